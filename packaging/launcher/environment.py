@@ -42,20 +42,20 @@ class Environment:
         return self.receipt.read_bytes() in (self.fingerprint(dev), self.fingerprint(dev=True))
 
     def install(self, dev: bool) -> None:
-        console.say(f"Installing Stem Workbench into {self.folder}. The first time takes a few minutes.")
         self.receipt.unlink(missing_ok=True)
         pip = [str(self.python), "-P", "-m", "pip", "--disable-pip-version-check"]
         if not console.succeeds([*pip, "--version"], quiet=True):
             self.create()
+        console.say(f"Installing Stem Workbench into {self.folder}. The first time takes a few minutes.")
         if not console.succeeds([*pip, "install", "--editable", f"{self.checkout}{'[dev]' if dev else ''}"]):
             raise SetupError("pip could not install the project; its reason is above. Run this command again to retry.")
         self.receipt.write_bytes(self.fingerprint(dev))
 
     def create(self) -> None:
+        # venv's own advice would name one package, and bury the command that installs all that is missing.
+        if not console.succeeds([sys.executable, "-P", "-c", "import ensurepip"], quiet=True):
+            raise SetupError("Python's venv package is missing. Install it as shown above, then run this again.")
         # venv does not replace a link to a Python that is gone.
         clear = ["--clear"] if self.python.is_symlink() and not self.python.exists() else []
         if not console.succeeds([sys.executable, "-P", "-m", "venv", *clear, str(self.folder)]):
-            raise SetupError(
-                f"Could not create {self.folder}. Check that the checkout is writable and that Python's venv module "
-                "is installed (Debian: python3-venv)."
-            )
+            raise SetupError(f"Could not create {self.folder}; the reason is above.")

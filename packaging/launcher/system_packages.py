@@ -71,7 +71,7 @@ def advise(packages: list[str]) -> None:
         remedy = f"To install them, run as root: apt-get install {names}"
     else:
         remedy = f"Install your distribution's equivalents of these Debian packages: {names}"
-    console.say(f"Carrying on without some system packages; the window or the sound may not work.\n{remedy}")
+    console.say(f"Some system packages are missing, so the window or the sound may not work.\n{remedy}")
 
 
 def install(packages: list[str]) -> None:

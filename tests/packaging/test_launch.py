@@ -22,9 +22,12 @@ def machine(tmp_path, monkeypatch):
     (checkout / "tests" / "test_one.py").touch()
     (checkout / "pyproject.toml").write_text("version = 1")
     environment = Environment(checkout)
-    state = SimpleNamespace(environment=environment, pip_works=True, installs=[], runs=[], missing=[], offers=[])
+    state = SimpleNamespace(environment=environment, installs=[], runs=[], missing=[], offers=[])
+    state.pip_works = state.has_ensurepip = True
 
     def succeeds(command, quiet=False):
+        if "import ensurepip" in command:
+            return state.has_ensurepip
         if "venv" in command:
             environment.python.parent.mkdir(parents=True)
             environment.python.touch()
@@ -88,6 +91,14 @@ def test_unfinished_install_runs_nothing_and_is_repeated(machine, capsys):
     machine.launch()
     assert machine.installs == ["app", "dev", "app"]
     assert [run[0] for run in machine.runs] == ["workbench", "workbench"]
+
+
+def test_without_the_venv_package_it_stops_before_making_anything(machine, capsys):
+    machine.has_ensurepip = False
+    assert machine.launch() == 1
+    (line,) = capsys.readouterr().err.splitlines()
+    assert "venv package is missing" in line
+    assert not machine.environment.folder.exists()
 
 
 def test_declined_packages_are_named_but_offered_again_only_by_setup(machine, capsys):

@@ -50,7 +50,7 @@ def test_installs_when_agreed_or_when_nobody_can_be_asked(linux, capsys, user_id
     assert "--no-remove" in command
     printed = capsys.readouterr().err
     assert ("[Y/n]" in printed) == (typed is not None)
-    assert "Carrying on" not in printed
+    assert "are missing" not in printed
 
 
 @pytest.mark.parametrize("typed", ["n\n", "what?\n", ""])
