@@ -30,6 +30,7 @@ LIBRARIES = {
     "libwayland-cursor0": "libwayland-cursor.so.0",
     "libwayland-egl1": "libwayland-egl.so.1",
 }
+FONT_PACKAGE = "fonts-dejavu-core"
 FONT_FOLDERS = ("/usr/share/fonts", "/usr/local/share/fonts", "~/.local/share/fonts", "~/.fonts")
 
 
@@ -54,7 +55,7 @@ def missing(for_tests: bool, for_new_environment: bool) -> list[str]:
     if sys.platform != "linux":
         return []
     present = {package: library_loads(library) for package, library in LIBRARIES.items()}
-    present["fonts-dejavu-core"] = has_font()
+    present[FONT_PACKAGE] = has_font()
     if for_new_environment:
         # Plain python3-venv serves only the distribution's default Python, which may not be the one running.
         present[f"python3.{sys.version_info.minor}-venv"] = importlib.util.find_spec("ensurepip") is not None

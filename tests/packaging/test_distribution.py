@@ -1,10 +1,9 @@
 """An editable install with the dev extra hides what a wheel would lack."""
 
-import ast
 import re
 import sys
 import tomllib
-from importlib.metadata import packages_distributions
+from importlib.metadata import distribution
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
@@ -15,16 +14,14 @@ COMES_WITH_PYSIDE = {"shiboken6"}
 NEURAL_EXTRA = {"demucs", "safetensors", "torch"}
 
 
-def normalised(requirement):
-    return re.match(r"[\w.-]+", requirement)[0].lower().replace("_", "-")
+def provided_by(requirement):
+    record = distribution(re.match(r"[\w.-]+", requirement)[0]).read_text("RECORD")
+    return set(re.findall(r"^(\w+)(?:/|\.py,)", record, re.MULTILINE))
 
 
 def imported_by(source):
-    for node in ast.walk(ast.parse(source.read_text("utf-8"))):
-        if isinstance(node, ast.Import):
-            yield from (alias.name.partition(".")[0] for alias in node.names)
-        elif isinstance(node, ast.ImportFrom) and not node.level:
-            yield node.module.partition(".")[0]
+    """ruff keeps each import on a line of its own."""
+    return re.findall(r"^ *(?:import|from(?= \S+ import )) (\w+)", source.read_text("utf-8"), re.MULTILINE)
 
 
 def test_every_package_is_listed():
@@ -40,7 +37,6 @@ def test_every_file_that_is_not_code_is_package_data():
 
 
 def test_every_import_is_a_declared_dependency():
-    declared = set(map(normalised, PYPROJECT["project"]["dependencies"]))
-    provided = {module for module, names in packages_distributions().items() if declared & set(map(normalised, names))}
+    provided = set().union(*map(provided_by, PYPROJECT["project"]["dependencies"]))
     allowed = provided | sys.stdlib_module_names | COMES_WITH_PYSIDE | NEURAL_EXTRA | {"workbench"}
     assert [(source.name, name) for source in SOURCES for name in imported_by(source) if name not in allowed] == []

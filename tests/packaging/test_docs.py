@@ -2,6 +2,8 @@ import re
 import runpy
 from pathlib import Path
 
+from launcher.system_packages import FONT_PACKAGE, LIBRARIES
+
 ROOT = Path(__file__).parents[2]
 
 
@@ -16,3 +18,8 @@ def test_every_link_in_the_manual_leads_somewhere_and_every_page_is_listed():
         targets = re.findall(r"\]\((?!https:|#)([^)#]+)", page.read_text("utf-8"))
         assert [target for target in targets if not (page.parent / target).exists()] == [], page.name
     assert [page.name for page in pages if f"docs/{page.name}" not in (ROOT / "README.md").read_text("utf-8")] == []
+
+
+def test_the_manual_and_the_launcher_install_the_same_system_packages():
+    command = re.search(r"apt-get install ([^`]+)", (ROOT / "docs" / "install.md").read_text("utf-8"))[1]
+    assert command.replace("\\", "").split() == [*LIBRARIES, FONT_PACKAGE]
