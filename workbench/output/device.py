@@ -19,14 +19,10 @@ from workbench.arrays import Array
 from workbench.output.mixer import Limiter, Mixer
 from workbench.output.protocol import Controls, Devices, Failure, Status
 from workbench.output.stage.ears import Ears
+from workbench.output.stage.renderer import block_frames
 
 _LATENCY_S = 0.03
 _STATUS_INTERVAL_S = 0.012
-
-
-def frames_per_callback(rate: int) -> int:
-    """About 11 ms."""
-    return 2 ** max(5, round(np.log2(rate * 0.011)))
 
 
 class Output:
@@ -115,7 +111,7 @@ def _play(channel: IO[bytes], mixer: Mixer, rate: int, name: str, device_rate: i
             sounddevice.check_output_settings(info["index"], channels, samplerate=device_rate)
         except sounddevice.PortAudioError:
             device_rate = round(info["default_samplerate"])
-        output, frames = Output(mixer, rate, device_rate, channels), frames_per_callback(device_rate)
+        output, frames = Output(mixer, rate, device_rate, channels), block_frames(device_rate)
         stream = sounddevice.OutputStream(
             device_rate,
             frames,
@@ -142,7 +138,7 @@ def main() -> None:
     os.dup2(2, 1)
     sys.setswitchinterval(0.001)
     rate = int(sys.argv[1])
-    mixer = Mixer(frames_per_callback(rate))
+    mixer = Mixer(block_frames(rate))
     threading.Thread(target=_listen, args=(mixer,), daemon=True).start()
     try:
         _say(channel, Failure(_play(channel, mixer, rate, sys.argv[2], int(sys.argv[3]))))

@@ -23,6 +23,10 @@ class _Take:
     blocks: Mapping[int, Array]
 
     def read(self, start: int, stop: int) -> Array:
+        """The result may be shared: never write to it."""
+        number, first = divmod(start, BLOCK)
+        if number in self.blocks and first + stop - start <= BLOCK:
+            return self.blocks[number][..., first : first + stop - start]
         audio = np.zeros((*next(iter(self.blocks.values())).shape[:2], stop - start), np.float32)
         for number in range(start // BLOCK, (stop - 1) // BLOCK + 1):
             if number in self.blocks:
@@ -49,25 +53,31 @@ class _Voice:
 
     def lanes(self, position: int, count: int) -> Array:
         """Shaped (lanes, channels, count)."""
-        return np.concatenate([self._run(*run) for run in self.controls.runs(position, count)], axis=-1)
+        runs = [self._run(*run) for run in self.controls.runs(position, count)]
+        return runs[0] if len(runs) == 1 else np.concatenate(runs, axis=-1)
 
     def _run(self, start: int, stop: int) -> Array:
         audio, loop = self.take.read(start, stop), self.controls.loop
         if loop and loop[0] >= SEAM and stop > loop[1] - SEAM:
-            first, period = max(start, loop[1] - SEAM), loop[1] - loop[0]
+            audio, first, period = audio.copy(), max(start, loop[1] - SEAM), loop[1] - loop[0]
             tail, fade = audio[..., first - start :], _SEAM_FADE[first - loop[1] + SEAM :][: stop - first]
             tail += fade * (self.take.read(first - period, stop - period) - tail)
         return audio
 
+    @property
+    def _levels(self) -> Array:
+        return np.array(self.gains, np.float32) * np.float32(self.controls.volume)
+
     def mix(self, lanes: Array) -> Audio:
-        return np.einsum("l,lcn->cn", np.array(self.gains, np.float32) * np.float32(self.controls.volume), lanes[:, :2])
+        return np.einsum("l,lcn->cn", self._levels, lanes[:, :2])
 
     def add_feeds(self, feeds: dict[str, Audio], lanes: Array, envelope: Array | float) -> None:
-        """Like `mix`, but keeps the lanes apart for the stage."""
-        for address, gain, lane in zip(self.take.lanes, self.gains, lanes, strict=True):
+        """Like `mix`, but keeps the lanes apart for the stage, with three channels each."""
+        scaled = np.zeros((len(lanes), 3, lanes.shape[2]), np.float32)
+        np.multiply(lanes, self._levels[:, None, None] * envelope, out=scaled[:, : lanes.shape[1]])
+        for address, gain, lane in zip(self.take.lanes, self.gains, scaled, strict=True):
             if gain:
-                feed = feeds.setdefault(address, np.zeros((3, lane.shape[1]), np.float32))
-                feed[: len(lane)] += lane * (gain * self.controls.volume * envelope)
+                feeds[address] = feeds[address] + lane if address in feeds else lane
 
 
 class Mixer:

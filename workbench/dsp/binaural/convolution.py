@@ -60,6 +60,31 @@ class Frames:
         return kept.reshape(len(kept), -1)[:, : self._count]
 
 
+def partitioned(responses: Array, frames: int) -> Array:
+    """Responses (inputs, outputs, taps) for a `DelayLine`: spectra (pieces, inputs, outputs, bins) of their pieces."""
+    padded = np.pad(responses, ((0, 0), (0, 0), (0, -responses.shape[-1] % frames)))
+    return spectrum(np.moveaxis(padded.reshape(*responses.shape[:2], -1, frames), 2, 0), 2 * frames)
+
+
+class DelayLine:
+    """The spectra of a stream's recent blocks. Unlike `Frames`, it transforms no past again for a long filter."""
+
+    def __init__(self, inputs: int, frames: int) -> None:
+        self._previous = np.zeros((inputs, frames), np.float32)
+        self._spectra = np.zeros((0, inputs, 1, frames + 1), np.complex64)
+
+    def push(self, block: Audio, kept: int) -> None:
+        """Remember `kept` blocks, this one first."""
+        newest = _scaled_spectrum(np.concatenate([self._previous, block], axis=1))
+        self._previous, self._spectra = block, np.concatenate([newest[None, :, None], self._spectra])[:kept]
+
+    def through(self, filters: Array) -> Audio:
+        """The newest block (outputs, frames), from what `partitioned` gives."""
+        pieces, frames = min(len(filters), len(self._spectra)), self._previous.shape[1]
+        summed = (filters[:pieces] * self._spectra[:pieces]).sum(axis=(0, 1))
+        return irfft(summed)[:, frames:] * np.float32(2 * frames)
+
+
 def delay_phases(delays: Array, size: int) -> Array:
     """What multiplies spectra of `size` to delay them by these samples, whole or not."""
     angles = delays.astype(np.float32)[..., None] * np.arange(size // 2 + 1, dtype=np.float32)

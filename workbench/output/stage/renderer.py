@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
+from typing import TypeAlias
 
 import numpy as np
 
@@ -13,8 +14,15 @@ from workbench.output.stage.ears import Ears
 from workbench.output.stage.scene import Scene
 from workbench.project.stage import Place
 
-_KNOT_S = 0.011
 _KEPT_FILTERS = 24
+
+Feeds: TypeAlias = Sequence[Audio] | Array
+"""For each place, one channel or the three of `Feed`. The audio process stacks them, with three for every place."""
+
+
+def block_frames(rate: int) -> int:
+    """About 11 ms: a block of the audio process, and the time from one of an orbit's filters to the next."""
+    return 2 ** max(5, round(np.log2(rate * 0.011)))
 
 
 class _Group:
@@ -23,12 +31,17 @@ class _Group:
     def __init__(self, scene: Scene, head: Head, members: Mapping[int, Place]) -> None:
         self._indices, places = list(members), list(members.values())
         self.orbiting, self._pairs = _kind(places[0])
+        self.key = tuple(members), self._pairs
+        """Equal for groups that make the same `inputs` of the same feeds."""
         design = scene.pair_filters if self._pairs else scene.point_filters
         # Not a cached method, which would be a cycle: the audio process collects no garbage.
         self.filters = lru_cache(_KEPT_FILTERS)(lambda sample, size: design(head, places, sample / head.rate, size))
 
-    def inputs(self, feeds: Sequence[Audio]) -> Audio:
+    def inputs(self, feeds: Feeds) -> Audio:
         """One row for each point, or three for each pair."""
+        if isinstance(feeds, np.ndarray):
+            chosen = feeds if len(feeds) == len(self._indices) else feeds[self._indices]
+            return chosen.reshape(-1, chosen.shape[-1]) if self._pairs else POINT_MIX @ chosen
         rows = np.empty((len(self._indices), 3 if self._pairs else 1, feeds[0].shape[1]), np.float32)
         for own, index in zip(rows, self._indices, strict=True):
             feed = feeds[index]
@@ -43,6 +56,12 @@ class _Group:
 
 def _kind(place: Place) -> tuple[bool, bool]:
     return bool(place.orbit_deg_s), bool(place.width_deg)
+
+
+@lru_cache(4)
+def _knot_shares(knot: int) -> Array:
+    """How much a knot counts, from two knots before it to two after."""
+    return rising_half_cosine(1 - np.abs(np.arange(-2 * knot, 2 * knot)) / knot)
 
 
 @lru_cache(4)
@@ -65,19 +84,21 @@ class Renderer:
         for index, place in enumerate(scene.places.values()):
             kinds.setdefault(_kind(place), {})[index] = place
         self._groups = [_Group(scene, ears.head, members) for members in kinds.values()]
-        self._knot = 2 ** max(5, round(np.log2(_KNOT_S * ears.head.rate)))
+        self._knot = block_frames(ears.head.rate)
 
-    def direct(self, feeds: Sequence[Audio], start: int) -> Audio:
+    def direct(self, feeds: Feeds, start: int, transformed: dict[object, Frames] | None = None) -> Audio:
         """What reaches the ears straight from the places, from sample `start` on.
 
-        `feeds` has, for each place, one channel or the three of `Feed`, beginning `past` samples early.
+        The feeds begin `past` samples early. Renderers that are given the same feeds may share `transformed`.
         """
+        transformed = {} if transformed is None else transformed
         heard = np.zeros((2, feeds[0].shape[1] - self.past), np.float32)
         for group in self._groups:
             if group.orbiting:
                 self._add_orbits(heard, group, group.inputs(feeds), start)
             else:
-                frames = Frames(group.inputs(feeds), self.past + 1)
+                frames = transformed.get(group.key) or Frames(group.inputs(feeds), self.past + 1)
+                transformed[group.key] = frames
                 heard += frames.through(group.filters(0, frames.size))
         return heard
 
@@ -95,7 +116,7 @@ class Renderer:
         for first in range(0, heard.shape[1], knot):
             piece = heard[:, first : first + knot]
             frames = Frames(inputs[:, first : first + knot + self.past], self.past + 1)
-            samples = start + first + np.arange(piece.shape[1])
-            for at in range(samples[0] // knot * knot, samples[-1] + knot, knot):
-                share = rising_half_cosine(1 - np.abs(samples - at) / knot)
+            begins, count = start + first, piece.shape[1]
+            for at in range(begins // knot * knot, begins + count - 1 + knot, knot):
+                share = _knot_shares(knot)[2 * knot + begins - at :][:count]
                 piece += share * frames.through(group.filters(at, frames.size))

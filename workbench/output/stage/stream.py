@@ -1,10 +1,12 @@
 """The renderer in the audio process: it remembers what was just played, and crossfades every move."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 
 import numpy as np
 
 from workbench.arrays import Array, Audio
+from workbench.dsp.binaural.convolution import DelayLine, Frames, partitioned
 from workbench.output.stage.ears import Ears
 from workbench.output.stage.renderer import Renderer
 from workbench.output.stage.scene import Scene
@@ -17,11 +19,16 @@ class Stream:
         """`fade` rises from 0 to 1 over one block."""
         self._fade = fade
         self._renderer: Renderer | None = None
-        self._recent: dict[str, Audio] = {}
-        self._recent_mix = np.zeros((2, 0), np.float32)
         self._next_sample = 0
-        self._ringing = 0
         self._sounded = False
+        self._forget()
+
+    def _forget(self) -> None:
+        self._addresses: tuple[str, ...] = ()
+        self._recent: Array = np.zeros((0, 3, 0), np.float32)
+        """For each of those addresses, its newest block after as much of its past as the ears need."""
+        self._room = DelayLine(2, len(self._fade))
+        self._ringing = 0
 
     @property
     def active(self) -> bool:
@@ -41,53 +48,74 @@ class Stream:
         start = self._next_sample if position is None else position
         was_silent = not self._sounded and self._ringing <= 0
         self._remember(feeds, old, new)
-        heard, room = self._direct(new, feeds, start), self._reflected(new)
+        transformed: dict[object, Frames] = {}
+        heard, room = self._direct(new, feeds, start, transformed), self._reflected(new)
         jumped = start != self._next_sample and scene and any(place.orbit_deg_s for place in scene.places.values())
         if (new is not old or jumped) and not was_silent:
-            heard = self._crossfaded(self._direct(old, feeds, self._next_sample), heard)
+            alike = old and new and old.past == new.past and list(old.scene.places) == list(new.scene.places)
+            heard = self._crossfaded(self._direct(old, feeds, self._next_sample, transformed if alike else {}), heard)
             if not (old and new and old.ears is new.ears and old.room == new.room):
                 room = self._crossfaded(self._reflected(old), room)
         self._renderer, self._next_sample, self._sounded = new, start + len(self._fade), position is not None
         if not new:
-            self._recent, self._recent_mix, self._ringing = {}, np.zeros((2, 0), np.float32), 0
+            self._forget()
         return heard + room
 
     def _crossfaded(self, before: Audio, after: Audio) -> Audio:
         return before + self._fade * (after - before)
 
     def _remember(self, feeds: Mapping[str, Audio], old: Renderer | None, new: Renderer | None) -> None:
-        frames, recent, renderers = len(self._fade), {}, [renderer for renderer in (old, new) if renderer]
-        past = max((renderer.past for renderer in renderers), default=0)
+        frames, renderers = len(self._fade), [renderer for renderer in (new, old) if renderer]
+        addresses = tuple(dict.fromkeys(address for renderer in renderers for address in renderer.scene.places))
+        silence = np.zeros((3, frames), np.float32)
+        blocks = np.array([feeds.get(address, silence) for address in addresses], np.float32).reshape(-1, 3, frames)
+        if addresses != self._addresses:
+            pasts = dict(zip(self._addresses, self._recent, strict=True))
+            self._addresses, self._recent = addresses, np.zeros((len(addresses), *self._recent.shape[1:]), np.float32)
+            for row, address in enumerate(addresses):
+                if address in pasts:
+                    self._recent[row] = pasts[address]
+                elif self._sounded:  # It would begin with a click.
+                    blocks[row] *= self._fade
+        self._recent = _shifted(self._recent, blocks, max((renderer.past for renderer in renderers), default=0))
+
+        staying = len(new.scene.places) if new else 0
+        mix = blocks[:staying, :2].sum(axis=0)
+        if staying < len(blocks):
+            mix += blocks[staying:, :2].sum(axis=0) * (1 - self._fade)
         room_past = max((renderer.room_past for renderer in renderers), default=0)
-        silence, mix = np.zeros((3, frames), np.float32), np.zeros((2, frames), np.float32)
-        for address in dict.fromkeys(address for renderer in renderers for address in renderer.scene.places):
-            block = feeds.get(address, silence)
-            if address not in self._recent and self._sounded:  # It has no past, and would begin with a click.
-                block = block * self._fade
-            recent[address] = _shifted(self._recent.get(address, silence), block, past)
-            mix += block[:2] if new and address in new.scene.places else block[:2] * (1 - self._fade)
-        self._recent, self._recent_mix = recent, _shifted(self._recent_mix, mix, room_past)
+        self._room.push(mix, room_past // frames + 1)
         self._ringing = room_past + frames if feeds else self._ringing - frames
 
-    def _direct(self, renderer: Renderer | None, feeds: Mapping[str, Audio], start: int) -> Audio:
+    def _direct(
+        self, renderer: Renderer | None, feeds: Mapping[str, Audio], start: int, transformed: dict[object, Frames]
+    ) -> Audio:
         frames, places = len(self._fade), renderer.scene.places if renderer else {}
         heard = np.zeros((2, frames), np.float32)
         if renderer and self._ringing > 0:
-            staged = [self._recent[address][:, -renderer.past - frames :] for address in places]
-            heard = renderer.direct(staged, start)
+            staged = self._recent[..., -renderer.past - frames :]
+            if tuple(places) != self._addresses:
+                staged = staged[[self._addresses.index(address) for address in places]]
+            heard = renderer.direct(staged, start, transformed)
         for address, feed in feeds.items():
             if address not in places:
                 heard += feed[:2]
         return heard
 
     def _reflected(self, renderer: Renderer | None) -> Audio:
+        """`Renderer.reflected`, block by block."""
         if renderer and renderer.room and self._ringing > 0:
-            return renderer.reflected(self._recent_mix[:, -renderer.room_past - len(self._fade) :])
+            return np.float32(renderer.room) * self._room.through(_room_pieces(renderer.ears, len(self._fade)))
         return np.zeros((2, len(self._fade)), np.float32)
 
 
-def _shifted(recent: Audio, block: Audio, past: int) -> Audio:
-    """`block` after the last `past` samples, which are silent where they are not known."""
-    result, known = np.zeros((len(block), past + block.shape[1]), np.float32), min(past, recent.shape[1])
-    result[:, past - known : past], result[:, past:] = recent[:, recent.shape[1] - known :], block
-    return result
+@lru_cache(2)
+def _room_pieces(ears: Ears, frames: int) -> Array:
+    return partitioned(ears.room, frames)
+
+
+def _shifted(recent: Array, blocks: Array, past: int) -> Array:
+    """`blocks` after the last `past` samples, which are silent where they are not known."""
+    known = min(past, recent.shape[-1])
+    unknown = np.zeros((*blocks.shape[:-1], past - known), np.float32)
+    return np.concatenate([unknown, recent[..., recent.shape[-1] - known :], blocks], axis=-1)
