@@ -9,7 +9,10 @@ def main() -> int:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from workbench.cli import arguments, run
 
-    options = arguments.parse(sys.argv[1:])
+    try:
+        options = arguments.parse(sys.argv[1:])
+    except KeyboardInterrupt:  # Parsing imports the command, which takes long enough for a Ctrl+C.
+        return 130
     if options.command:
         return run.run(options)
     try:

@@ -4,39 +4,17 @@ import sys
 
 import numpy as np
 import pytest
-import soundfile
 from matplotlib.image import imread
 
 import workbench
+from tests.cli.support import write
 from tests.support import RATE, demo, noise, stems_of, tone
 from workbench.analysis.settings import DEFAULT_VIEW
-from workbench.cli import arguments
 from workbench.project.model import MIXTURE, Input, Project, Source
 from workbench.project.storage import save_project
 from workbench.separators.filter_split import FilterSplit
 from workbench.separators.hpss import Hpss
 from workbench.separators.registry import METHODS
-
-
-@pytest.fixture
-def command(capsys, monkeypatch):
-    """Runs a command in this process, and gives its exit code, output and error lines."""
-    from workbench.cli import run
-
-    monkeypatch.setattr("signal.signal", lambda *_: None)
-
-    def call(*words):
-        code = run.run(arguments.parse(list(map(str, words))))
-        output = capsys.readouterr()
-        return code, output.out, output.err.splitlines()
-
-    return call
-
-
-def write(path, audio):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    soundfile.write(path, audio.T, RATE, "FLOAT", format="WAV")
-    return path
 
 
 def test_separate_writes_what_python_returns(command, tmp_path):
@@ -70,6 +48,15 @@ def test_a_batch_goes_on_past_bad_files_and_equal_names_do_not_collide(command, 
     for seed, folder in enumerate(("song", "Song-3", "song-2")):
         total = sum(workbench.load(path)[0] for path in (tmp_path / "out" / folder).iterdir())
         np.testing.assert_allclose(total, noise(seed=seed), atol=1e-6)
+
+
+def test_microphone_files_make_one_recording_in_the_order_of_their_numbers(command):
+    audio = noise(3, 2000)
+    files = [write(f"mic{number}.wav", channel[None]) for number, channel in zip((1, 2, 10), audio, strict=True)]
+    code, output, _ = command("separate", "--microphones", *sorted(files), "--method", "filter-split", "-o", "out")
+    assert (code, len(output.splitlines())) == (0, 2)
+    expected = workbench.separate(audio, RATE, "filter-split")["low"]
+    np.testing.assert_array_equal(workbench.load("out/mic1/low.wav")[0], expected)
 
 
 def test_nothing_is_replaced_unless_asked_and_inputs_never(command, tmp_path):

@@ -31,6 +31,33 @@ def test_a_failure_changes_nothing(tmp_path, failure):
     assert list(tmp_path.iterdir()) == [old] and old.read_text() == "old"
 
 
+@pytest.mark.skipif(os.name == "nt", reason="needs POSIX permissions and pipes")
+def test_what_is_private_stays_so_and_what_is_protected_or_no_file_is_not_replaced(tmp_path, monkeypatch):
+    private, pipe = tmp_path / "private", tmp_path / "pipe"
+    private.touch(0o600)
+    with replacing(private):
+        pass
+    assert private.stat().st_mode & 0o777 == 0o600
+    os.mkfifo(pipe)
+    with pytest.raises(WorkbenchError, match="pipe: it is not a regular file"), replacing(pipe):
+        pass
+    monkeypatch.setattr(os, "access", lambda *_: False)  # Taking away permissions would not stop root.
+    with pytest.raises(WorkbenchError, match="private: it is read-only"), replacing(private):
+        pass
+
+
+def test_only_our_own_old_leftovers_are_removed(tmp_path):
+    foreign = tmp_path / ".download.part"
+    foreign.touch()
+    with replacing(tmp_path / "a") as (live,):
+        killed = live.with_stem(f"{live.stem}0")
+        killed.touch()
+        for path in (foreign, killed):
+            os.utime(path, (0, 0))
+        with replacing(tmp_path / "b"):
+            assert (live.exists(), foreign.exists(), killed.exists()) == (True, True, False)
+
+
 def test_a_failed_sync_replaces_no_file(tmp_path, monkeypatch):
     outcomes = [OSError(errno.ENOSPC, "No space left on device"), None]
 

@@ -87,6 +87,12 @@ def test_wav_of_unstated_length(tmp_path, stated):
     assert_array_equal(audio[0], samples / 32768)
 
 
+def test_tags_need_not_be_utf8(tmp_path):
+    tags = b"LIST\x12\0\0\0INFOINAM\6\0\0\0caf\xe9\0\0"
+    (tmp_path / "a.wav").write_bytes(wav_header(200).replace(b"data", tags + b"data") + bytes(200))
+    assert read_audio(tmp_path / "a.wav")[0].shape == (1, 100)
+
+
 def test_vbr_mp3_without_header(saved, song):
     path = saved("a.mp3", bitrate_mode="VARIABLE", compression_level=0.3)
     path.write_bytes(path.read_bytes().replace(b"Xing", bytes(4), 1))

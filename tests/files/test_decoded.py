@@ -1,9 +1,11 @@
 import gc
 import os
+import shutil
 import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -48,7 +50,7 @@ def test_any_range_from_any_thread(saved, song, name, subtype):
             assert audio.dtype == np.float32 and audio.flags.c_contiguous and audio.flags.writeable
             assert_array_equal(audio, padded[:, start:stop])
     assert decoded.wait()
-    assert (decoded.available, decoded.peak, decoded.notice) == (song.shape[1], np.abs(song).max(), "")
+    assert (decoded.available, decoded.notice) == (song.shape[1], "")
 
 
 def test_channel_names_only_where_the_file_states_them(saved):
@@ -110,7 +112,7 @@ def test_the_second_opening_decodes_nothing(saved, cache, monkeypatch):
     monkeypatch.setattr(Decoder, "__init__", None)
     second = DecodedAudio(path)
     assert second.finished and second.notice == notice != ""
-    assert (second.key, second.peak, second.channel_names) == (first.key, first.peak, ("FL", "FR"))
+    assert (second.key, second.channel_names) == (first.key, ("FL", "FR"))
     assert_array_equal(second.read(0, second.available), audio)
 
 
@@ -150,6 +152,14 @@ def test_the_least_recently_used_goes_first(saved, song, cache, monkeypatch):
     finished(paths[0])
     keys.append(finished(paths[2]).key)
     assert sorted(file.name.split("-")[0] for file in cache.iterdir()) == sorted(2 * [keys[0], keys[2]])
+
+
+def test_a_nearly_full_disk_evicts_early_and_what_is_open_stays_readable(saved, song, cache, monkeypatch):
+    evicted = finished(saved("a.wav"))
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=1000))
+    kept = finished(saved("b.wav", -song))
+    assert [file.name.split("-")[0] for file in cache.iterdir()] == 2 * [kept.key] or os.name == "nt"
+    assert_array_equal(evicted.read(0, song.shape[1]), song)
 
 
 def test_a_file_over_the_cap_works_and_is_not_kept(saved, song, cache, monkeypatch):

@@ -101,6 +101,7 @@ def test_version_1_opens_and_survives_saving(tmp_path):
     ("changes", "complaint"),
     [
         ({"version": 2}, "update"),
+        ({"version": "1"}, "version must be a number"),
         ({"items": [{"start_s": 3, "stop_s": 1}]}, "must last"),
         ({"reference_snapshot": "gone"}, "the reference"),
         ({"listeners": [{"name": "a", "trials": [{"item": 3, "scores": {}}]}]}, "from 1 to 2"),

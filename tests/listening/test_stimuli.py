@@ -24,12 +24,12 @@ from workbench.separators.filter_split import FilterSplit
 from workbench.session.stimuli import Studio, anchor_filter, with_digests
 
 
-@pytest.fixture
-def project(tmp_path):
+@pytest.fixture(scope="module")
+def project(tmp_path_factory):
     """Two snapshots: the highs of the demo from the left of the stage, and the lows turned up."""
-    sources = []
+    sources, folder = [], tmp_path_factory.mktemp("song")
     for name, role in ((MIXTURE, "mixture"), ("bass", "reference"), ("drums", "reference")):
-        soundfile.write(path := tmp_path / f"{name}.wav", demo(name, seconds=2).T, RATE, "FLOAT")
+        soundfile.write(path := folder / f"{name}.wav", demo(name, seconds=2).T, RATE, "FLOAT")
         sources.append(Source(name, role, name, path))
     split = Project(tuple(sources)).with_step(FilterSplit(cutoff_hz=300), (Input(),))
     split = replace(split, stage=split.stage.placing({"step-1/high": Place(azimuth_deg=90)}))

@@ -34,7 +34,7 @@ def test_drums_bass_and_the_rest_puts_each_instrument_in_its_stem():
 def test_a_saved_recipe_is_listed_last_and_found_by_name_title_and_path():
     chain, path = Project.of(Hpss(margin=3)).renaming("step-1/harmonic", "pads"), user_recipe_path("A/B: wide")
     save_recipe(path, "A/B: wide", "For pads.", chain)
-    expected = Recipe("A_B_ wide", "A/B: wide", "For pads.", chain)
+    expected = Recipe("A_B_ wide", "A/B: wide", "For pads.", chain, user_recipe_path("A/B: wide"))
     assert list_recipes()[-1] == expected
     assert [find_recipe(key) for key in (expected.name, expected.title, str(path))] == [expected] * 3
 

@@ -10,7 +10,7 @@ from workbench.errors import WorkbenchError
 from workbench.files.folders import state_folder
 from workbench.project.model import Project
 from workbench.project.recovery import Recovery, find_abandoned
-from workbench.project.storage import load_project
+from workbench.project.storage import load_project, save_project
 
 VERSION_1 = Path(__file__).resolve().with_name("version-1.stemproject")
 WINDOW = """
@@ -71,9 +71,10 @@ def test_a_killed_window_is_offered_and_a_live_one_never(start_window):
     assert find_abandoned() is None and not kept_files()
 
 
-def test_a_damaged_state_is_passed_over_and_kept(start_window):
-    kill(start_window("damaged"))
-    state = find_abandoned().folder / "state.json"
+def test_a_damaged_state_is_passed_over_and_kept():
+    state = state_folder() / "recovery" / "killed" / "state.json"
+    save_project(state, Project(), {"view": {}, "project_path": ""})
+    assert find_abandoned().folder == state.parent
     state.write_text("{")
     assert find_abandoned() is None and state.exists()
 

@@ -5,17 +5,21 @@ import shutil
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from workbench.errors import WorkbenchError
-from workbench.project.model import Fader, Input, Project, Source, Step
+from workbench.project.model import MOST_SNAPSHOTS, Fader, Input, Project, Source, Step
+from workbench.project.snapshots import taking
 from workbench.project.source_paths import demo_folder
 from workbench.project.stem_files import demo_sources
-from workbench.project.storage import MOST_BYTES, is_project_file, load_project, save_project
+from workbench.project.storage import is_project_file, load_project, save_project
 from workbench.separators.filter_split import FilterSplit
 from workbench.separators.hpss import Hpss
 from workbench.separators.merge import Merge
+from workbench.separators.paint import Paint
 from workbench.separators.registry import METHODS
+from workbench.separators.strokes import MOST_POINTS, Stroke
 
 # Users have files like this one, so it must never be edited to suit the code.
 VERSION_1 = Path(__file__).resolve().with_name("version-1.stemproject")
@@ -160,7 +164,6 @@ def test_a_fault_is_named(path, keys, value, cause):
         (b"RIFF\xff\xfe\x80\x81", "not text"),
         (b'{"version": 1, "version": 1}', "twice"),
         (b"[" * 100_000, "nested"),
-        (b" " * (MOST_BYTES + 1), "larger"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -172,7 +175,21 @@ def test_a_damaged_file_is_refused_and_left_alone(path, content, cause):
 
 def test_a_missing_file_or_a_folder_is_refused(tmp_path):
     assert "no such file" in refusal(tmp_path / "gone.stemproject").lower()
-    assert "not a regular file" in refusal(tmp_path)
+    assert "it is a folder" in refusal(tmp_path)
+
+
+def test_a_file_past_the_limit_is_refused(path):
+    os.truncate(path, 64 * 2**20 + 1)
+    assert "limit of 64 MB" in refusal(path)
+
+
+def test_the_fullest_painting_fits_in_every_snapshot(path):
+    """Measured on a hundredth of it, held twice."""
+    points = np.random.default_rng(0).uniform(0, 20_000, (MOST_POINTS // 100, 2)).round(2)
+    painted = Project.of(Paint(strokes=(Stroke("brush", points),)))
+    save_project(path, taking(painted, binaural=False), {})
+    assert 100 * path.stat().st_size / 2 * (MOST_SNAPSHOTS + 1) < 64 * 2**20
+    assert load_project(path)[0].steps == painted.steps
 
 
 @pytest.mark.parametrize("view", [{"zoom": float("inf")}, {"zoom": object()}])
@@ -200,8 +217,8 @@ def test_a_mangled_file_is_refused_or_opens_as_something_that_saves(path):
             path.write_bytes(original[:at] + chance.randbytes(chance.randrange(2)) + original[at + 1 :])
         try:
             project, view = load_project(path)
-        except WorkbenchError:
-            refusal(path)
+        except WorkbenchError as error:
+            assert path.name in str(error) and len(str(error).splitlines()) == 1
         else:
             opened += 1
             save_project(path, project, view)

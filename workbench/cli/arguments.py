@@ -29,7 +29,7 @@ def parse(arguments: list[str]) -> argparse.Namespace:
         parser = _Parser(prog=f"stem-workbench {name}", description=COMMANDS[name], formatter_class=layout)
         command.declare(parser)
         parser.set_defaults(command=command)
-        return parser.parse_intermixed_args(arguments[1:])
+        return parser.parse_intermixed_args(_without_double_dash(arguments[1:]))
     listing = "\n".join(f"  {name:<12}{summary}" for name, summary in COMMANDS.items())
     parser = _Parser(
         prog="stem-workbench",
@@ -42,6 +42,12 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     parser.add_argument("--demo", action="store_true", help="open the bundled demo")
     parser.set_defaults(command=None)
     return parser.parse_args(arguments)
+
+
+def _without_double_dash(words: list[str]) -> list[str]:
+    """All that follows -- is a file. Python 3.11's `parse_intermixed_args` takes it for options all the same."""
+    end = words.index("--") if "--" in words else len(words)
+    return words[:end] + [f"./{word}" if word.startswith("-") else word for word in words[end + 1 :]]
 
 
 def _setting(text: str) -> tuple[str, str]:

@@ -3,7 +3,7 @@
 import json
 import sys
 import textwrap
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 
@@ -13,7 +13,7 @@ from workbench.engine.library import Library
 from workbench.engine.signals import Signal
 from workbench.errors import WorkbenchError
 from workbench.files.messages import shown
-from workbench.output.export import existing
+from workbench.output.export import existing, refuse_to_replace
 from workbench.parameters import Parameters
 from workbench.project.model import Source
 
@@ -40,8 +40,9 @@ def decoded(sources: Sequence[Source]) -> Iterator[dict[str, Signal]]:
         yield library.signals(sources)
 
 
-def require_free(paths: Iterable[Path], overwrite: bool) -> None:
-    if not overwrite and (taken := existing(paths)):
+def require_free(targets: Collection[Path], inputs: Collection[Path], overwrite: bool) -> None:
+    refuse_to_replace(inputs, targets)
+    if not overwrite and (taken := existing(targets)):
         raise WorkbenchError(f"{shown(taken[0])} already exists; add --overwrite to replace it.")
 
 

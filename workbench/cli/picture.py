@@ -11,7 +11,6 @@ from workbench.cli.arguments import declare_overwrite, declare_settings
 from workbench.cli.common import decoded, describe, progress_bar, require_free
 from workbench.errors import WorkbenchError
 from workbench.files.messages import shown
-from workbench.output.export import refuse_to_replace
 from workbench.project.model import MIXTURE, Source
 
 
@@ -30,8 +29,7 @@ def run(options: argparse.Namespace) -> int:
     if not view.auto_range:  # A limit that was not given is the one for a full-scale file.
         floor, ceiling = colour_range(view.changed({"auto_range": True}), 1.0)
         view = view.changed({"floor": floor, "ceiling": ceiling} | dict(options.set))
-    refuse_to_replace([options.input], [options.output])
-    require_free([options.output], options.overwrite)
+    require_free([options.output], [options.input], options.overwrite)
     with decoded([Source(MIXTURE, "mixture", options.input.name, options.input)]) as sources:
         signal = sources[MIXTURE]
         duration = signal.length / signal.rate
@@ -41,6 +39,6 @@ def run(options: argparse.Namespace) -> int:
             )
         start, stop = (round(seconds * signal.rate) for seconds in (options.start, min(options.stop, duration)))
         with progress_bar("Drawing") as progress:
-            Figure(signal, view, options.input.name, start, stop).save(options.output, progress)
+            Figure(signal, view, shown(options.input.name), start, stop).save(options.output, progress)
     print(shown(options.output))
     return 0

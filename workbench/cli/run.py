@@ -2,15 +2,22 @@
 
 import argparse
 import io
-import os
 import signal
 import sys
+from contextlib import suppress
+from pathlib import Path
 
 from workbench.errors import WorkbenchError
+from workbench.files.messages import in_words, shown
 
 
 def say(message: object) -> None:
     print(f"stem-workbench: {message}", file=sys.stderr)
+
+
+def say_about(path: Path, error: WorkbenchError) -> None:
+    """For a failure in a batch, which must name its file."""
+    say(error if shown(path) in str(error) else f"{shown(path)}: {error}")
 
 
 def run(options: argparse.Namespace) -> int:
@@ -29,6 +36,9 @@ def run(options: argparse.Namespace) -> int:
     except KeyboardInterrupt:
         say("interrupted")
         return 130
-    except BrokenPipeError:  # The reader, such as `head`, has seen enough.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:  # From standard output, or a library's own cache: our files raise WorkbenchError.
+        if not isinstance(error, BrokenPipeError):  # There the reader, such as `head`, has seen enough.
+            say(f"{shown(error.filename)}: {in_words(error)}" if error.filename else in_words(error))
+        with suppress(OSError):  # Or Python would try again at exit, and print a second message.
+            sys.stdout.close()
     return 1

@@ -10,7 +10,7 @@ from workbench.analysis.scoring.named import compare_named, require_alike
 from workbench.arrays import no_progress, part_of
 from workbench.cli.common import decoded, progress_bar
 from workbench.cli.pairs import by_name, declare_references
-from workbench.cli.run import say
+from workbench.cli.run import say, say_about
 from workbench.cli.score_formats import Row, as_csv, as_json, as_table
 from workbench.errors import WorkbenchError
 from workbench.files.messages import shown
@@ -58,7 +58,7 @@ def run(options: argparse.Namespace) -> int:
             rows += _score(name, references[name], folder, options)
         except WorkbenchError as error:
             failures += 1
-            say(error if shown(folder) in str(error) else f"{shown(folder)}: {error}")
+            say_about(folder, error)
     if rows:
         print(options.format(rows, True))
     return int(failures > 0)

@@ -10,7 +10,7 @@ from workbench.engine.signals import Aligned
 from workbench.errors import WorkbenchError
 from workbench.files.encode import FORMATS, Format
 from workbench.files.messages import cannot_write, shown
-from workbench.output.export import export, refuse_to_replace
+from workbench.output.export import export
 from workbench.output.stage.signals import Feed, spatialized
 from workbench.project.model import Source
 from workbench.project.stage import Acoustics, Place, Stage
@@ -36,8 +36,7 @@ def run(options: argparse.Namespace) -> int:
     paths, places = zip(*map(_placed, options.sources), strict=True)
     stage = Stage(acoustics=Acoustics().changed(dict(options.set)), hrtf=options.hrtf)
     format = FORMATS[options.format] if options.format else _format_of(options.output)
-    refuse_to_replace([*paths, *filter(None, [options.hrtf])], [options.output])
-    require_free([options.output], options.overwrite)
+    require_free([options.output], [*paths, *filter(None, [options.hrtf])], options.overwrite)
     with decoded([Source(str(index), "stage", path.name, path) for index, path in enumerate(paths)]) as signals:
         rate = max(signal.rate for signal in signals.values())
         feeds = [Feed(Aligned(signal, rate, round(signal.length * rate / signal.rate))) for signal in signals.values()]

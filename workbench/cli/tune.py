@@ -14,9 +14,9 @@ from workbench.analysis.scoring.renditions import reference_names, stem_names
 from workbench.analysis.scoring.search import main_parameters, tunable
 from workbench.analysis.scoring.tuner import JUDGED_S, Song, Tuner
 from workbench.cli.arguments import declare_overwrite
+from workbench.cli.chains import chosen_chain, declare_chain
 from workbench.cli.common import decoded, progress_bar, require_free
 from workbench.cli.pairs import by_name, declare_references
-from workbench.cli.separate import chosen_chain, declare_chain
 from workbench.engine.engine import Engine
 from workbench.errors import WorkbenchError
 from workbench.files.messages import shown
@@ -41,12 +41,13 @@ def declare(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    chain = chosen_chain(options)
+    chain, recipe_files = chosen_chain(options)
     if not is_project_file(options.output):
         raise WorkbenchError(f"{shown(options.output)} would not open as a recipe: end its name with .json")
     if not 0.1 <= options.seconds <= math.inf:
         raise WorkbenchError(f"--seconds must be at least 0.1, not {options.seconds:g}")
-    require_free([options.output], options.overwrite)
+    inputs = [*options.inputs, *recipe_files, *filter(None, [options.references])]
+    require_free([options.output], inputs, options.overwrite)
     plan = _plan(chain, options.vary)
     with ExitStack() as files:
         songs = [_song(sources, chain, options, files) for sources in _sources(options)]

@@ -2,6 +2,9 @@
 
 import os
 import re
+import shutil
+import sys
+import time
 import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -14,6 +17,9 @@ from workbench.files.messages import cannot_write, shown
 MAX_NAME_BYTES = 120
 # Few enough to fit at four bytes each. A number that `safe_name` cut off would never make the name differ.
 _NUMBERED_CHARACTERS = 28
+_TEMPORARY = ".stem-workbench-{}.part"
+# A temporary that nothing has written to for this long was left by a killed process.
+_ABANDONED_AFTER_S = 3600
 
 _FORBIDDEN = re.compile(r'[<>:"/\\|?*\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]')
 _WINDOWS_DEVICE = re.compile(r"(CON|PRN|AUX|NUL|CONIN\$|CONOUT\$|(COM|LPT)[0-9¹²³]) *(\.|$)", re.IGNORECASE)
@@ -25,8 +31,10 @@ def replacing(*paths: Path) -> Iterator[list[Path]]:
 
     If it fails, they are removed and the targets stay as they were. The block must close what it opens.
     """
-    temporaries = [path.parent / f".{os.urandom(8).hex()}.part" for path in paths]
+    temporaries = [path.parent / _TEMPORARY.format(os.urandom(8).hex()) for path in paths]
     pairs = list(zip(temporaries, paths, strict=True))
+    for folder in {path.parent for path in paths}:
+        _remove_abandoned(folder)
     try:
         for temporary, target in pairs:
             with _blaming(target):
@@ -54,6 +62,14 @@ def replacing(*paths: Path) -> Iterator[list[Path]]:
                 temporary.unlink()
 
 
+def _remove_abandoned(folder: Path) -> None:
+    with suppress(OSError):
+        for path in folder.glob(_TEMPORARY.format("*")):
+            with suppress(OSError):
+                if time.time() - path.stat().st_mtime > _ABANDONED_AFTER_S:
+                    path.unlink()
+
+
 def _prepare(temporary: Path, target: Path) -> None:
     """Meets now the failures that would otherwise come after the work, with some targets already replaced."""
     try:
@@ -64,7 +80,14 @@ def _prepare(temporary: Path, target: Path) -> None:
         target.lstat()  # Raises if the name is too long.
     if target.is_dir():
         raise cannot_write(target, "a folder has that name")
+    # A rename would go through in both these cases.
+    if target.exists() and not target.is_file():
+        raise cannot_write(target, "it is not a regular file")
+    if target.exists() and not os.access(target, os.W_OK):
+        raise cannot_write(target, "it is read-only")
     temporary.touch(exist_ok=False)
+    with suppress(OSError):  # The target may be new, or on a file system without permissions.
+        shutil.copymode(target, temporary)
 
 
 @contextmanager
@@ -77,7 +100,8 @@ def _blaming(target: Path) -> Iterator[None]:
 
 def safe_name(text: str) -> str:
     """One file-name component that is valid on Linux, macOS and Windows, as close to `text` as they allow."""
-    name = _FORBIDDEN.sub("_", unicodedata.normalize("NFC", text))
+    encoding = sys.getfilesystemencoding()  # Under a legacy locale, it lacks most characters.
+    name = _FORBIDDEN.sub("_", unicodedata.normalize("NFC", text).encode(encoding, "replace").decode(encoding))
     # A leading dot hides a file, and Windows drops trailing dots and spaces.
     name = re.sub(r"\.{2,}", ".", name).lstrip(". ")
     name = name.encode()[: MAX_NAME_BYTES - 1].decode(errors="ignore").rstrip(". ")

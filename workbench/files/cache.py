@@ -19,6 +19,7 @@ from pathlib import Path
 import numpy as np
 
 from workbench.arrays import Array
+from workbench.files.eviction import evict
 from workbench.files.folders import cache_folder
 from workbench.files.messages import cannot_read
 
@@ -26,7 +27,7 @@ CAP_BYTES = 4 * 10**9
 # A running decoder writes many times a second, so an unfinished entry this old was left by a killed process.
 ABANDONED_AFTER_S = 600
 # Raise this when the layout changes, or when a file would decode to other samples than before.
-_VERSION = 1
+_VERSION = 2
 
 
 @dataclass
@@ -37,7 +38,6 @@ class Description:
     dtype: str
     expected_length: int | None
     length: int = 0
-    peak: float = 0.0
     notice: str = ""
 
     @property
@@ -107,23 +107,16 @@ class Entry:
             self._kept = True
 
     def make_room(self, length: int) -> None:
-        """Evicts others, least recently used first, until this entry fits under the cap with `length` samples."""
-        others = []
-        for path in self._path.parent.glob("*.pcm"):
+        """Removes what killed processes left, and evicts others until this entry fits with `length` samples."""
+        others = set(self._path.parent.glob("*.pcm")) - {self._path}
+        for path in others:
             with suppress(OSError):
-                status = path.stat()
-                if path != self._path:
-                    others.append((status.st_mtime, status.st_size, path))
-        own_bytes = length * self.description.frame_bytes
-        # An entry that will not be kept is no reason to empty the cache.
-        excess = sum(size for _, size, _ in others) + (own_bytes if own_bytes <= CAP_BYTES else 0) - CAP_BYTES
-        for used, size, path in sorted(others):
-            abandoned = time.time() - used > ABANDONED_AFTER_S and not path.with_suffix(".json").exists()
-            if (excess > 0 or abandoned) and _remove(path):
-                excess -= size
+                if not path.with_suffix(".json").exists() and time.time() - path.stat().st_mtime > ABANDONED_AFTER_S:
+                    path.unlink()
+        evict(others, length * self.description.frame_bytes, CAP_BYTES)
         for path in self._path.parent.glob("*.json"):
-            if not path.with_suffix(".pcm").exists():
-                with suppress(OSError):
+            with suppress(OSError):
+                if not path.with_suffix(".pcm").exists():
                     path.unlink()
 
     def close(self) -> None:
@@ -132,13 +125,5 @@ class Entry:
         if self._writer:
             self._writer.close()
         if not self._kept:
-            _remove(self._path)
-
-
-def _remove(samples: Path) -> bool:
-    try:
-        samples.unlink(missing_ok=True)
-        samples.with_suffix(".json").unlink(missing_ok=True)
-    except OSError:
-        return False
-    return True
+            with suppress(OSError):
+                self._path.unlink()

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import stat
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from workbench.files.messages import cannot_read
+from workbench.files.reading import reading
 
 if TYPE_CHECKING:
     from av.container import InputContainer
@@ -33,21 +33,13 @@ def open_container(path: Path, unparsed: bool = False) -> InputContainer:
     """`unparsed` gives the packets as the demuxer found them, with their true positions in the file."""
     import av
 
-    try:
-        status = path.stat()
-        if stat.S_ISDIR(status.st_mode):
-            raise cannot_read(path, "it is a folder")
-        if not stat.S_ISREG(status.st_mode):  # Opening a pipe would wait for ever.
-            raise cannot_read(path, "it is not a regular file")
-        with path.open("rb") as file:
-            magic = file.read(4)
-    except OSError as error:
-        raise cannot_read(path, error) from error
+    with reading(path) as file:
+        magic, size = file.read(4), file.seek(0, 2)
     if not magic:
         raise cannot_read(path, "the file is empty")
 
     options = _OPTIONS | (_WAV_OPTIONS if magic in (b"RIFF", b"RF64") else {})
-    if magic == b"RIFF" and status.st_size > 2**32 + 8:
+    if magic == b"RIFF" and size > 2**32 + 8:
         options["ignore_length"] = "1"  # Its 32-bit length has wrapped around.
     if unparsed:
         options["fflags"] = "+noparse"

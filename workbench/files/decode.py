@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from itertools import chain, islice
@@ -19,7 +18,7 @@ from workbench.files.headers import demuxer_name, estimated_length, promised_len
 from workbench.files.limits import MAX_CHANNELS, MAX_HOURS, MAX_RATE
 from workbench.files.messages import cannot_read, clock, shown
 from workbench.files.mpeg import counted_frames
-from workbench.files.samples import BLOCK_SAMPLES, block_dtype, block_peak, copy_block, gathered
+from workbench.files.samples import BLOCK_SAMPLES, block_dtype, copy_block, gathered
 
 if TYPE_CHECKING:
     from av import AudioFrame
@@ -54,7 +53,6 @@ class Decoder:
     def __init__(self, path: Path, stream: int = 0) -> None:
         self.path = path
         self.length = 0
-        self.peak = 0.0
         self.notice = ""
         """Set when `blocks` ends."""
         self._gaps: list[tuple[int, Gap]] = []
@@ -146,11 +144,9 @@ class Decoder:
             raise cannot_read(self.path, f"it is longer than the limit of {MAX_HOURS} hours")
 
     def _counted(self, block: Array) -> Array:
-        peak = block_peak(block)
-        if not math.isfinite(peak):
+        if block.dtype.kind == "f" and not np.isfinite(block).all():
             position = self.length + int(np.isfinite(block).all(axis=1).argmin())
             raise cannot_read(self.path, f"the sample at {clock(position, self.rate)} is NaN or infinite")
-        self.peak = max(self.peak, peak)
         self.length += len(block)
         self._check_length(self.length)
         return block

@@ -40,11 +40,6 @@ class DecodedAudio:
         return self._description.length
 
     @property
-    def peak(self) -> float:
-        """The largest magnitude so far."""
-        return self._description.peak
-
-    @property
     def finished(self) -> bool:
         """Whether all is decoded. It stays False after a failure, which `wait(0)` raises."""
         return self._job.finished
@@ -147,7 +142,7 @@ class _Job:
                 return
             self.entry.append(block)
             with self.changed:
-                description.peak, description.length = decoder.peak, decoder.length
+                description.length = decoder.length
                 self.changed.notify_all()
         description.notice = decoder.notice
         self.entry.make_room(decoder.length)

@@ -8,6 +8,7 @@ import numpy as np
 
 from workbench.arrays import Array
 from workbench.files.atomic import replacing
+from workbench.files.eviction import evict
 from workbench.files.folders import cache_folder
 
 CAP_BYTES = 4 * 10**9
@@ -30,21 +31,7 @@ def find_estimate(key: str) -> Array | None:
 
 def keep_estimate(key: str, estimate: Array) -> None:
     """Raises WorkbenchError if it cannot be written."""
-    _make_room(estimate.nbytes)
+    with suppress(OSError):
+        evict(estimates_folder().iterdir(), estimate.nbytes, CAP_BYTES)
     with replacing(estimates_folder() / f"{key}.npy") as (temporary,), temporary.open("wb") as file:
         np.save(file, estimate)
-
-
-def _make_room(wanted_bytes: int) -> None:
-    entries = []
-    with suppress(OSError):
-        for path in estimates_folder().iterdir():
-            with suppress(OSError):
-                status = path.stat()
-                entries.append((status.st_mtime, status.st_size, path))
-    excess = sum(size for _, size, _ in entries) + wanted_bytes - CAP_BYTES
-    for _, size, path in sorted(entries):
-        if excess > 0:
-            with suppress(OSError):
-                path.unlink()
-                excess -= size

@@ -1,8 +1,11 @@
 """The wording that all messages about files share."""
 
+import re
 from pathlib import Path
 
 from workbench.errors import WorkbenchError
+
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 def cannot_read(path: Path, cause: str | OSError) -> WorkbenchError:
@@ -14,8 +17,8 @@ def cannot_write(path: Path | str, cause: str | OSError) -> WorkbenchError:
 
 
 def shown(path: Path | str) -> str:
-    """A name may hold line breaks, or bytes that no terminal can print."""
-    return " ".join(str(path).splitlines()).encode(errors="replace").decode()
+    """A name may hold line breaks, bytes that are no text, or codes that a terminal would obey."""
+    return _UNPRINTABLE.sub("?", " ".join(str(path).splitlines()))
 
 
 def in_words(cause: str | OSError) -> str:

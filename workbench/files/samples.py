@@ -93,12 +93,6 @@ def _block(frame: AudioFrame) -> Array:
     return block
 
 
-def block_peak(block: Array) -> float:
-    """The largest magnitude, with full scale at 1. It is not finite if any sample is not."""
-    peak = max(float(block.max()), -float(block.min()))
-    return peak * float(_INT16_STEP) if block.dtype == np.int16 else peak
-
-
 def copy_block(block: Array, audio: Audio) -> None:
     """Fills `audio`, shaped (channels, samples), from a block of the same length."""
     np.copyto(audio, block.T)

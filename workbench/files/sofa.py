@@ -1,7 +1,6 @@
 """Reads head-related impulse responses from SOFA files (AES69), which are HDF5 inside."""
 
 import math
-import stat
 from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
@@ -12,7 +11,7 @@ import numpy as np
 from workbench.arrays import Array
 from workbench.errors import WorkbenchError
 from workbench.files.limits import MAX_RATE
-from workbench.files.messages import cannot_read
+from workbench.files.reading import reading
 
 MOST_DIRECTIONS = 70_000
 MOST_VALUES = 2**26
@@ -40,21 +39,12 @@ def read_sofa(path: Path) -> Sofa:
     """Reads this one file, and nothing that it links to. Of a set with several distances, the farthest is kept."""
     import h5py
 
-    try:
-        if not stat.S_ISREG(path.stat().st_mode):  # Opening a pipe would wait for ever.
-            raise WorkbenchError("it is not a regular file")
-        file = path.open("rb")
-    except OSError as error:
-        raise cannot_read(path, error) from error
-    except WorkbenchError as error:
-        raise cannot_read(path, str(error)) from None
-    try:
-        with file, h5py.File(file, "r") as content:
-            return _parsed(content)
-    except WorkbenchError as error:
-        raise cannot_read(path, str(error)) from None
-    except (OSError, KeyError, ValueError, TypeError, RuntimeError, OverflowError) as error:
-        raise cannot_read(path, "it is damaged, or not a SOFA file") from error
+    with reading(path) as file:
+        try:
+            with h5py.File(file, "r") as content:
+                return _parsed(content)
+        except (OSError, KeyError, ValueError, TypeError, RuntimeError, OverflowError) as error:
+            raise WorkbenchError("it is damaged, or not a SOFA file") from error
 
 
 def _parsed(content: Any) -> Sofa:

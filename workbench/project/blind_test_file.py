@@ -1,6 +1,5 @@
 """Version 1 of the file that holds a listening test with its ratings. It is JSON, and always replaced whole."""
 
-import json
 from collections.abc import Callable
 from dataclasses import asdict, replace
 from datetime import datetime
@@ -8,20 +7,18 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from workbench.errors import WorkbenchError
-from workbench.files.atomic import replacing, safe_name
+from workbench.files.atomic import safe_name
 from workbench.files.folders import state_folder
 from workbench.files.limits import MAX_HOURS
-from workbench.files.messages import cannot_read, cannot_write
 from workbench.project.blind_test import MOST_ITEMS, MOST_LISTENERS, TOP_SCORE, BlindTest, Item, Scores
 from workbench.project.document import Document, from_json, to_json
-from workbench.project.entries import Entries, checked, parse_json
+from workbench.project.entries import Entries, checked
+from workbench.project.json_files import check_format, read_json, write_json
 from workbench.project.source_paths import located_path, real, stored_path
 
 TEST_SUFFIX = ".stemtest"
 FORMAT = "stem-workbench-listening-test"
 VERSION = 1
-_MOST_BYTES = 16 * 2**20
 _KEYS = ("format", "version", "seed", "reference_sources", "reference_snapshot", "items", "listeners", "project")
 
 
@@ -39,7 +36,6 @@ def saved_tests() -> list[Path]:
 
 
 def save_test(path: Path, test: BlindTest) -> None:
-    target = real(path)
     values = {
         "format": FORMAT,
         "version": VERSION,
@@ -51,31 +47,17 @@ def save_test(path: Path, test: BlindTest) -> None:
             {"name": name, "trials": [{"item": item + 1, "scores": dict(trials[item])} for item in sorted(trials)]}
             for name, trials in test.ratings.items()
         ],
-        "project": to_json(Document(test.project), partial(stored_path, folder=target.parent)),
+        "project": to_json(Document(test.project), partial(stored_path, folder=real(path).parent)),
     }
-    content = (json.dumps(values, indent=2, ensure_ascii=False) + "\n").encode(errors="backslashreplace")
-    if len(content) > _MOST_BYTES:
-        raise cannot_write(path, f"it would be larger than the limit of {_MOST_BYTES // 2**20} MB")
-    with replacing(target) as (temporary,):
-        temporary.write_bytes(content)
+    write_json(path, values, partial(_test, locate=Path))
 
 
 def load_test(path: Path) -> BlindTest:
-    try:
-        if path.stat().st_size > _MOST_BYTES or not path.is_file():
-            raise WorkbenchError(f"it is not a regular file of at most {_MOST_BYTES // 2**20} MB")
-        return _test(parse_json(path.read_bytes()), partial(located_path, folder=real(path).parent))
-    except OSError as error:
-        raise cannot_read(path, error) from error
-    except WorkbenchError as error:
-        raise cannot_read(path, str(error)) from None
+    return read_json(path, partial(_test, locate=partial(located_path, folder=real(path).parent)))
 
 
 def _test(value: Any, locate: Callable[[str], Path]) -> BlindTest:
-    if not isinstance(value, dict) or value.get("format") != FORMAT:
-        raise WorkbenchError("it is not a Stem Workbench listening test")
-    if value.get("version") != VERSION:
-        raise WorkbenchError(f"its version is {value.get('version')!r:.20} and this program reads {VERSION}, so update")
+    check_format(value, FORMAT, VERSION, "listening test")
     top = Entries(value, "", _KEYS)
     test = BlindTest(
         from_json(top.get("project", dict), locate).project,
@@ -98,15 +80,9 @@ def _test(value: Any, locate: Callable[[str], Path]) -> BlindTest:
 def _trials(listener: Entries, test: BlindTest) -> dict[int, Scores]:
     trials: dict[int, Scores] = {}
     for trial in listener.objects("trials", ("item", "scores"), MOST_ITEMS):
-        if (item := _whole(trial, "item", 1, len(test.items)) - 1) in trials:
+        if (item := trial.whole("item", 1, len(test.items)) - 1) in trials:
             raise trial.fault("item", "given once for each listener")
         given = trial.get("scores", dict)
         scores = Entries(given, trial.place("scores"), test.conditions)
-        trials[item] = {condition: _whole(scores, condition, 0, TOP_SCORE) for condition in given}
+        trials[item] = {condition: scores.whole(condition, 0, TOP_SCORE) for condition in given}
     return trials
-
-
-def _whole(entries: Entries, key: str, minimum: int, maximum: int) -> int:
-    if not (number := entries.number(key, minimum, maximum)).is_integer():
-        raise entries.fault(key, "a whole number")
-    return int(number)

@@ -8,7 +8,8 @@ from typing import Any, cast, get_args
 
 from workbench.errors import WorkbenchError
 from workbench.files.limits import MAX_HOURS
-from workbench.project.entries import Entries, checked
+from workbench.project.entries import Entries, checked, parameters
+from workbench.project.json_files import check_format
 from workbench.project.model import (
     CHANNEL_PICKS,
     LOUDEST_GAIN_DB,
@@ -94,7 +95,7 @@ def _state_json(project: Project, store: Callable[[Path], str]) -> dict[str, Any
 
 def from_json(value: Any, locate: Callable[[str], Path]) -> Document:
     """Names, faders and branches may mention stems that do not exist just now, as they may in the window."""
-    _check_version(value)
+    check_format(value, FORMAT, VERSION, "project or recipe")
     top = Entries(value, "", _KEYS)
     sources: dict[str, Source] = {}
     for entries in top.objects("sources", _SOURCE_KEYS, MOST_SOURCES):
@@ -125,19 +126,6 @@ def _state(top: Entries, sources: Collection[str], locate: Callable[[str], Path]
     )
 
 
-def _check_version(value: Any) -> None:
-    """Comes first, so that a newer file is called newer and not damaged."""
-    if not isinstance(value, dict) or value.get("format") != FORMAT:
-        raise WorkbenchError("it is not a Stem Workbench project or recipe")
-    version = value.get("version")
-    if not isinstance(version, int | float) or isinstance(version, bool) or version < 1:
-        raise WorkbenchError(f"version must be a number from 1 up, not {version!r:.60}")
-    if version > VERSION:
-        raise WorkbenchError(
-            f"it was saved by a newer Stem Workbench (format {version!r:.20}; this one reads {VERSION}), so update"
-        )
-
-
 def _new_id(entries: Entries, taken: Collection[str]) -> str:
     name = entries.get("id", str)
     if not re.fullmatch(r"[\w.-]{1,64}", name, re.ASCII):
@@ -151,16 +139,11 @@ def _source(entries: Entries, taken: Collection[str], locate: Callable[[str], Pa
     source_id, role = _new_id(entries, taken), cast(Role, entries.choice("role", get_args(Role)))
     if (source_id == MIXTURE) != (role == "mixture"):
         raise entries.fault("role", '"mixture" for the id "mixture", and for no other')
-    stream = entries.number("stream", 0, _LAST_STREAM)
-    if not stream.is_integer():
-        raise entries.fault("stream", "a whole number")
-    try:
-        path = locate(entries.get("path", str))
-    except ValueError:
-        raise entries.fault("path", "the path of a file") from None
+    stream = entries.whole("stream", 0, _LAST_STREAM)
+    path = entries.path("path", locate)
     offset_s = entries.number("offset_s", -_LONGEST_OFFSET_S, _LONGEST_OFFSET_S)
     name, digest = entries.get("name", str, path.name), entries.get("digest", str, "")
-    return Source(source_id, role, name, path, int(stream), offset_s, digest)
+    return Source(source_id, role, name, path, stream, offset_s, digest)
 
 
 def _step(entries: Entries, sources: set[str], earlier: Collection[str]) -> Step:
@@ -177,15 +160,11 @@ def _step(entries: Entries, sources: set[str], earlier: Collection[str]) -> Step
 
 
 def _separator(entries: Entries) -> Separator:
-    name, values, place = entries.get("method", str), entries.get("parameters", dict, {}), entries.place("parameters")
+    name = entries.get("method", str)
     if name not in METHODS:
         raise WorkbenchError(f"it needs the method {name!r:.60}, and this version has only {', '.join(METHODS)}")
-    Entries(values, place, METHODS[name].declared())
-    try:
-        # Not `make_separator`, which would add the values that these imply.
-        return METHODS[name](**values)
-    except WorkbenchError as error:
-        raise WorkbenchError(f"in {place}, {error}") from None
+    # Not `make_separator`, which would add the values that these imply.
+    return parameters(METHODS[name], entries.get("parameters", dict, {}), entries.place("parameters"))
 
 
 def _pairing(value: Any, place: str) -> tuple[str, ...]:

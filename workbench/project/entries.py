@@ -1,48 +1,30 @@
 """Typed access to JSON that anyone may have edited. A fault raises a WorkbenchError that says where it is."""
 
-import json
-import math
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from pathlib import Path
 from typing import Any, TypeVar
 
 from workbench.errors import WorkbenchError
+from workbench.parameters import Parameters
 
 Value = TypeVar("Value", str, bool, list[Any], dict[str, Any])
+Declared = TypeVar("Declared", bound=Parameters)
 
 _KINDS = {str: "text", bool: "true or false", list: "a list", dict: "an object"}
-
-
-def parse_json(content: bytes) -> Any:
-    """Stricter than `json.loads` where that would lose a value or make one that cannot be saved again."""
-    try:
-        return json.loads(content, object_pairs_hook=_without_repeats, parse_float=_finite, parse_constant=_finite)
-    except json.JSONDecodeError as error:
-        raise WorkbenchError(f"it is damaged or not JSON, at line {error.lineno}, column {error.colno}") from None
-    except UnicodeError:
-        raise WorkbenchError("it is damaged, or not text in UTF-8 or UTF-16") from None
-    except (ValueError, RecursionError):
-        raise WorkbenchError("it holds a value that is too long or too deeply nested") from None
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    values: dict[str, Any] = {}
-    for key, value in pairs:
-        if key in values:
-            raise WorkbenchError(f"{key!r:.60} is given twice in one object")
-        values[key] = value
-    return values
-
-
-def _finite(text: str) -> float:
-    if not math.isfinite(number := float(text)):
-        raise WorkbenchError(f"{text:.60} is not a finite number")
-    return number
 
 
 def checked(value: Any, kind: type[Value], place: str) -> Value:
     if not isinstance(value, kind):
         raise WorkbenchError(f"{place} must be {_KINDS[kind]}, not {value!r:.60}")
     return value
+
+
+def parameters(kind: type[Declared], value: Any, place: str) -> Declared:
+    Entries(value, place, kind.declared())
+    try:
+        return kind(**value)
+    except WorkbenchError as error:
+        raise WorkbenchError(f"in {place}, {error}") from None
 
 
 class Entries:
@@ -79,6 +61,17 @@ class Entries:
         if type(value) not in (int, float) or not minimum <= value <= maximum:
             raise self.fault(key, f"a number from {minimum:g} to {maximum:g}")
         return float(value)
+
+    def whole(self, key: str, minimum: int, maximum: int) -> int:
+        if not (number := self.number(key, minimum, maximum)).is_integer():
+            raise self.fault(key, "a whole number")
+        return int(number)
+
+    def path(self, key: str, locate: Callable[[str], Path]) -> Path:
+        try:
+            return locate(self.get(key, str))
+        except ValueError:
+            raise self.fault(key, "the path of a file") from None
 
     def objects(self, key: str, keys: Collection[str], most: int) -> list["Entries"]:
         """Empty by default."""

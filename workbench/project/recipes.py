@@ -22,6 +22,7 @@ class Recipe:
     title: str
     description: str
     chain: Project
+    path: Path
     skipped_steps: int = 0
     """Those of a project that need more than the mixture."""
 
@@ -89,6 +90,7 @@ def _read_recipe(path: Path) -> Recipe:
         document.title or path.stem,
         document.description,
         chain,
+        path,
         len(document.project.steps) - len(chain.steps),
     )
 

@@ -4,11 +4,11 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from workbench.errors import WorkbenchError
 from workbench.parameters import Choice, Number, Parameters, Switch
-from workbench.project.entries import Entries
+from workbench.project.entries import Entries, parameters
 
 UNITY_DISTANCE_M = 1.5
 """At this distance a sound has its own level."""
@@ -16,8 +16,6 @@ FARTHEST_M = 10.0
 ROOM_DECAYS_S = {"small": 0.25, "medium": 0.4, "large": 0.65}
 LAYOUTS = {"arc": "Arc in front", "circle": "Circle", "sides": "Left and right", "centre": "All ahead"}
 _ELBOW_ROOM_DEG = 25
-
-Values = TypeVar("Values", bound=Parameters)
 
 
 def wrapped_deg(angle: float) -> float:
@@ -155,22 +153,11 @@ def stage_to_json(stage: Stage, store: Callable[[Path], str]) -> dict[str, Any]:
 
 def stage_from_json(value: Any, locate: Callable[[str], Path]) -> Stage:
     entries = Entries(value, "stage", ("places", "listener", "acoustics", "hrtf"))
-    try:
-        hrtf = locate(stored) if (stored := entries.get("hrtf", str, "")) else None
-    except ValueError:
-        raise entries.fault("hrtf", "the path of a file") from None
+    hrtf = entries.path("hrtf", locate) if entries.get("hrtf", str, "") else None
     places = entries.get("places", dict, {})
     return Stage(
-        {address: _values(Place, place, f"stage.places[{address!r:.60}]") for address, place in places.items()},
-        _values(Listener, entries.get("listener", dict, {}), "stage.listener"),
-        _values(Acoustics, entries.get("acoustics", dict, {}), "stage.acoustics"),
+        {address: parameters(Place, place, f"stage.places[{address!r:.60}]") for address, place in places.items()},
+        parameters(Listener, entries.get("listener", dict, {}), "stage.listener"),
+        parameters(Acoustics, entries.get("acoustics", dict, {}), "stage.acoustics"),
         hrtf,
     )
-
-
-def _values(kind: type[Values], value: Any, where: str) -> Values:
-    Entries(value, where, kind.declared())
-    try:
-        return kind(**value)
-    except WorkbenchError as error:
-        raise WorkbenchError(f"in {where}, {error}") from None

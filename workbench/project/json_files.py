@@ -1,0 +1,87 @@
+"""Reads and writes the JSON files that hold projects, recipes and listening tests."""
+
+import json
+import math
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+from workbench.errors import WorkbenchError
+from workbench.files.atomic import replacing
+from workbench.files.messages import cannot_write
+from workbench.files.reading import reading
+from workbench.project.source_paths import real
+
+Content = TypeVar("Content")
+
+MOST_BYTES = 64 * 2**20
+# Text in JSON holds no line breaks, so this cannot match inside it.
+_PAIR_OF_NUMBERS = re.compile(r"\[\n +([-+.\de]+),\n +([-+.\de]+)\n +\]")
+
+
+def read_json(path: Path, interpret: Callable[[Any], Content]) -> Content:
+    with reading(path) as file:
+        _check_size(path.stat().st_size)
+        return interpret(_parsed(file.read()))
+
+
+def write_json(path: Path, values: dict[str, Any], interpret: Callable[[Any], object]) -> None:
+    """Refuses what `read_json` would refuse, so that a good file is never replaced by one that does not open."""
+    try:
+        # With each point on one line, a painting takes less than half the room.
+        text = _PAIR_OF_NUMBERS.sub(r"[\1, \2]", json.dumps(values, indent=2, ensure_ascii=False))
+        # File names that are not Unicode hold lone surrogates, which this turns into JSON's own escapes.
+        content = f"{text}\n".encode(errors="backslashreplace")
+        _check_size(len(content))
+        interpret(_parsed(content))
+    except (WorkbenchError, TypeError, ValueError) as error:
+        raise cannot_write(path, str(error)) from error
+    with replacing(real(path)) as (temporary,):
+        temporary.write_bytes(content)
+
+
+def check_format(value: Any, format: str, newest_version: int, kind: str) -> None:
+    """Comes before all other checks, so that a newer file is called newer and not damaged."""
+    if not isinstance(value, dict) or value.get("format") != format:
+        raise WorkbenchError(f"it is not a Stem Workbench {kind}")
+    version = value.get("version")
+    if not isinstance(version, int | float) or isinstance(version, bool) or version < 1:
+        raise WorkbenchError(f"version must be a number from 1 up, not {version!r:.60}")
+    if version > newest_version:
+        versions = f"format {version!r:.20}; this one reads {newest_version}"
+        raise WorkbenchError(f"it was saved by a newer Stem Workbench ({versions}), so update")
+
+
+def _check_size(size: int) -> None:
+    if not size:
+        raise WorkbenchError("the file is empty")
+    if size > MOST_BYTES:
+        raise WorkbenchError(f"it is larger than the limit of {MOST_BYTES // 2**20} MB")
+
+
+def _parsed(content: bytes) -> Any:
+    """Stricter than `json.loads` where that would lose a value or make one that cannot be saved again."""
+    try:
+        return json.loads(content, object_pairs_hook=_without_repeats, parse_float=_finite, parse_constant=_finite)
+    except json.JSONDecodeError as error:
+        raise WorkbenchError(f"it is damaged or not JSON, at line {error.lineno}, column {error.colno}") from None
+    except UnicodeError:
+        raise WorkbenchError("it is damaged, or not text in UTF-8 or UTF-16") from None
+    except (ValueError, RecursionError):
+        raise WorkbenchError("it holds a value that is too long or too deeply nested") from None
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    values: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in values:
+            raise WorkbenchError(f"{key!r:.60} is given twice in one object")
+        values[key] = value
+    return values
+
+
+def _finite(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise WorkbenchError(f"{text:.60} is not a finite number")
+    return number
