@@ -50,6 +50,14 @@ def has_alsa_pulse_plugin() -> bool:
     return any(any(Path("/usr").glob(f"{lib}/alsa-lib/libasound_module_pcm_pulse.so")) for lib in ("lib*", "lib/*"))
 
 
+# Debian package: whether it is there. The tests record playback from a private sound server.
+SOUND_SERVER = {
+    "pulseaudio": lambda: shutil.which("pulseaudio") is not None,
+    "pulseaudio-utils": lambda: shutil.which("pactl") is not None,
+    "libasound2-plugins": has_alsa_pulse_plugin,
+}
+
+
 def missing(for_tests: bool, for_new_environment: bool) -> list[str]:
     """Return the Debian names of what this machine lacks."""
     if sys.platform != "linux":
@@ -60,31 +68,35 @@ def missing(for_tests: bool, for_new_environment: bool) -> list[str]:
         # Plain python3-venv serves only the distribution's default Python, which may not be the one running.
         present[f"python3.{sys.version_info.minor}-venv"] = importlib.util.find_spec("ensurepip") is not None
     if for_tests:
-        present["pulseaudio"] = shutil.which("pulseaudio") is not None
-        present["pulseaudio-utils"] = shutil.which("pactl") is not None
-        present["libasound2-plugins"] = has_alsa_pulse_plugin()
+        present |= {package: is_present() for package, is_present in SOUND_SERVER.items()}
     return [package for package, found in present.items() if not found]
 
 
-def advise(packages: list[str]) -> None:
-    names = " ".join(packages)
+def explanation(packages: list[str]) -> str:
+    only_for_tests = set(packages) <= set(SOUND_SERVER)
+    loss = "the tests of playback are skipped" if only_for_tests else "the window or the sound may not work"
+    return f"Without these system packages, {loss}: {' '.join(packages)}"
+
+
+def remedy(packages: list[str]) -> str:
     if shutil.which("apt-get"):
-        remedy = f"To install them, run as root: apt-get install {names}"
-    else:
-        remedy = f"Install your distribution's equivalents of these Debian packages: {names}"
-    console.say(f"Some system packages are missing, so the window or the sound may not work.\n{remedy}")
+        return f"To install them, run as root: apt-get install {' '.join(packages)}"
+    return f"Install your distribution's equivalents of these Debian packages: {' '.join(packages)}"
+
+
+def advise(packages: list[str]) -> None:
+    console.say(f"{explanation(packages)}\n{remedy(packages)}")
 
 
 def install(packages: list[str]) -> None:
     """Install with apt where that is possible and wanted. Otherwise say what to install: this is never fatal."""
-    left_over = install_with_apt(packages) if shutil.which("apt-get") else packages
-    if left_over:
-        advise(left_over)
+    console.say(explanation(packages))
+    if left_over := install_with_apt(packages) if shutil.which("apt-get") else packages:
+        console.say(remedy(left_over))
 
 
 def install_with_apt(packages: list[str]) -> list[str]:
     """Return the packages that were not installed."""
-    console.say(f"Stem Workbench needs these system packages: {' '.join(packages)}")
     if console.can_ask() and not console.agrees("Install them with apt-get?"):
         return packages
     # With no terminal, sudo must fail instead of waiting for a password.

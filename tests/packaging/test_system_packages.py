@@ -20,9 +20,9 @@ def linux(monkeypatch):
         state.commands.append(command)
         return state.failing not in command
 
-    def install():
+    def install(packages=PACKAGES):
         monkeypatch.setattr(sys, "stdin", io.StringIO(state.typed))
-        system_packages.install(PACKAGES)
+        system_packages.install(packages)
 
     monkeypatch.setattr(sys, "platform", "linux")
     monkeypatch.setattr(os, "geteuid", lambda: state.user_id, raising=False)
@@ -50,7 +50,7 @@ def test_installs_when_agreed_or_when_nobody_can_be_asked(linux, capsys, user_id
     assert "--no-remove" in command
     printed = capsys.readouterr().err
     assert ("[Y/n]" in printed) == (typed is not None)
-    assert "are missing" not in printed
+    assert "run as root" not in printed
 
 
 @pytest.mark.parametrize("typed", ["n\n", "what?\n", ""])
@@ -75,6 +75,14 @@ def test_one_conflict_does_not_cost_the_other_packages(linux, capsys):
     assert capsys.readouterr().err.endswith("apt-get install pulseaudio\n")
 
 
+def test_the_offer_says_when_only_tests_need_the_packages(linux, capsys):
+    linux.typed = "n\n"
+    linux.install(["pulseaudio"])
+    printed = capsys.readouterr().err
+    assert "tests of playback" in printed.partition("[Y/n]")[0]
+    assert "window" not in printed
+
+
 def test_other_distributions_get_advice(linux, capsys):
     linux.programs = set()
     linux.install()
@@ -85,7 +93,7 @@ def test_other_distributions_get_advice(linux, capsys):
 def test_only_what_is_absent_and_needed_is_missing(linux, monkeypatch):
     monkeypatch.setattr(system_packages, "library_loads", lambda name: name != "libEGL.so.1")
     monkeypatch.setattr(system_packages, "FONT_FOLDERS", ())
-    monkeypatch.setattr(system_packages, "has_alsa_pulse_plugin", lambda: True)
+    monkeypatch.setitem(system_packages.SOUND_SERVER, "libasound2-plugins", lambda: True)
     monkeypatch.setitem(sys.modules, "ensurepip", None)
     linux.programs = {"pactl"}
     for_app = ["libegl1", "fonts-dejavu-core"]
