@@ -61,7 +61,7 @@ def for_readme(window: Window) -> None:
     )
     workspace.viewport.show(3.6 * rate, 8 * rate)
     workspace.listening.player.seek(round(6.9 * rate))
-    window.show_stage()
+    window.docks["Stage"].bring_up()
     shoot(window, "window.png")
 
 
@@ -72,7 +72,7 @@ def for_tutorial(window: Window) -> None:
     mixture, drums = session.rendition.mixture, session.rendition.lanes[0]
 
     session.edit(session.project.changing_fader(drums, muted=True))
-    window.show_export()
+    window.export.present()
     window.export.what.setCurrentIndex(window.export.what.findData("mix"))
     window.export.what.activated.emit(window.export.what.currentIndex())
     window.export.folder.edit.setText("/home/you/Music/demo")
@@ -86,12 +86,12 @@ def for_tutorial(window: Window) -> None:
     shoot(window, "tutorial-scores.png")
 
     workspace.viewport.change_view(0, {"scale": "constant-q", "ticks": "notes"})
-    figure = Figure(mixture, workspace.viewport.views[0], session.title, 5 * mixture.rate, 10 * mixture.rate)
+    figure = Figure(mixture, workspace.viewport.views[0], session.name, 5 * mixture.rate, 10 * mixture.rate)
     figure.save(IMAGES / "tutorial-figure.png")
     shrink(IMAGES / "tutorial-figure.png", width=900)
 
     session.edit(session.project.changing_fader(drums, muted=False))
-    window.show_stage()
+    window.docks["Stage"].bring_up()
     window.stage.cast.staging.move(drums, {"azimuth_deg": 120})
     shoot(window, "tutorial-stage.png", window.stage.map)
 

@@ -91,7 +91,7 @@ def test_the_audible_mix_of_a_selection_is_exported_without_clipping(split, sett
         .changing_fader("step-1/percussive", gain_db=12, solo=True)
     )
     split.workspace.listening.select(Selection(1000, 90_000))
-    split.show_export()
+    split.export.present()
     for picker, value in ((split.export.what, "mix"), (split.export.range, "selection"), (split.export.format, "flac")):
         pick(picker, value)
     type_into(split.export.folder.edit, str(tmp_path / "new"))
@@ -122,6 +122,10 @@ def test_closing_asks_and_the_saved_project_opens_as_it_was(split, new_window, s
     viewport = split.workspace.viewport
     viewport.change_view(0, {"scale": "mel"})
     viewport.show(5000, 40_000)
+    split.workspace.listening.select(selection := Selection(6000, 30_000, (100.0, 900.0), "step-1/percussive"))
+    split.workspace.listening.player.seek(7000)
+    press(split, "L")
+    press(split, "G")
     answer(button=QMessageBox.StandardButton.Cancel)
     assert not split.close()
     answer(tmp_path / "work", button=QMessageBox.StandardButton.Save)
@@ -138,6 +142,16 @@ def test_closing_asks_and_the_saved_project_opens_as_it_was(split, new_window, s
         viewport.stored(),
     )
     assert (again.workspace.session.has_unsaved_work, banners(again)) == (False, "")
+    heard = again.workspace.listening
+    assert (heard.selection, heard.player.position, heard.looping, heard.binaural) == (selection, 7000, True, True)
+
+    again.workspace.viewport.zoom(0.5, 0)
+    assert not again.workspace.session.has_unsaved_work
+    again.workspace.viewport.change_view(0, {"scale": "linear"})
+    assert again.windowTitle().startswith("work •")
+    press(again, "Ctrl+S")
+    settle(again)
+    assert not again.workspace.session.has_unsaved_work
 
 
 def test_moved_audio_is_located_and_changed_audio_is_noticed(split, settle, answer, song, tmp_path):
@@ -229,7 +243,7 @@ def test_a_virtual_recording_opens_with_its_images_as_references(split, settle, 
 def test_agreeing_to_replace_covers_only_the_files_that_were_named(split, settle, tmp_path):
     for name in ("harmonic", "precious"):
         (tmp_path / f"{name}.wav").write_text("old")
-    split.show_export()
+    split.export.present()
     type_into(split.export.folder.edit, str(tmp_path))
     settle(split)
     session = split.workspace.session
@@ -240,7 +254,7 @@ def test_agreeing_to_replace_covers_only_the_files_that_were_named(split, settle
 
 
 def test_an_export_takes_the_newest_chain_and_outlives_its_project(split, settle, song, tmp_path):
-    split.show_export()
+    split.export.present()
     split.export.folder.edit.setText(str(tmp_path / "out"))
     split.separate.add_step(FilterSplit)
     split.workspace.session.exports.add(Job(lambda _: time.sleep(0.3), lambda _: None))
@@ -254,7 +268,7 @@ def test_the_audible_mix_is_the_selected_patch_while_that_is_heard(split, settle
     listening = split.workspace.listening
     listening.select(Selection(RATE, 2 * RATE, (1000, 2000)))
     listening.selection_alone = True
-    split.show_export()
+    split.export.present()
     pick(split.export.what, "mix")
     type_into(split.export.folder.edit, str(tmp_path))
     settle(split)

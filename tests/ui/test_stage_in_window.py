@@ -4,7 +4,9 @@ import numpy as np
 import soundfile
 
 import workbench
+from tests.ui.gestures import click_text, pick
 from workbench.project.model import MIXTURE
+from workbench.separators.filter_split import FilterSplit
 
 
 def test_binaural_is_one_of_the_ways_to_hear(window, qtbot):
@@ -20,7 +22,7 @@ def test_binaural_is_one_of_the_ways_to_hear(window, qtbot):
 
 def test_the_binaural_export_equals_spatialize(window, qtbot, song, tmp_path):
     window.stage.cast.move(MIXTURE, {"azimuth_deg": 70, "orbit_deg_s": 45})
-    window.show_export()
+    window.export.present()
     window.export.what.choose("binaural")
     window.export.folder.edit.setText(str(tmp_path / "out"))
     window.export.start.click()
@@ -28,3 +30,15 @@ def test_the_binaural_export_equals_spatialize(window, qtbot, song, tmp_path):
     audio, rate = workbench.load(song)
     expected = workbench.spatialize([(audio, 70, 0, 1.5, 60, 45)], rate)
     np.testing.assert_allclose(soundfile.read(tmp_path / "out" / "binaural.wav")[0].T, expected, atol=1e-5)
+
+
+def test_a_solo_that_silences_the_others_is_pointed_out_on_the_stage_and_before_an_export(window, settle):
+    window.separate.add_step(FilterSplit)
+    window.transport.binaural.click()
+    window.export.present()
+    settle(window)
+    pick(window.export.what, "binaural")
+    assert window.export.makeup.text() == "With low. Without high."
+    click_text(window.stage, "Hear all")
+    settle(window)
+    assert (window.export.makeup.text(), window.stage.soloed.isVisible()) == ("With low, high.", False)

@@ -114,6 +114,7 @@ class Documents:
 
     def save(self, path: Path, view: Mapping[str, Any], then: Callable[[], object] = lambda: None) -> None:
         session, project, library = self._session, self._session.project, self._session.library
+        style = session.style
 
         def write(_: Progress) -> None:
             refuse_to_replace([source.path for source in project.sources], [path])
@@ -122,7 +123,7 @@ class Documents:
 
         def saved(_: None) -> None:
             if library is session.library:
-                session.path, session.saved = path, project
+                session.path, session.saved, session.saved_style = path, project, style
                 session.edited.emit()
             self.used.emit(path)
             then()

@@ -158,6 +158,11 @@ class Listening:
         self._apply()
 
     def select(self, selection: Selection | None) -> None:
+        """It is cut to the audio, and moves to the mixture if its lane is gone."""
+        if selection and (rendition := self._session.rendition):
+            stop = min(selection.stop, rendition.mixture.length)
+            address = selection.address if selection.address in rendition.signals else MIXTURE
+            selection = replace(selection, stop=stop, address=address) if selection.start < stop else None
         self.selection = selection
         self.selection_alone &= selection is not None
         self._design_patch()
@@ -182,13 +187,8 @@ class Listening:
         # Stems that are opened alone take the highest rate among them, so one more can change it.
         if self.player.rate not in (None, rendition.mixture.rate):
             self._reset()
-        selection = self.selection
         if self.alone not in rendition.signals and self.alone not in self.computed:
             self.alone = None
-        if selection:
-            stop = min(selection.stop, rendition.mixture.length)
-            address = selection.address if selection.address in rendition.signals else MIXTURE
-            self.selection = replace(selection, stop=stop, address=address) if selection.start < stop else None
         self.select(self.selection)
 
     def _design_patch(self) -> None:

@@ -45,6 +45,9 @@ class Session:
         self.path: Path | None = None
         self.saved = self.project
         """The project as it was opened or last saved."""
+        self.style: object = None
+        """How the window draws the sound. It is no edit to undo, but a project's file keeps it."""
+        self.saved_style: object = None
 
         self.opened: Event[[Mapping[str, Any]]] = Event()
         """Another project has taken over; with its stored view."""
@@ -65,20 +68,14 @@ class Session:
 
     @property
     def has_unsaved_work(self) -> bool:
-        return replace(self.project, branches=self.saved.branches) != self.saved
-
-    @property
-    def title(self) -> str:
-        if self.path or not self.project.sources:
-            return self.path.stem if self.path else ""
-        first = self.project.sources[0]
-        return first.name if first.id == MIXTURE else first.path.parent.name
+        restyled = self.path is not None and self.style != self.saved_style
+        return restyled or replace(self.project, branches=self.saved.branches) != self.saved
 
     @property
     def name(self) -> str:
-        """The song's, for the files made from it. A mixture in a folder of stems goes by the folder's."""
+        """The project's or the song's. Stems, and a mixture that is merely called so, go by their folder's."""
         if self.path or not self.project.sources:
-            return self.title
+            return self.path.stem if self.path else ""
         first = self.project.sources[0]
         return first.path.stem if first.id == MIXTURE and first.path.stem.lower() != MIXTURE else first.path.parent.name
 
@@ -109,6 +106,11 @@ class Session:
         if project != self.project:
             self.history.record(project, gesture)
             self._changed()
+
+    def restyle(self, style: object) -> None:
+        was_unsaved, self.style = self.has_unsaved_work, style
+        if self.has_unsaved_work != was_unsaved:
+            self.edited.emit()
 
     def select_branch(self, branch: str, wanted: bool = True) -> None:
         """Make a step, or a role's stems, play, or no longer prefer it. Choosing what to hear is no edit to undo."""

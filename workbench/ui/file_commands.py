@@ -61,7 +61,7 @@ class FileCommands:
         if rename or not path:
             path = self._ask_for_name("Save project", self._session.name, {"Project": PROJECT_SUFFIX})
         if path:
-            self._documents.save(path, self._workspace.viewport.stored(), then)
+            self._documents.save(path, self._workspace.stored_view(), then)
 
     def after_saving(self, proceed: Callable[[], object]) -> None:
         """Go on once unsaved work is saved or given up."""
@@ -71,7 +71,7 @@ class FileCommands:
             return
         buttons = QMessageBox.StandardButton
         answer = self.ask(
-            f"Save your changes to “{self._session.title}”?", buttons.Save | buttons.Discard | buttons.Cancel
+            f"Save your changes to “{self._session.name}”?", buttons.Save | buttons.Discard | buttons.Cancel
         )
         if answer == buttons.Save:
             self.save(proceed)
@@ -98,7 +98,7 @@ class FileCommands:
         workspace, rendition, selection = self._workspace, self._session.rendition, self._workspace.listening.selection
         assert rendition
         address = selection.address if selection else MIXTURE
-        title = self._session.title if address == MIXTURE else f"{self._session.title}: {rendition.name(address)}"
+        title = self._session.name if address == MIXTURE else f"{self._session.name}: {rendition.name(address)}"
         viewport = workspace.viewport
         span = round(viewport.start), round(viewport.stop)
         figure = Figure(rendition.signals[address], viewport.view, title, *span, viewport.band, workspace.peak)

@@ -6,27 +6,17 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QDialog, QGridLayout, QMenu
+from PySide6.QtWidgets import QMenu
 
 from workbench.project.model import MIXTURE
+from workbench.ui.key_help import KeyHelp
 from workbench.ui.theme import THEMES
-from workbench.ui.widgets.basics import label, literal
+from workbench.ui.widgets.basics import literal
 
 if TYPE_CHECKING:
     from workbench.ui.window import Window
 
 _ZOOM_STEP = 2.0
-_GESTURES = {
-    "1 – 9": "Solo that stem; again to hear all",
-    "← →": "In a lane: move the playhead; with Shift, select",
-    "Tab, Enter": "Next control; press it",
-    "Click": "Move the playhead",
-    "Drag": "Select time and frequency",
-    "Wheel": "Zoom time at the pointer",
-    "Shift+wheel, middle drag": "Pan",
-    "Alt+wheel, wheel on the axis": "Zoom frequency",
-    "Double-click, Delete": "On a slider: reset it",
-}
 
 
 class Menus:
@@ -35,12 +25,12 @@ class Menus:
         self.actions: dict[str, QAction] = {}
         """By their text."""
         self._conditions: list[tuple[QAction, Callable[[], object], Callable[[], bool] | None]] = []
-        bar = window.menuBar()
-        self._build_file(bar.addMenu("&File"))
-        self._build_edit(bar.addMenu("&Edit"))
-        self._build_play(bar.addMenu("&Play"))
-        self._build_view(bar.addMenu("&View"))
-        self._add(bar.addMenu("&Help"), "Keys and gestures", self._show_help, "F1", self._always)
+        menus = {title: window.menuBar().addMenu(f"&{title}") for title in ("File", "Edit", "Play", "View", "Help")}
+        self._build_file(menus["File"])
+        self._build_edit(menus["Edit"])
+        self._build_play(menus["Play"])
+        self._build_view(menus["View"])
+        self._add(menus["Help"], "Keys and gestures", lambda: KeyHelp(menus, window).show(), "F1", self._always)
         session, workspace = self._workspace.session, self._workspace
         for event in (
             session.edited,
@@ -95,8 +85,8 @@ class Menus:
         self._add(menu, "Save", files.save, "Ctrl+S")
         self._add(menu, "Save as…", partial(files.save, rename=True), "Ctrl+Shift+S")
         menu.addSeparator()
-        self._add(menu, "Export audio…", self._window.show_export, "Ctrl+E")
-        self._add(menu, "Export picture…", partial(files.export_figure, False))
+        self._add(menu, "Export audio…", self._window.export.present, "Ctrl+E")
+        self._add(menu, "Export picture…", partial(files.export_figure, False), "Ctrl+Shift+E")
         self._add(menu, "Export numbers…", partial(files.export_figure, True))
         menu.addSeparator()
         self._add(menu, "Quit", self._window.close, "Ctrl+Q", self._always)
@@ -138,6 +128,13 @@ class Menus:
             "H",
             lambda: listening.selection,
             lambda: listening.selection_alone,
+        )
+        self._add(
+            menu,
+            "Binaural",
+            lambda: listening.hear_binaural(not listening.hears_stage),
+            "G",
+            checked=lambda: listening.hears_stage,
         )
         solos = menu.addMenu("Solo")
         for number in range(1, 10):
@@ -182,8 +179,10 @@ class Menus:
             checked=lambda: len(viewport.views) > 1,
         )
         menu.addSeparator()
-        for dock in self._window.docks.values():
-            menu.addAction(dock.toggleViewAction())
+        self._add(menu, "Go to the lanes", self._window.timeline.enter, "Ctrl+0")
+        for number, (title, dock) in enumerate(self._window.docks.items(), start=1):
+            self._add(menu, f"Go to {title}", dock.enter, f"Ctrl+{number}")
+        menu.addMenu("Show or hide").addActions([dock.toggleViewAction() for dock in self._window.docks.values()])
         self._add(menu, "Reset the panels", self._window.arrange_docks)
         menu.addSeparator()
         for name in THEMES:
@@ -200,21 +199,3 @@ class Menus:
         if selection := self._workspace.listening.selection:
             self._workspace.viewport.band = selection.band
             self._workspace.viewport.show(selection.start, selection.stop - selection.start)
-
-    def _show_help(self) -> None:
-        keyed = (action for text, action in self.actions.items() if action.shortcuts() and not text.startswith("Stem "))
-        keys = {
-            action.shortcut().toString(QKeySequence.SequenceFormat.NativeText): action.text().rstrip("…")
-            for action in keyed
-        }
-        dialog = QDialog(self._window)
-        dialog.setWindowTitle("Keys and gestures")
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        grid = QGridLayout(dialog)
-        grid.setContentsMargins(18, 14, 18, 14)
-        grid.setHorizontalSpacing(22)
-        for side, entries in enumerate((keys, _GESTURES)):
-            for line, (key, meaning) in enumerate(entries.items()):
-                grid.addWidget(label(key, "heading"), line, 2 * side)
-                grid.addWidget(label(meaning, "muted"), line, 2 * side + 1)
-        dialog.show()

@@ -8,9 +8,9 @@ from workbench.analysis.settings import DEFAULT_VIEW, View
 from workbench.errors import WorkbenchError
 from workbench.session.events import Event
 from workbench.session.listening import Selection
+from workbench.session.resuming import DAMAGE, LONGEST, interval
 
 _FEWEST_SAMPLES = 16
-_LONGEST = 2.0**40
 
 
 class Viewport:
@@ -95,19 +95,12 @@ class Viewport:
         }
 
     def restore(self, stored: Mapping[str, Any]) -> None:
-        """A plain song keeps the present settings. A view that is damaged is not worth refusing its project for."""
-        self.length, self.start, self.stop, self.band, self.collapsed = int(_LONGEST), 0.0, _LONGEST, None, frozenset()
+        """A plain song keeps the present settings."""
+        self.length, self.start, self.stop, self.band, self.collapsed = int(LONGEST), 0.0, LONGEST, None, frozenset()
         self.views, self.side = [view.changed({"auto_range": True}) for view in self.views], 0
-        with suppress(KeyError, TypeError, ValueError, OverflowError, WorkbenchError):
+        with suppress(*DAMAGE, WorkbenchError):
             self.views = [View(**values) for values in stored["views"][:2]] or self.views
             self.by_stem, self.collapsed = bool(stored["by_stem"]), frozenset(map(str, stored["collapsed"]))
-            self.start, self.stop = _interval(stored["samples"])
-            self.band = _interval(stored["band_hz"])
+            self.start, self.stop = interval(stored["samples"])
+            self.band = interval(stored["band_hz"])
         self.restyled.emit()
-
-
-def _interval(pair: Any) -> tuple[float, float]:
-    low, high = map(float, pair)
-    if not 0 <= low < high <= _LONGEST:
-        raise ValueError
-    return low, high

@@ -4,12 +4,13 @@ from pathlib import Path
 
 from PySide6.QtCore import QByteArray, QMargins, QSize, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
-from PySide6.QtWidgets import QDockWidget, QMainWindow, QMessageBox, QStackedWidget, QWidget
+from PySide6.QtWidgets import QMainWindow, QMessageBox, QStackedWidget, QWidget
 
 from workbench.ui import warm_up
 from workbench.ui.banners import Banners
 from workbench.ui.compare.bar import CompareBar
 from workbench.ui.compare.dock import CompareDock
+from workbench.ui.docks import Area, Dock, arrange
 from workbench.ui.file_commands import FileCommands
 from workbench.ui.menus import Menus
 from workbench.ui.panels.export import ExportPanel
@@ -25,18 +26,16 @@ from workbench.ui.timeline.timeline import Timeline
 from workbench.ui.transport import Transport
 from workbench.ui.welcome import welcome
 from workbench.ui.widgets.basics import column
+from workbench.ui.widgets.focus import ReadingOrder
 from workbench.ui.workspace import Workspace
 
-Area = Qt.DockWidgetArea
-_SIDE_WIDTH = 286
-_INSPECTOR_HEIGHT = 260
 _FIRST_SIZE = QSize(1760, 1000)
 _FRAME = QMargins(2, 32, 2, 6)
 # The first picture gets the processor to itself; libraries and the sound device follow.
 _SETTLE_MS = 600
 
 
-class Window(QMainWindow):
+class Window(ReadingOrder, QMainWindow):
     def __init__(self) -> None:
         super().__init__()
         self.workspace = workspace = Workspace()
@@ -55,28 +54,25 @@ class Window(QMainWindow):
         self.setCentralWidget(centre)
         self.compare = CompareDock(workspace, self)
         self.compare_bar = CompareBar(workspace, self.compare.comparing)
-        self.transport, self.status = (
-            Transport(workspace, self.files, self.show_export, self.compare_bar),
-            Status(workspace, self.banners),
-        )
+        self.transport = Transport(workspace, self.files, self.export.present, self.compare_bar)
+        self.status = Status(workspace, self.banners)
         self.addToolBar(self.transport)
         self.setStatusBar(self.status)
 
-        self.docks: dict[str, QDockWidget] = {}
-        self._areas: dict[str, Area] = {}
         self.separate, self.view, self.inspector = SeparatePanel(workspace), ViewPanel(workspace), Inspector(workspace)
+        self.stage, self.scores = StagePanel(workspace), ScoresPanel(workspace, self.files.add_stems)
         self.sources = SourcesPanel(workspace, self.files.add_stems)
-        self._dock("Separate", self.separate, Area.LeftDockWidgetArea)
-        self._dock("View", self.view, Area.RightDockWidgetArea)
-        self.stage = StagePanel(workspace)
-        self._dock("Stage", self.stage, Area.RightDockWidgetArea)
-        self.transport.binaural.clicked.connect(self.show_stage)
-        self.scores = ScoresPanel(workspace, self.files.add_stems)
-        self._dock("Scores", self.scores, Area.RightDockWidgetArea)
+        right = {"View": self.view, "Stage": self.stage, "Scores": self.scores, "Sources": self.sources}
+        homes: dict[Area, dict[str, QWidget]] = {
+            Area.LeftDockWidgetArea: {"Separate": self.separate},
+            Area.RightDockWidgetArea: {**right, "A/B": self.compare},
+            Area.BottomDockWidgetArea: {"Inspector": self.inspector},
+        }
+        self.docks = {
+            title: Dock(title, content, area, self) for area in homes for title, content in homes[area].items()
+        }
+        self.transport.binaural.clicked.connect(self.docks["Stage"].bring_up)
         self.docks["Scores"].visibilityChanged.connect(workspace.scoring.watch)
-        self._dock("Sources", self.sources, Area.RightDockWidgetArea)
-        self._dock("A/B", self.compare, Area.RightDockWidgetArea)
-        self._dock("Inspector", self.inspector, Area.BottomDockWidgetArea)
         self.docks["Inspector"].toggleViewAction().setShortcut("I")
         self.menus = Menus(self)
 
@@ -98,40 +94,14 @@ class Window(QMainWindow):
     def _has_project(self) -> bool:
         return self._pages.currentWidget() is self.timeline
 
-    def show_export(self) -> None:
-        self.export.show()
-        self.export.raise_()
-        self.export.activateWindow()
-
-    def show_stage(self) -> None:
-        self.docks["Stage"].show()
-        self.docks["Stage"].raise_()
-
     def arrange_docks(self) -> None:
-        """The default layout: docks on one side share it as tabs, and the bottom ones stay closed until wanted."""
-        leaders: dict[Area, QDockWidget] = {}
-        for title, dock in self.docks.items():
-            area = self._areas[title]
-            dock.setFloating(False)
-            self.addDockWidget(area, dock)
-            if leaders.setdefault(area, dock) is not dock:
-                self.tabifyDockWidget(leaders[area], dock)
-            dock.setVisible(area != Area.BottomDockWidgetArea)
-        for area, dock in leaders.items():
-            dock.raise_()
-            if area == Area.BottomDockWidgetArea:
-                self.resizeDocks([dock], [_INSPECTOR_HEIGHT], Qt.Orientation.Vertical)
-            else:
-                self.resizeDocks([dock], [_SIDE_WIDTH], Qt.Orientation.Horizontal)
+        arrange(self, self.docks.values())
 
-    def _dock(self, title: str, content: QWidget, area: Area) -> None:
-        dock = self.docks[title] = QDockWidget(title, self)
-        dock.setObjectName(title)
-        self._areas[title] = area
-        dock.setWidget(content)
-        content.setMinimumWidth(_SIDE_WIDTH - 16)
-        dock.hide()
-        dock.toggleViewAction().setEnabled(False)
+    def tab_regions(self) -> list[QWidget]:
+        docked = [dock for dock in self.docks.values() if not dock.isFloating()]
+        left = [dock.content for dock in docked if self.dockWidgetArea(dock) == Area.LeftDockWidgetArea]
+        others = [dock.content for dock in docked if dock.content not in left]
+        return [self.transport, *left, self.banners, self._pages, *others, self.status]
 
     def _stored(self, key: str) -> QByteArray:
         value = self.workspace.settings.value(key)
@@ -154,7 +124,7 @@ class Window(QMainWindow):
 
     def _show_title(self) -> None:
         session = self.workspace.session
-        self.setWindowTitle(f"{session.title}{' •' * session.has_unsaved_work} — Stem Workbench".lstrip(" —"))
+        self.setWindowTitle(f"{session.name}{' •' * session.has_unsaved_work} — Stem Workbench".lstrip(" —"))
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         """A stem on its way out to a DAW must not replace the project if it is let go too early."""

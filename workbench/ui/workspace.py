@@ -3,7 +3,8 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from PySide6.QtCore import QObject, QSettings, Qt, QTimer, Signal
+from PySide6.QtCore import QEvent, QObject, QSettings, Qt, QTimer, Signal
+from PySide6.QtWidgets import QWidget
 from shiboken6 import isValid
 
 from workbench.analysis.colours import Levels, colour_range
@@ -19,6 +20,7 @@ from workbench.session.events import Event
 from workbench.session.exporting import Exporting
 from workbench.session.inference import Inference
 from workbench.session.listening import Listening
+from workbench.session.resuming import Resuming
 from workbench.session.scoring import Scoring
 from workbench.session.session import Session
 from workbench.session.tuning import Tuning
@@ -31,6 +33,18 @@ _RECOVERY_DELAY_MS = 1000
 _WATCH_MS = 3000
 _WAVEFORM_STEPS = 16
 _TILE_CACHE_BYTES = 64 * 2**20
+
+
+class _OnShow(QObject):
+    def __init__(self, widget: QWidget, action: Callable[[], object]) -> None:
+        super().__init__(widget)
+        self._action = action
+        widget.installEventFilter(self)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Show:
+            self._action()
+        return False
 
 
 class Workspace(QObject):
@@ -48,6 +62,7 @@ class Workspace(QObject):
         self.session = Session(self._dispatched.emit)
         self.documents = Documents(self.session)
         self.listening = Listening(self.session)
+        self._resuming = Resuming(self.session, self.listening)
         self.exporting = Exporting(self.session, self.listening)
         self.inference = Inference(self.session)
         self.scoring, self.tuning = Scoring(self.session, self.listening), Tuning(self.session, self.listening)
@@ -75,6 +90,7 @@ class Workspace(QObject):
         self._watch_timer.setSingleShot(False)
         self._watch_timer.start()
         self.session.opened.connect(self._start_afresh)
+        self.viewport.restyled.connect(lambda: self.session.restyle((self.viewport.views, self.viewport.by_stem)))
         self.session.rendered.connect(self._follow_rendition)
         self.session.edited.connect(lambda: self._recovery_timer.isActive() or self._recovery_timer.start())
 
@@ -88,6 +104,16 @@ class Workspace(QObject):
         """A listener that runs `action` once, however many changes come in a frame, and after the sound has them."""
         timer = self._soon.get(action) or self._soon.setdefault(action, self.timer(_FRAME_MS, action))
         return lambda: None if self._closed or timer.isActive() else timer.start()
+
+    def keep_fresh(self, widget: QWidget, refresh: Callable[[], object], *events: Event[[]]) -> None:
+        """Refresh a widget `soon` after these events while it is visible, and whenever it comes into view."""
+        listener = self.soon(lambda: widget.isVisible() and refresh())
+        for event in events:
+            event.connect(listener)
+        _OnShow(widget, refresh)
+
+    def stored_view(self) -> dict[str, Any]:
+        return self.viewport.stored() | self._resuming.stored()
 
     @staticmethod
     def while_alive(widget: QObject, action: Callable[[], object]) -> Callable[[], object]:
@@ -139,6 +165,7 @@ class Workspace(QObject):
     def _start_afresh(self, view: Mapping[str, Any]) -> None:
         self.colours, self.overview = StemColours(), None
         self.viewport.restore(view)
+        self.session.saved_style = self.session.style
 
     def _follow_rendition(self) -> None:
         rendition = self.session.rendition
@@ -150,7 +177,7 @@ class Workspace(QObject):
         self.viewport.set_length(rendition.mixture.length)
 
     def _keep_for_recovery(self) -> None:
-        self.documents.keep_for_recovery(self.viewport.stored())
+        self.documents.keep_for_recovery(self.stored_view())
 
     def _tick(self) -> None:
         player, viewport = self.listening.player, self.viewport

@@ -21,9 +21,7 @@ class CompareBar(QWidget):
         self.setLayout(row(title, *self.buttons.values(), spacing=4))
         title.hide()
         workspace.ticked.connect(lambda: title.setVisible(self.window().width() >= _TITLED_WIDTH))
-        for event in (comparing.changed, workspace.listening.changed):
-            event.connect(workspace.soon(self._refresh))
-        self._refresh()
+        workspace.keep_fresh(self, self._refresh, comparing.changed, workspace.listening.changed)
 
     def _press(self, side: str, _: bool) -> None:
         self._comparing.press(side)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QHideEvent, QShowEvent
-from PySide6.QtWidgets import QDialog, QFileDialog, QStackedWidget, QWidget
+from PySide6.QtWidgets import QFileDialog, QStackedWidget, QWidget
 
 from workbench.session.blind_testing import BlindTesting
 from workbench.session.comparing import Comparing
@@ -13,13 +13,13 @@ from workbench.ui.compare.rating import RatingPage
 from workbench.ui.compare.results import ResultsPage
 from workbench.ui.compare.setting_up import SetUpPage
 from workbench.ui.widgets.basics import column, label, set_role, show_text
+from workbench.ui.widgets.focus import Dialog
 from workbench.ui.workspace import Workspace
 
 
-class BlindWindow(QDialog):
+class BlindWindow(Dialog):
     def __init__(self, workspace: Workspace, comparing: Comparing, parent: QWidget) -> None:
-        super().__init__(parent)
-        self.setWindowTitle("MUSHRA-like listening test")
+        super().__init__("MUSHRA-like listening test", parent)
         set_role(self, "panel")
         self.testing = testing = BlindTesting(workspace.session, workspace.listening, comparing)
         self.setting_up = SetUpPage(workspace, testing, self._choose_file)

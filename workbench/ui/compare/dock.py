@@ -26,7 +26,8 @@ class CompareDock(QWidget):
         from workbench.ui.compare.snapshots import SnapshotsPanel
 
         snapshots = SnapshotsPanel(self._workspace, self.comparing, self.show_test)
-        self.setLayout(column(scrolling(snapshots)))
+        self.setLayout(column(area := scrolling(snapshots)))
+        area.show()
         return snapshots
 
     @cached_property
@@ -36,9 +37,7 @@ class CompareDock(QWidget):
         return BlindWindow(self._workspace, self.comparing, self._window)
 
     def show_test(self) -> None:
-        self.test.show()
-        self.test.raise_()
-        self.test.activateWindow()
+        self.test.present()
 
     def showEvent(self, event: QShowEvent) -> None:
         self.snapshots.refresh()

@@ -88,12 +88,7 @@ class SnapshotsPanel(QWidget):
         self.test = Button("Blind test…", show_test, "Rate the snapshots in a blind, MUSHRA-like listening test.")
         self.state, self._list = label("", "muted", wrap=True), column(spacing=5)
         self.setLayout(column(row(self.take, self.test), self._list, self.state, STRETCH, margin=8, spacing=7))
-        for event in (comparing.changed, workspace.listening.changed):
-            event.connect(workspace.soon(self._refresh_if_seen))
-
-    def _refresh_if_seen(self) -> None:
-        if self.isVisible():
-            self.refresh()
+        workspace.keep_fresh(self, self.refresh, comparing.changed, workspace.listening.changed)
 
     def refresh(self) -> None:
         choices, sides = self._comparing.choices, self._comparing.sides

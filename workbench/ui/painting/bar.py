@@ -14,7 +14,7 @@ from workbench.ui.widgets.number import NumberControl
 
 # For each tool: its key, how to use it, and the setting that it has.
 _GUIDE = {
-    SELECT: ("V", "Dragging selects and clicking moves the playhead, as usual. Pick a tool to paint.", ""),
+    SELECT: ("V", "Dragging selects as usual, and P paints the selection. Pick a tool to paint by hand.", ""),
     "brush": ("B", "Drag over a sound on any lane.", "size"),
     "harmonic": ("N", "Drag along a note's lowest line. It finds the pitch and takes the overtones too.", "harmonics"),
     "eraser": ("E", "Drag over strokes to put their sound back.", "size"),
@@ -22,6 +22,9 @@ _GUIDE = {
     "lasso": ("O", "Draw around a sound.", ""),
     "wand": ("W", "Click a sound to take all that is connected to it.", "tolerance_db"),
 }
+_TITLES = {SELECT: "Select", **TOOLS}
+_FILL_KEY = "P"
+KEYS = {_GUIDE[tool][0]: title for tool, title in _TITLES.items()} | {_FILL_KEY: "Paint the selection"}
 _SETTING_WIDTH = 130
 
 
@@ -39,7 +42,7 @@ class PaintBar(QWidget):
         toolbox = self._toolbox
         self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
         set_role(self, "chosen-card")
-        for tool, title in {SELECT: "Select", **TOOLS}.items():
+        for tool, title in _TITLES.items():
             key, usage, _ = _GUIDE[tool]
             self.buttons[tool] = toggle(title, partial(self._take, tool), f"{usage} Key: {key}", "solo")
             # A button's own shortcut clicks it only after an animation, too late for a quick hand.
@@ -58,6 +61,7 @@ class PaintBar(QWidget):
         below = row(self.hint, *self.settings.values(), spacing=10)
         below.setStretch(0, 1)
         self.setLayout(column(row(*self.buttons.values(), STRETCH, self.into, spacing=3), below, margin=6, spacing=2))
+        QShortcut(QKeySequence(_FILL_KEY), self, toolbox.fill_selection)
         self._escape = QShortcut(QKeySequence("Esc"), self, partial(toolbox.take, SELECT))
         toolbox.workspace.listening.changed.connect(self._refresh)
 

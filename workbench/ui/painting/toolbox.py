@@ -99,6 +99,14 @@ class Toolbox(QObject):
                 self._session.fail(WorkbenchError(full))
             self.workspace.hear_lanes()
 
+    def fill_selection(self) -> None:
+        selection, rendition = self.workspace.listening.selection, self._session.rendition
+        if self.step and selection and rendition:
+            rate = rendition.mixture.rate
+            low_hz, high_hz = selection.band or (0, rate / 2)
+            corners = (selection.start / rate, low_hz), (selection.stop / rate, high_hz)
+            self.add(self.step.id, Stroke("rectangle", corners, into=self.destination(selection.address)))
+
     def _follow_session(self) -> None:
         project, rendition, before = self._session.project, self._session.rendition, self.step
         playing = rendition.playing if rendition else ()

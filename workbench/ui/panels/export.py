@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices, QShowEvent
-from PySide6.QtWidgets import QDialog, QWidget
+from PySide6.QtWidgets import QWidget
 
 from workbench.analysis.axes import clock
 from workbench.engine.rendition import Rendition
@@ -31,8 +31,11 @@ from workbench.ui.widgets.basics import (
     row,
     show_text,
 )
+from workbench.ui.widgets.focus import Dialog
 from workbench.ui.widgets.folder import FolderField
 from workbench.ui.workspace import Workspace
+
+_CONTENTS = {"stems": "Stems, a file each", "mix": "The audible mix", "binaural": "Binaural mix"}
 
 
 def _stems(ticked: dict[str, bool], rendition: Rendition) -> dict[str, Signal]:
@@ -49,18 +52,11 @@ def _binaural(rendition: Rendition) -> dict[str, Signal]:
     return {"binaural": stage_mix(rendition)}
 
 
-class ExportPanel(QDialog):
+class ExportPanel(Dialog):
     def __init__(self, workspace: Workspace, parent: QWidget) -> None:
-        super().__init__(parent)
-        self.setWindowTitle("Export")
+        super().__init__("Export", parent)
         self._workspace, self._session = workspace, workspace.session
         self._agreed: list[Path] = []
-        self.contents: dict[str, tuple[str, Callable[[], Choose]]] = {
-            "stems": ("Stems, a file each", self._chosen_stems),
-            "mix": ("The audible mix", lambda: partial(_mix, workspace.listening.heard())),
-            "binaural": ("Binaural mix", lambda: _binaural),
-        }
-        """What can be exported: each with its label, and a function that captures it as it is now."""
         help = "Stems ignore gain, mute and solo. The mix is what you hear; the binaural mix, from the stage."
         self.what = Picker("What to export", {}, lambda _: self._revise(), help)
         self.range = Picker("Range", {}, lambda _: self._revise())
@@ -79,9 +75,12 @@ class ExportPanel(QDialog):
         self.cancel = Button("Cancel", self._cancel)
         self._fields = panel("card")
         self._stems_row = labelled("", self._stems)
+        self.makeup = label("", "muted", wrap=True)
+        self._makeup_row = labelled("", self.makeup)
         fields = (
             labelled("Export", self.what),
             self._stems_row,
+            self._makeup_row,
             labelled("Range", self.range),
             labelled("Format", self.format),
         )
@@ -93,14 +92,12 @@ class ExportPanel(QDialog):
         self.setLayout(layout)
         self.setMinimumWidth(460)
         self._session.opened.connect(lambda _: self._start_afresh())
-        for event in (self._session.rendered, workspace.listening.changed):
-            event.connect(workspace.soon(self._refresh))
+        workspace.keep_fresh(self, self._refresh, self._session.rendered, workspace.listening.changed)
         workspace.ticked.connect(self._show_progress)
 
     def showEvent(self, event: QShowEvent) -> None:
         if not self.folder.edit.text():
             self.folder.suggest()
-        self._refresh()
         self._revise()
         self._show_progress()
         self.start.setFocus()
@@ -114,10 +111,10 @@ class ExportPanel(QDialog):
 
     def _refresh(self) -> None:
         rendition, selection = self._session.rendition, self._workspace.listening.selection
-        if not rendition or not self.isVisible():
+        if not rendition:
             return
         addresses = rendition.lanes + rendition.extras
-        self.what.offer({key: text for key, (text, _) in self.contents.items() if addresses or key != "stems"})
+        self.what.offer({key: text for key, text in _CONTENTS.items() if addresses or key != "stems"})
         ranges = {"all": "The whole file"}
         if selection:
             times = " to ".join(clock(sample / rendition.mixture.rate) for sample in (selection.start, selection.stop))
@@ -132,6 +129,7 @@ class ExportPanel(QDialog):
             self._revise()
         for address, check in self.checks.items():
             check.show_text(rendition.names[address])
+        self._show_makeup()
 
     def _revise(self) -> None:
         """Any change withdraws the permission to replace files."""
@@ -139,9 +137,28 @@ class ExportPanel(QDialog):
         self.start.setText("Export")
         show_text(self.message, "")
         self._stems_row.setVisible(self.what.currentData() == "stems")
+        self._show_makeup()
 
-    def _chosen_stems(self) -> Choose:
-        return partial(_stems, {address: check.isChecked() for address, check in self.checks.items()})
+    def _chosen(self) -> Choose:
+        """Captures what is to be exported, as it is now."""
+        if self.what.currentData() == "stems":
+            return partial(_stems, {address: check.isChecked() for address, check in self.checks.items()})
+        return partial(_mix, self._workspace.listening.heard()) if self.what.currentData() == "mix" else _binaural
+
+    def _show_makeup(self) -> None:
+        """A forgotten solo would otherwise go into the file unnoticed."""
+        listening, rendition, what = self._workspace.listening, self._session.rendition, self.what.currentData()
+        gains = listening.staging.gains if what == "binaural" else listening.gains
+        if what == "stems" or not rendition:
+            text = ""
+        elif what == "mix" and (listening.audition or listening.selection_alone):
+            text = "Only what you hear now: " + ("a snapshot." if listening.audition else "the selection alone.")
+        else:
+            text = f"With {', '.join(rendition.name(a) for a, gain in gains.items() if gain) or 'nothing'}."
+            if silent := [rendition.name(a) for a, gain in gains.items() if not gain]:
+                text += f" Without {', '.join(silent)}."
+        self.makeup.setText(text)
+        self._makeup_row.setVisible(bool(text))
 
     def _export(self) -> None:
         folder, selection = self.folder.path, self._workspace.listening.selection
@@ -149,7 +166,7 @@ class ExportPanel(QDialog):
             show_text(self.message, FolderField.NOT_A_PATH)
             return
         span = (selection.start, selection.stop) if selection and self.range.currentData() == "selection" else None
-        choose, format = self.contents[self.what.currentData()][1](), FORMATS[self.format.currentData()]
+        choose, format = self._chosen(), FORMATS[self.format.currentData()]
         agreed = self._agreed
         self._revise()
         self._workspace.exporting.audio(choose, folder, format, span, self._finish, self._ask, agreed, self._fail)

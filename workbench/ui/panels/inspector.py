@@ -4,7 +4,6 @@ from collections.abc import Callable, Hashable, Mapping
 from functools import partial
 from typing import Any
 
-from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from workbench.analysis.inspection import INSPECTIONS, Excerpt, Inspection
@@ -52,13 +51,8 @@ class Inspector(QWidget):
         body.setLayout(row(controls, self.plots))
         self.setLayout(column(body))
         self.setMinimumHeight(190)
-        self._soon = workspace.soon(self._request)
-        viewport = workspace.viewport
-        for event in (workspace.session.rendered, workspace.listening.changed, viewport.moved, viewport.restyled):
-            event.connect(self._soon)
-
-    def showEvent(self, event: QShowEvent) -> None:
-        self._soon()
+        changes = (workspace.viewport.moved, workspace.viewport.restyled)
+        workspace.keep_fresh(self, self._request, workspace.session.rendered, workspace.listening.changed, *changes)
 
     def choose(self, choice: str) -> None:
         """The title of an inspection, or the id of a step."""
@@ -80,7 +74,7 @@ class Inspector(QWidget):
 
     def _request(self) -> None:
         workspace, rendition = self._workspace, self._workspace.session.rendition
-        if not rendition or not self.isVisible():
+        if not rendition:
             return
         nodes = {step_id: state.node for step_id, state in rendition.steps.items() if state.node}
         steps = {

@@ -1,16 +1,16 @@
 """Names and saves the present chain as a recipe."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QLineEdit, QWidget
+from PySide6.QtWidgets import QLineEdit, QWidget
 
 from workbench.ui.widgets.basics import STRETCH, Button, column, describe, label, row, show_text
+from workbench.ui.widgets.focus import Dialog
 from workbench.ui.workspace import Workspace
 
 
-class RecipeDialog(QDialog):
+class RecipeDialog(Dialog):
     def __init__(self, workspace: Workspace, parent: QWidget) -> None:
-        super().__init__(parent)
-        self.setWindowTitle("Save recipe")
+        super().__init__("Save recipe", parent)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setMinimumWidth(400)
         self._workspace, self._may_replace = workspace, False

@@ -12,7 +12,19 @@ from workbench.separators.registry import METHODS
 from workbench.session import chain
 from workbench.ui.panels.recipe_dialog import RecipeDialog
 from workbench.ui.panels.step_card import StepCard
-from workbench.ui.widgets.basics import STRETCH, Button, Picker, column, discard, label, panel, row, scrolling, tip
+from workbench.ui.widgets.basics import (
+    STRETCH,
+    Button,
+    Hint,
+    Picker,
+    column,
+    discard,
+    label,
+    panel,
+    row,
+    scrolling,
+    tip,
+)
 from workbench.ui.workspace import Workspace
 
 
@@ -43,14 +55,8 @@ class SeparatePanel(QWidget):
             starters.addWidget(Button(method.title, partial(self.add_step, method), method.summary))
         self.add.setMenu(menu)
 
-        self.same = panel("notice")
         self.solo = Button("Solo", self._solo_first, "Hear one stem alone.", "small", "Solo a stem")
-        hint = row(
-            label("Together the stems sound like the mixture, whatever you set.", wrap=True), self.solo, margin=7
-        )
-        hint.setStretch(0, 1)
-        self.same.setLayout(hint)
-        self.same.hide()
+        self.same = Hint("Together the stems sound like the mixture, whatever you set.", self.solo)
 
         self._list, content = column(spacing=8), panel()
         content.setLayout(
@@ -58,14 +64,8 @@ class SeparatePanel(QWidget):
         )
         self._area = scrolling(content)
         self.setLayout(column(self._area, self.same, spacing=0))
-        for event in (
-            self._session.edited,
-            self._session.rendered,
-            self._session.reported,
-            workspace.listening.changed,
-            workspace.tuning.changed,
-        ):
-            event.connect(workspace.soon(self._refresh))
+        changes = (self._session.edited, self._session.rendered, self._session.reported)
+        workspace.keep_fresh(self, self._refresh, *changes, workspace.listening.changed, workspace.tuning.changed)
         self._session.edited.connect(self._drop_stale_cards)
         workspace.documents.recipes_listed.connect(self._list_recipes)
         workspace.documents.list_recipes()
@@ -116,6 +116,9 @@ class SeparatePanel(QWidget):
             self.cards[step.id].refresh(index + 1, step)
         if len(new) == 1:
             card = self.cards[new[0].id]
+            if self.add.hasFocus() or self._starters.isAncestorOf(self.window().focusWidget()):
+                card.show()
+                card.setFocus()
             QTimer.singleShot(120, card, lambda: self._area.ensureWidgetVisible(card, 0, 40))
 
         wiring = [(step.separator.name, step.inputs) for step in project.steps]

@@ -90,8 +90,8 @@ class SourcesPanel(QWidget):
         content = panel()
         content.setLayout(column(*self.groups.values(), STRETCH, margin=8, spacing=8))
         self.setLayout(column(scrolling(content)))
-        for event in (workspace.session.edited, workspace.session.rendered, workspace.listening.changed):
-            event.connect(workspace.soon(self._refresh))
+        session = workspace.session
+        workspace.keep_fresh(self, self._refresh, session.edited, session.rendered, workspace.listening.changed)
 
     def _refresh(self) -> None:
         for group in self.groups.values():

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QMouseEvent
+from PySide6.QtGui import QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QGridLayout, QWidget
 
 from workbench.engine.rendition import StepState
@@ -20,6 +20,7 @@ from workbench.ui.panels.step_inputs import StepInputs
 from workbench.ui.panels.weights_offer import WeightsOffer
 from workbench.ui.scores.auto_tune import AutoTune
 from workbench.ui.widgets.basics import (
+    CONFIRM_KEYS,
     Button,
     Check,
     Picker,
@@ -47,6 +48,8 @@ class StepCard(QWidget):
         self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
         self._workspace, self._session, self.step_id = workspace, workspace.session, step.id
         self.method = method = type(step.separator)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setAccessibleName(f"{method.title} step")
         self._number = label("", "heading")
         titles = {name: entry.title for name, entry in METHODS.items()}
         self.picker = Picker("Method", titles, self._change_method, method.summary)
@@ -142,6 +145,12 @@ class StepCard(QWidget):
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._session.select_branch(self.step_id)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in CONFIRM_KEYS:
+            self._session.select_branch(self.step_id)
+        else:
+            super().keyPressEvent(event)
 
     def _tune(self, changes: Mapping[str, Any], gesture: Hashable = None) -> None:
         self._session.select_branch(self.step_id)

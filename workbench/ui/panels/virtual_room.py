@@ -7,22 +7,22 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QWidget
+from PySide6.QtWidgets import QWidget
 
 from workbench.analysis.virtual_room import VirtualRoom
 from workbench.project.model import STEM_ROLES
 from workbench.ui.file_commands import FileCommands
 from workbench.ui.widgets.basics import STRETCH, Button, Check, column, label, panel, row, show_text
+from workbench.ui.widgets.focus import Dialog
 from workbench.ui.widgets.folder import FolderField
 from workbench.ui.widgets.form import ParameterForm
 from workbench.ui.widgets.plot import PlotView
 from workbench.ui.workspace import Workspace
 
 
-class VirtualRoomDialog(QDialog):
+class VirtualRoomDialog(Dialog):
     def __init__(self, workspace: Workspace, files: FileCommands, parent: QWidget) -> None:
-        super().__init__(parent)
-        self.setWindowTitle("Record in a virtual room")
+        super().__init__("Record in a virtual room", parent)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._workspace, self._files, self._room = workspace, files, VirtualRoom()
         rendition = workspace.session.rendition

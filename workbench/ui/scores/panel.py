@@ -75,17 +75,12 @@ class ScoresPanel(QWidget):
         parts = (self.variant, self.against, self.problem, self.hint, self.load, self._results, STRETCH)
         content.setLayout(column(*parts, margin=8, spacing=5))
         self.setLayout(column(scrolling(content)))
-        for event in (
-            self._scoring.changed,
-            workspace.session.rendered,
-            workspace.listening.changed,
-            workspace.rethemed,
-        ):
-            event.connect(workspace.soon(self._refresh))
+        changes = (self._scoring.changed, workspace.session.rendered, workspace.listening.changed, workspace.rethemed)
+        workspace.keep_fresh(self, self._refresh, *changes)
 
     def _refresh(self) -> None:
         scoring, rendition = self._scoring, self._workspace.session.rendition
-        if not rendition or not scoring.watched:
+        if not rendition:
             return
         steps = {
             step.id: f"Step {number} against its input{'s' * (len(step.inputs) > 1)}"

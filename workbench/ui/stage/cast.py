@@ -23,8 +23,6 @@ class Cast:
         self.workspace, self.staging = workspace, workspace.listening.staging
         self.changed: Event[[]] = Event()
         self._selected = ""
-        for event in (workspace.listening.changed, workspace.rethemed):
-            event.connect(workspace.soon(self.changed.emit))
 
     @property
     def selected(self) -> str:

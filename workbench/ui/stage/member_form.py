@@ -30,7 +30,7 @@ class MemberForm(QWidget):
         self.mute = toggle("Mute", self._mute, "Silence this sound on the stage.", "small")
         self.remove = Button("Remove", self._remove, "Take this file off the stage.", "small")
         self.gain = NumberControl(_GAIN, 0.0, self._set_gain)
-        self.controls: dict[str, NumberControl | SidewaysControl] = {}
+        self.controls: dict[str, NumberControl] = {}
         """By parameter name."""
         self._sound, self._listener = self._grid(Place(), self.gain), self._grid(Listener())
         heading = row(self.picker, self.mute, self.remove)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QPaintEvent, QResizeEvent
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QBoxLayout, QFileDialog, QMenu, QSizePolicy, QWidget
 
 from workbench.output.stage.ears import set_name
@@ -16,7 +16,18 @@ from workbench.ui.stage.cast import Cast
 from workbench.ui.stage.ear_plot import EarPlot
 from workbench.ui.stage.member_form import MemberForm
 from workbench.ui.stage.stage_map import StageMap
-from workbench.ui.widgets.basics import STRETCH, Button, column, describe, label, literal, row, scrolling, set_role
+from workbench.ui.widgets.basics import (
+    STRETCH,
+    Button,
+    Hint,
+    column,
+    describe,
+    label,
+    literal,
+    row,
+    scrolling,
+    set_role,
+)
 from workbench.ui.widgets.form import ParameterForm
 from workbench.ui.workspace import Workspace
 
@@ -57,11 +68,12 @@ class StagePanel(QWidget):
         describe(self.scroll_area, "Stage settings")
         self.scroll_area.setToolTip("")
         self._body = column(self.map, self.scroll_area, spacing=4)
-        self.setLayout(column(self._bar, self._body, spacing=0))
+        self.soloed = Hint("Only what is soloed is heard.", Button("Hear all", self._end_solos, role="small"))
+        self.setLayout(column(self._bar, self._body, self.soloed, spacing=0))
 
         self._preparing = workspace.timer(_PREPARE_DELAY_MS, self._staging.prepare)
         cast.changed.connect(self._follow)
-        self._follow()
+        workspace.keep_fresh(self, cast.changed.emit, workspace.listening.changed, workspace.rethemed)
 
     def sizeHint(self) -> QSize:
         return QSize(_SETTINGS_WIDTH, 420)
@@ -83,11 +95,6 @@ class StagePanel(QWidget):
             self._body.setStretch(index, share)
         self._follow()
 
-    def paintEvent(self, event: QPaintEvent) -> None:
-        """Only painting tells that the panel is in view: a dock behind another's tab counts as visible."""
-        if not self._staging.ears and not self._preparing.isActive():
-            self._preparing.start()
-
     def add_files(self, paths: list[Path]) -> None:
         self._expecting_file = True
         self._workspace.documents.add_stems(paths, "stage")
@@ -105,12 +112,20 @@ class StagePanel(QWidget):
         describe(self.set_button, f"Head: {staging.set_name}", f"You listen through the head “{staging.set_name}”.")
         if staging.ears:
             staging.prepare()
+        elif self.isVisible() and not self._preparing.isActive():
+            self._preparing.start()
+        soloed = [a for a in staging.addresses if self._workspace.session.project.fader(a).solo]
+        self.soloed.setVisible(0 < len(soloed) < len(staging.addresses))
         added = [address for address in staging.added if address in staging.addresses]
         new, self._added = [address for address in added if address not in self._added], tuple(added)
         if new and self._expecting_file:
             self._expecting_file = False
             self.cast.select(new[0])
             self.cast.listen()
+
+    def _end_solos(self) -> None:
+        self._workspace.session.edit(self._workspace.session.project.soloing(None))
+        self.cast.listen()
 
     def _tune(self, changes: Mapping[str, Any], gesture: Hashable) -> None:
         self.cast.listen()

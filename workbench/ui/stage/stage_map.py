@@ -9,13 +9,12 @@ from PySide6.QtWidgets import QWidget
 from workbench.project.stage import Listener, Place
 from workbench.ui.stage import drawing, moves
 from workbench.ui.stage.cast import LISTENER, Cast
-from workbench.ui.widgets.basics import describe
+from workbench.ui.widgets.basics import CONFIRM_KEYS, describe
 
 _HANDLE = "listener/facing"
 _LEAST_REACH_M = 2.4
 _GLOW_RANGE_DB = 42
 _GLOW_FALL = 0.04
-_NEXT_KEYS = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
 _HINT = "Drag a sound or the head.\nThe wheel raises a sound."
 _HELP = (
     "Drag a sound to place it, and turn the wheel to raise it. Drag the head to walk, and the ring before its nose to "
@@ -68,7 +67,7 @@ class StageMap(QWidget):
         self.update()
 
     def _animate(self) -> None:
-        if self.visibleRegion().isEmpty():
+        if not self.isVisible():
             return
         peaks, places = self._cast.workspace.listening.player.status.peaks, self._staging.scene.places
         glows = {}
@@ -176,7 +175,7 @@ class StageMap(QWidget):
         cast, key, scene = self._cast, Qt.Key(event.key()), self._staging.scene
         if not event.isAutoRepeat():
             self._end_gesture()
-        if key in _NEXT_KEYS:
+        if key in CONFIRM_KEYS:
             members = [*scene.places, LISTENER]
             cast.select(members[(members.index(cast.selected) + 1) % len(members)])
         elif key not in moves.KEYS:

@@ -2,9 +2,22 @@
 
 import time
 from collections.abc import Callable
+from dataclasses import replace
 
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QPen, QPixmap, QResizeEvent, QWheelEvent
+from PySide6.QtGui import (
+    QColor,
+    QFocusEvent,
+    QImage,
+    QKeyEvent,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QPen,
+    QPixmap,
+    QResizeEvent,
+    QWheelEvent,
+)
 
 from workbench.analysis.axes import FrequencyAxis, clock, note_name
 from workbench.analysis.tiles import Picture, Tile
@@ -19,12 +32,17 @@ DIM_AFTER_S = 0.25
 """Pictures that are replaced sooner than this would only flicker."""
 _TICK_SPACING = 21
 _FLATTEST_BAND_DRAG = 8
+_BAND_PER_KEY = 0.025
 
 
 class LaneStrip(Strip):
     def __init__(self, workspace: Workspace, pane: Pane, address: str) -> None:
-        super().__init__(workspace, "Spectrogram")
-        self.pane, self.address = pane, address
+        super().__init__(workspace, "Spectrogram", address)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.pane = pane
+        self.left_by_key: Event[[int]] = Event()
+        """With 1 for the lane above, and −1 for the one below."""
+        self._framed = False
         self.resized: Event[[]] = Event()
         self.layers: list[Callable[[QPainter], object]] = []
         """What others paint over the picture."""
@@ -79,6 +97,10 @@ class LaneStrip(Strip):
                 layer(painter)
             self._paint_selection(painter)
             self.paint_playhead(painter, "white")
+            if self._framed and self.hasFocus():
+                painter.setPen(QPen(QColor(self.workspace.theme.accent), 2))
+                painter.setBrush(Qt.BrushStyle.NoBrush)
+                painter.drawRect(self.picture_rect.adjusted(1, 1, -1, -1))
 
     def paint_overlays(self, painter: QPainter) -> None:
         """Between the picture and the selection."""
@@ -196,6 +218,30 @@ class LaneStrip(Strip):
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         if event.position().x() < GUTTER:
             self.viewport.show_band(None)
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        """Only those who came by the keyboard need to be shown where they are."""
+        if event.reason() not in (Qt.FocusReason.ActiveWindowFocusReason, Qt.FocusReason.PopupFocusReason):
+            self._framed = event.reason() in (Qt.FocusReason.TabFocusReason, Qt.FocusReason.BacktabFocusReason)
+        super().focusInEvent(event)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        upwards, held = (event.key() == Qt.Key.Key_Up) - (event.key() == Qt.Key.Key_Down), event.modifiers()
+        if not upwards:
+            super().keyPressEvent(event)
+        elif held & Qt.KeyboardModifier.ShiftModifier:
+            self._move_band_edge(0 if held & Qt.KeyboardModifier.ControlModifier else 1, upwards * _BAND_PER_KEY)
+        else:
+            self.left_by_key.emit(upwards)
+
+    def _move_band_edge(self, edge: int, shift: float) -> None:
+        """The bottom is 0 and the top 1. Without a selection, it starts from all that is in view."""
+        listening, axis = self.workspace.listening, self.pane.axis
+        selection = listening.selection or Selection(round(self.viewport.start), round(self.viewport.stop))
+        band = list(selection.band or (axis.low_hz, axis.high_hz))
+        band[edge] = float(axis.hertz(min(max(float(axis.position(band[edge])) + shift, 0), 1)))
+        if band[0] < 0.999 * band[1]:
+            listening.select(replace(selection, band=(band[0], band[1]), address=self.address))
 
     def hover(self, point: QPointF) -> None:
         super().hover(point)

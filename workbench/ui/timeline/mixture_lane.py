@@ -32,7 +32,6 @@ class _Cutoff:
 class MixtureStrip(LaneStrip):
     def __init__(self, workspace: Workspace, pane: Pane) -> None:
         super().__init__(workspace, pane, MIXTURE)
-        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self._grabbed: tuple[_Cutoff, float, object] | None = None
 
     def _cutoffs(self) -> Iterator[_Cutoff]:

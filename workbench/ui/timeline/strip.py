@@ -6,6 +6,7 @@ from PySide6.QtCore import QPointF, QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QWheelEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
+from workbench.project.model import MIXTURE
 from workbench.session.listening import Selection
 from workbench.ui.widgets.basics import describe, set_role
 from workbench.ui.workspace import Workspace
@@ -16,6 +17,8 @@ ZOOM_PER_NOTCH = 0.78
 DRAG_THRESHOLD = 4
 GRAB_DISTANCE = 5
 _PAN_PER_NOTCH = 0.1
+_SIDEWAYS = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1}
+_PAGES = {Qt.Key.Key_PageUp: -0.8, Qt.Key.Key_PageDown: 0.8}
 
 
 def notches(event: QWheelEvent) -> float:
@@ -24,8 +27,9 @@ def notches(event: QWheelEvent) -> float:
 
 
 class Strip(QWidget):
-    def __init__(self, workspace: Workspace, name: str) -> None:
+    def __init__(self, workspace: Workspace, name: str, address: str = MIXTURE) -> None:
         super().__init__()
+        self.address = address
         describe(self, name)
         self.setToolTip("")
         set_role(self, "strip")
@@ -143,16 +147,19 @@ class Strip(QWidget):
         self._pressed = self._panning = None
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        """The arrows move the playhead; with Shift they select from it."""
-        direction = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1}.get(Qt.Key(event.key()))
-        if direction is None:
-            super().keyPressEvent(event)
-            return
-        listening, step = self.workspace.listening, direction * max(1, round(self.viewport.span / 50))
+        """The arrows move the playhead, and with Shift select from it. The page keys pan."""
+        listening, viewport, key = self.workspace.listening, self.viewport, Qt.Key(event.key())
+        step = _SIDEWAYS.get(key, 0) * max(1, round(viewport.span / 50))
         position = listening.player.position
-        if event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
-            selection = listening.selection or Selection(position, position)
-            stop = min(selection.stop + step, self.viewport.length)
-            listening.select(replace(selection, stop=stop) if stop > selection.start else None)
-        else:
+        if step and event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
+            selection = listening.selection or Selection(position, position, None, self.address)
+            leftwards = selection.stop == position and (selection.start < position or step < 0)
+            edges = (selection.stop, selection.start + step) if leftwards else (selection.start, selection.stop + step)
+            listening.select(replace(selection, start=max(0, min(edges)), stop=max(edges)))
+        elif step:
             listening.player.seek(position + step)
+            viewport.reveal(listening.player.position)
+        elif key in _PAGES:
+            viewport.show(viewport.start + _PAGES[key] * viewport.span, viewport.span)
+        else:
+            super().keyPressEvent(event)

@@ -66,7 +66,7 @@ class Timeline(QWidget):
         lanes, self._lanes = panel(), column(spacing=5)
         self._lanes.addStretch(0)
         lanes.setLayout(self._lanes)
-        area = scrolling(lanes)
+        self._area = area = scrolling(lanes)
         self._above = column(_line(self._title, self.waveforms), _line(QWidget(), self.rulers), spacing=0)
         self.scores, self._score_row = [ScoreStrip(workspace) for _ in self.panes], QWidget()
         caption = label("SI-SDR, dB", "muted", wrap=True)
@@ -107,6 +107,11 @@ class Timeline(QWidget):
         panes = self.panes[: len(self._workspace.viewport.views)]
         return not self._request_timer.isActive() and all(pane.complete for pane in panes)
 
+    def enter(self) -> None:
+        self.activateWindow()
+        self.clearFocus()
+        self.setFocus(Qt.FocusReason.TabFocusReason)
+
     def _strips(self) -> Iterator[Strip]:
         lanes = (strip for lane in self.rows.values() for strip in lane.strips)
         return (
@@ -131,8 +136,17 @@ class Timeline(QWidget):
             lane = LaneRow(StemHeader(workspace, address), [LaneStrip(workspace, pane, address) for pane in self.panes])
         for strip in lane.strips:
             strip.resized.connect(self._request_timer.start)
+            strip.left_by_key.connect(partial(self._enter_neighbour, strip))
             PaintLayer(self.toolbox, strip)
         return lane
+
+    def _enter_neighbour(self, strip: LaneStrip, upwards: int) -> None:
+        side = self.panes.index(strip.pane)
+        strips = [lane.strips[side] for lane in self.rows.values()]
+        strips = [other for other in strips if other is strip or not other.collapsed]
+        neighbour = strips[min(max(strips.index(strip) - upwards, 0), len(strips) - 1)]
+        neighbour.setFocus(Qt.FocusReason.TabFocusReason)
+        self._area.ensureWidgetVisible(neighbour, 0, 0)
 
     def _arrange(self) -> None:
         rendition, viewport = self._workspace.session.rendition, self._workspace.viewport
@@ -149,6 +163,7 @@ class Timeline(QWidget):
                 self._lanes.insertWidget(index, lane, 1 if index else 2)
                 lane.header.refresh()
                 lane.show()
+            self.setFocusProxy(self.rows[MIXTURE].strips[0])
         for address, lane in self.rows.items():
             collapsed, lowest = address in viewport.collapsed, _LOWEST_MIXTURE if address == MIXTURE else _LOWEST_LANE
             lowest = max(lowest, _LOWEST_STRIP * max(strip.planes for strip in lane.strips))
@@ -161,7 +176,7 @@ class Timeline(QWidget):
             *(lane.strips[1] for lane in self.rows.values()),
         ):
             second.setVisible(len(viewport.views) > 1)
-        self._title.setText(self._workspace.session.title)
+        self._title.setText(self._workspace.session.name)
         self._workspace.soon(self._refresh_controls)()
         self._request_timer.start()
 

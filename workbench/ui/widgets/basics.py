@@ -26,7 +26,7 @@ else:
     _ButtonBase = object  # A Qt class may have only one Qt base.
 
 STRETCH = None
-_CONFIRM_KEYS = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+CONFIRM_KEYS = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
 
 
 def literal(text: str) -> str:
@@ -129,7 +129,7 @@ class _Pressable(_ButtonBase):
         self.setAccessibleName(text)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() in _CONFIRM_KEYS:
+        if event.key() in CONFIRM_KEYS:
             self.click()
         else:
             super().keyPressEvent(event)
@@ -193,8 +193,26 @@ class Picker(QComboBox):
         self.view().setMinimumWidth(self.view().sizeHintForColumn(0) + 24)
         super().showPopup()
 
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in CONFIRM_KEYS:
+            self.showPopup()
+        else:
+            super().keyPressEvent(event)
+
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()
+
+
+class Hint(QWidget):
+    """Explains a state that may surprise, with a button that ends it. It starts hidden."""
+
+    def __init__(self, text: str, remedy: Button) -> None:
+        super().__init__()
+        self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
+        set_role(self, "notice")
+        self.setLayout(line := row(label(text, wrap=True), remedy, margin=7))
+        line.setStretch(0, 1)
+        self.hide()
 
 
 def labelled(text: str, widget: QWidget) -> QWidget:

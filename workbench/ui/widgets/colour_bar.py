@@ -3,11 +3,12 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtGui import QColor, QImage, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from workbench.analysis.colours import Levels, pixel_table
 from workbench.ui.widgets.basics import describe
+from workbench.ui.widgets.number import RESET_KEYS
 
 _MARGIN = 5
 _GRIP = 10
@@ -18,6 +19,7 @@ class ColourBar(QWidget):
         super().__init__()
         describe(self, "Colour range", "Drag an end, or the middle to move both. Double-click for the automatic range.")
         self.setFixedHeight(22)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setCursor(Qt.CursorShape.SizeHorCursor)
         self._dragged, self._reset = dragged, reset
         self._levels = self._track = self._pressed_levels = (0.0, 1.0)
@@ -46,7 +48,7 @@ class ColourBar(QWidget):
             painter.drawImage(QRectF(left, 4, right - left, 14), QImage(table.data, 256, 1, QImage.Format.Format_RGB32))
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(self.palette().window().color())
-            painter.setBrush(self.palette().text())
+            painter.setBrush(self.palette().accent() if self.hasFocus() else self.palette().text())
             for x in (left, right):
                 painter.drawRoundedRect(QRectF(x - 3, 0.5, 6, 21), 3, 3)
 
@@ -64,11 +66,23 @@ class ColourBar(QWidget):
         least = self._track[0] - low if self._moving[0] else low + gap - high
         most = self._track[1] - high if self._moving[1] else high - gap - low
         shift = min(max(shift, least), most)
-        low, high = low + shift * self._moving[0], high + shift * self._moving[1]
-        self._dragged((float(f"{low:.3g}"), float(f"{high:.3g}")))
+        self._move_to(low + shift * self._moving[0], high + shift * self._moving[1])
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         self._moving = None
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         self._reset()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        (low, high), direction = self._levels, (event.key() == Qt.Key.Key_Right) - (event.key() == Qt.Key.Key_Left)
+        shift = min(max(direction * (high - low) / 25, self._track[0] - low), self._track[1] - high)
+        if direction:
+            self._move_to(low + shift, high + shift)
+        elif event.key() in RESET_KEYS:
+            self._reset()
+        else:
+            super().keyPressEvent(event)
+
+    def _move_to(self, low: float, high: float) -> None:
+        self._dragged((float(f"{low:.3g}"), float(f"{high:.3g}")))

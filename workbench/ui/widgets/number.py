@@ -9,11 +9,13 @@ from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent, QWheelEvent
 from PySide6.QtWidgets import QApplication, QLineEdit, QSlider, QToolTip, QWidget
 
 from workbench.parameters import Number
-from workbench.ui.widgets.basics import column, describe, label, row, set_role
+from workbench.ui.widgets.basics import CONFIRM_KEYS, column, describe, label, row, set_role
+from workbench.ui.widgets.focus import free_keys
 
 Edited = Callable[[float, Hashable], object]
 """Gets the new value, and a gesture that is the same throughout one drag."""
 
+RESET_KEYS = (Qt.Key.Key_Delete, Qt.Key.Key_Backspace)
 _STEPS = 1000
 _HANDLE = 12
 
@@ -67,9 +69,9 @@ class InlineEdit(QLineEdit):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Escape:
             self.setText(self._shown)
-        if event.key() in (Qt.Key.Key_Escape, Qt.Key.Key_Return, Qt.Key.Key_Enter):
+        if event.key() in (Qt.Key.Key_Escape, *CONFIRM_KEYS):
             self._finish()
-            self.clearFocus()
+            free_keys(self)
         else:
             super().keyPressEvent(event)
 
@@ -160,7 +162,7 @@ class Slider(QSlider):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if not event.isAutoRepeat():
             self._gesture = object()
-        if event.key() in (Qt.Key.Key_Delete, Qt.Key.Key_Backspace):
+        if event.key() in RESET_KEYS:
             self._edited(self._default, self._gesture)
         else:
             super().keyPressEvent(event)
@@ -178,9 +180,13 @@ class NumberEdit(InlineEdit):
     def show_number(self, value: float) -> None:
         self.show_value(f"{number_text(value)} {self._number.unit}".rstrip().replace(" °", "°"))
 
+    def value_of(self, text: str) -> float:
+        """Raises ValueError."""
+        return self._number.parse(typed_number(text, self._number.unit))
+
     def _typed(self, text: str) -> None:
         try:
-            value = self._number.parse(typed_number(text, self._number.unit))
+            value = self.value_of(text)
         except ValueError:
             QToolTip.showText(self.mapToGlobal(self.rect().bottomLeft()), self.toolTip(), self)
         else:
@@ -188,9 +194,9 @@ class NumberEdit(InlineEdit):
 
 
 class NumberControl(QWidget):
-    def __init__(self, number: Number, default: float, edited: Edited) -> None:
+    def __init__(self, number: Number, default: float, edited: Edited, field: NumberEdit | None = None) -> None:
         super().__init__()
-        self.field, self.slider = NumberEdit(number, edited), Slider(number, default, edited)
+        self.field, self.slider = field or NumberEdit(number, edited), Slider(number, default, edited)
         name = label(number.label, "muted")
         name.setToolTip(self.slider.toolTip())
         self.field.setMinimumWidth(50)

@@ -17,7 +17,7 @@ from workbench.ui.theme import Theme
 
 _PLAIN_COLOURS = ("#6aa8ff", "#f0a330", "#2fc49a", "#dd85c2", "#f0e442", "#f0703c", "#8f8ff5")
 _LABELLED_AXIS_HEIGHT = 29
-_FEW_DOTS = 100
+_FEW_DOTS = 20
 
 
 def _placed(axis: Axis, values: Any) -> Array:

@@ -1,0 +1,54 @@
+"""The panels' docks, and their default layout."""
+
+from collections.abc import Iterable
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDockWidget, QMainWindow, QWidget
+
+from workbench.ui.widgets.focus import ReadingOrder, focus_first
+
+Area = Qt.DockWidgetArea
+_SIDE_WIDTH = 286
+_BOTTOM_HEIGHT = 260
+
+
+class Dock(ReadingOrder, QDockWidget):
+    """It stays closed until there is a project."""
+
+    def __init__(self, title: str, content: QWidget, home: Area, window: QMainWindow) -> None:
+        super().__init__(title, window)
+        self.home, self.content = home, content
+        self.setObjectName(title)
+        self.setWidget(content)
+        content.setMinimumWidth(_SIDE_WIDTH - 16)
+        self.hide()
+        self.toggleViewAction().setEnabled(False)
+        # Behind another's tab a dock counts as visible, so its content would go on refreshing and take the focus.
+        self.visibilityChanged.connect(content.setVisible)
+
+    def bring_up(self) -> None:
+        self.show()
+        self.raise_()
+        self.content.show()
+
+    def enter(self) -> None:
+        self.bring_up()
+        self.activateWindow()
+        focus_first(self.content)
+
+
+def arrange(window: QMainWindow, docks: Iterable[Dock]) -> None:
+    """Docks on one side share it as tabs, and the bottom ones stay closed until wanted."""
+    leaders: dict[Area, Dock] = {}
+    for dock in docks:
+        dock.setFloating(False)
+        window.addDockWidget(dock.home, dock)
+        if leaders.setdefault(dock.home, dock) is not dock:
+            window.tabifyDockWidget(leaders[dock.home], dock)
+        dock.setVisible(dock.home != Area.BottomDockWidgetArea)
+    for area, dock in leaders.items():
+        dock.raise_()
+        if area == Area.BottomDockWidgetArea:
+            window.resizeDocks([dock], [_BOTTOM_HEIGHT], Qt.Orientation.Vertical)
+        else:
+            window.resizeDocks([dock], [_SIDE_WIDTH], Qt.Orientation.Horizontal)

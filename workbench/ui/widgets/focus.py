@@ -1,0 +1,79 @@
+"""Tab goes through controls in reading order. Qt's own order is that of creation, which cards and lanes defy."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QApplication, QDialog, QLayout, QLineEdit, QScrollArea, QWidget
+
+if TYPE_CHECKING:
+    from PySide6.QtWidgets import QWidget as _WidgetBase
+else:
+    _WidgetBase = object  # A Qt class may have only one Qt base.
+
+
+def _in_reading_order(part: QWidget | QLayout | None) -> Iterator[QWidget]:
+    if isinstance(part, QLayout):
+        for item in filter(None, map(part.itemAt, range(part.count()))):
+            yield from _in_reading_order(item.widget() or item.layout())
+    elif part:
+        yield part
+        yield from _in_reading_order(part.widget() if isinstance(part, QScrollArea) else part.layout())
+
+
+def _takes_tab(widget: QWidget) -> bool:
+    return bool(widget.focusPolicy() & Qt.FocusPolicy.TabFocus) and widget.isVisible() and widget.isEnabled()
+
+
+def focus_first(part: QWidget) -> None:
+    """Text fields are passed over, since they would swallow Space and the other keys."""
+    for widget in _in_reading_order(part):
+        if _takes_tab(widget) and not isinstance(widget, QLineEdit):
+            widget.setFocus(Qt.FocusReason.TabFocusReason)
+            return
+
+
+def free_keys(field: QWidget) -> None:
+    """Take the focus from a text field, but leave it so near that Tab goes on from there."""
+    (field.parentWidget() or field).setFocus()
+
+
+class ReadingOrder(_WidgetBase):
+    """For windows."""
+
+    def tab_regions(self) -> list[QWidget]:
+        return [self]
+
+    def focusNextPrevChild(self, forward: bool) -> bool:
+        if not self.isWindow():
+            return super().focusNextPrevChild(forward)
+        widgets = [widget for region in self.tab_regions() for widget in _in_reading_order(region)]
+        widgets, current = widgets if forward else widgets[::-1], QApplication.focusWidget()
+        after = widgets.index(current) + 1 if current in widgets else 0
+        # Qt also asks when the focused control vanishes. A text field would then swallow Space unasked.
+        unasked = current is not None and not (current.isVisible() and current.isEnabled())
+        for widget in widgets[after:] + widgets[:after]:
+            if _takes_tab(widget) and not (unasked and isinstance(widget, QLineEdit)):
+                widget.setFocus(Qt.FocusReason.TabFocusReason if forward else Qt.FocusReason.BacktabFocusReason)
+                _scroll_to(widget)
+                return True
+        return False
+
+
+def _scroll_to(widget: QWidget) -> None:
+    holder = widget.parentWidget()
+    while holder and not isinstance(holder, QScrollArea):
+        holder = holder.parentWidget()
+    if isinstance(holder, QScrollArea):
+        holder.ensureWidgetVisible(widget, 0, 24)
+
+
+class Dialog(ReadingOrder, QDialog):
+    def __init__(self, title: str, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(title)
+
+    def present(self) -> None:
+        self.show()
+        self.raise_()
+        self.activateWindow()
