@@ -1,6 +1,7 @@
 """Where the frozen app starts. It holds no separate interpreter, so it is also its own audio process."""
 
 import ctypes.util
+import os
 import sys
 from pathlib import Path
 
@@ -15,6 +16,16 @@ def prefer_bundled_portaudio() -> None:
         ctypes.util.find_library = lambda name: str(bundled) if name == "portaudio" else find_library(name)
 
 
+def hide_bundle_from_children() -> None:
+    """Show folder starts the system's file manager, which must not load our copies of GLib, GTK, Qt and libstdc++."""
+    for name in ("LD_LIBRARY_PATH", "QT_PLUGIN_PATH"):
+        os.environ.pop(name, None)
+    if "LD_LIBRARY_PATH_ORIG" in os.environ:
+        os.environ["LD_LIBRARY_PATH"] = os.environ.pop("LD_LIBRARY_PATH_ORIG")
+    # The audio process does need them, and so has to set its paths up afresh.
+    os.environ["PYINSTALLER_RESET_ENVIRONMENT"] = "1"
+
+
 def main() -> int:
     if sys.argv[1 : 1 + len(AUDIO_PROCESS)] == AUDIO_PROCESS:
         del sys.argv[1 : 1 + len(AUDIO_PROCESS)]
@@ -23,6 +34,8 @@ def main() -> int:
 
         device.main()
         return 1
+    if sys.platform == "linux":
+        hide_bundle_from_children()
     from workbench.__main__ import main as run_app
 
     return run_app()
