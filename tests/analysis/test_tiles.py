@@ -1,5 +1,7 @@
 """What the view shows, at any zoom."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 from scipy import ndimage
@@ -66,8 +68,36 @@ def test_a_thin_partial_shows_at_its_frequency_in_a_low_lane(scale):
 def test_columns_are_the_peaks_of_the_full_spectrogram(quantity, pooled):
     audio, view = demo(seconds=10), DEFAULT_VIEW.changed({"quantity": quantity, "scale": "mel", "hop": 1024})
     full = workbench.spectrogram(audio, RATE, **view.measured.values())[..., 192:384]
-    (columns,) = Analyser(view, RATE).columns([ArraySignal(audio, RATE)], range(192, 384), pooled, False)
+    ((columns,),) = Analyser(view, RATE).columns([ArraySignal(audio, RATE)], range(192, 384), pooled, False)
     np.testing.assert_allclose(columns[0].T, full[0].reshape(128, -1, pooled).max(axis=2), atol=0.01)
+
+
+@pytest.mark.parametrize("quantity", ["log-power", "pcen"])
+def test_a_tile_is_the_same_when_memory_splits_its_columns(monkeypatch, quantity):
+    sounds, view = (
+        [ArraySignal(demo(name), RATE) for name in ("mixture", "bass")],
+        DEFAULT_VIEW.changed({"quantity": quantity}),
+    )
+
+    def tile(lanes, height, cache):
+        lanes = [Lane(str(n), sound, height, "gray") for n, sound in enumerate(sounds[:lanes])]
+        scene = Scene(lanes, view, FrequencyAxis.of(view, RATE), Grid(768, 1), (0, 1), False)
+        return np.array([picture.values for picture in scene.tile(1, cache, no_progress).pictures.values()])
+
+    whole, cache = tile(2, 50, Cache(0)), Cache(10**8)
+    tile(1, 20, cache)  # One lane's bands are then known.
+    monkeypatch.setattr("workbench.analysis.spectrogram._MOST_COLUMN_VALUES", 50_000)
+    np.testing.assert_allclose(tile(2, 50, cache), whole, atol=1e-3)
+
+
+def test_the_finest_transform_takes_less_memory_than_its_tile_of_bands():
+    view = DEFAULT_VIEW.changed({"window_length": 32_768, "padding": 8, "hop": 512})
+    lane, grid = Lane("a", ArraySignal(tone(440, 2), RATE), 100, "gray"), Grid(512, 1)
+    tracemalloc.start()
+    Scene([lane], view, FrequencyAxis.of(view, RATE), grid, (0, 1), False).tile(0, Cache(0), no_progress)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 4 * grid.columns * view.stft.bins
 
 
 def test_the_mixture_takes_the_colour_of_its_strongest_stem():

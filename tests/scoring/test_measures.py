@@ -176,7 +176,7 @@ def test_a_long_file_is_never_held_in_memory(monkeypatch):
     comparison = Comparison({"a": Endless(440, length)}, {"a": Endless(441, length)}, {"a": ("a",)})
     workbench.score(named(sources()[:1]), named(sources()[1:]), LOW_RATE)  # Imports are not what is measured.
     tracemalloc.start()
-    measure(comparison, ["si_sdr", "sdr", "isr"], no_progress)
+    measure(comparison, ["si_sdr", "sdr", "isr", "cepstrum_distance"], no_progress)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 4 * length

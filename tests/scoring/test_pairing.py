@@ -42,8 +42,14 @@ def test_separating_nothing_does_not_score_as_perfect(silent):
     assert scores["lead"]["si_sdr"] == pytest.approx(0, abs=0.5)
 
 
-def test_residuals_and_spare_stems_are_not_scored():
-    assert paired({"x": BASS, "residual": DRUMS}) == {"x": ("bass",), "residual": ()}
+def test_a_residual_gets_the_references_that_it_holds_and_no_other_stem_takes():
+    estimates = {"centre": VOCALS + 0.2 * DRUMS, "residual": BASS + 0.8 * DRUMS + 0.3 * OTHER}
+    assert paired(estimates) == {"centre": ("vocals",), "residual": ("bass", "drums")}
+    assert paired({"x": 0.3 * BASS, "residual": 0.7 * BASS}) == {"x": ("bass",), "residual": ()}
+    assert paired({"residual": sum(TRUE.values())}) == {"residual": ()}
+
+
+def test_spare_stems_are_not_scored():
     scores = workbench.score({"bass": BASS}, {"x": DRUMS, "y": BASS + DRUMS}, RATE, ["sdr"])
     assert math.isnan(scores["x"]["sdr"])
     assert scores["y"].references == ("bass",)

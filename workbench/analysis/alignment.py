@@ -10,7 +10,8 @@ import numpy as np
 
 from workbench.arrays import Array
 from workbench.dsp.stft import Stft
-from workbench.engine.signals import Scope, Signal
+from workbench.engine.scan import read_long
+from workbench.engine.signals import Signal
 
 LONGEST_DELAY_S = 5.0
 _EXCERPT_S = 5.0
@@ -62,7 +63,7 @@ class _Excerpts:
         }
 
     def _read(self, signal: Signal, start: int, length: int) -> Array:
-        audio = signal.read(start, start + length, Scope(keep=False)).astype(np.float64)
+        audio = read_long([signal], start, start + length, keep=False)[0].astype(np.float64)
         return audio if len(audio) == self._channels else audio.mean(axis=0, keepdims=True)
 
     def correlation(self, reach: int) -> Array:

@@ -4,53 +4,63 @@ With c = IDFT(ln|X|), it is the mean over frames of √Σₖ(cₖ − ĉₖ)² f
 of gain scores zero.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
+from workbench.analysis.correlations import pieces, read_piece, require_finite
+from workbench.analysis.scores import as_signals
 from workbench.arrays import Array, Progress, no_progress
 from workbench.dsp.stft import Stft
-from workbench.errors import WorkbenchError
+from workbench.engine.scan import in_order
+from workbench.engine.signals import Signal
 
+ORDER = 2048
 _SILENT_FRAME = 1e-6
 """Of the power of the reference's loudest frame."""
 _FLOOR = 1e-4
 """Of a frame's RMS magnitude. Without it, rounding noise in empty bands would decide the score."""
-_SAMPLES_AT_ONCE = 2**18
 
 
-def cepstrum_distance(reference: Array, estimate: Array, order: int = 2048, progress: Progress = no_progress) -> float:
-    """For signals of one shape, (channels, samples) or (samples,). Lower is better; NaN if either is silent.
+def cepstrum_distance(reference: Array, estimate: Array, order: int = ORDER) -> float:
+    """For signals of one shape, (channels, samples) or (samples,). Lower is better; NaN if either is silent."""
+    return float(cepstrum_distances(*as_signals([reference], [estimate]), no_progress, order)[0])
+
+
+def cepstrum_distances(
+    references: Sequence[Signal], estimates: Sequence[Signal], progress: Progress, order: int = ORDER
+) -> Array:
+    """Of each estimate from the reference at its index.
 
     Frames are Hann windows of twice the order, half overlapped. Those in which the reference is silent are skipped.
     """
-    reference, estimate = np.atleast_2d(reference), np.atleast_2d(estimate)
-    if reference.shape != estimate.shape or reference.ndim > 2 or not reference.size:
-        raise WorkbenchError(f"the signals need one shape (channels, samples), not {reference.shape}, {estimate.shape}")
-    peaks = [max(float(signal.max()), -float(signal.min())) for signal in (reference, estimate)]
-    if not np.isfinite(peaks).all():
-        raise WorkbenchError("the audio holds a NaN or infinite sample")
-    if not all(peaks):
-        return float("nan")
-    stft, length = Stft("hann", 2 * order, order), reference.shape[1]
-    frames, batch = stft.frames_touching(0, length), max(1, _SAMPLES_AT_ONCE // order)
-    distances, powers = [], []
-    for first in range(0, len(frames), batch):
-        progress(first / len(frames))
-        ours, power = _cepstra(reference, peaks[0], stft, frames[first : first + batch])
-        theirs, _ = _cepstra(estimate, peaks[1], stft, frames[first : first + batch])
-        distances.append(np.linalg.norm(ours - theirs, axis=-1))
-        powers.append(power)
-    loudness = np.concatenate(powers, axis=1)
-    return float(np.concatenate(distances, axis=1)[loudness >= _SILENT_FRAME * loudness.max()].mean())
+    signals, count, stft = [*references, *estimates], len(references), Stft("hann", 2 * order, order)
+
+    def of_piece(piece: tuple[int, int]) -> Array:
+        """Shaped (pairs, 3, channels, frames): the distance, and the powers of the reference and the estimate."""
+        frames, rows = range(piece[0] // order, piece[1] // order), []
+        start, stop = stft.samples_under(frames)
+        audio = read_piece(signals, start, stop)
+        for pair in zip(audio[:count], audio[count:], strict=True):
+            require_finite(*pair)
+            (ours, our_power), (theirs, their_power) = (_cepstra(one, start, stft, frames) for one in pair)
+            rows.append((np.linalg.norm(ours - theirs, axis=-1), our_power, their_power))
+        return np.array(rows)
+
+    spans = pieces(signals, order, stft.frames_touching(0, signals[0].length).stop * order)
+    return np.array(
+        [
+            distance[power >= _SILENT_FRAME * power.max()].mean() if power.any() and estimated.any() else np.nan
+            for distance, power, estimated in np.concatenate(list(in_order(of_piece, spans, progress)), axis=-1)
+        ]
+    )
 
 
-def _cepstra(signal: Array, peak: float, stft: Stft, frames: range) -> tuple[Array, Array]:
+def _cepstra(audio: Array, start: int, stft: Stft, frames: range) -> tuple[Array, Array]:
     """Coefficients 1 to the order (channels, frames, order), and each frame's power (channels, frames)."""
     from scipy.fft import irfft
 
-    start, stop = stft.samples_under(frames)
-    inside = signal[:, max(start, 0) : stop].astype(np.float64) / peak
-    padded = np.pad(inside, ((0, 0), (max(-start, 0), max(stop - signal.shape[1], 0))))
-    squares = np.square(np.abs(stft.forward(padded, start, frames)))
+    squares = np.square(np.abs(stft.forward(audio.astype(np.float64), start, frames)))
     power = squares.mean(axis=-1, keepdims=True)
     cepstra = irfft(0.5 * np.log(squares + _FLOOR**2 * power + 1e-300))
     return cepstra[..., 1 : stft.hop + 1], power[..., 0]

@@ -8,6 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from workbench.arrays import Array, Progress
 from workbench.engine.scan import in_order, span_length, spans
 from workbench.engine.signals import Scope, Signal, common_channels, read_together
+from workbench.errors import WorkbenchError
 
 _TRANSFORM_PER_LAG = 8
 _BLOCKS_AT_ONCE = 8
@@ -19,6 +20,11 @@ def read_piece(signals: Sequence[Signal], start: int, stop: int) -> list[Array]:
     """Each signal with the channels that they have in common."""
     shape, scope = (common_channels(signals), stop - start), Scope(keep=signals[0].length <= _LONGEST_CACHED)
     return [np.broadcast_to(audio, shape) for audio in read_together(signals, start, stop, scope)]
+
+
+def require_finite(*arrays: Array) -> None:
+    if not all(np.isfinite(array).all() for array in arrays):
+        raise WorkbenchError("the audio holds a NaN or infinite sample")
 
 
 def pieces(signals: Sequence[Signal], unit: int, length: int | None = None) -> list[tuple[int, int]]:

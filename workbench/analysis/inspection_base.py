@@ -9,7 +9,7 @@ import numpy as np
 
 from workbench.arrays import Array, Audio, Progress, part_of
 from workbench.dsp.stft import Stft
-from workbench.engine.scan import scan
+from workbench.engine.scan import THREADS, read_long
 from workbench.engine.signals import Signal
 from workbench.errors import WorkbenchError
 from workbench.parameters import Number, Parameters
@@ -82,7 +82,7 @@ class Excerpt:
         return run_around(first + (count - 1) / 2, max(count, fewest), range(floor, self.stft.bins))
 
     def read(self, start: int, stop: int, progress: Progress) -> Audio:
-        return np.concatenate([audio for (audio,) in scan([self.signal], start, stop, progress)], axis=1)
+        return read_long([self.signal], start, stop, False, progress, THREADS)[0]
 
     def spectrogram(self, bins: range, progress: Progress) -> Array:
         """Power (frames, bins), the mean over channels, in which a full-scale sine reads 1."""

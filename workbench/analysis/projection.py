@@ -66,16 +66,48 @@ def _solves(both_ways: Array, filters: Array, towards: Array) -> bool:
 
 def _by_factorising(both_ways: Array, towards: Array) -> Array:
     """Pure tones and repeated references make the matrix singular, which the least possible loading mends."""
-    from scipy.linalg import cho_solve
-
     count, _, taps = towards.shape
     blocks = np.lib.stride_tricks.sliding_window_view(both_ways[..., ::-1], taps, axis=2)[:, :, ::-1]
-    gram = np.array(blocks.swapaxes(1, 2), order="C").reshape(count * taps, -1)
     for loading in _LOADINGS:
-        gram.flat[:: len(gram) + 1] += loading
         with suppress(np.linalg.LinAlgError):
-            # The transpose is equal, and already in LAPACK's order. SciPy's version would hold the GIL.
-            upper = np.linalg.cholesky(gram.T).T
-            solved = cho_solve((upper, False), towards.swapaxes(1, 2).reshape(len(gram), -1), check_finite=False)
+            solved = _substituted(_cholesky(blocks, loading), towards.swapaxes(1, 2).reshape(count * taps, -1))
             return solved.reshape(count, taps, -1).swapaxes(1, 2)
     raise WorkbenchError("the references are too much alike to score against")
+
+
+def _cholesky(blocks: Array, loading: float) -> list[Array]:
+    """The lower factor of a matrix (references, references, taps, taps), in strips of columns from the diagonal down.
+
+    In one piece, it would take six times the memory, and learn late that a loading is too small. SciPy's functions
+    would hold the GIL.
+    """
+    count, _, taps, _ = blocks.shape
+    step, strips = max(1, _SMALL_SYSTEM // taps), list[Array]()
+    for first in range(0, count, step):
+        strip = np.array(blocks[first:, first : first + step].swapaxes(1, 2), order="C")
+        strip = strip.reshape((count - first) * taps, -1)
+        height, width = strip.shape
+        strip[range(width), range(width)] += loading
+        for earlier in strips:
+            strip -= earlier[-height:] @ earlier[-height:][:width].T
+        strip[:width] = np.linalg.cholesky(strip[:width])
+        if height > width:
+            strip[width:] = np.linalg.solve(strip[:width], strip[width:].T).T
+        strips.append(strip)
+    return strips
+
+
+def _substituted(strips: list[Array], wanted: Array) -> Array:
+    """The x of LLᵀx = wanted."""
+    from scipy.linalg import solve_triangular
+
+    solution = wanted.copy()
+    parts = [
+        (*np.split(strip, [strip.shape[1]]), *np.split(solution[-len(strip) :], [strip.shape[1]])) for strip in strips
+    ]
+    for top, below, own, later in parts:
+        own[:] = solve_triangular(top, own, lower=True, check_finite=False)
+        later -= below @ own
+    for top, below, own, later in reversed(parts):
+        own[:] = solve_triangular(top, own - below.T @ later, "T", lower=True, check_finite=False)
+    return solution

@@ -13,7 +13,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from workbench.analysis.correlations import correlations, frame_products
+from workbench.analysis.correlations import correlations, frame_products, require_finite
 from workbench.analysis.projection import projection_filters
 from workbench.arrays import Array, Audio, Progress, no_progress
 from workbench.engine.signals import Scope, Signal
@@ -43,7 +43,7 @@ def bss_eval(references: Signals, estimates: Signals, match: bool = False, progr
 
     Estimates pair with references in order, or with `match` for the best mean SIR; their numbers may then differ.
     """
-    tables = bss_eval_tables(*_checked(references, estimates, match), progress)
+    tables = bss_eval_tables(*as_signals(references, estimates, match), progress)
     return _paired(tables, tables[1] if match else None)
 
 
@@ -54,7 +54,7 @@ def scale_invariant(
 
     Estimates pair with references in order, or with `match` for the best mean SI-SDR; their numbers may then differ.
     """
-    wanted, given = _checked(references, estimates, match)
+    wanted, given = as_signals(references, estimates, match)
     products = frame_products([*wanted, *given], _SAMPLES_AT_ONCE, progress).sum(axis=0)
     tables = scale_invariant_tables(products, len(wanted))
     return _paired(tables, tables[0] if match else None)
@@ -83,7 +83,9 @@ class _Samples(Signal):
         return self._audio[:, start:stop]
 
 
-def _checked(references: Signals, estimates: Signals, match: bool) -> tuple[Sequence[Signal], Sequence[Signal]]:
+def as_signals(
+    references: Signals, estimates: Signals, match: bool = False
+) -> tuple[Sequence[Signal], Sequence[Signal]]:
     if not len(references) or not len(estimates) or (len(references) != len(estimates) and not match):
         raise WorkbenchError(f"{len(estimates)} estimate(s) cannot be paired with {len(references)} reference(s)")
     arrays = [np.atleast_2d(signal) for signal in (*references, *estimates)]
@@ -100,8 +102,7 @@ def _projected_shares(lagged: Array, energies: Array) -> tuple[Array, Array]:
 
     Both are shaped (references, estimates), and NaN where either is silent. See `correlations` for the arguments.
     """
-    if not (np.isfinite(lagged).all() and np.isfinite(energies).all()):
-        raise WorkbenchError("the audio holds a NaN or infinite sample")
+    require_finite(lagged, energies)
     count = len(lagged)
     sounding = np.flatnonzero(np.diag(lagged[:, :count, 0]))
     towards = lagged[:, count:] / np.sqrt(np.where(energies, energies, 1))[:, None]

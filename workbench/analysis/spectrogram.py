@@ -1,16 +1,16 @@
 """Spectrogram numbers for the window, pictures and Python. Frame t is centred on sample t × hop."""
 
-from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
 from workbench.analysis.settings import Spectrogram
-from workbench.arrays import Array, Audio, Progress, no_progress
+from workbench.arrays import Array, Audio, Progress, no_progress, part_of
 from workbench.dsp.constant_q import ConstantQ
 from workbench.dsp.mel import MelBank, mel_bank
-from workbench.engine.scan import in_order, span_length
+from workbench.engine.scan import in_order, read_long, span_length, spans
 from workbench.engine.signals import Scope, Signal, read_together
 from workbench.errors import WorkbenchError
 
@@ -20,6 +20,8 @@ _POWER_FLOOR = 1e-10
 _FULL_SCALE_POWER_FLOOR = 1e-24
 # Small enough to stay in the processor's cache from windowing to pooling.
 _BATCH_VALUES = 2**18
+# What one thread may hold: of columns, of a whole spectrogram, and of the audio around constant-Q frames.
+_MOST_COLUMN_VALUES, _MOST_PART_VALUES, _MOST_SAMPLES_READ = 2**22, 2**20, 2**24
 _PCEN_WARM_UP_TIME_CONSTANTS = 8
 
 
@@ -55,45 +57,63 @@ class Analyser:
 
     def columns(
         self, signals: Sequence[Signal], frames: range, pooled: int, keep: bool, progress: Progress = no_progress
-    ) -> list[Array]:
-        """For each signal, the values of these frames, with the peak of every `pooled` of them as one column."""
-        count, bands = len(frames) // pooled, len(self.frequencies)
-        results = [np.zeros((self.planes(signal), count, bands), np.float32) for signal in signals]
-        is_pcen = self.settings.quantity == "pcen"
+    ) -> Iterator[list[Array]]:
+        """For each signal, the values of these frames, with the peak of every `pooled` of them as one column.
+
+        They come in consecutive runs, as few as memory allows.
+        """
+        bands, is_pcen = len(self.frequencies), self.settings.quantity == "pcen"
         levels = self._warmed_up(signals, frames.start, keep, progress) if is_pcen else []
-        for index, piece, raw in self._raw(signals, frames, pooled, keep, progress):
-            if is_pcen:
-                raw, levels[index] = self._pcen(raw, levels[index])
-            first, width = (piece.start - frames.start) // pooled, max(1, len(piece) // pooled)
-            target = results[index][:, first : first + width]
-            if pooled == 1:
-                target[:] = raw
-            else:
-                np.maximum(target, raw.reshape(len(raw), width, -1, bands).max(axis=2), out=target)
-        return [self._finished(result) for result in results]
+        most_columns = max(1, _MOST_COLUMN_VALUES // (bands * sum(map(self.planes, signals))))
+        for start, stop in spans(0, len(frames), most_columns * pooled):
+            run, share = frames[start:stop], part_of(progress, start / len(frames), stop / len(frames))
+            results = [np.zeros((self.planes(signal), len(run) // pooled, bands), np.float32) for signal in signals]
+            for index, piece, raw in self._raw(signals, run, pooled, keep, share):
+                if is_pcen:
+                    raw, levels[index] = self._pcen(raw, levels[index])
+                first, width = (piece.start - run.start) // pooled, max(1, len(piece) // pooled)
+                target = results[index][:, first : first + width]
+                if pooled == 1:
+                    target[:] = raw
+                else:
+                    np.maximum(target, raw.reshape(len(raw), width, -1, bands).max(axis=2), out=target)
+            yield [self._finished(result) for result in results]
+
+    def frames(self, signal: Signal, start: int, stop: int) -> range:
+        """Those centred from `start` to `stop` inclusive. It refuses more than a file or an array should hold."""
+        frames = range(-(-start // self.hop), stop // self.hop + 1)
+        if (count := self.planes(signal) * len(frames) * len(self.frequencies)) > MOST_VALUES:
+            raise WorkbenchError(
+                f"that spectrogram would hold {count:,} values and the limit is {MOST_VALUES:,}; "
+                "use a longer hop, fewer bands or less audio"
+            )
+        return frames
+
+    def parts(self, signal: Signal, frames: range, progress: Progress) -> Iterator[Array]:
+        """The values of these frames, in consecutive runs of a few megabytes, on all cores."""
+        size = self._frames_per_read([signal])
+        if not self._constant_q:
+            size = min(4 * size, _MOST_PART_VALUES // (self.planes(signal) * len(self.frequencies)))
+
+        def of_part(part: range) -> list[Array]:
+            return [self._finished(raw) for _, _, raw in self._raw([signal], part, 1, False, no_progress)]
+
+        runs = chain.from_iterable(in_order(of_part, list(_pieces(frames, 1, size)), progress))
+        if self.settings.quantity != "pcen":
+            yield from runs
+            return
+        (level,) = self._warmed_up([signal], frames.start, False, no_progress)
+        for power in runs:
+            values, level = self._pcen(power, level)
+            yield values
 
     def whole(self, signal: Signal, start: int, stop: int, progress: Progress = no_progress) -> tuple[Array, range]:
-        """Every frame centred from `start` to `stop` inclusive, shaped (planes, bands, frames), and their numbers."""
-        frames = range(-(-start // self.hop), stop // self.hop + 1)
-        shape = (self.planes(signal), len(frames), len(self.frequencies))
-        if np.prod(shape, dtype=float) > MOST_VALUES:
-            raise WorkbenchError(
-                f"that spectrogram would hold {np.prod(shape, dtype=float):,.0f} values and the limit is "
-                f"{MOST_VALUES:,}; use a longer hop, fewer bands or less audio"
-            )
-        result = np.empty(shape, np.float32)
-        is_pcen = self.settings.quantity == "pcen"
-
-        def fill(part: range) -> None:
-            for _, piece, raw in self._raw([signal], part, 1, False, no_progress):
-                result[:, piece.start - frames.start : piece.stop - frames.start] = self._finished(raw)
-
-        deque(in_order(fill, list(_pieces(frames, 1, 4 * self._frames_per_read([signal]))), progress), maxlen=0)
-        if is_pcen:
-            level = self._warmed_up([signal], frames.start, False, no_progress)[0]
-            for piece in _pieces(range(len(frames)), 1, _BATCH_VALUES // shape[2]):
-                part = result[:, piece.start : piece.stop]
-                part[:], level = self._pcen(part, level)
+        """The values of `frames`, shaped (planes, bands, frames), and their numbers."""
+        frames, done = self.frames(signal, start, stop), 0
+        result = np.empty((self.planes(signal), len(frames), len(self.frequencies)), np.float32)
+        for values in self.parts(signal, frames, progress):
+            result[:, done : done + values.shape[1]] = values
+            done += values.shape[1]
         return result.transpose(0, 2, 1), frames
 
     def planes(self, signal: Signal) -> int:
@@ -101,7 +121,8 @@ class Analyser:
 
     def _frames_per_read(self, signals: Sequence[Signal]) -> int:
         if self._constant_q:
-            samples = max(span_length(signals), 8 * self._constant_q.context)
+            context, affordable = self._constant_q.context, _MOST_SAMPLES_READ // sum(s.channels for s in signals)
+            samples = max(span_length(signals), min(8 * context, max(context, affordable - 2 * context)))
             return max(1, min(samples // self.hop, 8 * _BATCH_VALUES // len(self.frequencies)))
         return max(1, max(span_length(signals), 8 * self._stft.length) // self.hop)
 
@@ -114,13 +135,16 @@ class Analyser:
             if self._constant_q:
                 reach = self._constant_q.context
                 start, stop = part.start * self.hop - reach, (part.stop - 1) * self.hop + reach + 1
+                sounds = read_long(signals, start, stop, keep)
             else:
                 start, stop = self._stft.samples_under(part)
-            for index, audio in enumerate(read_together(signals, start, stop, Scope(keep))):
+                sounds = read_together(signals, start, stop, Scope(keep))
+            for index, audio in enumerate(sounds):
                 mixed = self._mixed(audio)
                 batch = len(part) if self._constant_q else _BATCH_VALUES // (2 * self._stft.bins * len(mixed))
                 for piece in _pieces(part, pooled, batch):
                     yield index, piece, self._measure(mixed, start, piece)
+            del sounds, audio, mixed  # Or they would live on while the next ones are read.
 
     def _mixed(self, audio: Audio) -> Audio:
         channel = self.settings.channel

@@ -4,7 +4,7 @@ A column is never narrower than a pixel, and holds the peak of all frames inside
 """
 
 import math
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -70,6 +70,12 @@ def _ladder(least: float) -> int:
     """The first of 1, 2, 3, 4, 6, 8, 12… that is large enough. Few sizes mean that tiles are reused while zooming."""
     power = 2 ** max(0, math.ceil(math.log2(least)))
     return power * 3 // 4 if power >= 4 and power * 3 / 4 >= least else power
+
+
+def _joined(pieces: Sequence[Array], columns: int) -> Array:
+    """Rows side by side, with the last column repeated where the signal has ended."""
+    rows = np.concatenate(pieces, axis=2) if len(pieces) > 1 else pieces[0]
+    return np.pad(rows, ((0, 0), (0, 0), (0, columns - rows.shape[2])), "edge") if rows.shape[2] < columns else rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -144,7 +150,7 @@ class Scene:
         total, signals = self.grid.columns * self.grid.pooled, [lane.signal for lane in self.lanes]
         frames = [index * total + (2 * n + 1) * total // (2 * _SKETCH_COLUMNS) for n in range(_SKETCH_COLUMNS)]
         analyser = self._analyser()
-        probes = [analyser.columns(signals, range(frame, frame + 1), 1, False, progress) for frame in frames]
+        probes = [next(analyser.columns(signals, range(frame, frame + 1), 1, False, progress)) for frame in frames]
         bands = [np.concatenate(columns, axis=1) for columns in zip(*probes, strict=True)]
         rows = {
             (lane, height): self._rows(values, analyser, height)
@@ -158,16 +164,13 @@ class Scene:
         analyser = self._analyser()
         keys = {lane: (lane.signal.key, self._measured, self.grid, index) for lane in self.lanes}
         rows = {(lane, h): cache.get((keys[lane], self.axis, h)) for lane in self.lanes for h in self._heights(lane)}
-        bands = {lane: cache.get(keys[lane]) for (lane, _), known in rows.items() if known is None}
-        if missing := [lane for lane, known in bands.items() if known is None]:
-            computed = self._bands(analyser, [lane.signal for lane in missing], index, progress)
-            for lane, values in zip(missing, computed, strict=True):
-                bands[lane] = values
-                if values.nbytes <= _LARGEST_CACHED_BANDS:
-                    cache.put(keys[lane], values)
-        for (lane, height), known in rows.items():
-            if known is None:
-                rows[lane, height] = self._rows(bands[lane], analyser, height)
+        if wanted := [entry for entry, known in rows.items() if known is None]:
+            parts: dict[tuple[Lane, int], list[Array]] = {entry: [] for entry in wanted}
+            for bands in self._bands(analyser, {lane: keys[lane] for lane, _ in wanted}, index, cache, progress):
+                for lane, height in wanted:
+                    parts[lane, height].append(self._rows(bands[lane], analyser, height))
+            for (lane, height), pieces in parts.items():
+                rows[lane, height] = _joined(pieces, self.grid.columns)
                 cache.put((keys[lane], self.axis, height), rows[lane, height])
         traces = [trace for node in self.traced if (trace := self._trace(node, index, cache, progress))]
         return self._tile((self.key, index), index, rows, traces)
@@ -175,12 +178,25 @@ class Scene:
     def _analyser(self) -> Analyser:
         return Analyser(self._measured, self.lanes[0].signal.rate, self.grid.hop)
 
-    def _bands(self, analyser: Analyser, signals: list[Signal], index: int, progress: Progress) -> list[Array]:
+    def _bands(
+        self, analyser: Analyser, keys: Mapping[Lane, Hashable], index: int, cache: Cache, progress: Progress
+    ) -> Iterator[dict[Lane, Array]]:
+        """Those of a tile's columns that lie in the signal, run by run: together they can take a gigabyte."""
         first, pooled = index * self.grid.columns * self.grid.pooled, self.grid.pooled
-        used = min(self.grid.columns, max(0, signals[0].length // self.grid.hop + 1 - first) // pooled + 1)
-        unused = self.grid.columns - used
-        columns = analyser.columns(signals, range(first, first + used * pooled), pooled, self.keep, progress)
-        return [np.pad(v, ((0, 0), (0, unused), (0, 0)), "edge") if unused else v for v in columns]
+        used = min(self.grid.columns, max(0, self.lanes[0].signal.length // self.grid.hop + 1 - first) // pooled + 1)
+        known = {lane: values for lane, key in keys.items() if (values := cache.get(key)) is not None}
+        missing = [lane for lane in keys if lane not in known]
+        if not missing:
+            yield known
+            return
+        frames, done = range(first, first + used * pooled), 0
+        for run in analyser.columns([lane.signal for lane in missing], frames, pooled, self.keep, progress):
+            computed, count = dict(zip(missing, run, strict=True)), run[0].shape[1]
+            for lane, values in computed.items():
+                if count == used and values.nbytes <= _LARGEST_CACHED_BANDS:
+                    cache.put(keys[lane], values)
+            yield computed | {lane: values[:, done : done + count] for lane, values in known.items()}
+            done += count
 
     def _heights(self, lane: Lane) -> set[int]:
         return {lane.height, self.lanes[0].height if self.by_stem else 0} - {0}

@@ -59,13 +59,20 @@ def scan(
     return in_order(lambda span: read_together(signals, *span, Scope(keep=False)), pieces, progress, threads)
 
 
-def read_whole(signals: Sequence[Signal], progress: Progress = no_progress) -> list[Audio]:
-    """Signals of one length, each as a new array."""
-    results = [np.empty((signal.channels, signal.length), np.float32) for signal in signals]
+def read_long(
+    signals: Sequence[Signal], start: int, stop: int, keep: bool, progress: Progress = no_progress, threads: int = 1
+) -> list[Audio]:
+    """Like `read_together`, into new arrays and piece by piece: a step's temporaries are many times what it gives."""
+    results = [np.empty((signal.channels, stop - start), np.float32) for signal in signals]
 
     def fill(span: tuple[int, int]) -> None:
-        for result, audio in zip(results, read_together(signals, *span, Scope(keep=False)), strict=True):
-            result[:, span[0] : span[1]] = audio
+        for result, audio in zip(results, read_together(signals, *span, Scope(keep)), strict=True):
+            result[:, span[0] - start : span[1] - start] = audio
 
-    deque(in_order(fill, spans(0, signals[0].length, span_length(signals)), progress), maxlen=0)
+    deque(in_order(fill, spans(start, stop, span_length(signals)), progress, threads), maxlen=0)
     return results
+
+
+def read_whole(signals: Sequence[Signal], progress: Progress = no_progress) -> list[Audio]:
+    """Signals of one length, each as a new array."""
+    return read_long(signals, 0, signals[0].length, False, progress, THREADS)

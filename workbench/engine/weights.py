@@ -105,7 +105,8 @@ def _require_extra(method: type[Pretrained]) -> None:
     if not all(map(find_spec, method.weights.modules)):
         extra = method.weights.extra
         raise WorkbenchError(
-            f'it needs the optional "{extra}" extra; in the folder of Stem Workbench, run: pip install ".[{extra}]"'
+            f'it needs the optional "{extra}" extra, which this installation lacks; to get it, install Stem Workbench '
+            f'from its source folder with: pip install ".[{extra}]"'
         )
 
 

@@ -15,7 +15,7 @@ from workbench.engine.signals import Signal
 from workbench.errors import WorkbenchError
 from workbench.files.atomic import replacing, safe_name
 from workbench.files.encode import AudioWriter, Format
-from workbench.files.messages import shown
+from workbench.files.messages import cannot_write, shown
 
 _PEAK_SHARE_OF_PROGRESS = 0.3
 
@@ -36,7 +36,7 @@ def existing(paths: Iterable[Path]) -> list[Path]:
     try:
         return [path for path in paths if path.exists() or path.is_symlink()]
     except OSError as error:
-        raise WorkbenchError(f"Cannot write {shown(error.filename)}: {error.strerror}.") from error
+        raise cannot_write(error.filename, error) from error
 
 
 def refuse_to_replace(inputs: Collection[Path], targets: Iterable[Path]) -> None:

@@ -6,22 +6,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from workbench.analysis.cepstrum import cepstrum_distance
-from workbench.analysis.correlations import read_piece
+from workbench.analysis.cepstrum import cepstrum_distances
 from workbench.analysis.scores import bss_eval_tables, decibels, scale_invariant_tables
 from workbench.analysis.scoring.comparison import Comparison
 from workbench.analysis.scoring.images import image_scores
 from workbench.arrays import Array, Progress, part_of
-from workbench.engine.scan import spans
 from workbench.engine.signals import common_channels
 from workbench.errors import WorkbenchError
 
 Table = dict[str, dict[str, float]]
 """By stem, then by measure. NaN is "undefined"."""
 
-# Each filter adds 512 rows and columns to a matrix, which then takes half a gigabyte.
+# Each filter adds 512 rows and columns to a matrix, whose factor then takes 300 MB.
 MOST_FILTERS = 16
-_CEPSTRUM_STRETCH = 2**21
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,18 +75,8 @@ def _snr(comparison: Comparison, progress: Progress) -> Array:
 
 
 def _cepstrum(comparison: Comparison, progress: Progress) -> Array:
-    """A long file is taken in stretches, which bounds the memory. Each counts by its length."""
     sources, stems = comparison.signals()
-    totals, lengths = np.zeros((2, len(stems)))
-    for start, stop in spans(0, stems[0].length, _CEPSTRUM_STRETCH):
-        audio = read_piece([*stems, *sources], start, stop)
-        of_stretch = part_of(progress, start / stems[0].length, stop / stems[0].length)
-        for index, target in enumerate(comparison.targets):
-            share = part_of(of_stretch, index / len(stems), (index + 1) / len(stems))
-            if not math.isnan(distance := cepstrum_distance(audio[len(stems) + target], audio[index], progress=share)):
-                totals[index] += distance * (stop - start)
-                lengths[index] += stop - start
-    return (totals / np.where(lengths, lengths, np.nan))[None]
+    return cepstrum_distances([sources[target] for target in comparison.targets], stems, progress)[None]
 
 
 SCALE_INVARIANT = Variant(

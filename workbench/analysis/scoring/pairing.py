@@ -15,17 +15,14 @@ _LEFTOVERS = "residual"
 
 
 def named_pairs(references: Mapping[str, str], stems: Mapping[str, str], chosen: Pairs) -> Pairs:
-    """The pairs that need no audio. `references` and `stems` give the name of each key.
-
-    A residual is nobody's estimate, unless the user or a reference's name says so.
-    """
+    """The pairs that need no audio. `references` and `stems` give the name of each key."""
     pairs = {stem: tuple(key for key in references if key in chosen[stem]) for stem in stems if stem in chosen}
     for stem, name in stems.items():
         free = [key for key in references if not any(key in group for group in pairs.values())]
         alike = [key for key in free if references[key] == name]
         alike += [key for key in free if str(references[key]).casefold() == str(name).casefold()]
-        if stem not in pairs and (alike or str(stem).rpartition("/")[2] == _LEFTOVERS):
-            pairs[stem] = tuple(alike[:1])
+        if stem not in pairs and alike:
+            pairs[stem] = (alike[0],)
     return pairs
 
 
@@ -55,16 +52,24 @@ def scored_pairs(
 ) -> Pairs:
     """`settled`, completed for the best total SI-SDR. `products` are those of the references and then the stems.
 
-    With `exclusive`, a reference belongs to one stem at most, and a stem may get several.
+    With `exclusive`, a reference belongs to one stem at most, and a stem may get several. A residual competes with
+    no other stem: it gets what they leave.
     """
     count, energies = len(references), np.diag(products)
     taken = {key for group in settled.values() for key in group}
     free = [row for row, key in enumerate(references) if not (exclusive and key in taken)]
     waiting = [row for row, key in enumerate(stems, count) if key not in settled]
+    residuals = [row for row in waiting if exclusive and str(stems[row - count]).rpartition("/")[2] == _LEFTOVERS]
+    waiting = [row for row in waiting if row not in residuals]
     merit = si_sdr(energies[free][:, None], products[np.ix_(free, waiting)], energies[waiting])
     if exclusive:
         groups = {waiting[column]: {free[row]} for row, column in zip(*best_pairs(merit), strict=True)}
-        _regroup(products, groups, free, count)
+        sounding = {row for row in range(count) if energies[row] > 0}
+        _regroup(products, groups, free, sounding)
+        for stem in residuals:
+            left = set(free).difference(*groups.values())
+            held = {row for row in left if products[row, stem] > energies[row] / 2}
+            groups[stem] = set() if held == sounding else held
     else:
         best = np.nan_to_num(merit, nan=-LIMIT_DB).argmax(axis=0)
         groups = {row: {free[index]} for row, index in zip(waiting, best, strict=True)}
@@ -72,12 +77,11 @@ def scored_pairs(
     return {stem: settled.get(stem) or found.get(stem, ()) for stem in stems}
 
 
-def _regroup(products: Array, groups: dict[int, set[int]], references: Sequence[int], count: int) -> None:
+def _regroup(products: Array, groups: dict[int, set[int]], references: Sequence[int], sounding: set[int]) -> None:
     """Move one reference at a time to the stem where it raises the total most, until no move does.
 
-    No stem gets all of the `count` references that sound: against the mixture, separating nothing would be perfect.
+    No stem gets all the references that are `sounding`: against the mixture, separating nothing would be perfect.
     """
-    sounding = {row for row in range(count) if products[row, row] > 0}
 
     def score(stem: int, group: set[int]) -> float:
         rows = sorted(group)
