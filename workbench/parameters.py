@@ -141,6 +141,10 @@ class Ranges(Drawn):
         return f"1 to {self.most} rising pairs from {self.minimum:g} to {self.maximum:g}, such as [[-1,-0.5],[0,0.2]]"
 
 
+def _either(values: tuple[Any, ...]) -> str:
+    return " or ".join(str(value).lower() for value in values)
+
+
 @dataclass(frozen=True)
 class Parameters:
     """A validated, hashable set of values."""
@@ -178,6 +182,18 @@ class Parameters:
                 raise WorkbenchError(f"there is no parameter {name!r}; there are: {', '.join(declared) or 'none'}")
         parsed = {name: self._parse(name, declared[name], value) for name, value in changes.items()}
         return replace(self, **(self.implied_by(parsed) | parsed))
+
+    def given(self, settings: Mapping[str, Any]) -> Self:
+        """Like `changed`, for settings that a user typed: one that would be ignored is an error."""
+        result = self.changed(settings)
+        for name in settings:
+            needs = self.declared()[name].when.items()
+            unmet = [
+                f"{other} is {_either(allowed)}" for other, allowed in needs if getattr(result, other) not in allowed
+            ]
+            if unmet and getattr(result, name) != getattr(self, name):
+                raise WorkbenchError(f"{name} has no effect unless {' and '.join(unmet)}")
+        return result
 
     def implied_by(self, changes: Mapping[str, Any]) -> dict[str, Any]:
         """Values that follow these changes unless they are given too. A hop keeps its share of the window."""

@@ -7,6 +7,7 @@ from tests.support import assert_any_cut_gives_the_same_samples, demo, stems_of
 from workbench.parameters import Choice, Switch
 from workbench.separators.pretrained import Pretrained
 from workbench.separators.registry import METHODS
+from workbench.separators.room import Room
 
 
 def variants():
@@ -27,6 +28,21 @@ def variants():
 @pytest.fixture(scope="module")
 def music():
     return demo()
+
+
+@pytest.fixture(scope="module", autouse=True)
+def one_room_fit_for_each_setting():
+    """All tests here give it the same music, and test_room.py shows that its costly fit repeats exactly."""
+    fits, fit = {}, Room.fit
+
+    def remembered(room, *arguments):
+        if room not in fits:
+            fits[room] = fit(room, *arguments)
+        return fits[room]
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Room, "fit", remembered)
+        yield
 
 
 @pytest.mark.parametrize("separator", list(variants()))

@@ -79,6 +79,14 @@ def test_stems_are_shaped_like_any_input_and_add_up_to_it(model, rate, channels,
     np.testing.assert_allclose(sum(stems.values()), audio, atol=1e-5)
 
 
+def test_a_dead_channel_a_twin_and_a_dc_offset_change_nothing(model):
+    mono = music_at(MODEL_RATE)[:1]
+    usual = workbench.separate(mono, MODEL_RATE, "demucs")["drums"]
+    for gains in np.float32([[[0], [1]], [[1], [1]]]):
+        np.testing.assert_allclose(workbench.separate(gains * mono, MODEL_RATE, "demucs")["drums"], gains * usual)
+    assert snr_db(usual, workbench.separate(mono + np.float32(0.3), MODEL_RATE, "demucs")["drums"]) > 30
+
+
 def test_a_run_can_be_abandoned_halfway_and_taken_up_again(model):
     node, reports = rendered(Demucs(), demo(seconds=1)).steps["step-1"].node, []
 

@@ -45,10 +45,8 @@ def test_the_second_pass_keeps_clicks_sharper():
     clicks[:, RATE // 4 :: RATE // 4] = 1
     audio = tone(440, 3, level=0.2) + clicks + noise(1, 3 * RATE, level=0.003)
     one, two = (
-        workbench.separate(
-            audio, RATE, "hpss", window_length=8192, margin=2, two_pass=two_pass, second_window_length=256
-        )
-        for two_pass in (False, True)
+        workbench.separate(audio, RATE, "hpss", window_length=8192, margin=2, **second)
+        for second in ({}, {"second_window_length": 256})
     )
     inner = np.s_[:, RATE // 2 : -RATE // 2]
     np.testing.assert_allclose(two["harmonic"], one["harmonic"], atol=1e-6)

@@ -58,6 +58,11 @@ def test_it_undoes_any_invertible_remix(algorithm, sources):
         assert min(snr_db(plain[name], stems[name]) for name in ("source-1", "source-2")) > 60
 
 
+def test_stems_can_follow_the_order_of_the_mixtures_instead_of_pitch(sources):
+    highest_first = sources[::-1] / sources.std(axis=1)[::-1, None]
+    assert_images(stems_of(Ica(order="mixtures"), MIXING @ highest_first), MIXING, highest_first, 60)
+
+
 def test_left_and_right_as_two_inputs_give_the_same_images(sources):
     chain = Project().with_step(Ica(), (Input(MIXTURE, "left"), Input(MIXTURE, "right")))
     assert_images(stems_of(chain, MIXING @ sources), MIXING, sources, 60)

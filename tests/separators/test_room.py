@@ -2,13 +2,17 @@ from functools import cache
 
 import numpy as np
 import pytest
+import soxr
 from scipy.signal import fftconvolve
 
 import workbench
 from tests.support import assert_any_cut_gives_the_same_samples, demo, noise, snr_db, stems_of
 from workbench.analysis.scores import scale_invariant
 from workbench.analysis.virtual_room import VirtualRoom
+from workbench.engine.engine import Engine
+from workbench.engine.signals import ArraySignal
 from workbench.errors import Cancelled, WorkbenchError
+from workbench.project.model import MIXTURE, Project
 from workbench.separators.base import Layout
 from workbench.separators.room import Room
 
@@ -63,6 +67,24 @@ def test_the_guided_run_stands_in_for_filters_that_would_be_too_large(monkeypatc
 @pytest.mark.parametrize("room", [Room(sources=2), Room(algorithm="auxiva", window_length=501, hop=111)])
 def test_any_cut_gives_the_same_samples(room):
     assert_any_cut_gives_the_same_samples(room, images(3, 3).sum(axis=0), RATE)
+
+
+def test_a_high_rate_separates_as_well_and_any_cut_gives_the_same_samples():
+    truth = np.array([soxr.resample(image[:, : 2 * RATE].T, RATE, 48_000).T for image in images()])
+    fast = np.array([soxr.resample(image.T, 48_000, 192_000).T for image in truth])
+    room = Room(algorithm="auxiva", iterations=20)
+    usual = si_sdr(truth, stems_of(room, truth.sum(axis=0), 48_000))
+    np.testing.assert_allclose(si_sdr(fast, stems_of(room, fast.sum(axis=0), 192_000)), usual, atol=0.3)
+    assert_any_cut_gives_the_same_samples(room, fast.sum(axis=0)[:, :30_001], 192_000)
+
+
+@pytest.mark.parametrize(("algorithm", "fits"), [("auxiva", 1), ("fd-ica", 2)])
+def test_a_new_spacing_refits_only_the_algorithm_that_uses_it(algorithm, fits):
+    engine, sources = Engine(), {MIXTURE: ArraySignal(images().sum(axis=0)[:, :RATE], RATE)}
+    rooms = (Room(algorithm=algorithm, iterations=5, spacing_cm=spacing) for spacing in (0, SPACING_CM))
+    nodes = [engine.render(Project.of(room), sources).steps["step-1"].node for room in rooms]
+    assert len({id(node.fitted) for node in nodes}) == fits
+    assert nodes[0].report().remarks != nodes[1].report().remarks
 
 
 def test_directions_are_true_with_the_spacing_and_assumed_without():

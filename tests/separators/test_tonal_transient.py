@@ -208,12 +208,3 @@ def test_settings_switch_on_what_they_need():
 def test_a_bit_rate_for_fuzzy_masks_is_refused_and_not_ignored():
     with pytest.raises(WorkbenchError, match="needs markov or threshold"):
         stems_of(TonalTransient().changed({"algorithm": "fuzzy", "kbps": 16}), noise())
-
-
-@pytest.mark.parametrize("algorithm", ["fuzzy", "threshold"])
-def test_a_dc_offset_goes_to_the_tonal_stem_and_changes_little_else(algorithm, music):
-    plain, offset = (stems_of(TonalTransient(algorithm=algorithm), music + np.float32(dc)) for dc in (0, 0.3))
-    offset["tonal"] -= 0.3
-    middle = np.s_[:, RATE // 2 : -RATE // 2]
-    assert snr_db(plain["tonal"][middle], offset["tonal"][middle]) > 20
-    assert snr_db(plain["transient"][middle], offset["transient"][middle]) > 10

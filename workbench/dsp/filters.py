@@ -5,7 +5,6 @@ from functools import lru_cache
 from typing import Literal
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from workbench.arrays import Array, Audio
 from workbench.errors import WorkbenchError
@@ -13,6 +12,7 @@ from workbench.errors import WorkbenchError
 Kind = Literal["lowpass", "highpass"]
 
 MOST_TAPS = 2**22
+_ROWS_AT_ONCE = 4  # The FFT vectorises over this many, and more would not stay in the processor's cache.
 _RIPPLE_DB = 0.1
 # A Kaiser design has equal deviations in both bands, so the passband ripple alone demands this much attenuation.
 _RIPPLE_AS_ATTENUATION_DB = 44.8
@@ -35,13 +35,19 @@ class Filter:
         length = audio.shape[1] - overlap
         size = self._transform_size(length)
         step = size - overlap
-        count = -(-length // step)
-        padded = np.empty((len(audio), count * step + overlap), np.float32)
-        padded[:, : audio.shape[1]] = audio
-        padded[:, audio.shape[1] :] = 0
-        spectrum = rfft(sliding_window_view(padded, size, axis=1)[:, ::step])
-        spectrum *= self._spectrum(size)
-        return irfft(spectrum, size, overwrite_x=True)[..., overlap:].reshape(len(audio), -1)[:, :length]
+        filtered = np.empty((len(audio), length), np.float32)
+        frames = np.empty((len(audio), min(-(-_ROWS_AT_ONCE // len(audio)), -(-length // step)), size), np.float32)
+        for first in range(0, length, frames.shape[1] * step):
+            starts = range(first, length, step)[: frames.shape[1]]
+            for index, start in enumerate(starts):
+                piece = audio[:, start : start + size]
+                frames[:, index, : piece.shape[1]], frames[:, index, piece.shape[1] :] = piece, 0
+            spectrum = rfft(frames[:, : len(starts)])
+            spectrum *= self._spectrum(size)
+            pieces = irfft(spectrum, size, overwrite_x=True)
+            for index, start in enumerate(starts):
+                filtered[:, start : start + step] = pieces[:, index, overlap : overlap + length - start]
+        return filtered
 
     def response_db(self, frequencies: Array, rate: int) -> Array:
         from scipy.fft import rfft
@@ -53,7 +59,10 @@ class Filter:
     def _transform_size(self, length: int) -> int:
         """About six times the taps is cheapest per sample; a short block needs less."""
         overlap = 2 * self.context
-        return min(max(4096, 2 ** (4 * overlap).bit_length()), 2 ** (length + overlap - 1).bit_length())
+        size = min(max(4096, 2 ** (4 * overlap).bit_length()), 2 ** (length + overlap - 1).bit_length())
+        # A somewhat shorter transform may do the block in as many frames.
+        needed = overlap + -(-length // -(-length // (size - overlap)))
+        return next((part for part in (size * 5 // 8, size * 3 // 4, size * 15 // 16) if part >= needed), size)
 
     def _spectrum(self, size: int) -> Array:
         from scipy.fft import rfft

@@ -22,6 +22,8 @@ _SINE_FRAMES = 7
 _BACKGROUND_MS = 200.0
 # Once the hits are out, weaker partials can be taken. Any more lenient, and plain noise starts to pass.
 _LATER_RATIO = 0.625
+_DC_IN_BINS = np.array([1, -0.5], np.float32)
+"""How a Hann window spreads a constant over the first two bins."""
 
 
 def trimmed(audio: Array, samples: int) -> Array:
@@ -70,16 +72,30 @@ class FuzzyPass:
         spectra = [
             stft.forward(channel, audio_start, range(frames.start - reach, frames.stop + reach)) for channel in audio
         ]
-        magnitude = np.abs(spectra[0])
+        magnitude = self._magnitude(spectra[0])
         for spectrum in spectra[1:]:
-            magnitude += np.abs(spectrum)
+            magnitude += self._magnitude(spectrum)
         steady = median_along_time(magnitude, self.medians.frames)
         broad = self._broad(magnitude[reach:][: len(frames)])
         mask = fuzzy_mask(steady, broad, *self.ramp) if self.takes_sines else fuzzy_mask(broad, steady, *self.ramp)
         layer = np.empty((len(audio), stop - start), np.float32)
         for index, spectrum in enumerate(spectra):
-            layer[index] = stft.inverse(scale_bins(spectrum[reach:][: len(frames)], mask), start, stop)
+            own = spectrum[reach:][: len(frames)]
+            if self.takes_sines:
+                # What lasts in bin 0 is a DC offset, which is taken whole.
+                offsets = median_along_time(spectrum[:, :1].real.copy(), self.medians.frames) * _DC_IN_BINS
+                own[:, :2] -= offsets
+                scale_bins(own, mask)[:, :2] += offsets
+            else:
+                scale_bins(own, mask)
+            layer[index] = stft.inverse(own, start, stop)
         return layer
+
+    def _magnitude(self, spectrum: Array) -> Array:
+        magnitude = np.abs(spectrum)
+        if self.takes_sines:  # Any DC offset cancels in this sum.
+            magnitude[:, :2] = np.abs(spectrum[:, :1] / 2 + spectrum[:, 1:2])
+        return magnitude
 
     def _broad(self, magnitude: Array) -> Array:
         from workbench.dsp.kernels import median_along_frequency

@@ -62,6 +62,8 @@ class Hybrid:
     shortest_ridge: int
     longest_hit: int
     least_margin: int
+    oversampling: float
+    """The rate over the usual one. The squared coefficients of the same sound grow by as much."""
     rough_sines: FuzzyPass | None
     """If given, hits are sought in what it leaves and taken out before the chains look for ridges."""
 
@@ -112,7 +114,7 @@ class Hybrid:
         audio = audio * np.float32(analysis.scale)
         tonal_db, transient_db = plain_thresholds_db(tonal_threshold, transient_threshold)
         if analysis.ridges is None:
-            level = self._running_level(audio)
+            level = self._running_level(audio) * np.float32(self.oversampling)
             least = level[self.hop :: self.hop][: analysis.cosine.shape[1], None] * 10 ** (tonal_db / 10)
             cosine = analysis.cosine * (np.square(analysis.cosine).mean(axis=0) > least)
         else:

@@ -1,7 +1,7 @@
 """Instantaneous ICA from excerpts to matrices, with the order, sign and level that the algorithms leave open fixed."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -27,6 +27,15 @@ class Unmixing:
     solution: Solution
     dots: Array
     """Some samples of the centred mixtures, shaped (mixtures, dots)."""
+
+    def like_the_mixtures(self) -> "Unmixing":
+        """With the sources in the order of the mixtures of whose power they explain the largest shares."""
+        from scipy.optimize import linear_sum_assignment
+
+        powers = np.square(self.mixing[:, : self.rank])
+        shares = powers / np.maximum(powers.sum(axis=1, keepdims=True), 1e-300)
+        order = [*linear_sum_assignment(shares, maximize=True)[1], *range(self.rank, len(shares))]
+        return replace(self, matrix=self.matrix[order], mixing=self.mixing[:, order])
 
 
 def unmix(pieces: Sequence[Array], moments: Moments, algorithm: str, progress: Progress) -> Unmixing:

@@ -2,10 +2,11 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Protocol, Self
 
 from workbench.arrays import Audio, Progress
+from workbench.dsp.offsets import steady_offsets
 from workbench.errors import WorkbenchError
 from workbench.parameters import Parameters
 from workbench.plots import Plot, Trace
@@ -52,6 +53,39 @@ class Block:
     def core(self, audio: Audio) -> Audio:
         """An input without its context."""
         return audio[:, self.context : self.context + self.stop - self.start]
+
+    def offsets(self) -> Audio:
+        """The first input's DC offsets (channels, 1). They vary a little with the span, so take them from a segment."""
+        return steady_offsets(self.inputs[0][:, self._inside], self.layout.rate)
+
+    def less(self, offsets: Audio) -> "Block":
+        """With these taken from the first input. Beyond the signal it stays zero, so its ends are no steps."""
+        if not offsets.any():
+            return self
+        audio = self.inputs[0].copy()
+        audio[:, self._inside] -= offsets
+        return replace(self, inputs=(audio, *self.inputs[1:]))
+
+    def centred(self) -> "Block":
+        return self.less(self.offsets())
+
+    def continued(self) -> "Block":
+        """With the first input's DC offset going on beyond the signal, so that its ends are no steps.
+
+        This suits any cut: every block that reaches past an end also holds the `context` samples next to it.
+        """
+        inside = self._inside
+        if inside.start == 0 and inside.stop >= self.inputs[0].shape[1]:
+            return self
+        audio = self.inputs[0].copy()
+        audio[:, : inside.start] = steady_offsets(audio[:, inside][:, : self.context], self.layout.rate)
+        audio[:, inside.stop :] = steady_offsets(audio[:, inside][:, -self.context :], self.layout.rate)
+        return replace(self, inputs=(audio, *self.inputs[1:]))
+
+    @property
+    def _inside(self) -> slice:
+        first = self.start - self.context
+        return slice(max(0, -first), max(0, self.layout.length - first))
 
 
 @dataclass(frozen=True)

@@ -58,7 +58,7 @@ class Demucs(Pretrained):
 
     def estimate(self, block: Block, progress: Progress) -> Array:
         """The model knows only stereo, so channels go through it in pairs."""
-        audio, pairs = block.inputs[0], list[Array]()
+        audio, pairs = block.centred().inputs[0], list[Array]()
         _between_layers.set(lambda: progress(2 * len(pairs) / len(audio)))
         for first in range(0, len(audio), 2):
             pairs.append(_estimates(block.fitted, audio[first : first + 2], block.layout.rate))
@@ -74,6 +74,10 @@ def _estimates(model: Any, audio: Audio, rate: int) -> Array:
     import torch
     from demucs.apply import apply_model
 
+    sounding = audio.any(axis=1)
+    if len(audio) == 2 and (not sounding.all() or np.array_equal(*audio)):
+        # The model would spill into a dead channel, and treat two equal ones differently.
+        return _estimates(model, audio[[sounding.argmax()]], rate) * sounding[:, None]
     estimates = np.zeros((len(_ESTIMATED), *audio.shape), np.float32)
     level = float(audio.std(dtype=np.float64))
     if level < 1e-30:

@@ -1,9 +1,17 @@
 """Fields that several methods, and the view, declare alike."""
 
+import math
 from typing import Annotated, Any
 
 from workbench.dsp.windows import LONGEST_WINDOW, SHORTEST_WINDOW, WINDOWS
 from workbench.parameters import Choice, Number
+
+USUAL_RATE = 44_100
+
+
+def octaves_up(rate: int) -> int:
+    """How often a size that suits the usual rate must double to last about as long at this one."""
+    return max(round(math.log2(rate / USUAL_RATE)), -3)
 
 
 def frame_size(label: str, help: str, minimum: int = SHORTEST_WINDOW, **options: Any) -> Number:

@@ -16,7 +16,7 @@ from workbench.dsp.median_pass import MedianPass
 from workbench.dsp.stft import Stft
 from workbench.parameters import Choice, Number, Switch
 from workbench.separators.base import Block, Layout, Separator
-from workbench.separators.fields import Hop, WindowLength, WindowShape, frame_size
+from workbench.separators.fields import Hop, WindowLength, WindowShape, frame_size, octaves_up
 
 
 @dataclass(frozen=True)
@@ -87,10 +87,24 @@ class Hpss(Separator):
             when={"two_pass": (True,)},
         ),
     ] = 512
+    follow_rate: Annotated[
+        bool,
+        Switch(
+            "Sizes follow the rate",
+            "Windows and hop hold for 44.1 and 48 kHz, and double with each doubling of the rate. "
+            "Setting one of them turns this off.",
+            more=True,
+        ),
+    ] = True
 
     def implied_by(self, changes: Mapping[str, Any]) -> dict[str, Any]:
-        """A second window would otherwise be ignored in silence."""
-        return super().implied_by(changes) | ({"two_pass": True} if "second_window_length" in changes else {})
+        """A second window would otherwise be ignored, and a size that is asked for would not be the one used."""
+        implied = super().implied_by(changes)
+        if "second_window_length" in changes:
+            implied["two_pass"] = True
+        if changes.keys() & {"window_length", "hop", "second_window_length"}:
+            implied["follow_rate"] = False
+        return implied
 
     def stems(self, layout: Layout) -> tuple[str, ...]:
         return ("harmonic", "percussive", "residual") if self._has_residual else ("harmonic", "percussive")
@@ -104,7 +118,7 @@ class Hpss(Separator):
 
     def render(self, block: Block) -> list[Audio]:
         stems = [np.empty_like(block.core(block.inputs[0])) for _ in self.stems(block.layout)]
-        for index, channel in enumerate(block.inputs[0]):
+        for index, channel in enumerate(block.continued().inputs[0]):
             for stem, samples in zip(stems, self._split(channel, block), strict=False):
                 stem[index] = samples
         # The last stem is the exact remainder, which also saves an inverse transform.
@@ -118,10 +132,12 @@ class Hpss(Separator):
         return self.margin > 1 or self.two_pass
 
     def _passes(self, rate: int) -> list[MedianPass]:
-        transforms = [Stft(self.window, self.window_length, self.hop)]
-        if self.two_pass:
-            hop = max(1, self.hop * self.second_window_length // self.window_length)
-            transforms.append(Stft(self.window, self.second_window_length, hop))
+        scale = 2.0 ** octaves_up(rate) if self.follow_rate else 1
+        lengths = [int(scale * length) for length in (self.window_length, self.second_window_length)]
+        transforms = [
+            Stft(self.window, length, max(1, self.hop * length // self.window_length))
+            for length in lengths[: 1 + self.two_pass]
+        ]
         return [MedianPass.of(stft, rate, self.harmonic_ms, self.percussive_hz) for stft in transforms]
 
     def _split(self, channel: Array, block: Block) -> list[Array]:

@@ -10,7 +10,7 @@ from typing import Annotated
 
 import numpy as np
 
-from workbench.arrays import Array, Audio, Progress
+from workbench.arrays import Array, Audio, Progress, part_of
 from workbench.dsp.ica import Unmixing, unmix
 from workbench.dsp.ica_excerpts import Excerpts, gather
 from workbench.dsp.ica_statistics import Moments, combine
@@ -62,6 +62,17 @@ class Ica(Separator):
             stage="fit",
         ),
     ] = "sparse"
+    order: Annotated[
+        str,
+        Choice(
+            "Order",
+            "By pitch, no remix of the mixtures can swap the stems. By mixture, each stem takes the place of "
+            "the input or channel that it is most like, which suits inputs that are roughly separate already.",
+            {"pitch": "Lowest first", "mixtures": "Like the mixtures"},
+            stage="fit",
+            more=True,
+        ),
+    ] = "pitch"
 
     def stems(self, layout: Layout) -> tuple[str, ...]:
         sources = tuple(f"source-{index + 1}" for index in range(mixture_count(layout)))
@@ -77,12 +88,14 @@ class Ica(Separator):
 
     def fit(self, read: Reader, layout: Layout, progress: Progress) -> Fit:
         count, budget = mixture_count(layout), _SPARSE_BUDGET if self.algorithm == "sparse" else _BUDGET
-        excerpts = gather(partial(_stacked, read), layout.length, budget, count, lambda done: progress(0.7 * done))
+        excerpts = gather(partial(_stacked, read), layout.length, budget, count, part_of(progress, 0, 0.7))
         moments = excerpts.moments.first(count)
         if moments.rank() < 2:
             raise Refusal(f"there is nothing to unmix: {_why_not(excerpts, layout)}", _RECIPE)
         pieces = [piece[:count] for piece in excerpts.pieces]
-        unmixing = unmix(pieces, moments, self.algorithm, lambda done: progress(0.7 + 0.3 * done))
+        unmixing = unmix(pieces, moments, self.algorithm, part_of(progress, 0.7, 1))
+        if self.order == "mixtures":
+            unmixing = unmixing.like_the_mixtures()
         if layout.inputs == 1:
             return Fit.of(unmixing, unmixing.mixing.T)
         are_mono = all((piece == piece[:, :1]).all() for piece in pieces)

@@ -56,21 +56,21 @@ class LearnedHpss(Separator):
     def part(self, layout: Layout) -> int:
         return _PART_FRAMES * drum_bands(layout.rate).stft.hop
 
-    def analyse(self, block: Block) -> Array:
-        """The log odds (frames, bands) of the frames that touch the segment."""
-        bands = drum_bands(block.layout.rate)
-        stft = bands.stft
+    def analyse(self, block: Block) -> tuple[Array, Audio]:
+        """The log odds (frames, bands) of the frames that touch the segment, and the DC offsets, which are no drums."""
+        bands, offsets = drum_bands(block.layout.rate), block.offsets()
+        stft, audio = bands.stft, block.less(offsets).inputs[0]
         seen = range(block.start // stft.hop - _MARGIN_FRAMES, block.stop // stft.hop + _MARGIN_FRAMES)
-        odds = drum_odds(bands.features(stft.forward(block.inputs[0], block.start - block.context, seen)))
+        odds = drum_odds(bands.features(stft.forward(audio, block.start - block.context, seen)))
         wanted = stft.frames_touching(block.start, block.stop)
-        return odds[wanted.start - seen.start : wanted.stop - seen.start].copy()
+        return odds[wanted.start - seen.start : wanted.stop - seen.start].copy(), offsets
 
     def render(self, block: Block) -> list[Audio]:
-        bands = drum_bands(block.layout.rate)
+        bands, (all_odds, offsets) = drum_bands(block.layout.rate), block.analysis
         frames = bands.stft.frames_touching(block.start, block.stop)
-        stored = block.analysis[block.start // bands.stft.hop % _SEGMENT_FRAMES :][: len(frames)]
+        stored = all_odds[block.start // bands.stft.hop % _SEGMENT_FRAMES :][: len(frames)]
         odds = self.sharpness * (stored + self.balance_db * math.log(10) / 10)
-        spectrum = bands.stft.forward(block.inputs[0], block.start - block.context, frames)
+        spectrum = bands.stft.forward(block.less(offsets).inputs[0], block.start - block.context, frames)
         # This form of the sigmoid cannot overflow.
         spectrum *= bands.to_bins(0.5 + 0.5 * np.tanh(odds / 2))
         percussive = bands.stft.inverse(spectrum, block.start, block.stop)

@@ -40,9 +40,10 @@ METHODS = {method.name: method for method in _METHODS}
 
 
 def make_separator(method: str, values: Mapping[str, Any]) -> Separator:
+    """From a name and settings that a user typed. Saved files, which spell out every field, do not come this way."""
     if method not in METHODS:
         raise WorkbenchError(f"there is no method {method!r}; there are: {', '.join(METHODS)}")
     try:
-        return METHODS[method]().changed(values)
+        return METHODS[method]().given(values)
     except WorkbenchError as error:
         raise WorkbenchError(f"{method}: {error}") from None

@@ -82,8 +82,11 @@ class Repeating(Separator):
         return math.ceil(samples / stft.hop)
 
     def spectra(self, block: Block, frames: range, own: range) -> tuple[Array, Array]:
-        """The spectrum of the segment's `own` frames, and the magnitudes of all `frames`: (channels, frames, bins)."""
-        stft, audio, first = self.stft(block.layout), block.inputs[0], block.start - block.context
+        """The spectrum of the segment's `own` frames, and the magnitudes of all `frames`: (channels, frames, bins).
+
+        Both are without any DC offset, which so stays in the background.
+        """
+        stft, audio, first = self.stft(block.layout), block.centred().inputs[0], block.start - block.context
         magnitude = np.empty((len(audio), len(frames), stft.bins), np.float32)
         spectrum = np.empty((len(audio), len(own), stft.bins), np.complex64)
         for part in (range(frames.start, own.start), own, range(own.stop, frames.stop)):

@@ -2,20 +2,22 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 
-from workbench.arrays import Audio, Progress
+from workbench.arrays import Audio, Progress, part_of
 from workbench.dsp.ica_excerpts import gather
+from workbench.dsp.room.decimation import Decimation
 from workbench.dsp.room.microphones import Microphones
 from workbench.dsp.room.model import Model
 from workbench.dsp.room.plots import convergence_plot, direction_plot, remarks, unused_channels
 from workbench.dsp.stft import Stft
 from workbench.dsp.windows import LONGEST_WINDOW, SHORTEST_WINDOW
 from workbench.errors import WorkbenchError
-from workbench.parameters import Choice, Number, Switch
+from workbench.parameters import Choice, Number, Stage, Switch
 from workbench.separators.base import Block, Layout, Reader, Report, Separator
+from workbench.separators.fields import octaves_up
 
 _MOST_MICROPHONES = 8
 _FIT_SECONDS = 32
@@ -143,6 +145,11 @@ class Room(Separator):
         """Nothing: a hop of 0 follows the window by itself."""
         return {}
 
+    def values_up_to(self, stage: Stage) -> tuple[Any, ...]:
+        """Only frequency-domain ICA fits with the spacing. The others need it just to show directions."""
+        is_unused = stage != "render" and self.algorithm != "fd-ica"
+        return Separator.values_up_to(replace(self, spacing_cm=0) if is_unused else self, stage)
+
     def stems(self, layout: Layout) -> tuple[str, ...]:
         sources = self._source_names(layout)
         return (*sources, "residual") if len(sources) < layout.channels else sources
@@ -156,37 +163,34 @@ class Room(Separator):
             raise WorkbenchError(f"{layout.channels} microphones cannot separate {self.sources} sources")
         if 0 < self.window_length < SHORTEST_WINDOW:
             raise WorkbenchError(f"window_length must be 0 or at least {SHORTEST_WINDOW}, not {self.window_length}")
+        factor = self._decimation(layout).factor
         for stft in self._transforms(layout):
             stft.require_inverse()
-            if layout.length < max(2 * stft.length, 2 * layout.channels * stft.hop):
+            if layout.length < factor * max(2 * stft.length, 2 * layout.channels * stft.hop):
                 raise WorkbenchError(
-                    f"{layout.length} samples are too few to learn from with a window of {stft.length}"
+                    f"{layout.length} samples are too few to learn from with a window of {factor * stft.length}"
                 )
 
     def context(self, layout: Layout) -> int:
-        post_filter = self._post_stft(layout).length if self.algorithm == "auto" and self.post_filter else 0
-        return max(stft.length for stft in self._transforms(layout)) + post_filter
+        return self._decimation(layout).context(self._slow_context(layout))
 
     def fit(self, read: Reader, layout: Layout, progress: Progress) -> Model:
         from workbench.dsp.room.fitting import fit_blend, fit_once
 
-        transforms = self._transforms(layout)
+        transforms, decimation, slow = self._transforms(layout), self._decimation(layout), self._slow(layout)
         excerpts = gather(
-            lambda start, stop: read(start, stop)[0][0][:, None],
-            layout.length,
-            min(max(_FIT_SECONDS * layout.rate, 16 * transforms[0].length), _MOST_FIT_SAMPLES),
+            lambda start, stop: decimation.down(lambda a, b: read(a, b)[0][0], start, stop)[:, None],
+            slow.length,
+            min(max(_FIT_SECONDS * slow.rate, 16 * transforms[0].length), _MOST_FIT_SAMPLES),
             layout.channels,
-            lambda done: progress(0.1 * done),
+            part_of(progress, 0, 0.1),
         )
         microphones = Microphones.of(excerpts.moments.covariance[0])
         sources = self.sources or len(microphones.used)
         if len(microphones.used) < max(2, sources):
             raise WorkbenchError(_too_few(microphones, sources))
-        material = [piece[:, 0] for piece in excerpts.pieces], microphones, layout.rate, sources
-
-        def rest(done: float) -> None:
-            progress(0.1 + 0.9 * done)
-
+        material = [piece[:, 0] for piece in excerpts.pieces], microphones, slow.rate, sources
+        rest = part_of(progress, 0.1, 1)
         if self.algorithm == "auto":
             model = fit_blend(*material, transforms, self._post_stft(layout), self.iterations, rest)
         else:
@@ -196,13 +200,18 @@ class Room(Separator):
 
     def render(self, block: Block) -> list[Audio]:
         model: Model = block.fitted
-        first, audio = block.start - block.context, block.inputs[0].copy()
+        decimation, context = self._decimation(block.layout), self._slow_context(block.layout)
         # A DC offset would be a step at both ends of the file, which the filters ring on. The last stem carries it.
-        audio[:, max(0, -first) : max(0, block.layout.length - first)] -= model.offsets
-        *stems, last = model.stems(audio, first, block.start, block.stop, self.post_filter)
+        first, audio = block.start - block.context, block.less(model.offsets).inputs[0]
+
+        def separated(start: int, stop: int) -> list[Audio]:
+            slow = decimation.down(lambda a, b: audio[:, a - first : b - first], start - context, stop + context)
+            return model.stems(slow, start - context, start, stop, self.post_filter)
+
+        stems = decimation.up(separated, block.start, block.stop)
         # Channels that are dead or repeated leave the later sources empty.
-        empty = [np.zeros_like(last)] * (len(self.stems(block.layout)) - len(stems) - 1)
-        return [*stems, *empty, last + model.offsets]
+        empty = [np.zeros_like(stems[0]) for _ in range(len(self.stems(block.layout)) - len(stems) - 1)]
+        return [*stems, *empty, block.core(block.inputs[0]) - sum(stems[1:], stems[0])]
 
     def directions(self, layout: Layout, fitted: Model) -> dict[str, float]:
         """Each source's azimuth in degrees: 0 is broadside, and positive is towards the first microphone, the left."""
@@ -212,15 +221,28 @@ class Room(Separator):
     def report(self, layout: Layout, fitted: Model) -> Report:
         spacing_m, names = self.spacing_cm / 100, list(self.directions(layout, fitted))
         plots = direction_plot(fitted.bearings, spacing_m, names), convergence_plot(fitted.attempts)
-        return Report(plots, tuple(remarks(fitted, layout.rate, spacing_m)))
+        return Report(plots, tuple(remarks(fitted, layout.rate, self._decimation(layout).factor, spacing_m)))
 
     def _source_names(self, layout: Layout) -> tuple[str, ...]:
         return tuple(f"source-{index + 1}" for index in range(self.sources or layout.channels))
 
+    def _decimation(self, layout: Layout) -> Decimation:
+        """At a high rate the empty bins would outvote the music, and the fit would see too little of it."""
+        return Decimation(1 if self.window_length or self.hop else 2 ** max(0, octaves_up(layout.rate)))
+
+    def _slow(self, layout: Layout) -> Layout:
+        """What the transforms and the model work on."""
+        factor = self._decimation(layout).factor
+        return replace(layout, rate=layout.rate // factor, length=-(-layout.length // factor))
+
+    def _slow_context(self, layout: Layout) -> int:
+        post_filter = self._post_stft(layout).length if self.algorithm == "auto" and self.post_filter else 0
+        return max(stft.length for stft in self._transforms(layout)) + post_filter
+
     def _transforms(self, layout: Layout) -> list[Stft]:
         """One for each start."""
         seconds = _WINDOWS_S[: self.starts] if self.algorithm == "auto" else _WINDOWS_S[2:3]
-        lengths = [self.window_length or _window_length(duration, layout) for duration in seconds]
+        lengths = [self.window_length or _window_length(duration, self._slow(layout)) for duration in seconds]
         hops = [self.hop or length // 4 for length in lengths]
         if self.algorithm == "auto" and not self.window_length:
             # One hop cannot suit windows of all sizes.
@@ -229,7 +251,7 @@ class Room(Separator):
         return [Stft("hann", length, max(hop, length // 8)) for hop, length in zip(hops, lengths, strict=True)]
 
     def _post_stft(self, layout: Layout) -> Stft:
-        length = _window_length(_POST_FILTER_S, layout)
+        length = _window_length(_POST_FILTER_S, self._slow(layout))
         return Stft("hann", length, length // 4)
 
 

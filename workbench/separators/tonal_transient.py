@@ -18,6 +18,7 @@ from workbench.errors import WorkbenchError
 from workbench.plots import Trace
 from workbench.separators import tonal_transient_plots as plots
 from workbench.separators.base import Block, Layout, Report, Separator
+from workbench.separators.fields import USUAL_RATE, octaves_up
 from workbench.separators.tonal_transient_fields import TonalTransientFields
 
 _SEGMENT = 65_536
@@ -29,13 +30,9 @@ _BITS_PER_POLE = 4
 _BITS_PER_GAIN = 6
 
 
-def _octaves(rate: int) -> int:
-    return max(round(math.log2(rate / 44_100)), -3)
-
-
 def _scaled(samples: int, rate: int) -> int:
     """The power of two that lasts about as long at this rate as so many samples do at 44.1 kHz."""
-    return 2 ** (round(math.log2(samples)) + _octaves(rate))
+    return 2 ** (round(math.log2(samples)) + octaves_up(rate))
 
 
 def _ratio(threshold: float) -> float:
@@ -66,14 +63,17 @@ class TonalTransient(TonalTransientFields, Separator):
     def segment(self, layout: Layout) -> int:
         return 0 if self.algorithm == "fuzzy" else _scaled(_SEGMENT, layout.rate)
 
-    def analyse(self, block: Block) -> tuple[Analysis, float]:
-        """The models, and the share of a bit budget that goes to the transient layer."""
+    def analyse(self, block: Block) -> tuple[Analysis, float, Audio]:
+        """The models, the share of a bit budget that goes to the transient layer, and the DC offsets."""
+        offsets = block.offsets()
+        block = block.less(offsets)
         analysis = self._hybrid(block.layout.rate).analyse(block.inputs[0], block.start - block.context)
-        return analysis, self._transient_share(block) if self.budget else 0.0
+        return analysis, self._transient_share(block) if self.budget else 0.0, offsets
 
     def render(self, block: Block) -> list[Audio]:
         layers, lpc = self.layers(block), self._lpc(block.layout.rate)
-        residual = trimmed(block.inputs[0], block.context - lpc.context) - layers.tonal - layers.transient
+        seen = block.continued() if self.algorithm == "fuzzy" else block
+        residual = trimmed(seen.inputs[0], block.context - lpc.context) - layers.tonal - layers.transient
         outputs = [trimmed(audio, lpc.context) for audio in (layers.tonal, layers.transient, residual)]
         if self.noise:
             outputs.append(lpc.resynthesise(residual, block.start - lpc.context))
@@ -83,11 +83,11 @@ class TonalTransient(TonalTransientFields, Separator):
 
     def layers(self, block: Block) -> Layers:
         """The two layers over the block and, on each side, the context that the noise model needs."""
-        rate, audio = block.layout.rate, block.inputs[0]
+        rate = block.layout.rate
         if self.algorithm == "fuzzy":
-            return Layers(*self._fuzzy(rate).split(audio, block.start - block.context))
-        hybrid, (analysis, transient_share) = self._hybrid(rate), block.analysis
-        audio = trimmed(audio, block.context - hybrid.margin)
+            return Layers(*self._fuzzy(rate).split(block.continued().inputs[0], block.start - block.context))
+        hybrid, (analysis, transient_share, offsets) = self._hybrid(rate), block.analysis
+        whole, audio = (trimmed(b.inputs[0], block.context - hybrid.margin) for b in (block, block.less(offsets)))
         if self.budget:
             seconds = (min(block.stop, block.layout.length) - block.start) / rate
             bits = max(1000 * self.kbps - self._noise_bit_rate(block.layout), 0) * seconds
@@ -95,10 +95,11 @@ class TonalTransient(TonalTransientFields, Separator):
         else:
             layers = hybrid.split(audio, analysis, self.tonal_threshold, self.transient_threshold)
         spare = hybrid.margin - self._lpc(rate).context
-        return replace(layers, tonal=trimmed(layers.tonal, spare), transient=trimmed(layers.transient, spare))
+        tonal = layers.tonal + (whole - audio) if offsets.any() else layers.tonal
+        return replace(layers, tonal=trimmed(tonal, spare), transient=trimmed(layers.transient, spare))
 
     def trace(self, block: Block) -> Trace:
-        centres, index, _ = self._transientness(block)
+        centres, index, _ = self._transientness(block.centred())
         return Trace("Transientness", centres / block.layout.rate, index, in_hertz=False)
 
     def report(self, layout: Layout, fitted: None) -> Report:
@@ -148,11 +149,12 @@ class TonalTransient(TonalTransientFields, Separator):
         return Hybrid(
             hop,
             self.wavelet,
-            self.depth + _octaves(rate),
+            self.depth + octaves_up(rate),
             structured,
             shortest_ridge=round(self.persistence_ms / 1000 * rate) if structured else 0,
             longest_hit=round(self.longest_hit_ms / 1000 * rate) if structured else 0,
             least_margin=8 * _scaled(_FRAME, rate),
+            oversampling=rate / USUAL_RATE,
             rough_sines=FuzzyPass.for_sines(4 * hop, rate, _EVEN_RATIO) if hits_first else None,
         )
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from workbench.arrays import Array, Progress, no_progress
+from workbench.arrays import Array, Progress, no_progress, part_of
 from workbench.dsp.room.binwise import sparse_ica
 from workbench.dsp.room.clustering import source_scores
 from workbench.dsp.room.coupled import guided
@@ -71,7 +71,7 @@ def blend(
         covers_all = index == np.argmin([other.length for other in transforms])
         state = Demixing.start(spectra_of(pieces, stft, None if covers_all else _MOST_BINS), sources, whiten=True)
         seed, tilt = transforms[:index].count(stft), _TILTS[index % 2]
-        run = _run(state, stft, rate, iterations, seed, tilt, _part(progress, index * share, share))
+        run = _run(state, stft, rate, iterations, seed, tilt, part_of(progress, index * share, (index + 1) * share))
         spectra = spectra_of(first_images([run], pieces), judge, _MOST_BINS * judge.length // _longest(transforms))
         flat = unit_length(spectra.swapaxes(0, 1).reshape(sources, -1))
         if not runs:
@@ -84,7 +84,7 @@ def blend(
     estimates, stft = first_images(runs, pieces), transforms[int(np.argmin(overlaps))]
     progress(0.87)
     state = Demixing.start(spectra_of(pieces, stft), sources, whiten=True)
-    guided(state, _sharpened(powers_of(spectra_of(estimates, stft))), _part(progress, 0.9, 0.1))
+    guided(state, _sharpened(powers_of(spectra_of(estimates, stft))), part_of(progress, 0.9, 1))
     last = Run.of(state, stft, np.broadcast_to(np.eye(sources), (stft.bins, sources, sources)))
     return Blend([*runs, replace(last, weight=_GUIDED_WEIGHT)], state)
 
@@ -119,8 +119,8 @@ def _run(state: Demixing, stft: Stft, rate: int, iterations: int, seed: int, til
         real, imaginary = np.random.default_rng(seed).standard_normal((2, len(state.matrices), *[state.sources] * 2))
         state.transform(np.linalg.qr(real + 1j * imaginary)[0])
     # Stopping early separated music better in trials than running to the end.
-    sparse_ica(state, -(-iterations // 3), _part(progress, 0, 0.4))
-    scores = source_scores(state.mixing(), state.powers(), rate / stft.length, tilt, _part(progress, 0.4, 0.6))
+    sparse_ica(state, -(-iterations // 3), part_of(progress, 0, 0.4))
+    scores = source_scores(state.mixing(), state.powers(), rate / stft.length, tilt, part_of(progress, 0.4, 1))
     return Run.of(state, stft, shares(scores / _DOUBT))
 
 
@@ -137,7 +137,3 @@ def _sharpened(powers: Array) -> Array:
 
 def _longest(transforms: Sequence[Stft]) -> int:
     return max(stft.length for stft in transforms)
-
-
-def _part(progress: Progress, start: float, size: float) -> Progress:
-    return lambda done: progress(start + size * done)

@@ -8,6 +8,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 from workbench.arrays import Array
 from workbench.dsp.stft import Stft
 
+_FRAMES_AT_ONCE = 4  # The FFT vectorises over this many, and more only take memory.
+
 
 @dataclass(frozen=True, eq=False)
 class BinFilters:
@@ -43,12 +45,15 @@ class LongFilters:
         reach, length = self.reach, stop - start
         needed = audio[:, start - audio_start - reach : stop - audio_start + reach]
         padded = np.pad(needed, ((0, 0), (0, -length % reach)))
-        spectra = rfft(sliding_window_view(padded, 3 * reach, axis=1)[:, ::reach])
-        images = np.empty((*self.responses.shape[:2], length), np.float32)
-        for index in np.ndindex(images.shape[:2]):
-            pieces = irfft(_combined(self.responses[index], spectra), 3 * reach, overwrite_x=True)
-            images[index] = pieces[:, reach : 2 * reach].ravel()[:length]
-        return images
+        frames = sliding_window_view(padded, 3 * reach, axis=1)[:, ::reach]
+        images = np.empty((*self.responses.shape[:2], frames.shape[1], reach), np.float32)
+        for first in range(0, frames.shape[1], _FRAMES_AT_ONCE):
+            batch = slice(first, first + _FRAMES_AT_ONCE)
+            spectra = rfft(frames[:, batch])
+            for index in np.ndindex(images.shape[:2]):
+                pieces = irfft(_combined(self.responses[index], spectra), 3 * reach, overwrite_x=True)
+                images[index][batch] = pieces[:, reach : 2 * reach]
+        return images.reshape(*images.shape[:2], -1)[..., :length]
 
 
 def long_responses(matrices: Array, stft: Stft, reach: int) -> Array:

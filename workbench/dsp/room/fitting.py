@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from workbench.arrays import Array, Progress
+from workbench.arrays import Array, Progress, part_of
 from workbench.dsp.room import sawada
 from workbench.dsp.room.binwise import fastica_then_gradient, start_from_ica
 from workbench.dsp.room.blend import averaged, blend, first_images
@@ -39,14 +39,14 @@ def fit_once(
     state = Demixing.start(spectra_of(microphones.conditioned(pieces), stft), sources, whiten)
     if algorithm == "fd-ica":
         state = state.without_background()
-        fastica_then_gradient(state, iterations, lambda done: progress(0.7 * done))
+        fastica_then_gradient(state, iterations, part_of(progress, 0, 0.7))
         pair, distance_m = state.mixing()[:, [0, -1]], spacing_m * (microphones.used[-1] - microphones.used[0])
         magnitudes, hertz = np.sqrt(state.powers()), stft.frequencies(rate)
-        state.permute(sawada.solve(magnitudes, pair, hertz, distance_m, lambda done: progress(0.7 + 0.3 * done)))
+        state.permute(sawada.solve(magnitudes, pair, hertz, distance_m, part_of(progress, 0.7, 1)))
     else:
         if ica_start:
-            start_from_ica(state, rate / stft.length, lambda done: progress(0.1 * done))
-        {"auxiva": auxiva, "ilrma": ilrma}[algorithm](state, iterations, lambda done: progress(0.1 + 0.9 * done))
+            start_from_ica(state, rate / stft.length, part_of(progress, 0, 0.1))
+        {"auxiva": auxiva, "ilrma": ilrma}[algorithm](state, iterations, part_of(progress, 0.1, 1))
     bearings = _bearings(state, microphones, rate / stft.length)
     order = bearings.left_to_right()
     filters = _bin_filters(state, stft, microphones, _filtered(order, microphones))
@@ -65,7 +65,7 @@ def fit_blend(
 ) -> Model:
     """The default algorithm, with one run for each of `transforms`."""
     pieces, channels = microphones.conditioned(pieces), len(microphones.listeners)
-    result = blend(pieces, rate, sources, transforms, post_stft, iterations, lambda done: progress(0.9 * done))
+    result = blend(pieces, rate, sources, transforms, post_stft, iterations, part_of(progress, 0, 0.9))
     runs, stft = result.runs, result.runs[-1].stft
     attempts = tuple(Attempt(run.stft.length, run.weight, run.steps) for run in runs[:-1])
     bearings = _bearings(result.guided, microphones, rate / stft.length)
@@ -81,7 +81,7 @@ def fit_blend(
     else:
         conditioning = microphones.conditioning
         runs = [replace(run, unmixing=run.unmixing @ conditioning, shares=run.shares[:, filtered]) for run in runs]
-        filters = averaged(runs, microphones.listeners, lambda done: progress(0.94 + 0.06 * done))
+        filters = averaged(runs, microphones.listeners, part_of(progress, 0.94, 1))
     return Model(microphones, filters, bearings.in_order(order), attempts, post_filter)
 
 

@@ -1,10 +1,10 @@
 """What a fit leaves behind, and how it separates any span."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from workbench.arrays import Array, Audio
+from workbench.arrays import Audio
 from workbench.dsp.room.directions import Bearings
 from workbench.dsp.room.filters import BinFilters, LongFilters
 from workbench.dsp.room.microphones import Microphones
@@ -27,23 +27,18 @@ class Model:
     bearings: Bearings
     attempts: tuple[Attempt, ...]
     post_filter: PostFilter | None = None
-    offsets: Array | float = 0.0
+    offsets: Audio = field(default_factory=lambda: np.zeros((1, 1), np.float32))
     """Each channel's DC offset, shaped (channels, 1)."""
 
     def stems(self, audio: Audio, audio_start: int, start: int, stop: int, post_filter: bool) -> list[Audio]:
-        """The stems of a span, from `audio` (channels, samples) that begins at `audio_start`."""
-
-        def with_remainder(stems: list[Array], first: int, last: int) -> list[Array]:
-            remainder = audio[:, first - audio_start : last - audio_start] - stems[0]
-            for stem in stems[1:]:
-                np.subtract(remainder, stem, out=remainder)
-            return [*stems, remainder]
-
+        """All stems but the last over a span, from `audio` (channels, samples) that begins at `audio_start`."""
         if not post_filter or self.post_filter is None:
-            return with_remainder(list(self.filters.images(audio, audio_start, start, stop)), start, stop)
+            return list(self.filters.images(audio, audio_start, start, stop))
         stft = self.post_filter.stft
         first, last = stft.samples_under(stft.frames_touching(start, stop))
-        images = list(self.filters.images(audio, audio_start, first, last))
-        # A residual is no source, and stays as it is.
-        sources = images if len(images) == len(self.post_filter.leakage) else with_remainder(images, first, last)
-        return with_remainder(self.post_filter.apply(sources, first, start, stop, len(images)), start, stop)
+        images = self.filters.images(audio, audio_start, first, last)
+        sources = list(images)
+        # The remainder is the last source, unless it is a residual, which stays as it is.
+        if len(sources) < len(self.post_filter.leakage):
+            sources.append(audio[:, first - audio_start : last - audio_start] - images.sum(axis=0))
+        return self.post_filter.apply(sources, first, start, stop, len(images))

@@ -32,9 +32,10 @@ def convergence_plot(attempts: Sequence[Attempt]) -> Plot:
     return Plot("Convergence", Axis("Iteration"), Axis("Change", "dB"), (curve,), caption=caption)
 
 
-def remarks(model: Model, rate: int, spacing_m: float) -> Iterator[str]:
+def remarks(model: Model, rate: int, decimation: int, spacing_m: float) -> Iterator[str]:
     best = _best(model.attempts)
-    window = f"{best.window_length} samples ({1000 * best.window_length / rate:.0f} ms)"
+    length = best.window_length * decimation
+    window = f"{length} samples ({1000 * length / rate:.0f} ms)"
     if len({attempt.window_length for attempt in model.attempts}) > 1:
         yield f"Of {len(model.attempts)} starts, the one with a window of {window} separated best."
     else:

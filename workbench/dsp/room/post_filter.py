@@ -16,6 +16,7 @@ from workbench.dsp.stft import Stft
 _OVERESTIMATE = 5.0
 _MOST_LEAKAGE = 0.3
 _SMOOTHING_BINS = 1
+_FRAMES_AT_ONCE = 64  # The spectra and masks are some ten times the size of the audio.
 _TINY = np.float32(1e-14)
 
 
@@ -41,6 +42,14 @@ class PostFilter:
 
     def apply(self, images: Sequence[Array], images_start: int, start: int, stop: int, count: int) -> list[Array]:
         """The first `count` stems, from images (channels, samples) that reach a window beyond the span."""
+        stems = np.empty((count, len(images[0]), stop - start), np.float32)
+        step = _FRAMES_AT_ONCE * self.stft.hop
+        for first in range(start, stop, step):
+            last = min(first + step, stop)
+            stems[..., first - start : last - start] = self._filtered(images, images_start, first, last, count)
+        return list(stems)
+
+    def _filtered(self, images: Sequence[Array], images_start: int, start: int, stop: int, count: int) -> list[Array]:
         frames = self.stft.frames_touching(start, stop)
         spectra = [self.stft.forward(image, images_start, frames) for image in images]
         powers = np.array([np.square(np.abs(part) / np.float32(self.level)).sum(axis=0) + _TINY for part in spectra])

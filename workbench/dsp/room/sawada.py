@@ -4,7 +4,7 @@ import heapq
 
 import numpy as np
 
-from workbench.arrays import Array, Progress
+from workbench.arrays import Array, Progress, part_of
 from workbench.dsp.room.directions import SPEED_OF_SOUND
 from workbench.dsp.room.orders import best_orders, merit, reordered, standardised, sum_nearby, unit_length
 
@@ -27,8 +27,8 @@ def solve(magnitudes: Array, pair: Array, frequencies: Array, distance_m: float,
     orders, fixed = by_direction(pair, frequencies, distance_m)
     if fixed.mean() < _FEWEST_ANCHORS:
         orders, fixed = _by_common_envelope(magnitudes * np.linalg.norm(pair, axis=1)[:, :, None].astype(np.float32))
-    _by_harmonics(envelopes, orders, fixed, lambda done: progress(0.3 * done))
-    _by_neighbours(envelopes, orders, fixed, lambda done: progress(0.3 + 0.7 * done))
+    _by_harmonics(envelopes, orders, fixed, part_of(progress, 0, 0.3))
+    _by_neighbours(envelopes, orders, fixed, part_of(progress, 0.3, 1))
     return orders
 
 

@@ -1,0 +1,22 @@
+"""Finds a DC offset, which would otherwise pass for a very loud bass note."""
+
+import numpy as np
+
+from workbench.arrays import Audio
+
+_PIECES = 8
+_SHORTEST_PIECE_S = 0.02
+
+
+def steady_offsets(audio: Audio, rate: int) -> Audio:
+    """Each channel's offset, shaped (channels, 1): the median of the tapered means of some pieces, if all lean one way.
+
+    A plain mean would also find one in every kick drum, and spread it over the silence around.
+    """
+    size = audio.shape[1] // _PIECES
+    if size < max(2, _SHORTEST_PIECE_S * rate):
+        return np.zeros((len(audio), 1), np.float32)
+    taper = (1 - np.cos(np.arange(size, dtype=np.float32) * np.float32(2 * np.pi / size))) / np.float32(size)
+    means = np.vecdot(audio[:, : size * _PIECES].reshape(len(audio), _PIECES, size), taper)
+    is_steady = (means > 0).all(axis=1) | (means < 0).all(axis=1)
+    return (np.median(means, axis=1) * is_steady)[:, None]
