@@ -21,6 +21,9 @@ class Dock(ReadingOrder, QDockWidget):
         self.setObjectName(title)
         self.setWidget(content)
         content.setMinimumWidth(_SIDE_WIDTH - 16)
+        policy = content.sizePolicy()
+        policy.setRetainSizeWhenHidden(True)
+        content.setSizePolicy(policy)
         self.hide()
         self.toggleViewAction().setEnabled(False)
         # Behind another's tab a dock counts as visible, so its content would go on refreshing and take the focus.

@@ -114,7 +114,11 @@ class ExportPanel(Dialog):
         if not rendition:
             return
         addresses = rendition.lanes + rendition.extras
-        self.what.offer({key: text for key, text in _CONTENTS.items() if addresses or key != "stems"})
+        # A step that is still fitting has no lanes yet, but the export waits for them.
+        has_stems, had_stems = bool(addresses or self._session.project.steps), self.what.findData("stems") >= 0
+        self.what.offer({key: text for key, text in _CONTENTS.items() if has_stems or key != "stems"})
+        if has_stems and not had_stems:
+            self.what.choose("stems")
         ranges = {"all": "The whole file"}
         if selection:
             times = " to ".join(clock(sample / rendition.mixture.rate) for sample in (selection.start, selection.stop))
