@@ -14,7 +14,10 @@ BENCHMARKS = (
     "scores",
     "learned speed",
     "by_hand speed",
-    "sweep",
+    "sweep commands",
+    "sweep python",
+    "window_sweep",
+    "random_user",
 )
 
 failures = 0

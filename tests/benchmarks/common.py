@@ -9,6 +9,13 @@ import numpy as np
 import soundfile
 
 import workbench
+from workbench.separators.pretrained import Pretrained
+from workbench.separators.registry import METHODS
+
+SWEPT_SECONDS = (10, 180, 3600)
+SWEPT_METHODS = [name for name, method in METHODS.items() if not issubclass(method, Pretrained)]
+# Twenty times the audio may take a half more than twenty times as long, for this is one noisy run.
+_LINEAR_SLACK = 1.5
 
 
 def song(seconds=180):
@@ -52,3 +59,9 @@ def report(name, value, unit, at_most=None, at_least=None):
     target = f"≤ {at_most:g}" if at_most is not None else f"≥ {at_least:g}" if at_least is not None else ""
     missed = (at_most is not None and value > at_most) or (at_least is not None and value < at_least)
     print(f"{name:<62}{value:>9.4g} {unit:<4}{target:<9}{'MISSED' if missed else ''}", flush=True)
+
+
+def sweep_row(job, times, memory=""):
+    growth = times[-1] / times[-2] / (SWEPT_SECONDS[-1] / SWEPT_SECONDS[-2])
+    columns = "".join(f"{seconds:>9.2f} s" for seconds in times)
+    print(f"{job:<34}{columns}{memory:>10}{'  MISSED: steeper than linear' * (growth > _LINEAR_SLACK)}", flush=True)

@@ -1,35 +1,42 @@
 """A seeded random user works the real window while it plays: python -m tests.benchmarks.random_user [SECONDS [SEED]]
 
-It reports every unexpected failure, the longest stall, late audio and memory, and exits with 1 if anything failed.
+It reports every unexpected failure, gaps in the sound, the slowest action and memory. A hang ends it with a traceback.
 """
 
+import faulthandler
 import logging
 import random
 import sys
 import time
 import traceback
 
+import numpy as np
 import psutil
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QDialog, QFileDialog, QMessageBox, QSlider
 
-from tests.benchmarks.common import report
+from tests.benchmarks.common import report, write_song_apart
 from tests.benchmarks.driving import open_window, run_for, scratch_folder, settle
-from tests.loopback import Recorder, loopback
+from tests.loopback import loopback
 from tests.ui.gestures import drag, press, type_into, wheel
 from workbench.separators.registry import METHODS
 from workbench.ui.timeline.strip import Strip
 from workbench.ui.widgets.number import InlineEdit
 
-KEYS = ("L", "Home", "0", "1", "2", "3", "H", "F", "Z", "I", "+", "-", "Esc", "Ctrl+Z", "Ctrl+Z", "Ctrl+Y", "Right")
+KEYS = (
+    *["L", "Home", "0", "1", "2", "3", "H", "F", "Z", "I", "G", "K", "C", "P", "+", "-", "Esc", "Ctrl+Z", "Ctrl+Z", "Ctrl+Y", "Tab", "Tab", "Shift+Tab", "Delete", "PgDown"],
+    *(held + arrow for held in ("", "Shift+") for arrow in ("Left", "Right", "Up", "Down")),
+    *(f"Ctrl+{number}" for number in range(8)),
+)
+HANG_S = 30
 TEXTS = ("0", "1", "-5", "33", "1000", "1e9", "abc", "", "0.5", "32768")
 # These would leave the program, or reach the network.
 AVOIDED = ("Show folder", "Download")
 
 
 class RandomUser:
-    def __init__(self, window, seed):
-        self.window, self.random = window, random.Random(seed)
+    def __init__(self, window, seed, song):
+        self.window, self.random, self.song = window, random.Random(seed), song
 
     def any(self, kind, accepted=lambda widget: True):
         widgets = [w for w in self.window.findChildren(kind) if w.isVisible() and w.isEnabled() and accepted(w)]
@@ -78,11 +85,11 @@ class RandomUser:
         for dialog in window.findChildren(QDialog):
             dialog.close()
         if roll < 0.15 or len(window.workspace.session.project.steps) > 4:
-            window.files.open_demo()
+            window.files.open_demo() if self.random.random() < 0.5 else window.files.open_paths([self.song])
         elif roll < 0.5 and window.workspace.session.rendition:
             window.separate.add_step(self.random.choice(list(METHODS.values())))
         else:
-            self.random.choice(list(window.docks.values())).raise_()
+            self.random.choice(list(window.docks.values())).bring_up()
 
     def act(self):
         actions = (
@@ -95,7 +102,9 @@ class RandomUser:
             self.key,
             self.rearrange,
         )
-        self.random.choices(actions, (6, 3, 4, 1, 3, 2, 3, 2))[0]()
+        (action,) = self.random.choices(actions, (6, 3, 4, 1, 3, 2, 5, 2))
+        action()
+        return action.__name__
 
 
 def main(seconds=1200, seed=0):
@@ -113,25 +122,34 @@ def main(seconds=1200, seed=0):
     QFileDialog.getOpenFileName = QFileDialog.getSaveFileName = lambda *_, **__: ("", "")
     QFileDialog.getExistingDirectory = lambda *_, **__: ""
     QMessageBox.exec = lambda _: QMessageBox.StandardButton.Discard
-    with scratch_folder() as folder, loopback(), open_window() as window, Recorder() as recorder:
-        window.workspace.settings.setValue("export_folder", str(folder))
-        window.workspace.documents.open_demo()
+    with scratch_folder() as folder, loopback(), open_window() as window:
+        workspace, song = window.workspace, write_song_apart(folder / "song.wav", 180)
+        workspace.settings.setValue("export_folder", str(folder))
+        workspace.documents.open_demo()
         settle(window)
-        user, end, slowest, memory = RandomUser(window, seed), time.monotonic() + seconds, 0.0, []
+        user, end, player = RandomUser(window, seed, song), time.monotonic() + seconds, workspace.listening.player
+        durations, memory, gaps = [], [], 0
         while time.monotonic() < end:
-            start = time.perf_counter()
-            user.act()
+            faulthandler.dump_traceback_later(HANG_S, exit=True)
+            start, starved = time.perf_counter(), player.status.starved
+            action = user.act()
             QApplication.processEvents()
-            slowest = max(slowest, time.perf_counter() - start)
-            if not window.workspace.listening.playing:
-                window.workspace.toggle_play()
+            durations.append(time.perf_counter() - start)
+            if not workspace.listening.playing:
+                workspace.toggle_play()
             run_for(user.random.choice((0.002, 0.03, 0.2)))
-            recorder.forget()
+            if player.status.starved > starved:
+                gaps += player.status.starved - starved
+                print(f"a gap after {action}, with", [step.separator for step in workspace.session.project.steps])
             memory.append(psutil.Process().memory_info().rss / 1e6)
+        faulthandler.cancel_dump_traceback_later()
         report(f"unexpected failures in {len(memory)} actions", sum(failures.values()), "", 0)
-        report("slowest action", 1000 * slowest, "ms")
-        for name, part in (("first", memory[: len(memory) // 2]), ("second", memory[len(memory) // 2 :])):
-            report(f"most memory in the {name} half", max(part), "MB")
+        report("gaps: the sound broke off because a block was late", gaps, "", 0)
+        report(
+            f"slowest action (99th percentile {1000 * np.percentile(durations, 99):.0f})", 1000 * max(durations), "ms"
+        )
+        for quarter, part in enumerate(np.array_split(memory, 4), start=1):
+            report(f"median memory in quarter {quarter} (most {part.max():.0f})", np.median(part), "MB")
     return bool(failures)
 
 

@@ -1,46 +1,71 @@
-"""Every method through the command line, from start to written files: python -m tests.benchmarks.sweep [METHOD...]"""
+"""Every method, view and export on 10 s, 3 min and 60 min, without the window.
+
+python -m tests.benchmarks.sweep [commands | python] [JOB...]
+"""
 
 import os
 import shutil
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
-from tests.benchmarks.common import write_song_apart
-from workbench.separators.pretrained import Pretrained
-from workbench.separators.registry import METHODS
+import numpy as np
 
-SECONDS = (10, 180, 3600)
+import workbench
+from tests.benchmarks.common import SWEPT_METHODS, SWEPT_SECONDS, song, sweep_row, timed, write_song_apart
+from workbench.analysis.settings import SCALES
+from workbench.files.encode import FORMATS
+
 MOST_MEGABYTES = 700
 
 
-def run(folder, *words):
+def run(scratch, *words):
     """Seconds and peak megabytes, with the file not yet decoded."""
-    environment = {**os.environ, "STEM_WORKBENCH_CACHE": str(folder / "scratch")}
+    environment = {**os.environ, "STEM_WORKBENCH_CACHE": str(scratch)}
     quiet = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
     start = time.perf_counter()
     child = os.posix_spawn(sys.executable, [sys.executable, "-m", "workbench", *words], environment, file_actions=quiet)
     _, status, usage = os.wait4(child, 0)
     seconds = time.perf_counter() - start
-    shutil.rmtree(folder / "scratch")
+    shutil.rmtree(scratch)
     assert status == 0, words
     return seconds, usage.ru_maxrss / 1000
 
 
-def main():
-    local = [name for name, method in METHODS.items() if not issubclass(method, Pretrained)]
+def commands(chosen):
+    """From start to written files."""
+    jobs = {method: f"separate SONG --method {method} -o OUT" for method in SWEPT_METHODS}
+    jobs |= {scale: f"picture SONG --set scale={scale} -o OUT.png" for scale in SCALES}
+    jobs |= {name: f"separate SONG --method merge --format {name} -o OUT" for name in FORMATS}
+    jobs["binaural"] = "spatialize SONG@30 -o OUT.wav"
     with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        songs = [write_song_apart(folder / f"{seconds}.wav", seconds) for seconds in SECONDS]
-        print("| Command | 10 s | 3 min | 60 min | Memory, 60 min |")
-        for method in sys.argv[1:] or [*local, "picture"]:
-            command = ["picture"] if method == "picture" else ["separate", "--method", method]
-            command += ["-o", folder / "scratch" / "out.png"]
-            _, *results = (run(folder, *command, song) for song in (songs[0], *songs))
-            times, memory = " | ".join(f"{seconds:.1f} s" for seconds, _ in results), results[-1][1]
-            print(f"| `{method}` | {times} | {memory:.0f} MB |{' MISSED' * (memory > MOST_MEGABYTES)}", flush=True)
+        scratch = Path(name) / "scratch"
+        songs = [write_song_apart(Path(name) / f"{seconds}.wav", seconds) for seconds in SWEPT_SECONDS]
+        for job in chosen or jobs:
+            words = [word.replace("OUT", str(scratch / "out")) for word in jobs[job].split()]
+            _, *results = (run(scratch, *(w.replace("SONG", str(path)) for w in words)) for path in (songs[0], *songs))
+            memory = results[-1][1]
+            sweep_row(
+                job, [seconds for seconds, _ in results], f"{memory:.0f} MB{' MISSED' * (memory > MOST_MEGABYTES)}"
+            )
+
+
+def score(audio, rate):
+    references = {"left": audio[0], "right": audio[1]}
+    workbench.score(references, {name: np.clip(true, -0.3, 0.3) for name, true in references.items()}, rate)
+
+
+def python(chosen):
+    """From arrays to arrays."""
+    jobs = {method: partial(workbench.separate, method=method) for method in SWEPT_METHODS}
+    jobs |= {scale: partial(workbench.spectrogram, scale=scale) for scale in SCALES}
+    jobs |= {"binaural": lambda audio, rate: workbench.spatialize([(audio, 30)], rate), "score": score}
+    songs = [song(seconds) for seconds in SWEPT_SECONDS]
+    for job in chosen or jobs:
+        sweep_row(job, [timed(partial(jobs[job], *arguments)) for arguments in (songs[0], *songs)][1:])
 
 
 if __name__ == "__main__":
-    main()
+    {"commands": commands, "python": python}[sys.argv[1]](sys.argv[2:])
