@@ -6,7 +6,6 @@ import os
 import select
 import signal
 import socket
-import subprocess
 import sys
 from pathlib import Path
 
@@ -16,14 +15,13 @@ import pytest
 import workbench
 from tests.cli.support import write
 from tests.separators.test_hard_use import CASES
-from tests.support import RATE, noise
+from tests.support import noise
 from workbench.project.model import Project
 from workbench.project.storage import save_project
 from workbench.separators.filter_split import FilterSplit
 
 SPLIT = ("--method", "filter-split")
 AUDIO = noise(2, 2000)
-posix_only = pytest.mark.skipif(os.name == "nt", reason="needs POSIX names and signals")
 
 
 def sum_of(folder):
@@ -69,7 +67,7 @@ def test_nan_is_refused_with_the_file_and_the_time(command, line):
     assert not list(Path().glob("out*"))
 
 
-@posix_only
+@pytest.mark.skipif(os.name == "nt", reason="Windows forbids these names")
 def test_any_name_is_an_input(command):
     names = ["-dash", "http:a", "a\nb\x1b[2J", "曲" * 83, *(["caf\udce9"] if sys.platform == "linux" else [])]
     songs = [write(f"{name}.wav", AUDIO) for name in names]
@@ -141,27 +139,10 @@ def test_a_full_disk_under_standard_output_gets_one_line(command, monkeypatch):
         assert command("methods")[::2] == (1, ["stem-workbench: no space left on device"])
 
 
-ENDS_WHILE_WRITING = """
-import os, sys
-from workbench.__main__ import main
-from workbench.files.encode import AudioWriter
-number, write = [int(sys.argv.pop())], AudioWriter.write
-AudioWriter.write = lambda *arguments: (write(*arguments), number and os.kill(os.getpid(), number.pop()))
-sys.exit(main())
-"""
-
-
-@posix_only
-@pytest.mark.parametrize(("name", "code", "leftovers"), [("SIGTERM", 130, 0), ("SIGKILL", -9, 2)])
-def test_a_kill_while_writing_leaves_the_old_stems(command, name, code, leftovers):
-    words = ("separate", write("song.wav", noise(2, RATE)), *SPLIT, "-o", ".", "--overwrite")
-    old = contents(write("song/low.wav", AUDIO).parent)
-    ended = subprocess.run([sys.executable, "-c", ENDS_WHILE_WRITING, *words, str(signal.Signals[name].value)])
-    assert ended.returncode == code
-    hidden = list(Path("song").glob(".*"))
-    assert len(hidden) == leftovers
-    assert {path: data for path, data in contents("song").items() if path not in hidden} == old
-    for path in hidden:
-        os.utime(path, (0, 0))
-    command(*words)
-    assert sorted(path.name for path in Path("song").iterdir()) == ["high.wav", "low.wav"]
+def test_a_request_to_end_while_writing_leaves_the_old_stems_and_nothing_else(command, monkeypatch):
+    song, old = write("song.wav", AUDIO), contents(write("song/low.wav", -AUDIO).parent)
+    handlers = {}
+    monkeypatch.setattr(signal, "signal", handlers.__setitem__)
+    monkeypatch.setattr(os, "fsync", lambda _: handlers[signal.SIGTERM](signal.SIGTERM, None))
+    assert command("separate", song, *SPLIT, "-o", ".", "--overwrite") == (130, "", ["stem-workbench: interrupted"])
+    assert contents("song") == old

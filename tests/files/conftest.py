@@ -24,15 +24,26 @@ def song():
     return (np.rint((sweeps + hiss) * 32768) / 32768).astype(np.float32)
 
 
+@pytest.fixture(scope="session")
+def encoded_songs():
+    """Many tests want the song in the same lossy format, which is slow to encode."""
+    return {}
+
+
 @pytest.fixture
-def saved(tmp_path, song):
+def saved(tmp_path, song, encoded_songs):
     """Writes audio with libsndfile, which shares no code with the decoder."""
 
     def save(name, audio=song, rate=44100, subtype=None, **options):
-        path = tmp_path / name
+        path, key = tmp_path / name, repr((name, rate, subtype, options))
+        if audio is song and key in encoded_songs:
+            path.write_bytes(encoded_songs[key])
+            return path
         with soundfile.SoundFile(path, "w", rate, len(audio), subtype, **options) as file:
             for start in range(0, audio.shape[1], 32768):
                 file.write(audio.T[start : start + 32768])
+        if audio is song:
+            encoded_songs[key] = path.read_bytes()
         return path
 
     return save

@@ -1,5 +1,7 @@
 import errno
 import os
+import subprocess
+import sys
 
 import pytest
 
@@ -46,12 +48,23 @@ def test_what_is_private_stays_so_and_what_is_protected_or_no_file_is_not_replac
         pass
 
 
-def test_only_our_own_old_leftovers_are_removed(tmp_path):
-    foreign = tmp_path / ".download.part"
+ENDS_WITHOUT_UNWINDING = """
+import os, pathlib, sys
+from workbench.files.atomic import replacing
+with replacing(pathlib.Path(sys.argv[1])) as (temporary,):
+    temporary.write_text("half")
+    os._exit(0)
+"""
+
+
+def test_a_kill_keeps_the_old_file_and_only_its_leftover_is_removed_later(tmp_path):
+    old, foreign = tmp_path / "old.wav", tmp_path / ".download.part"
+    old.write_text("old")
     foreign.touch()
+    subprocess.run([sys.executable, "-c", ENDS_WITHOUT_UNWINDING, old], check=True)
+    (killed,) = set(tmp_path.iterdir()) - {old, foreign}
+    assert old.read_text() == "old"
     with replacing(tmp_path / "a") as (live,):
-        killed = live.with_stem(f"{live.stem}0")
-        killed.touch()
         for path in (foreign, killed):
             os.utime(path, (0, 0))
         with replacing(tmp_path / "b"):

@@ -59,7 +59,7 @@ def test_stimuli_are_equally_loud_and_leave_headroom(project, studio):
     assert len(loudness) == 5
     assert np.ptp(loudness) < 0.01
     assert max(np.abs(audio).max() for audio in heard.values()) <= 0.5 + 1e-6
-    truth = (demo("bass", seconds=2) + demo("drums", seconds=2))[:, RATE // 2 :]
+    truth = sum(soundfile.read(source.path)[0].T for source in project.sources[1:])[:, RATE // 2 :]
     assert np.corrcoef(truth.ravel(), heard[HIDDEN_REFERENCE].ravel())[0, 1] > 0.99
     left, right = np.square(heard["snapshot-1"]).sum(axis=1)
     assert left > 1.2 * right

@@ -205,7 +205,8 @@ def places(value, keys=()):
     return [place for key, child in children for place in [(*keys, key), *places(child, (*keys, key))]]
 
 
-def test_a_mangled_file_is_refused_or_opens_as_something_that_saves(path):
+def test_a_mangled_file_is_refused_or_opens_as_something_that_saves(path, monkeypatch):
+    monkeypatch.setattr(os, "fsync", lambda _: None)  # Waiting for the disk would be most of the time.
     chance, original = random.Random(0), VERSION_1.read_bytes()
     everywhere, opened = places(json.loads(original)), 0
     oddities = [None, True, -1, 0.5, 10**400, "", "/", "a\nb", "\ud800", "mixture", [], [[]], {}, {"a\n": 1}]
