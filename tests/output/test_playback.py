@@ -4,6 +4,7 @@ import os
 import signal
 import time
 from contextlib import closing
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -64,8 +65,8 @@ def test_the_recording_equals_the_export(sound_server, player, tmp_path):
 def test_files_play_at_their_pitch_on_a_48_khz_stereo_device(
     sound_server, player, rate, names, sounding, ears, device_rate
 ):
-    audio = np.zeros((len(names), round(0.6 * rate)), np.float32)
-    audio[sounding] = tone(1000, 0.6, rate)
+    audio = np.zeros((len(names), round(0.25 * rate)), np.float32)
+    audio[sounding] = tone(1000, 0.25, rate)
     mixture = ArraySignal(audio, rate)
     mixture.channel_names = names
     player.load({"mixture": mixture}, {"mixture": 1.0})
@@ -83,7 +84,8 @@ def test_a_lost_device_is_reported_and_playback_goes_on_after_reconnecting(sound
         player.play()
         wait_until(lambda: player.position > 5000, player.poll)
     os.kill(sound_server, blow)
-    wait_until(lambda: not player.controls.playing, player.poll)
+    with mock.patch("workbench.output.link._PATIENCE_S", 0.3):
+        wait_until(lambda: not player.controls.playing, player.poll)
     assert "sound" in player.device_problem
     stopped_at = player.position
 

@@ -14,7 +14,7 @@ from workbench.analysis.scoring.images import image_scores
 from workbench.analysis.scoring.measures import METRICS, measure
 from workbench.arrays import no_progress
 from workbench.engine.engine import Engine
-from workbench.engine.scan import read_whole
+from workbench.engine.scan import in_order, read_whole
 from workbench.engine.signals import ArraySignal, Signal
 from workbench.errors import WorkbenchError
 from workbench.project.model import MIXTURE, Project
@@ -171,7 +171,7 @@ class Endless(Signal):
 
 
 def test_a_long_file_is_never_held_in_memory(monkeypatch):
-    monkeypatch.setattr("workbench.engine.scan.THREADS", 2)
+    monkeypatch.setattr(in_order, "__defaults__", (no_progress, 2))  # Each thread holds a piece.
     length = 150 * RATE
     comparison = Comparison({"a": Endless(440, length)}, {"a": Endless(441, length)}, {"a": ("a",)})
     workbench.score(named(sources()[:1]), named(sources()[1:]), LOW_RATE)  # Imports are not what is measured.

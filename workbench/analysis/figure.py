@@ -126,7 +126,7 @@ class Figure:
         colours = ListedColormap(table[:: 1 if scene.levels[0] <= scene.levels[1] else -1])
         label = QUANTITIES[view.quantity].removesuffix(" (dB)") + (f" ({view.unit})" if view.unit else "")
         bar = canvas.add_axes((_LEFT + _WIDTH + 0.015, _BOTTOM, 0.02, _HEIGHT))
-        canvas.colorbar(ScalarMappable(Normalize(*sorted(scene.levels)), colours), cax=bar, label=label)
+        canvas.colorbar(ScalarMappable(Normalize(min(scene.levels), max(scene.levels)), colours), cax=bar, label=label)
         captions += [_legend(canvas, self.stems)] if scene.by_stem else []
         # The page grows around what users' names need, and the picture keeps its size.
         page = Bbox.union([canvas.bbox, *(caption.get_window_extent().padded(_MARGIN_PIXELS) for caption in captions)])

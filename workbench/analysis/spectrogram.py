@@ -107,11 +107,11 @@ class Analyser:
             values, level = self._pcen(power, level)
             yield values
 
-    def whole(self, signal: Signal, start: int, stop: int, progress: Progress = no_progress) -> tuple[Array, range]:
+    def whole(self, signal: Signal, start: int, stop: int) -> tuple[Array, range]:
         """The values of `frames`, shaped (planes, bands, frames), and their numbers."""
         frames, done = self.frames(signal, start, stop), 0
         result = np.empty((self.planes(signal), len(frames), len(self.frequencies)), np.float32)
-        for values in self.parts(signal, frames, progress):
+        for values in self.parts(signal, frames, no_progress):
             result[:, done : done + values.shape[1]] = values
             done += values.shape[1]
         return result.transpose(0, 2, 1), frames

@@ -73,6 +73,6 @@ def read_long(
     return results
 
 
-def read_whole(signals: Sequence[Signal], progress: Progress = no_progress) -> list[Audio]:
+def read_whole(signals: Sequence[Signal]) -> list[Audio]:
     """Signals of one length, each as a new array."""
-    return read_long(signals, 0, signals[0].length, False, progress, THREADS)
+    return read_long(signals, 0, signals[0].length, keep=False, threads=THREADS)

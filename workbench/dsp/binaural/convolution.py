@@ -82,7 +82,8 @@ class DelayLine:
         """The newest block (outputs, frames), from what `partitioned` gives."""
         pieces, frames = min(len(filters), len(self._spectra)), self._previous.shape[1]
         summed = (filters[:pieces] * self._spectra[:pieces]).sum(axis=(0, 1))
-        return irfft(summed)[:, frames:] * np.float32(2 * frames)
+        newest: Array = irfft(summed)[:, frames:]
+        return newest * np.float32(2 * frames)
 
 
 def delay_phases(delays: Array, size: int) -> Array:
