@@ -56,7 +56,8 @@ def test_a_twin_gets_the_mono_result_and_a_dead_channel_stays_dead(name):
 def test_a_dc_offset_goes_to_the_first_stem_and_changes_nothing_else_even_at_the_ends(name):
     stems = split(name, music() + np.float32(0.3))
     stems[0] -= 0.3
-    assert agreement_db(usual(name), stems) > 20
+    # Plain thresholds flip with the least change.
+    assert agreement_db(usual(name), stems) > (20 if name == "threshold" else 40)
 
 
 def test_a_dc_offset_makes_no_hit_at_the_ends_in_hpss():

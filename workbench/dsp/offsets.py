@@ -1,8 +1,8 @@
-"""Finds a DC offset, which would otherwise pass for a very loud bass note."""
+"""Finds and removes DC offsets, which would otherwise pass for very loud bass notes."""
 
 import numpy as np
 
-from workbench.arrays import Audio
+from workbench.arrays import Array, Audio
 
 _PIECES = 8
 _SHORTEST_PIECE_S = 0.02
@@ -20,3 +20,9 @@ def steady_offsets(audio: Audio, rate: int) -> Audio:
     means = np.vecdot(audio[:, : size * _PIECES].reshape(len(audio), _PIECES, size), taper)
     is_steady = (means > 0).all(axis=1) | (means < 0).all(axis=1)
     return (np.median(means, axis=1) * is_steady)[:, None]
+
+
+def centre_frames(spectrum: Array) -> None:
+    """Take each frame's own mean out of a Hann spectrum (..., bins). It lies in bin 0, and −½ of it in bin 1."""
+    spectrum[..., 1] += spectrum[..., 0] / 2
+    spectrum[..., 0] = 0

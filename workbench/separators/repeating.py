@@ -8,6 +8,7 @@ from typing import Annotated
 import numpy as np
 
 from workbench.arrays import Array, Audio
+from workbench.dsp.offsets import centre_frames
 from workbench.dsp.stft import Stft
 from workbench.parameters import Number
 from workbench.separators.base import Block, Layout, Separator
@@ -86,13 +87,14 @@ class Repeating(Separator):
 
         Both are without any DC offset, which so stays in the background.
         """
-        stft, audio, first = self.stft(block.layout), block.centred().inputs[0], block.start - block.context
+        stft, audio, first = self.stft(block.layout), block.continued().inputs[0], block.start - block.context
         magnitude = np.empty((len(audio), len(frames), stft.bins), np.float32)
         spectrum = np.empty((len(audio), len(own), stft.bins), np.complex64)
         for part in (range(frames.start, own.start), own, range(own.stop, frames.stop)):
             for index in range(0, len(part), _FRAMES_AT_ONCE):
                 batch = part[index : index + _FRAMES_AT_ONCE]
                 piece = stft.forward(audio, first, batch)
+                centre_frames(piece)
                 np.abs(piece, out=magnitude[:, batch.start - frames.start : batch.stop - frames.start])
                 if part is own:
                     spectrum[:, index : index + len(batch)] = piece

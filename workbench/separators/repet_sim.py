@@ -77,6 +77,7 @@ class RepetSim(Repeating):
         spectrum, magnitude = self.spectra(block, frames, own)
         wanted = range(own.start - frames.start, own.stop - frames.start)
         compared = magnitude[..., : 1 + _HIGHEST_COMPARED_HZ * stft.length // layout.rate].sum(axis=0)
+        compared[max(0, last - first) :] = 0  # Past the end there is only what rounding left of a DC offset.
         chosen = similar_frames(fine_structure(compared), wanted, reach, gap, self.repeats, run)
         model = np.stack([median_of_frames(channel, chosen) for channel in magnitude])
         return Repeats(spectrum, share_of(model, magnitude[:, wanted.start : wanted.stop]))
