@@ -27,13 +27,13 @@ def player():
         yield player
 
 
-def record_to_the_end(player, choice=None):
+def record_to_the_end(player, choice=None, tail_s=0.2):
     with Recorder() as recorder:
         player.connect(choice)
         wait_until(lambda: player.status.callbacks > 20, player.poll)
         player.play()
         wait_until(lambda: not player.controls.playing, player.poll)
-        time.sleep(0.2)
+        time.sleep(tail_s)
     assert not player.device_problem
     return recorder.audio
 
@@ -70,7 +70,7 @@ def test_files_play_at_their_pitch_on_a_48_khz_stereo_device(
     mixture = ArraySignal(audio, rate)
     mixture.channel_names = names
     player.load({"mixture": mixture}, {"mixture": 1.0})
-    recording = record_to_the_end(player, OutputChoice(rate=device_rate))
+    recording = record_to_the_end(player, OutputChoice(rate=device_rate), tail_s=0)
 
     assert (np.abs(recording).max(axis=1) > 0.01).tolist() == ears
     spectrum = np.abs(np.fft.rfft(recording.sum(axis=0), 10 * LOOPBACK_RATE))

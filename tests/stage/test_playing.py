@@ -65,7 +65,7 @@ def test_after_a_seek_an_orbit_is_where_the_export_has_it(ears):
     np.testing.assert_allclose(pull(mixer, 8), expected, atol=1e-5)
 
 
-def test_sounds_keep_their_past_when_the_stage_is_reordered(ears):
+def test_sounds_keep_their_past_when_another_joins_the_stage(ears):
     sounds, places = (
         [noise(2, LENGTH, seed) for seed in range(3)],
         {"a": Place(90), "b": Place(0, 0, 2, 40), "c": Place(-60)},
@@ -75,7 +75,7 @@ def test_sounds_keep_their_past_when_the_stage_is_reordered(ears):
     feeds = np.array([Feed(ArraySignal(sound, RATE)).read(0, BLOCK) for sound in sounds])
     mixer.receive(Delivery(1, tuple(places), {0: feeds}, frozenset([0])))
     before = pull(mixer, 5)
-    mixer.controls = replace(mixer.controls, scene=scene_of({address: places[address] for address in "cab"}))
+    mixer.controls = replace(mixer.controls, scene=scene_of({"silent": Place(), **places}))
     heard = np.concatenate([before, pull(mixer, 5)], axis=1)
     np.testing.assert_allclose(heard, exported(sounds, scene, ears, [1.0] * 3)[:, : 10 * FRAMES], atol=1e-5)
 
