@@ -74,7 +74,7 @@ def _estimates(model: Any, audio: Audio, rate: int) -> Array:
     import torch
     from demucs.apply import apply_model
 
-    sounding = audio.any(axis=1)
+    sounding = np.count_nonzero(audio, axis=1) > 0
     if len(audio) == 2 and (not sounding.all() or np.array_equal(*audio)):
         # The model would spill into a dead channel, and treat two equal ones differently.
         return _estimates(model, audio[[sounding.argmax()]], rate) * sounding[:, None]
