@@ -3,9 +3,11 @@ from pathlib import Path
 
 import pytest
 
-from tests import loopback
-
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+# As in the app, and before NumPy loads: a BLAS pool spins against our own threads.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+from tests import loopback
 
 
 @pytest.fixture(autouse=True)

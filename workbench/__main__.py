@@ -19,7 +19,7 @@ def main() -> int:
         from workbench.ui.application import run_window
     except ImportError as error:
         print(
-            f"stem-workbench: the window cannot start ({error}). The README lists the libraries it needs.",
+            f"stem-workbench: the window cannot start ({error}). docs/install.md lists the libraries it needs.",
             file=sys.stderr,
         )
         return 1

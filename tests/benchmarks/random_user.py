@@ -24,7 +24,8 @@ from workbench.ui.timeline.strip import Strip
 from workbench.ui.widgets.number import InlineEdit
 
 KEYS = (
-    *["L", "Home", "0", "1", "2", "3", "H", "F", "Z", "I", "G", "K", "C", "P", "+", "-", "Esc", "Ctrl+Z", "Ctrl+Z", "Ctrl+Y", "Tab", "Tab", "Shift+Tab", "Delete", "PgDown"],
+    *"L0123HFZIGKCP+-",
+    *("Home", "Esc", "Ctrl+Z", "Ctrl+Z", "Ctrl+Y", "Tab", "Tab", "Shift+Tab", "Delete", "PgDown"),
     *(held + arrow for held in ("", "Shift+") for arrow in ("Left", "Right", "Up", "Down")),
     *(f"Ctrl+{number}" for number in range(8)),
 )

@@ -1,4 +1,6 @@
-"""Every method, view and export on 10 s, 3 min and 60 min, in the window: python -m tests.benchmarks.window_sweep [JOB...]
+"""Every method, view and export on 10 s, 3 min and 60 min, in the window.
+
+    python -m tests.benchmarks.window_sweep [JOB...]
 
 The whole file is in view. Each job has a window of its own, so that it finds nothing cached and its memory is its own.
 """

@@ -85,6 +85,8 @@ def _prepare(temporary: Path, target: Path) -> None:
         raise cannot_write(target, "it is not a regular file")
     if target.exists() and not os.access(target, os.W_OK):
         raise cannot_write(target, "it is read-only")
+    if target.exists():
+        target.open("r+b").close()  # On Windows, this fails while another program holds it.
     temporary.touch(exist_ok=False)
     with suppress(OSError):  # The target may be new, or on a file system without permissions.
         shutil.copymode(target, temporary)

@@ -5,6 +5,8 @@ import gc
 import os
 import signal
 import sys
+import threading
+import time
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -15,6 +17,8 @@ from workbench.engine.jobs import as_problem
 from workbench.ui.window import Window
 
 _M_ARENA_MAX = -8
+# Often, so that each call is short: nothing else can allocate meanwhile.
+_TRIM_S = 5
 _COLLECT_MS = 1000
 _FULL_COLLECTION_EVERY = 60
 
@@ -23,8 +27,7 @@ def create_application() -> QApplication:
     # The render thread has to win the GIL back after every NumPy call. Much shorter, and painting is chopped up.
     sys.setswitchinterval(0.003)
     if sys.platform == "linux":
-        # glibc would give each of our two dozen threads a heap of its own, and each would keep its largest size.
-        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
+        _keep_the_heap_small()
     existing = QApplication.instance()
     application = existing if isinstance(existing, QApplication) else QApplication(["stem-workbench"])
     application.setApplicationName("Stem Workbench")
@@ -32,6 +35,19 @@ def create_application() -> QApplication:
     application.setStyle("Fusion")
     _collect_garbage_on_this_thread(application)
     return application
+
+
+def _keep_the_heap_small() -> None:
+    """glibc would give each of our two dozen threads a heap of its own, and keep the holes between cached blocks."""
+    libc = ctypes.CDLL(None)
+    libc.mallopt(_M_ARENA_MAX, 1)
+
+    def return_free_pages() -> None:
+        while True:
+            time.sleep(_TRIM_S)
+            libc.malloc_trim(0)
+
+    threading.Thread(target=return_free_pages, name="trim", daemon=True).start()
 
 
 def _collect_garbage_on_this_thread(application: QApplication) -> None:

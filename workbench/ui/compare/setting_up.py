@@ -95,16 +95,13 @@ class SetUpPage(QWidget):
         layout = column(label(_INTRODUCTION, wrap=True), sections, bottom, spacing=10)
         layout.setStretch(1, 1)
         self.setLayout(layout)
-        for event in (workspace.session.edited, workspace.listening.changed):
-            event.connect(workspace.soon(self._follow))
+        workspace.keep_fresh(self, self._follow, workspace.session.edited, workspace.listening.changed)
 
     def refresh(self) -> None:
         self._follow()
         self._testing.list_tests(self._list_earlier)
 
     def _follow(self) -> None:
-        if not self.isVisible():
-            return
         project = self._workspace.session.project
         stems = {s.id: project.names.get(s.id, s.name) for s in project.sources if s.role == "reference"}
         snapshots = {snapshot.id: snapshot.name for snapshot in project.snapshots}
