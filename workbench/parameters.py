@@ -59,6 +59,8 @@ class Number(Parameter):
     """The slider stops only at sizes that transform quickly. Any other can be typed."""
     on_spectrogram: bool = False
     """A frequency that is drawn, and can be dragged, on the spectrogram."""
+    zero: str = ""
+    """What the window shows for a 0 that is no amount, such as "automatic"."""
 
     def parse(self, value: Any) -> float:
         number = float(value)

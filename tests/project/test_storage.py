@@ -48,7 +48,7 @@ def refusal(path):
 def test_version_1_opens_whole():
     project, view = load_project(VERSION_1)
     folder, digest = VERSION_1.parent, "9f86d081884c7d659a2feaa0c55ad015a3bf4f1b2b0b822cd15d6c15b0f00a08"
-    hpss = Hpss(250, 500, 2, "hard", 3, "hamming", 4096, 300, True, 256)
+    hpss = Hpss(250, 500, 2, "hard", 3, "hamming", 4096, 300, True, 256, follow_rate=False)
     split = FilterSplit(180, 60, False, 300, 0.99, 90, "iir", 280, 0.69, 200, "fir")
     assert project == Project(
         (
@@ -83,9 +83,9 @@ def test_every_parameter_of_every_method_is_spelled_out(path, method):
     assert load_project(path) == (Project.of(method()), {})
 
 
-def test_a_missing_parameter_takes_its_default_and_nothing_is_implied(path):
+def test_a_missing_parameter_takes_its_default_and_a_stated_size_holds_at_any_rate(path):
     edit(path, ("steps", 0, "parameters"), {"window_length": 4096})
-    assert load_project(path)[0].steps[0].separator == Hpss(window_length=4096, hop=Hpss().hop)
+    assert load_project(path)[0].steps[0].separator == Hpss(window_length=4096, hop=Hpss().hop, follow_rate=False)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be"])

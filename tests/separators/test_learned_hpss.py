@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 import soxr
@@ -103,3 +107,10 @@ def test_the_three_mixture_recipe_adds_up_and_is_rightly_named():
     np.testing.assert_allclose(sum(stems.values()), demo(), atol=1e-5)
     for part in ("bass", "drums"):
         assert max(stems, key=lambda stem: snr_db(demo(part), stems[stem])) == part
+
+
+def test_the_network_leaves_no_telemetry_in_the_home_folder(tmp_path):
+    run = "import numpy, workbench; workbench.separate(numpy.ones(4096), 44100, 'learned-hpss')"
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith(("ORT_", "XDG_", "CI"))}
+    subprocess.run([sys.executable, "-c", run], env=inherited | {"HOME": str(tmp_path)}, check=True)
+    assert not list(tmp_path.iterdir())

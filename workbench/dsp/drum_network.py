@@ -1,5 +1,6 @@
 """Runs the built-in drum network. packaging/training makes it, and docs/learned.md holds its model card."""
 
+import os
 from functools import cache
 from importlib.resources import files
 from typing import Any
@@ -16,6 +17,8 @@ FRAME_MULTIPLE = 4
 
 @cache
 def _session() -> Any:
+    # Loading would otherwise leave a device id and a queue of reports to upload in the user's home folder.
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     import onnxruntime  # Imported on first use, which keeps it off the way to the window.
 
     onnxruntime.disable_telemetry_events()

@@ -164,7 +164,10 @@ def _separator(entries: Entries) -> Separator:
     if name not in METHODS:
         raise WorkbenchError(f"it needs the method {name!r:.60}, and this version has only {', '.join(METHODS)}")
     # Not `make_separator`, which would add the values that these imply.
-    return parameters(METHODS[name], entries.get("parameters", dict, {}), entries.place("parameters"))
+    values = entries.get("parameters", dict, {})
+    if name == "hpss" and "window_length" in values:  # A file that states a size, and no more, means it at any rate.
+        values = {"follow_rate": False} | values
+    return parameters(METHODS[name], values, entries.place("parameters"))
 
 
 def _pairing(value: Any, place: str) -> tuple[str, ...]:

@@ -53,6 +53,7 @@ class Room(Separator):
             0,
             _MOST_MICROPHONES,
             integer=True,
+            zero="one per microphone",
             stage="fit",
         ),
     ] = 0
@@ -65,6 +66,7 @@ class Room(Separator):
             0,
             300,
             unit="cm",
+            zero="unknown",
             stage="fit",
         ),
     ] = 0.0
@@ -117,6 +119,7 @@ class Room(Separator):
             0,
             LONGEST_WINDOW,
             unit="samples",
+            zero="automatic",
             integer=True,
             stage="fit",
             more=True,
@@ -130,6 +133,7 @@ class Room(Separator):
             0,
             LONGEST_WINDOW,
             unit="samples",
+            zero="automatic",
             integer=True,
             stage="fit",
             more=True,

@@ -22,7 +22,7 @@ TOOLS = {
 }
 MOST_STROKES = 2000
 MOST_POINTS = 40_000
-"""In all of a step's strokes. Saved, they fill under half of what a project file may hold."""
+"""In all of a step's strokes. A project file must be able to hold as many in every snapshot."""
 MOST_HARMONICS = 64
 LARGEST_COORDINATE = 1e6
 

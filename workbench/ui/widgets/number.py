@@ -178,7 +178,8 @@ class NumberEdit(InlineEdit):
         self._number, self._edited = number, edited
 
     def show_number(self, value: float) -> None:
-        self.show_value(f"{number_text(value)} {self._number.unit}".rstrip().replace(" °", "°"))
+        amount = f"{number_text(value)} {self._number.unit}".rstrip().replace(" °", "°")
+        self.show_value(amount if value else self._number.zero or amount)
 
     def value_of(self, text: str) -> float:
         """Raises ValueError."""
