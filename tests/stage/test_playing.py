@@ -55,6 +55,17 @@ def test_a_move_is_complete_after_one_block(ears):
     np.testing.assert_allclose(pull(mixer, 5), exported([sound], after, ears)[:, 10 * FRAMES : 15 * FRAMES], atol=1e-5)
 
 
+def test_a_crowd_that_is_moved_twice_ends_where_it_was_put_last(ears):
+    sound, others = noise(2, LENGTH), dict.fromkeys("bcdefgh", Place())
+    mixer = playing(sound, scene_of({"a": Place(), **others}), ears)
+    for blocks, azimuth in ((5, 40), (1, -70)):
+        pull(mixer, blocks)
+        mixer.controls = replace(mixer.controls, scene=scene_of({"a": Place(azimuth), **others}))
+    pull(mixer, 2)
+    expected = exported([sound], scene_of({"a": Place(-70)}), ears)[:, 8 * FRAMES : 10 * FRAMES]
+    np.testing.assert_allclose(pull(mixer, 2), expected, atol=1e-5)
+
+
 def test_after_a_seek_an_orbit_is_where_the_export_has_it(ears):
     sound, scene = noise(2, LENGTH), scene_of({"a": Place(orbit_deg_s=300)}, room=0)
     mixer = playing(sound, scene, ears)

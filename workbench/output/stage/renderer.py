@@ -14,7 +14,8 @@ from workbench.output.stage.ears import Ears
 from workbench.output.stage.scene import Scene
 from workbench.project.stage import Place
 
-_KEPT_FILTERS = 24
+# Most of what a design costs is the same for any number of filters.
+_KNOTS_AT_ONCE, _KEPT_DESIGNS = 4, 16
 
 Feeds: TypeAlias = Sequence[Audio] | Array
 """For each place, one channel or the three of `Feed`. The audio process stacks them, with three for every place."""
@@ -34,8 +35,20 @@ class _Group:
         self.key = tuple(members), self._pairs
         """Equal for groups that make the same `inputs` of the same feeds."""
         design = scene.pair_filters if self._pairs else scene.point_filters
+        self._knots = knots = _KNOTS_AT_ONCE if self.orbiting else 1
+        knot_s = block_frames(head.rate) / head.rate
+
         # Not a cached method, which would be a cycle: the audio process collects no garbage.
-        self.filters = lru_cache(_KEPT_FILTERS)(lambda sample, size: design(head, places, sample / head.rate, size))
+        @lru_cache(_KEPT_DESIGNS)
+        def designed(first_knot: int, size: int) -> Array:
+            seconds = np.arange(first_knot, first_knot + knots).repeat(len(places)) * knot_s
+            return design(head, places * knots, seconds, size).reshape(knots, -1, 2, size // 2 + 1)
+
+        self._designed = designed
+
+    def filters(self, knot: int, size: int) -> Array:
+        """Spectra from the rows of `inputs` to the ears, at the moment of the knot with this number."""
+        return self._designed(knot - knot % self._knots, size)[knot % self._knots]
 
     def inputs(self, feeds: Feeds) -> Audio:
         """One row for each point, or three for each pair."""
@@ -119,4 +132,4 @@ class Renderer:
             begins, count = start + first, piece.shape[1]
             for at in range(begins // knot * knot, begins + count - 1 + knot, knot):
                 share = _knot_shares(knot)[2 * knot + begins - at :][:count]
-                piece += share * frames.through(group.filters(at, frames.size))
+                piece += share * frames.through(group.filters(at // knot, frames.size))

@@ -30,10 +30,14 @@ class Scene:
         places = stage.placing({MIXTURE: stage.places.get(MIXTURE, _STEREO_AHEAD)}).places_of(addresses)
         return cls(places, stage.listener, stage.acoustics)
 
-    def bearings(self, places: Sequence[Place], seconds: float) -> tuple[Array, Array, Array]:
-        """Azimuth, elevation and distance from the listener's head, this far into the song."""
+    def bearings(self, places: Sequence[Place], seconds: float | Array) -> tuple[Array, Array, Array]:
+        """Azimuth, elevation and distance from the listener, this far into the song or each at its own time."""
+        moments = seconds.tolist() if isinstance(seconds, np.ndarray) else [seconds] * len(places)
         azimuth, elevation, distance = np.array(
-            [(orbiting_deg(place, seconds), place.elevation_deg, place.distance_m) for place in places]
+            [
+                (orbiting_deg(place, at), place.elevation_deg, place.distance_m)
+                for place, at in zip(places, moments, strict=True)
+            ]
         ).T
         # A sound in the very middle of the head keeps the direction that it was given.
         offsets = unit_vectors(azimuth, elevation) * np.maximum(distance, 1e-6)[:, None]
@@ -41,15 +45,15 @@ class Scene:
         azimuth, elevation = angles_deg(offsets)
         return azimuth - self.listener.facing_deg, elevation, np.linalg.norm(offsets, axis=1)
 
-    def point_responses(self, head: Head, places: Sequence[Place], seconds: float) -> Array:
+    def point_responses(self, head: Head, places: Sequence[Place], seconds: float | Array) -> Array:
         """Shaped (places, 2, taps)."""
         return self._responses(head, *self.bearings(places, seconds))
 
-    def point_filters(self, head: Head, places: Sequence[Place], seconds: float, size: int) -> Array:
+    def point_filters(self, head: Head, places: Sequence[Place], seconds: Array, size: int) -> Array:
         """Spectra shaped (places, 2, bins)."""
         return spectrum(self.point_responses(head, places, seconds), size)
 
-    def pair_filters(self, head: Head, places: Sequence[Place], seconds: float, size: int) -> Array:
+    def pair_filters(self, head: Head, places: Sequence[Place], seconds: Array, size: int) -> Array:
         """Spectra shaped (3 × places, 2, bins): from each of a pair's three channels, through both its emitters."""
         azimuth, elevation, distance = self.bearings(places, seconds)
         width = np.array([place.width_deg for place in places])

@@ -11,6 +11,8 @@ from workbench.output.stage.ears import Ears
 from workbench.output.stage.renderer import Renderer
 from workbench.output.stage.scene import Scene
 
+_CROWD = 8
+
 
 class Stream:
     """Sounds that have a place are heard from there, and the others as they are. Belongs to the audio callback."""
@@ -20,7 +22,7 @@ class Stream:
         self._fade = fade
         self._renderer: Renderer | None = None
         self._next_sample = 0
-        self._sounded = False
+        self._sounded = self._changed = False
         self._forget()
 
     def _forget(self) -> None:
@@ -43,7 +45,7 @@ class Stream:
         old = new = self._renderer
         if not (scene and ears):
             new = None
-        elif not old or old.ears is not ears or (old.scene is not scene and old.scene != scene):
+        elif not old or old.ears is not ears or self._takes_up(scene, old.scene):
             new = Renderer(scene, ears)
         start = self._next_sample if position is None else position
         was_silent = not self._sounded and self._ringing <= 0
@@ -57,9 +59,16 @@ class Stream:
             if not (old and new and old.ears is new.ears and old.room == new.room):
                 room = self._crossfaded(self._reflected(old), room)
         self._renderer, self._next_sample, self._sounded = new, start + len(self._fade), position is not None
+        self._changed = new is not old
         if not new:
             self._forget()
         return heard + room
+
+    def _takes_up(self, scene: Scene, current: Scene) -> bool:
+        """A crowd moves in every second block at most, since new filters cost more than all the rest."""
+        if self._changed and len(scene.places) >= _CROWD and scene.places.keys() == current.places.keys():
+            return False
+        return scene is not current and scene != current
 
     def _crossfaded(self, before: Audio, after: Audio) -> Audio:
         return before + self._fade * (after - before)
