@@ -85,3 +85,9 @@ def test_pairings_are_saved_and_optional(project, tmp_path):
 def test_pairings_forget_what_is_removed(project):
     assert project.without("step-1").pairings == {}
     assert project.without("reference-1").without("reference-2").pairings == {"step-1/harmonic": ("reference-3",)}
+
+
+def test_the_rest_is_all_that_the_named_stems_leave_even_if_it_lacks_some():
+    estimates = {"bass": BASS + 0.9 * DRUMS, "rest": OTHER + VOCALS + 0.1 * DRUMS}
+    assert paired(estimates) == {"bass": ("bass",), "rest": ("drums", "other", "vocals")}
+    assert paired({"rest": OTHER + VOCALS}) == {"rest": ("other", "vocals")}

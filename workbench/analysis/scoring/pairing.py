@@ -12,6 +12,7 @@ Pairs = Mapping[str, tuple[str, ...]]
 """For each stem, the references whose sum it should be. A stem with none is not scored."""
 
 _LEFTOVERS = "residual"
+_REST = "rest"
 
 
 def named_pairs(references: Mapping[str, str], stems: Mapping[str, str], chosen: Pairs) -> Pairs:
@@ -23,6 +24,10 @@ def named_pairs(references: Mapping[str, str], stems: Mapping[str, str], chosen:
         alike += [key for key in free if str(references[key]).casefold() == str(name).casefold()]
         if stem not in pairs and alike:
             pairs[stem] = (alike[0],)
+    open_stems = [stem for stem in stems if stem not in pairs]
+    others = tuple(key for key in references if not any(key in group for group in pairs.values()))
+    if [str(stems[stem]).casefold() for stem in open_stems] == [_REST] and len(others) < len(references):
+        pairs[open_stems[0]] = others
     return pairs
 
 
