@@ -18,8 +18,6 @@ from tests.benchmarks.common import SWEPT_METHODS, SWEPT_SECONDS, song, sweep_ro
 from workbench.analysis.settings import SCALES
 from workbench.files.encode import FORMATS
 
-MOST_MEGABYTES = 700
-
 
 def run(scratch, *words):
     """Seconds and peak megabytes, with the file not yet decoded."""
@@ -46,10 +44,7 @@ def commands(chosen):
         for job in chosen or jobs:
             words = [word.replace("OUT", str(scratch / "out")) for word in jobs[job].split()]
             _, *results = (run(scratch, *(w.replace("SONG", str(path)) for w in words)) for path in (songs[0], *songs))
-            memory = results[-1][1]
-            sweep_row(
-                job, [seconds for seconds, _ in results], f"{memory:.0f} MB{' MISSED' * (memory > MOST_MEGABYTES)}"
-            )
+            sweep_row(job, [seconds for seconds, _ in results], results[-1][1])
 
 
 def score(audio, rate):

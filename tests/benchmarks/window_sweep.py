@@ -20,6 +20,8 @@ from workbench.analysis.settings import SCALES
 from workbench.files.encode import FORMATS
 from workbench.separators.registry import METHODS
 
+WARM_UP_S = 4
+
 
 def until_idle(window, act):
     session, start = window.workspace.session, time.perf_counter()
@@ -42,8 +44,9 @@ def export(window, folder, what="stems", format="wav"):
 
 
 def separate(method, window, folder):
+    """The export is counted with the lanes, since a short song's is served from what they left in the cache."""
     drawn = until_idle(window, partial(window.separate.add_step, METHODS[method]))
-    return {": lanes complete": drawn, ": export": export(window, folder)[""]}
+    return {": lanes complete": drawn, ": and exported": drawn + export(window, folder)[""]}
 
 
 def view(scale, window, folder):
@@ -67,22 +70,22 @@ JOBS["binaural"] = partial(export, what="binaural")
 
 
 def measure(job, folder, paths):
-    results = []
+    """The hour comes right after the first file, which only loads and compiles, so that the peak is the hour's."""
+    results, peaks = {}, {}
     with open_window() as window:
-        for path in paths:
+        for seconds in (WARM_UP_S, *reversed(SWEPT_SECONDS)):
             window.workspace.viewport.change_view(0, {"scale": "log", "window_length": 4096})
-            open_file(window, path)
+            open_file(window, paths[seconds])
             settle(window)
-            results.append(JOBS[job](window, folder))
-    memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000
-    for part in results[0]:
-        sweep_row(job + part, [result[part] for result in results[1:]], f"{memory:.0f} MB")
+            results[seconds] = JOBS[job](window, folder)
+            peaks[seconds] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000
+    for part in results[WARM_UP_S]:
+        sweep_row(job + part, [results[seconds][part] for seconds in SWEPT_SECONDS], peaks[max(SWEPT_SECONDS)])
 
 
 def main(*chosen):
     with scratch_folder() as folder:
-        # The first is only there to load and compile.
-        paths = [write_song_apart(folder / f"{seconds}.wav", seconds) for seconds in (5, *SWEPT_SECONDS)]
+        paths = {s: write_song_apart(folder / f"{s}.wav", s) for s in (WARM_UP_S, *SWEPT_SECONDS)}
         for job in chosen or JOBS:
             process = multiprocessing.get_context("spawn").Process(target=measure, args=(job, folder, paths))
             process.start()
