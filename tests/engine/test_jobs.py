@@ -59,3 +59,18 @@ def test_a_failure_is_put_in_words_and_the_pool_goes_on(pool, results):
     pool.add(Job(lambda _: "next", results.put))
     assert "ZeroDivisionError" in str(results.get(timeout=10))
     assert results.get(timeout=10) == "next"
+
+
+def test_a_spared_thread_takes_no_job_until_it_is_wanted_again(results):
+    with closing(Pool("test", lambda deliver: deliver(), results.put, threads=2)) as pool:
+        pool.spare(1)
+        (first, first_started, release_first), (second, second_started, release_second) = (
+            held(name, results) for name in "ab"
+        )
+        pool.want([first, second])
+        assert first_started.wait(10)
+        assert not second_started.wait(0.1)
+        pool.spare(0)
+        assert second_started.wait(10)
+        release_first.set()
+        release_second.set()

@@ -62,6 +62,7 @@ class Pool:
         self._wanted: dict[Hashable, set[Hashable]] = {}
         self._running: list[tuple[Hashable, Job]] = []
         self._closed = False
+        self._most_at_once = threads
         self._threads = [threading.Thread(target=self._serve, name=name, daemon=True) for _ in range(threads)]
         for thread in self._threads:
             thread.start()
@@ -80,6 +81,12 @@ class Pool:
         with self._changed:
             self._wanted.setdefault(_QUEUE, set()).add(job.key)
             self._waiting.setdefault(_QUEUE, []).append(job)
+            self._changed.notify_all()
+
+    def spare(self, threads: int) -> None:
+        """Leave this many of the threads idle, from their next job on."""
+        with self._changed:
+            self._most_at_once = len(self._threads) - threads
             self._changed.notify_all()
 
     def cancel(self) -> None:
@@ -120,7 +127,9 @@ class Pool:
 
     def _take(self) -> tuple[Hashable, Job] | None:
         with self._changed:
-            self._changed.wait_for(lambda: self._closed or any(self._waiting.values()))
+            self._changed.wait_for(
+                lambda: self._closed or (any(self._waiting.values()) and len(self._running) < self._most_at_once)
+            )
             if self._closed:
                 return None
             owner = next(owner for owner, jobs in self._waiting.items() if jobs)

@@ -9,6 +9,7 @@ import numpy as np
 
 from workbench.arrays import Audio, Progress
 from workbench.engine.cache import Cache, size_of
+from workbench.engine.scan import spans
 from workbench.engine.signals import Scope, Signal, common_channels, content_key, read_together
 from workbench.parameters import Stage
 from workbench.separators.base import Block, Layout, Report, Separator
@@ -108,7 +109,9 @@ class Node:
             if not missing:
                 pieces += [cached[index] for index in indices]
                 continue
-            for block in self.blocks(indices[0] * size, (indices[-1] + 1) * size, scope):
+            first, last = indices[0] * size, (indices[-1] + 1) * size
+            # A segment at a time, since its analysis may be many times the size of its audio.
+            for (block,) in (self.blocks(*span, scope) for span in spans(first, last, self.segment or last)):
                 pieces.append(self.separator.render(block))
                 for offset in range(0, block.stop - block.start, size) if scope.keep else ():
                     parts = tuple(audio[:, offset : offset + size].copy() for audio in pieces[-1])
