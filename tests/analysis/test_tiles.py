@@ -8,7 +8,7 @@ from scipy import ndimage
 
 import workbench
 from tests.support import RATE, demo, tone
-from workbench.analysis.axes import FrequencyAxis, clock, note_name, time_ticks
+from workbench.analysis.axes import FrequencyAxis, note_name, time_ticks
 from workbench.analysis.colours import colour_range, coloured_by_stem
 from workbench.analysis.settings import DEFAULT_VIEW
 from workbench.analysis.spectrogram import Analyser
@@ -17,6 +17,7 @@ from workbench.analysis.waveform import Overview
 from workbench.arrays import no_progress
 from workbench.engine.cache import Cache
 from workbench.engine.signals import ArraySignal
+from workbench.files.messages import clock
 
 LOW_RATE = 8000
 

@@ -51,7 +51,7 @@ def test_a_song_is_split_tuned_and_exported_by_keys_alone(window, settle, qtbot,
     np.testing.assert_allclose(sum(stems), soundfile.read(song)[0], atol=1e-5)
 
 
-def test_tab_visits_every_control_in_view_once_and_no_other(window, settle):
+def test_tab_visits_every_control_in_view_once_and_no_other(window, settle, qtbot):
     window.separate.add_step(METHODS["pan"])
     settle(window)
     for number, dock in enumerate(window.docks.values(), start=1):
@@ -61,7 +61,7 @@ def test_tab_visits_every_control_in_view_once_and_no_other(window, settle):
         visited = []
         while window.focusWidget() not in visited:
             visited.append(window.focusWidget())
-            assert not visited[-1].visibleRegion().isEmpty(), visited[-1].accessibleName()
+            qtbot.waitUntil(lambda: not window.focusWidget().visibleRegion().isEmpty())
             press(window, "Tab")
         controls = {
             widget

@@ -10,6 +10,7 @@ from workbench.analysis.settings import View
 from workbench.analysis.spectrogram import band_range
 from workbench.arrays import Array
 from workbench.dsp.mel import hz_to_mel, mel_to_hz
+from workbench.files.messages import clock
 
 _NOTES = ("C", "C♯", "D", "D♯", "E", "F", "F♯", "G", "G♯", "A", "A♯", "B")
 _LOWEST_ON_LOG_AXIS_HZ = 25.0
@@ -25,13 +26,6 @@ def note_name(hertz: float, with_cents: bool = False) -> str:
 
 def hertz_label(hertz: float) -> str:
     return f"{hertz / 1000:g}k" if hertz >= 1000 else f"{hertz:g}"
-
-
-def clock(seconds: float, decimals: int = 3) -> str:
-    whole, fraction = divmod(round(max(seconds, 0) * 10**decimals), 10**decimals)
-    hours, minutes = divmod(whole // 60, 60)
-    text = f"{hours}:{minutes:02d}:{whole % 60:02d}" if hours else f"{minutes}:{whole % 60:02d}"
-    return f"{text}.{fraction:0{decimals}d}" if decimals else text
 
 
 def time_ticks(start_s: float, stop_s: float, most: float) -> list[tuple[float, str]]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 from zipfile import ZipFile
@@ -130,7 +131,9 @@ class Figure:
         captions += [_legend(canvas, self.stems)] if scene.by_stem else []
         # The page grows around what users' names need, and the picture keeps its size.
         page = Bbox.union([canvas.bbox, *(caption.get_window_extent().padded(_MARGIN_PIXELS) for caption in captions)])
-        canvas.savefig(path, format=format, bbox_inches=Bbox(page.get_points() / _DPI))
+        # In memory first: matplotlib's PDF writer hides a full disk behind an error of its own.
+        canvas.savefig(picture := BytesIO(), format=format, bbox_inches=Bbox(page.get_points() / _DPI))
+        path.write_bytes(picture.getvalue())
 
 
 def _legend(canvas: Any, stems: Sequence[Tint]) -> Any:

@@ -146,7 +146,7 @@ class Decoder:
     def _counted(self, block: Array) -> Array:
         if block.dtype.kind == "f" and not np.isfinite(block).all():
             position = self.length + int(np.isfinite(block).all(axis=1).argmin())
-            raise cannot_read(self.path, f"the sample at {clock(position, self.rate)} is NaN or infinite")
+            raise cannot_read(self.path, f"the sample at {clock(position / self.rate)} is NaN or infinite")
         self.length += len(block)
         self._check_length(self.length)
         return block
@@ -156,7 +156,7 @@ class Decoder:
             if self._demuxer == "ogg" and not ogg.starts_properly(self.path):
                 return "is damaged near its start: audio is missing there, so the rest comes early"
             return ""
-        first = clock(self._gaps[0][0], self.rate)
+        first = clock(self._gaps[0][0] / self.rate)
         where = f"at {first}" if len(self._gaps) == 1 else f"in {len(self._gaps)} places, first at {first}"
         seconds = sum(gap.samples for _, gap in self._gaps) / self.rate
         if seconds < 0.001:
@@ -165,10 +165,10 @@ class Decoder:
         return f"is damaged {where}: {seconds:.3f} s of silence stands in for what is missing{doubt}"
 
     def _shortfall(self, broke_off: bool) -> str:
-        read = clock(self.length, self.rate)
+        read = clock(self.length / self.rate)
         if self._promise:
             if self.length < self._promise.samples - self._promise.slack:
-                return f"is cut short: {read} of the promised {clock(self._promise.samples, self.rate)} could be read"
+                return f"is cut short: {read} of the promised {clock(self._promise.samples / self.rate)} could be read"
             if self.length >= self._promise.samples:
                 return ""
         if broke_off or (self._demuxer == "ogg" and not ogg.ends_properly(self.path)):

@@ -28,7 +28,9 @@ def in_words(cause: str | OSError) -> str:
     return text[:1].lower() + text[1:]
 
 
-def clock(samples: int, rate: int) -> str:
-    """A position or duration as 1:23.456."""
-    minutes, milliseconds = divmod(round(1000 * samples / rate), 60_000)
-    return f"{minutes}:{milliseconds / 1000:06.3f}"
+def clock(seconds: float, decimals: int = 3) -> str:
+    """A position or duration as 1:23.456, with hours if there are any."""
+    whole, fraction = divmod(round(max(seconds, 0) * 10**decimals), 10**decimals)
+    hours, minutes = divmod(whole // 60, 60)
+    text = f"{hours}:{minutes:02d}:{whole % 60:02d}" if hours else f"{minutes}:{whole % 60:02d}"
+    return f"{text}.{fraction:0{decimals}d}" if decimals else text

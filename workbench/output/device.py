@@ -66,10 +66,10 @@ class Output:
         )
 
 
-def _listen(mixer: Mixer) -> None:
+def _listen(orders: IO[bytes], mixer: Mixer) -> None:
     try:
         while True:
-            message = pickle.load(sys.stdin.buffer)
+            message = pickle.load(orders)
             if isinstance(message, Controls):
                 mixer.controls = message
             elif isinstance(message, Ears):
@@ -136,10 +136,13 @@ def main() -> None:
     # Sound libraries print to standard output, which would corrupt the messages.
     channel = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
+    # On Windows, a read that waits on standard input can stall the loading of libraries.
+    orders = os.fdopen(os.dup(0), "rb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     sys.setswitchinterval(0.001)
     rate = int(sys.argv[1])
     mixer = Mixer(block_frames(rate))
-    threading.Thread(target=_listen, args=(mixer,), daemon=True).start()
+    threading.Thread(target=_listen, args=(orders, mixer), daemon=True).start()
     try:
         _say(channel, Failure(_play(channel, mixer, rate, sys.argv[2], int(sys.argv[3]))))
     finally:

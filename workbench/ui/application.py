@@ -26,6 +26,8 @@ _FULL_COLLECTION_EVERY = 60
 def create_application() -> QApplication:
     # The render thread has to win the GIL back after every NumPy call. Much shorter, and painting is chopped up.
     sys.setswitchinterval(0.003)
+    # Qt would have other threads scale each tile, and hold the GIL while they wait for a core.
+    os.environ.setdefault("QT_NO_GUI_THREADPOOL", "1")
     if sys.platform == "linux":
         _keep_the_heap_small()
     existing = QApplication.instance()

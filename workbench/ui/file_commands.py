@@ -6,7 +6,7 @@ from pathlib import Path
 from PySide6.QtCore import QStandardPaths, Qt
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
-from workbench.analysis.figure import Figure
+from workbench.analysis.figure import Figure, Tint
 from workbench.files.atomic import safe_name
 from workbench.project.model import MIXTURE, Role, Source
 from workbench.project.recovery import Abandoned
@@ -101,7 +101,9 @@ class FileCommands:
         title = self._session.name if address == MIXTURE else f"{self._session.name}: {rendition.name(address)}"
         viewport = workspace.viewport
         span = round(viewport.start), round(viewport.stop)
-        figure = Figure(rendition.signals[address], viewport.view, title, *span, viewport.band, workspace.peak)
+        tinted = rendition.lanes if address == MIXTURE and viewport.by_stem else ()
+        tints = [Tint(rendition.name(lane), rendition.signals[lane], workspace.colours.of(lane)) for lane in tinted]
+        figure = Figure(rendition.signals[address], viewport.view, title, *span, viewport.band, workspace.peak, tints)
         name = f"{self._session.name} {rendition.name(address)}"
         if path := self._ask_for_name("Export spectrogram", name, {"NumPy arrays": ".npz"} if numbers else _PICTURES):
             workspace.exporting.figure(figure, path)

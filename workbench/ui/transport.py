@@ -7,7 +7,7 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QColor, QIcon, QPainter, QPixmap
 from PySide6.QtWidgets import QSizePolicy, QToolBar, QWidget
 
-from workbench.analysis.axes import clock
+from workbench.files.messages import clock
 from workbench.parameters import Number
 from workbench.project.model import MIXTURE
 from workbench.ui.file_commands import FileCommands

@@ -31,6 +31,7 @@ _TICK_MS = 25
 _FRAME_MS = 24
 _RECOVERY_DELAY_MS = 1000
 _WATCH_MS = 3000
+_TUNING_MS = 250
 _WAVEFORM_STEPS = 16
 _TILE_CACHE_BYTES = 64 * 2**20
 
@@ -89,6 +90,8 @@ class Workspace(QObject):
         self._watch_timer = self.timer(_WATCH_MS, self.documents.watch_files)
         self._watch_timer.setSingleShot(False)
         self._watch_timer.start()
+        self._tuning_ends = self.timer(_TUNING_MS, lambda: self.tiles.spare(0))
+        self.session.edited.connect(self._make_way_for_sound)
         self.session.opened.connect(self._start_afresh)
         self.viewport.restyled.connect(lambda: self.session.restyle((self.viewport.views, self.viewport.by_stem)))
         self.session.rendered.connect(self._follow_rendition)
@@ -175,6 +178,12 @@ class Workspace(QObject):
             self.overview, self._scanned = Overview(rendition.mixture), 0
             self._scanning.want([Job(self.overview.scan, lambda _: self._tick())])
         self.viewport.set_length(rendition.mixture.length)
+
+    def _make_way_for_sound(self) -> None:
+        """While a slider is dragged during playback, the sound is rendered again and again, and needs a core."""
+        if self.listening.playing:
+            self.tiles.spare(1)
+            self._tuning_ends.start()
 
     def _keep_for_recovery(self) -> None:
         self.documents.keep_for_recovery(self.stored_view())

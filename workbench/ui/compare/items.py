@@ -5,9 +5,9 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
-from workbench.analysis.axes import clock
 from workbench.errors import WorkbenchError
 from workbench.files.limits import MAX_HOURS
+from workbench.files.messages import clock
 from workbench.parameters import Number
 from workbench.project.blind_test import USUAL_ITEM_S, Item
 from workbench.ui.widgets.basics import STRETCH, Button, clear, column, label, row, set_role

@@ -8,11 +8,11 @@ from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices, QShowEvent
 from PySide6.QtWidgets import QWidget
 
-from workbench.analysis.axes import clock
 from workbench.engine.rendition import Rendition
 from workbench.engine.signals import Signal
 from workbench.errors import WorkbenchError
 from workbench.files.encode import FORMATS
+from workbench.files.messages import clock
 from workbench.output.export import Exported
 from workbench.output.stage.signals import stage_mix
 from workbench.session.exporting import Choose

@@ -6,9 +6,9 @@ import numpy as np
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QMenu, QWidget
 
-from workbench.analysis.axes import clock
 from workbench.analysis.scoring.search import Range, main_parameters, tunable
 from workbench.analysis.scoring.tuner import JUDGED_S
+from workbench.files.messages import clock
 from workbench.parameters import Number
 from workbench.plots import Axis, Curve, Plot
 from workbench.separators.base import Separator

@@ -6,7 +6,7 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPixmap
 
-from workbench.analysis.axes import clock
+from workbench.files.messages import clock
 from workbench.session.scoring import Board
 from workbench.ui.scores.drawing import decibel_range, figure, tick, use_small_font
 from workbench.ui.timeline.strip import GUTTER, Strip

@@ -19,8 +19,9 @@ from PySide6.QtGui import (
     QWheelEvent,
 )
 
-from workbench.analysis.axes import FrequencyAxis, clock, note_name
+from workbench.analysis.axes import FrequencyAxis, note_name
 from workbench.analysis.tiles import Picture, Tile
+from workbench.files.messages import clock
 from workbench.session.events import Event
 from workbench.session.listening import Selection
 from workbench.ui.timeline.pane import Pane
@@ -84,8 +85,8 @@ class LaneStrip(Strip):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
-            painter.fillRect(event.rect(), QColor(self.workspace.theme.panel))
             if self.collapsed:
+                painter.fillRect(event.rect(), QColor(self.workspace.theme.panel))
                 return
             if event.rect().left() < GUTTER:
                 painter.drawPixmap(0, 0, self._axis_picture())
@@ -141,7 +142,6 @@ class LaneStrip(Strip):
         axis, gaps = self.pane.axis, [(left, right)]
         origin, scale = self.x_of(0), (self.width() - GUTTER) / self.viewport.span
         dims = time.monotonic() - self._content_since >= DIM_AFTER_S
-        painter.fillRect(left, 0, right - left, self.height(), Qt.GlobalColor.black)
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, self.pane.view.quantity != "phase")
         for tile in self.pane.tiles():
             first, last = round(origin + tile.start * scale), round(origin + tile.stop * scale)
@@ -149,12 +149,16 @@ class LaneStrip(Strip):
             if not parts or self.address not in tile.pictures:
                 continue
             for a, b in parts:
+                if tile.axis != axis:  # It may not reach from top to bottom.
+                    painter.fillRect(a, 0, b - a, self.height(), Qt.GlobalColor.black)
                 self._paint_picture(painter, tile, tile.pictures[self.address], axis, a, b)
                 if dims and not tile.shows(self.address, self._content):
                     painter.fillRect(a, 0, b - a, self.height(), QColor(0, 0, 0, 120))
             gaps = [gap for a, b in gaps for gap in ((a, min(b, first)), (max(a, last), b)) if gap[0] < gap[1]]
             if not gaps:
                 break
+        for a, b in gaps:
+            painter.fillRect(a, 0, b - a, self.height(), Qt.GlobalColor.black)
 
     def _paint_picture(
         self, painter: QPainter, tile: Tile, picture: Picture, axis: FrequencyAxis, left: int, right: int

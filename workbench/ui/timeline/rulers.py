@@ -6,9 +6,10 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QPen, QResizeEvent
 
-from workbench.analysis.axes import clock, time_ticks
+from workbench.analysis.axes import time_ticks
 from workbench.analysis.waveform import Waveform
 from workbench.engine.jobs import Job, Pool
+from workbench.files.messages import clock
 from workbench.ui.timeline.strip import GUTTER, Strip
 from workbench.ui.workspace import Workspace
 

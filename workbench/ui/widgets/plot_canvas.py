@@ -80,6 +80,7 @@ class PlotCanvas(pg.PlotWidget):
             self._style_axis("bottom", plot.x, theme)
             self._style_axis("left", plot.y, theme)
             self._legend.setLabelTextColor(theme.muted)
+            self._legend.setBrush(theme.field)
         self._draw_image(plot, theme)
         for item in self._curves:
             self.removeItem(item)
