@@ -2,6 +2,7 @@
 
 import os
 import signal
+import threading
 import time
 from contextlib import closing
 from unittest import mock
@@ -104,3 +105,26 @@ def test_having_no_device_is_reported(player, tmp_path, monkeypatch):
     player.play()
     wait_until(lambda: not player.controls.playing, player.poll)
     assert player.device_problem
+
+
+def test_the_previous_sound_plays_on_while_new_settings_are_slow_to_render(sound_server, player):
+    ready = threading.Event()
+
+    class Slow(ArraySignal):
+        def _read(self, start, stop, scope):
+            ready.wait(20)
+            return super()._read(start, stop, scope)
+
+    def level():
+        return round(player.status.peaks.get("stem", 0), 2)
+
+    player.load({"stem": ArraySignal(tone(1000, 30, LOOPBACK_RATE, 0.25), LOOPBACK_RATE)}, {"stem": 1.0})
+    player.play()
+    wait_until(lambda: level() == 0.25, player.poll)
+    player.load({"stem": Slow(tone(1000, 30, LOOPBACK_RATE, 0.5), LOOPBACK_RATE)}, {"stem": 1.0})
+    beyond_the_lookahead = player.status.position + 2 * LOOPBACK_RATE
+    wait_until(lambda: player.status.position > beyond_the_lookahead, player.poll, timeout=10)
+    assert level() == 0.25
+    ready.set()
+    wait_until(lambda: level() == 0.5, player.poll)
+    assert player.status.starved == 0

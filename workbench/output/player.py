@@ -1,35 +1,20 @@
-"""Playback: the transport, and the render thread that keeps the audio process supplied."""
+"""Playback: what plays, from where, and on which device."""
 
-import threading
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
-from workbench.arrays import Array, Audio
 from workbench.engine.jobs import as_problem
-from workbench.engine.signals import Scope, Signal, read_together
-from workbench.errors import Cancelled, WorkbenchError
-from workbench.output.downmix import to_stereo
+from workbench.engine.signals import Signal
+from workbench.errors import WorkbenchError
 from workbench.output.link import Link, OutputChoice
-from workbench.output.protocol import BLOCK, SEAM, Controls, Delivery, Status
+from workbench.output.protocol import SEAM, Controls, Status
 from workbench.output.stage.ears import Ears
 from workbench.output.stage.scene import Scene
 from workbench.output.stage.signals import Feed
+from workbench.output.supply import Programme, Supply
 
-_LOOKAHEAD_S = 1.5
-# After a change, only this much is rendered before the newest settings are taken again.
-_FIRST_PIECE_S = 0.2
-_LATER_PIECE_S = 0.4
-_LANE_SETS_REMEMBERED = 4
-
-
-@dataclass(frozen=True, eq=False)
-class _Programme:
-    generation: int
-    lanes: Mapping[str, Signal]
-    rate: int
+_LANE_SETS_REMEMBERED = 16
 
 
 class Player:
@@ -38,15 +23,12 @@ class Player:
     def __init__(self) -> None:
         self.choice = OutputChoice()
         self.controls = Controls()
-        self._programme: _Programme | None = None
+        self._programme: Programme | None = None
         self._generation = 0
         self._ears: Ears | None = None
         self._link: Link | None = None
         self._failure: WorkbenchError | None = None
-        self._wake = threading.Event()
-        self._closed = False
-        self._thread = threading.Thread(target=self._supply, name="playback", daemon=True)
-        self._thread.start()
+        self._supply = Supply(lambda: (self._link, self._programme), lambda: self.controls, self._fail)
 
     @property
     def status(self) -> Status:
@@ -92,8 +74,8 @@ class Player:
         self._control(length=first.length, gains=dict(list(balances.items())[-_LANE_SETS_REMEMBERED:]), scene=scene)
         if not old or [(a, s.key) for a, s in old.lanes.items()] != [(a, s.key) for a, s in lanes.items()]:
             self._generation += 1
-            self._programme = _Programme(self._generation, dict(lanes), first.rate)
-            self._wake.set()
+            self._programme = Programme(self._generation, dict(lanes), first.rate)
+            self._supply.wake()
 
     def unload(self) -> None:
         """Stop, and let go of the device. Call it before loading audio of another rate."""
@@ -107,12 +89,12 @@ class Player:
         self.seek(self.position)
         self._disconnect()
         if self._programme:
-            link = Link(self._programme.rate, self.choice, self._wake.set)
+            link = Link(self._programme.rate, self.choice, self._supply.wake)
             if self._ears:
                 link.send(self._ears)
             link.send(self.controls)
             self._link = link
-            self._wake.set()
+            self._supply.wake()
 
     def prepare(self) -> None:
         """Connect unless that has been tried."""
@@ -130,16 +112,16 @@ class Player:
         self._control(playing=False)
 
     def seek(self, sample: int) -> None:
-        target = min(max(sample, 0), self.controls.length)
-        self._control(seek_number=self.controls.seek_number + 1, seek_to=target)
+        self._control(**self._jump(sample))
 
     def set_loop(self, loop: tuple[int, int] | None) -> None:
         if loop:
             loop = (loop[0], max(loop[1], loop[0] + 2 * SEAM))
         if loop != self.controls.loop:
-            self._control(loop=loop)
-            if loop and not loop[0] <= self.position < loop[1]:
-                self.seek(loop[0])
+            self._control(loop=loop, **(self._jump(loop[0]) if loop and not loop[0] <= self.position < loop[1] else {}))
+
+    def _jump(self, sample: int) -> dict[str, int]:
+        return {"seek_number": self.controls.seek_number + 1, "seek_to": min(max(sample, 0), self.controls.length)}
 
     def set_volume(self, gain: float) -> None:
         self._control(volume=gain)
@@ -156,10 +138,9 @@ class Player:
             raise failure
 
     def close(self) -> None:
-        link, self._closed = self._link, True
+        link = self._link
         self._disconnect()
-        self._wake.set()
-        self._thread.join(5)
+        self._supply.close()
         if link:
             link.join()
 
@@ -174,66 +155,9 @@ class Player:
         if self._link:
             self._link.send(controls)
         self.controls = controls
-        self._wake.set()
+        self._supply.wake()
 
-    def _supply(self) -> None:
-        sent: set[int] = set()
-        sent_for: tuple[object, object] = (None, None)
-        while self._wake.wait() and not self._closed:
-            self._wake.clear()
-            link, programme = self._link, self._programme
-            if not link or not programme or link.problem:
-                continue
-            if sent_for != (link, programme):
-                sent, sent_for = set(), (link, programme)
-            try:
-                if self._deliver(link, programme, sent):
-                    self._wake.set()
-            except Cancelled:
-                continue
-            except Exception as error:
-                if self.controls.playing:
-                    self._failure = as_problem(error)
-
-    def _deliver(self, link: Link, programme: _Programme, sent: set[int]) -> bool:
-        """Render and send the most urgent missing blocks, and tell whether there were any."""
-        controls, status = self.controls, link.status
-        position = status.position if status.seek_number == controls.seek_number else controls.seek_to
-        needed = controls.blocks(position, round(_LOOKAHEAD_S * programme.rate))
-        horizon_s = _LATER_PIECE_S if not sent.isdisjoint(needed[:1]) else _FIRST_PIECE_S
-        missing = [number for number in needed if number not in sent]
-        if not missing:
-            return False
-        count = len(controls.blocks(position, round(horizon_s * programme.rate)))
-        blocks: dict[int, Array] = {}
-        signals, scope = list(programme.lanes.values()), Scope()
-        for run in _adjacent(missing[: max(1, count)]):
-            lanes = read_together(signals, run.start * BLOCK, run.stop * BLOCK, scope)
-            audio = _stacked(signals, lanes)
-            blocks |= dict(zip(run, np.split(audio, len(run), axis=-1), strict=True))
-        link.send(Delivery(programme.generation, tuple(programme.lanes), blocks, frozenset(needed)))
-        sent.intersection_update(needed)
-        sent.update(blocks)
-        return True
-
-
-def _stacked(signals: list[Signal], lanes: list[Audio]) -> Array:
-    """Stereo lanes, with a third channel if any of them feeds the stage with one."""
-    ready = [
-        lane if isinstance(signal, Feed) and len(lane) > 1 else to_stereo(lane, signal.channel_names)
-        for signal, lane in zip(signals, lanes, strict=True)
-    ]
-    audio = np.zeros((len(ready), max(map(len, ready)), ready[0].shape[1]), np.float32)
-    for row, lane in zip(audio, ready, strict=True):
-        row[: len(lane)] = lane
-    return audio
-
-
-def _adjacent(numbers: list[int]) -> list[range]:
-    runs: list[range] = []
-    for number in sorted(numbers):
-        if runs and runs[-1].stop == number:
-            runs[-1] = range(runs[-1].start, number + 1)
-        else:
-            runs.append(range(number, number + 1))
-    return runs
+    def _fail(self, error: Exception) -> None:
+        """On a render thread."""
+        if self.controls.playing:
+            self._failure = as_problem(error)
