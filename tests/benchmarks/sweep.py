@@ -1,6 +1,6 @@
 """Every method, view and export on 10 s, 3 min and 60 min, without the window.
 
-python -m tests.benchmarks.sweep [commands | python] [JOB...]
+python -m tests.benchmarks.sweep commands|python [JOB...]
 """
 
 import os

@@ -90,4 +90,6 @@ def test_pairings_forget_what_is_removed(project):
 def test_the_rest_is_all_that_the_named_stems_leave_even_if_it_lacks_some():
     estimates = {"bass": BASS + 0.9 * DRUMS, "rest": OTHER + VOCALS + 0.1 * DRUMS}
     assert paired(estimates) == {"bass": ("bass",), "rest": ("drums", "other", "vocals")}
+    assert paired(estimates | {"residual": 0.01 * DRUMS})["rest"] == ("drums", "other", "vocals")
+    assert paired(estimates | {"drums": DRUMS}, pairs={"drums": []})["rest"] == ("other", "vocals")
     assert paired({"rest": OTHER + VOCALS}) == {"rest": ("other", "vocals")}

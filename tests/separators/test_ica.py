@@ -63,6 +63,12 @@ def test_stems_can_follow_the_order_of_the_mixtures_instead_of_pitch(sources):
     assert_images(stems_of(Ica(order="mixtures"), MIXING @ highest_first), MIXING, highest_first, 60)
 
 
+def test_in_that_order_a_dead_channel_keeps_its_place(sources):
+    live = MIXING @ (sources / sources.std(axis=1)[:, None])
+    stems = stems_of(Ica(order="mixtures"), np.insert(live, 0, 0, axis=0).astype(np.float32))
+    assert [bool(np.abs(stem).max() > 1e-3) for stem in stems.values()] == [False, *[True] * len(live)]
+
+
 def test_left_and_right_as_two_inputs_give_the_same_images(sources):
     chain = Project().with_step(Ica(), (Input(MIXTURE, "left"), Input(MIXTURE, "right")))
     assert_images(stems_of(chain, MIXING @ sources), MIXING, sources, 60)

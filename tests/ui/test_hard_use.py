@@ -95,5 +95,5 @@ def test_a_full_disk_keeps_the_saved_project_and_the_window_open(window, settle,
     assert window.isVisible()
     assert window.workspace.session.has_unsaved_work
     assert "work.stemproject" in banners(window)
-    assert "full" in banners(window) or "space" in banners(window)
+    assert "no space left" in banners(window)
     assert path.read_bytes() == saved

@@ -38,7 +38,7 @@ def test_a_song_is_split_tuned_and_exported_by_keys_alone(window, settle, qtbot,
     qtbot.keyClicks(window.focusWidget(), "1k\r")
     assert window.workspace.session.project.steps[0].separator.cutoff_hz == 1000
     settle(window)
-    keys(window, "2", "Tab", "Tab", "Right")
+    keys(window, "2", "Tab", "Right")
     assert window.workspace.session.project.steps[0].separator.cutoff_hz > 1000
     assert [bool(gain) for gain in window.workspace.listening.gains.values()] == [False, True]
 
@@ -81,7 +81,7 @@ def test_a_patch_is_selected_zoomed_and_painted_by_keys(window, settle):
     listening, viewport = window.workspace.listening, window.workspace.viewport
     window.separate.add_step(METHODS["paint"])
     settle(window)
-    keys(window, "Ctrl+0", "Down", *["Right"] * 10, *["Shift+Left"] * 6, "Shift+Right")
+    keys(window, "Ctrl+0", "Down", *["Right"] * 10, "L", *["Shift+Left"] * 6, "Shift+Right")
     selection = listening.selection
     assert (selection.start / RATE, selection.stop / RATE, selection.band) == (0.4, 0.8, None)
     assert selection.address == list(window.timeline.rows)[1]

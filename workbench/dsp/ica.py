@@ -17,13 +17,13 @@ _DOTS = 2000
 @dataclass(frozen=True, eq=False)
 class Unmixing:
     matrix: Array
-    """Shaped (mixtures, mixtures). Each of the first `rank` rows extracts a source at unit power, lowest first.
+    """Shaped (mixtures, mixtures). Each row in `found` extracts a source at unit power, lowest first.
 
-    Further rows take up the directions in which the excerpts held nothing, so that the matrix has an inverse.
+    Other rows take up the directions in which the excerpts held nothing, so that the matrix has an inverse.
     """
     mixing: Array
     """The inverse: a column holds a source's level in each mixture."""
-    rank: int
+    found: list[int]
     solution: Solution
     dots: Array
     """Some samples of the centred mixtures, shaped (mixtures, dots)."""
@@ -32,10 +32,13 @@ class Unmixing:
         """With the sources in the order of the mixtures of whose power they explain the largest shares."""
         from scipy.optimize import linear_sum_assignment
 
-        powers = np.square(self.mixing[:, : self.rank])
+        powers = np.square(self.mixing[:, self.found])
         shares = powers / np.maximum(powers.sum(axis=1, keepdims=True), 1e-300)
-        order = [*linear_sum_assignment(shares, maximize=True)[1], *range(self.rank, len(shares))]
-        return replace(self, matrix=self.matrix[order], mixing=self.mixing[:, order])
+        places, sources = linear_sum_assignment(shares, maximize=True)
+        placed = dict(zip(places.tolist(), np.take(self.found, sources).tolist(), strict=True))
+        empty = (row for row in range(len(shares)) if row not in self.found)
+        order = [placed[place] if place in placed else next(empty) for place in range(len(shares))]
+        return replace(self, matrix=self.matrix[order], mixing=self.mixing[:, order], found=list(placed))
 
 
 def unmix(pieces: Sequence[Array], moments: Moments, algorithm: str, progress: Progress) -> Unmixing:
@@ -53,7 +56,7 @@ def unmix(pieces: Sequence[Array], moments: Moments, algorithm: str, progress: P
     signs = np.copysign(1, mixing.sum(axis=0))
     matrix, mixing = _completed(matrix * signs[:, None], mixing * signs)
     dots = _sample(pieces, _DOTS) - moments.mean.T[..., None]
-    return Unmixing(matrix, mixing, whiten.rank, solution, dots.reshape(len(dots), -1))
+    return Unmixing(matrix, mixing, list(range(whiten.rank)), solution, dots.reshape(len(dots), -1))
 
 
 def _sample(pieces: Sequence[Array], most: int) -> Array:

@@ -27,6 +27,7 @@ from workbench.project.model import (
     Step,
 )
 from workbench.project.stage import Stage, stage_from_json, stage_to_json
+from workbench.separators import hpss
 from workbench.separators.base import Separator
 from workbench.separators.registry import METHODS
 
@@ -165,7 +166,7 @@ def _separator(entries: Entries) -> Separator:
         raise WorkbenchError(f"it needs the method {name!r:.60}, and this version has only {', '.join(METHODS)}")
     # Not `make_separator`, which would add the values that these imply.
     values = entries.get("parameters", dict, {})
-    if name == "hpss" and "window_length" in values:  # A file that states a size, and no more, means it at any rate.
+    if name == hpss.Hpss.name and values.keys() & hpss.SIZES:
         values = {"follow_rate": False} | values
     return parameters(METHODS[name], values, entries.place("parameters"))
 

@@ -18,6 +18,9 @@ from workbench.parameters import Choice, Number, Switch
 from workbench.separators.base import Block, Layout, Separator
 from workbench.separators.fields import Hop, WindowLength, WindowShape, frame_size, octaves_up
 
+SIZES = {"window_length", "hop", "second_window_length"}
+"""Whoever states one of these, and not `follow_rate`, means it at any rate."""
+
 
 @dataclass(frozen=True)
 class Hpss(Separator):
@@ -102,7 +105,7 @@ class Hpss(Separator):
         implied = super().implied_by(changes)
         if "second_window_length" in changes:
             implied["two_pass"] = True
-        if changes.keys() & {"window_length", "hop", "second_window_length"}:
+        if changes.keys() & SIZES:
             implied["follow_rate"] = False
         return implied
 

@@ -140,21 +140,24 @@ def _why_not(excerpts: Excerpts, layout: Layout) -> str:
 
 def _gains_onto_origin(unmixing: Unmixing, moments: Moments, per_channel: bool) -> Array:
     """The least-squares gains (sources, channels). Only mono sources are panned: others keep their own balance."""
-    rows = unmixing.matrix[: unmixing.rank]
+    rows = unmixing.matrix[unmixing.found]
     among = rows @ moments.covariance[:, :-1, :-1].mean(axis=0) @ rows.T
     towards = rows @ moments.covariance[:, :-1, -1].T
     gains = np.zeros((len(unmixing.matrix), towards.shape[1]))
-    gains[: len(rows)] = np.linalg.lstsq(among, towards if per_channel else towards.mean(axis=1, keepdims=True))[0]
+    gains[unmixing.found] = np.linalg.lstsq(among, towards if per_channel else towards.mean(axis=1, keepdims=True))[0]
     return gains
 
 
 def _scatter(unmixing: Unmixing, layout: Layout) -> Plot:
     """The two loudest mixtures against each other."""
-    pair = np.sort(np.argsort(-np.linalg.norm(unmixing.mixing[:, : unmixing.rank], axis=1), kind="stable")[:2])
-    dots, directions = unmixing.dots[pair], unmixing.mixing[pair, : unmixing.rank]
+    pair = np.sort(np.argsort(-np.linalg.norm(unmixing.mixing[:, unmixing.found], axis=1), kind="stable")[:2])
+    dots, directions = unmixing.dots[pair], unmixing.mixing[pair][:, unmixing.found]
     reach = float(max(np.quantile(np.abs(dots), 0.998), 3 * np.abs(directions).max()))
     ends = reach * directions / np.maximum(np.abs(directions).max(axis=0), 1e-300)
-    lines = [Curve(np.array([-x, x]), np.array([-y, y]), stem=f"source-{k + 1}") for k, (x, y) in enumerate(ends.T)]
+    lines = [
+        Curve(np.array([-x, x]), np.array([-y, y]), stem=f"source-{k + 1}")
+        for k, (x, y) in zip(unmixing.found, ends.T, strict=True)
+    ]
     names = [f"{'Input' if layout.inputs > 1 else 'Channel'} {index + 1}" for index in pair]
     x, y = (Axis(name, limits=(-reach, reach)) for name in names)
     curves = (Curve(dots[0], dots[1], style="dots"), *lines)
@@ -164,7 +167,7 @@ def _scatter(unmixing: Unmixing, layout: Layout) -> Plot:
 def _convergence(unmixing: Unmixing) -> Plot:
     solution = unmixing.solution
     if solution.kurtoses:
-        curve = Curve(np.arange(1.0, unmixing.rank + 1), np.array(solution.kurtoses), style="dots")
+        curve = Curve(np.arange(1.0, len(unmixing.found) + 1), np.array(solution.kurtoses), style="dots")
         caption = "kICA takes one step, and tells sources apart only as far as these differ."
         return Plot("Eigenvalues", Axis("Rank"), Axis("Kurtosis"), (curve,), caption=caption)
     degrees = np.degrees(np.arccos(1 - np.clip(solution.turns, 1e-12, 1)))
@@ -175,13 +178,13 @@ def _convergence(unmixing: Unmixing) -> Plot:
 
 def _warnings(unmixing: Unmixing, algorithm: str) -> list[str]:
     solution, count, remarks = unmixing.solution, len(unmixing.matrix), []
-    if unmixing.rank < count:
-        remarks.append(f"Only {unmixing.rank} of the {count} mixtures are independent, so the later stems are empty.")
+    if len(unmixing.found) < count:
+        remarks.append(f"Only {len(unmixing.found)} of the {count} mixtures are independent, so some stems are empty.")
     if solution.algorithm != algorithm:
         remarks.append("The sources fill the spectrogram alike, so FastICA with negentropy was used instead.")
     if not solution.converged:
         remarks.append(f"It did not converge in {len(solution.turns)} iterations. Try another algorithm.")
-    eigenvalues = np.array(solution.kurtoses) + unmixing.rank + 2
+    eigenvalues = np.array(solution.kurtoses) + len(unmixing.found) + 2
     if np.any(eigenvalues[1:] > 0.9 * eigenvalues[:-1]):
         remarks.append("Two eigenvalues are nearly equal, so kICA cannot tell those sources apart. Try Sparse.")
     return remarks

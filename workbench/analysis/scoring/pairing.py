@@ -15,6 +15,10 @@ _LEFTOVERS = "residual"
 _REST = "rest"
 
 
+def _is_residual(stem: str) -> bool:
+    return str(stem).rpartition("/")[2] == _LEFTOVERS
+
+
 def named_pairs(references: Mapping[str, str], stems: Mapping[str, str], chosen: Pairs) -> Pairs:
     """The pairs that need no audio. `references` and `stems` give the name of each key."""
     pairs = {stem: tuple(key for key in references if key in chosen[stem]) for stem in stems if stem in chosen}
@@ -24,10 +28,9 @@ def named_pairs(references: Mapping[str, str], stems: Mapping[str, str], chosen:
         alike += [key for key in free if str(references[key]).casefold() == str(name).casefold()]
         if stem not in pairs and alike:
             pairs[stem] = (alike[0],)
-    open_stems = [stem for stem in stems if stem not in pairs]
-    others = tuple(key for key in references if not any(key in group for group in pairs.values()))
-    if [str(stems[stem]).casefold() for stem in open_stems] == [_REST] and len(others) < len(references):
-        pairs[open_stems[0]] = others
+    unpaired = [stem for stem in stems if stem not in pairs and not _is_residual(stem)]
+    if [str(stems[stem]).casefold() for stem in unpaired] == [_REST] and pairs and all(pairs.values()):
+        pairs[unpaired[0]] = tuple(key for key in references if not any(key in group for group in pairs.values()))
     return pairs
 
 
@@ -64,7 +67,7 @@ def scored_pairs(
     taken = {key for group in settled.values() for key in group}
     free = [row for row, key in enumerate(references) if not (exclusive and key in taken)]
     waiting = [row for row, key in enumerate(stems, count) if key not in settled]
-    residuals = [row for row in waiting if exclusive and str(stems[row - count]).rpartition("/")[2] == _LEFTOVERS]
+    residuals = [row for row in waiting if exclusive and _is_residual(stems[row - count])]
     waiting = [row for row in waiting if row not in residuals]
     merit = si_sdr(energies[free][:, None], products[np.ix_(free, waiting)], energies[waiting])
     if exclusive:

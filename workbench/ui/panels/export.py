@@ -115,7 +115,8 @@ class ExportPanel(Dialog):
             return
         addresses = rendition.lanes + rendition.extras
         # A step that is still fitting has no lanes yet, but the export waits for them.
-        has_stems, had_stems = bool(addresses or self._session.project.steps), self.what.findData("stems") >= 0
+        has_stems = bool(addresses) or rendition.project.steps != self._session.project.steps
+        had_stems = self.what.findData("stems") >= 0
         self.what.offer({key: text for key, text in _CONTENTS.items() if has_stems or key != "stems"})
         if has_stems and not had_stems:
             self.what.choose("stems")

@@ -67,6 +67,8 @@ class SeparatePanel(QWidget):
         changes = (self._session.edited, self._session.rendered, self._session.reported)
         workspace.keep_fresh(self, self._refresh, *changes, workspace.listening.changed, workspace.tuning.changed)
         self._session.edited.connect(self._drop_stale_cards)
+        # At once: until the new project has rendered, nothing can be added to it.
+        self._session.opened.connect(lambda _: self.setEnabled(False))
         workspace.documents.recipes_listed.connect(self._list_recipes)
         workspace.documents.list_recipes()
 

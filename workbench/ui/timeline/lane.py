@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
+from PySide6.QtCore import QEvent, QPointF, QRect, QRectF, Qt
 from PySide6.QtGui import (
     QColor,
     QFocusEvent,
@@ -87,21 +87,24 @@ class LaneStrip(Strip):
         with QPainter(self) as painter:
             if self.collapsed:
                 painter.fillRect(event.rect(), QColor(self.workspace.theme.panel))
-                return
-            if event.rect().left() < GUTTER:
-                painter.drawPixmap(0, 0, self._axis_picture())
-            area = event.rect() & self.picture_rect
-            painter.setClipRect(area)
-            self._paint_tiles(painter, area.left(), area.right() + 1)
-            self._paint_channel_labels(painter)
-            for layer in (*self.layers, self.paint_overlays):
-                layer(painter)
-            self._paint_selection(painter)
-            self.paint_playhead(painter, "white")
+            else:
+                self._paint_content(painter, event.rect())
             if self._framed and self.hasFocus():
                 painter.setPen(QPen(QColor(self.workspace.theme.accent), 2))
                 painter.setBrush(Qt.BrushStyle.NoBrush)
                 painter.drawRect(self.picture_rect.adjusted(1, 1, -1, -1))
+
+    def _paint_content(self, painter: QPainter, dirty: QRect) -> None:
+        if dirty.left() < GUTTER:
+            painter.drawPixmap(0, 0, self._axis_picture())
+        area = dirty & self.picture_rect
+        painter.setClipRect(area)
+        self._paint_tiles(painter, area.left(), area.right() + 1)
+        self._paint_channel_labels(painter)
+        for layer in (*self.layers, self.paint_overlays):
+            layer(painter)
+        self._paint_selection(painter)
+        self.paint_playhead(painter, "white")
 
     def paint_overlays(self, painter: QPainter) -> None:
         """Between the picture and the selection."""

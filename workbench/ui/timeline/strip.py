@@ -153,9 +153,11 @@ class Strip(QWidget):
         position = listening.player.position
         if step and event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
             selection = listening.selection or Selection(position, position, None, self.address)
-            leftwards = selection.stop == position and (selection.start < position or step < 0)
-            edges = (selection.stop, selection.start + step) if leftwards else (selection.start, selection.stop + step)
-            listening.select(replace(selection, start=max(0, min(edges)), stop=max(edges)))
+            # The edge at which the keys began stays, although a loop or playback takes the playhead from it.
+            fixed, moved = selection.start, selection.stop
+            self._anchor, moved = (moved, fixed) if self._anchor == moved else (fixed, moved)
+            start, stop = sorted((self._anchor, max(0, moved + step)))
+            listening.select(replace(selection, start=start, stop=stop))
         elif step:
             listening.player.seek(position + step)
             viewport.reveal(listening.player.position)

@@ -34,12 +34,16 @@ def focus_first(part: QWidget) -> None:
 
 
 def free_keys(field: QWidget) -> None:
-    """Take the focus from a text field, but leave it so near that Tab goes on from there."""
-    (field.parentWidget() or field).setFocus()
+    """Take the focus from a text field, but so that Tab goes on from there."""
+    field.clearFocus()
+    if isinstance(window := field.window(), ReadingOrder):
+        window.left_field = field
 
 
 class ReadingOrder(_WidgetBase):
     """For windows."""
+
+    left_field: QWidget | None = None
 
     def tab_regions(self) -> list[QWidget]:
         return [self]
@@ -49,7 +53,8 @@ class ReadingOrder(_WidgetBase):
             return super().focusNextPrevChild(forward)
         widgets = [widget for region in self.tab_regions() for widget in _in_reading_order(region)]
         widgets, current = widgets if forward else widgets[::-1], QApplication.focusWidget()
-        after = widgets.index(current) + 1 if current in widgets else 0
+        origin = current if current in widgets else self.left_field
+        after = widgets.index(origin) + 1 if origin in widgets else 0
         # Qt also asks when the focused control vanishes. A text field would then swallow Space unasked.
         unasked = current is not None and not (current.isVisible() and current.isEnabled())
         for widget in widgets[after:] + widgets[:after]:
