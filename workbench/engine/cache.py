@@ -45,3 +45,8 @@ class Cache:
             self._entries[key] = (value, size)
             while self.used_bytes > self.limit_bytes:
                 self.used_bytes -= self._entries.popitem(last=False)[1][1]
+
+    def clear(self) -> None:
+        with self._lock:
+            self._entries.clear()
+            self.used_bytes = 0

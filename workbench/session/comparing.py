@@ -138,7 +138,8 @@ class Comparing:
         return True
 
     def _reset(self) -> None:
-        self._engine, self._assigned = Engine(_AUDIO_CACHE_BYTES), {}
+        self._engine.cache.clear()
+        self._assigned = {}
         self.stop()
 
     def _present_work(self) -> Project:

@@ -97,7 +97,8 @@ class Session:
         # Exports that still read the old files come first in this queue.
         self.exports.add(Job(lambda _: outgoing.close(), lambda _: None))
         self.history, self.saved, self.path = History(project), project, path
-        self.rendition, self.reports, self._engine = None, {}, Engine()
+        self.rendition, self.reports = None, {}
+        self._engine.cache.clear()
         self.opened.emit(view)
         self._changed()
 
