@@ -40,13 +40,9 @@ _MOUSE = {
 
 
 def _keys_of(menu: QMenu) -> dict[str, str]:
-    keys: dict[str, str] = {}
-    for action in menu.actions():
-        if isinstance(inner := action.menu(), QMenu):
-            keys |= _keys_of(inner)
-        elif action.shortcuts():
-            keys[action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)] = action.text().rstrip("…")
-    return keys
+    actions = (action for part in (menu, *menu.findChildren(QMenu)) for action in part.actions() if action.shortcuts())
+    native = QKeySequence.SequenceFormat.NativeText
+    return {action.shortcut().toString(native): action.text().rstrip("…") for action in actions}
 
 
 def _sections(sections: Mapping[str, Mapping[str, str]]) -> QGridLayout:

@@ -12,13 +12,24 @@ else:
     _WidgetBase = object  # A Qt class may have only one Qt base.
 
 
-def _in_reading_order(part: QWidget | QLayout | None) -> Iterator[QWidget]:
-    if isinstance(part, QLayout):
-        for item in filter(None, map(part.itemAt, range(part.count()))):
-            yield from _in_reading_order(item.widget() or item.layout())
-    elif part:
-        yield part
-        yield from _in_reading_order(part.widget() if isinstance(part, QScrollArea) else part.layout())
+def _in_reading_order(widget: QWidget) -> Iterator[QWidget]:
+    yield widget
+    if isinstance(widget, QScrollArea):
+        children = list(filter(None, [widget.widget()]))
+    else:
+        children = _laid_out(widget.layout(), [child for child in widget.children() if isinstance(child, QWidget)])
+    for child in children:
+        yield from _in_reading_order(child)
+
+
+def _laid_out(layout: QLayout | None, candidates: list[QWidget]) -> list[QWidget]:
+    """Without `itemAt`, whose wrappers outlive the items and are then taken for whatever gets their address."""
+    if not layout:
+        return []
+    parts = {layout.indexOf(widget): [widget] for widget in candidates}
+    inner = (child for child in layout.children() if isinstance(child, QLayout))
+    parts |= {layout.indexOf(child): _laid_out(child, candidates) for child in inner}
+    return [widget for index in range(layout.count()) for widget in parts.get(index, ())]
 
 
 def _takes_tab(widget: QWidget) -> bool:
