@@ -13,6 +13,7 @@ import workbench
 from tests.separators.test_hard_use import CASES
 from tests.support import RATE, noise
 from tests.ui.gestures import banners, click, lane_names, press, type_into
+from workbench.analysis.tiles import Scene
 from workbench.files.cache import Entry
 from workbench.separators.hpss import Hpss
 
@@ -97,3 +98,21 @@ def test_a_full_disk_keeps_the_saved_project_and_the_window_open(window, settle,
     assert "work.stemproject" in banners(window)
     assert "no space left" in banners(window)
     assert path.read_bytes() == saved
+
+
+def test_a_song_that_is_opened_again_while_it_is_being_drawn_is_drawn_whole(window, qtbot, song, monkeypatch):
+    session, started, released, tile = window.workspace.session, threading.Event(), threading.Event(), Scene.tile
+
+    def held(scene, *arguments):
+        started.set()
+        released.wait(20)
+        return tile(scene, *arguments)
+
+    monkeypatch.setattr(Scene, "tile", held)
+    window.workspace.viewport.change_view(0, {"window_length": 1024})
+    qtbot.waitUntil(started.is_set)
+    closed, pane = session.library, window.timeline.panes[0]
+    window.workspace.documents.open([song])
+    qtbot.waitUntil(lambda: session.library is not closed and pane.scene is not None and not session.exports.busy)
+    released.set()
+    qtbot.waitUntil(lambda: window.timeline.complete, timeout=20_000)

@@ -59,7 +59,7 @@ class Timeline(QWidget):
         self.overview = OverviewStrip(workspace, waveforms)
         for strip in self.waveforms:
             strip.setFixedHeight(_WAVEFORM_HEIGHT)
-        self._title = label("", "muted", wrap=True)
+        self._title = label("", "muted")
         self._title.setContentsMargins(9, 0, 0, 0)
         self._title.setMaximumHeight(_WAVEFORM_HEIGHT)
 
@@ -176,7 +176,8 @@ class Timeline(QWidget):
             *(lane.strips[1] for lane in self.rows.values()),
         ):
             second.setVisible(len(viewport.views) > 1)
-        self._title.setText(self._workspace.session.name)
+        name = self._workspace.session.name
+        self._title.setText(self.fontMetrics().elidedText(name, Qt.TextElideMode.ElideMiddle, header.WIDTH - 12))
         self._workspace.soon(self._refresh_controls)()
         self._request_timer.start()
 
