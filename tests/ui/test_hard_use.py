@@ -112,7 +112,10 @@ def test_a_song_that_is_opened_again_while_it_is_being_drawn_is_drawn_whole(wind
     window.workspace.viewport.change_view(0, {"window_length": 1024})
     qtbot.waitUntil(started.is_set)
     closed, pane = session.library, window.timeline.panes[0]
+    drawn = pane.scene.key
     window.workspace.documents.open([song])
-    qtbot.waitUntil(lambda: session.library is not closed and pane.scene is not None and not session.exports.busy)
+    qtbot.waitUntil(lambda: session.library is not closed and not session.exports.busy)
+    qtbot.waitUntil(lambda: pane.scene is not None and pane.scene.key == drawn)
+    qtbot.wait(300)  # For the requests that follow the new waveform.
     released.set()
     qtbot.waitUntil(lambda: window.timeline.complete, timeout=20_000)
