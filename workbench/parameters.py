@@ -183,7 +183,7 @@ class Parameters:
             if name not in declared:
                 raise WorkbenchError(f"there is no parameter {name!r}; there are: {', '.join(declared) or 'none'}")
         parsed = {name: self._parse(name, declared[name], value) for name, value in changes.items()}
-        return replace(self, **(self.implied_by(parsed) | parsed))
+        return replace(self, **(self.meant_by(parsed) | self.implied_by(parsed) | parsed))
 
     def given(self, settings: Mapping[str, Any]) -> Self:
         """Like `changed`, for settings that a user typed: one that would be ignored is an error."""
@@ -196,6 +196,11 @@ class Parameters:
             if unmet and getattr(result, name) != getattr(self, name):
                 raise WorkbenchError(f"{name} has no effect unless {' and '.join(unmet)}")
         return result
+
+    @classmethod
+    def meant_by(cls, stated: Mapping[str, Any]) -> dict[str, Any]:
+        """Values that these settings mean without saying so, even in a file."""
+        return {}
 
     def implied_by(self, changes: Mapping[str, Any]) -> dict[str, Any]:
         """Values that follow these changes unless they are given too. A hop keeps its share of the window."""

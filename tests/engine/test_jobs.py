@@ -54,6 +54,17 @@ def test_a_running_job_that_is_wanted_again_runs_once(pool, results):
     assert list(results.queue) == ["first"]
 
 
+def test_a_cancelled_job_does_not_stand_in_for_a_later_one(pool, results):
+    job, started, released = held("first", results, key="same")
+    pool.want([job])
+    started.wait(10)
+    pool.cancel()
+    pool.want([Job(lambda _: "second", results.put, key="same")])
+    released.set()
+    wait_until(lambda: not pool.busy)
+    assert list(results.queue) == ["second"]
+
+
 def test_a_failure_is_put_in_words_and_the_pool_goes_on(pool, results):
     pool.add(Job(lambda _: 1 / 0, results.put))
     pool.add(Job(lambda _: "next", results.put))

@@ -21,7 +21,7 @@ from workbench.project.model import MIXTURE, Input, Project, Source
 from workbench.project.stage import Place
 from workbench.project.storage import load_project, save_project
 from workbench.separators.filter_split import FilterSplit
-from workbench.session.stimuli import Studio, anchor_filter, with_digests
+from workbench.session.stimuli import Studio, anchor_filter
 
 
 @pytest.fixture(scope="module")
@@ -74,7 +74,8 @@ def test_a_silent_reference_is_refused(project, studio):
 
 def test_a_test_finds_its_audio_by_content(project, studio, tmp_path):
     sources = tuple(
-        replace(source, path=tmp_path / "old" / source.path.name) for source in with_digests(project.sources)
+        replace(source, path=tmp_path / "old" / source.path.name)
+        for source in studio.library.with_digests(project.sources)
     )
     test = BlindTest(replace(project, sources=sources), (Item(0, 1),))
     assert [source.path for source in studio.for_test(test).sources] == [source.path for source in project.sources]

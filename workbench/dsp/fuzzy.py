@@ -11,6 +11,7 @@ import numpy as np
 
 from workbench.arrays import Array, Audio
 from workbench.dsp.median_pass import MedianPass, nearest_odd
+from workbench.dsp.offsets import DC_IN_BINS
 from workbench.dsp.stft import Stft
 
 _WIDTH_HZ = 500.0
@@ -22,8 +23,6 @@ _SINE_FRAMES = 7
 _BACKGROUND_MS = 200.0
 # Once the hits are out, weaker partials can be taken. Any more lenient, and plain noise starts to pass.
 _LATER_RATIO = 0.625
-_DC_IN_BINS = np.array([1, -0.5], np.float32)
-"""How a Hann window spreads a constant over the first two bins."""
 
 
 def trimmed(audio: Array, samples: int) -> Array:
@@ -83,7 +82,7 @@ class FuzzyPass:
             own = spectrum[reach:][: len(frames)]
             if self.takes_sines:
                 # What lasts in bin 0 is a DC offset, which is taken whole.
-                offsets = median_along_time(spectrum[:, :1].real.copy(), self.medians.frames) * _DC_IN_BINS
+                offsets = median_along_time(spectrum[:, :1].real.copy(), self.medians.frames) * DC_IN_BINS
                 own[:, :2] -= offsets
                 scale_bins(own, mask)[:, :2] += offsets
             else:

@@ -4,6 +4,8 @@ import numpy as np
 
 from workbench.arrays import Array, Audio
 
+DC_IN_BINS = np.array([1, -0.5], np.float32)
+"""How a Hann window spreads a constant over the first two bins."""
 _PIECES = 8
 _SHORTEST_PIECE_S = 0.02
 
@@ -23,6 +25,5 @@ def steady_offsets(audio: Audio, rate: int) -> Audio:
 
 
 def centre_frames(spectrum: Array) -> None:
-    """Take each frame's own mean out of a Hann spectrum (..., bins). It lies in bin 0, and −½ of it in bin 1."""
-    spectrum[..., 1] += spectrum[..., 0] / 2
-    spectrum[..., 0] = 0
+    """Take each frame's own mean out of a Hann spectrum (..., bins)."""
+    spectrum[..., :2] -= spectrum[..., :1] * DC_IN_BINS

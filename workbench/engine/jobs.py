@@ -90,8 +90,10 @@ class Pool:
             self._changed.notify_all()
 
     def cancel(self) -> None:
-        """Want nothing any more, for any owner."""
+        """Want nothing any more, for any owner. A job that still runs will not stand in for a later one."""
         with self._changed:
+            for _, job in self._running:
+                job.key = object()
             self._waiting.clear()
             self._wanted.clear()
 

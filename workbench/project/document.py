@@ -27,7 +27,6 @@ from workbench.project.model import (
     Step,
 )
 from workbench.project.stage import Stage, stage_from_json, stage_to_json
-from workbench.separators import hpss
 from workbench.separators.base import Separator
 from workbench.separators.registry import METHODS
 
@@ -165,10 +164,8 @@ def _separator(entries: Entries) -> Separator:
     if name not in METHODS:
         raise WorkbenchError(f"it needs the method {name!r:.60}, and this version has only {', '.join(METHODS)}")
     # Not `make_separator`, which would add the values that these imply.
-    values = entries.get("parameters", dict, {})
-    if name == hpss.Hpss.name and values.keys() & hpss.SIZES:
-        values = {"follow_rate": False} | values
-    return parameters(METHODS[name], values, entries.place("parameters"))
+    method, values = METHODS[name], entries.get("parameters", dict, {})
+    return parameters(method, method.meant_by(values) | values, entries.place("parameters"))
 
 
 def _pairing(value: Any, place: str) -> tuple[str, ...]:

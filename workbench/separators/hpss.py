@@ -18,9 +18,6 @@ from workbench.parameters import Choice, Number, Switch
 from workbench.separators.base import Block, Layout, Separator
 from workbench.separators.fields import Hop, WindowLength, WindowShape, frame_size, octaves_up
 
-SIZES = {"window_length", "hop", "second_window_length"}
-"""Whoever states one of these, and not `follow_rate`, means it at any rate."""
-
 
 @dataclass(frozen=True)
 class Hpss(Separator):
@@ -100,14 +97,14 @@ class Hpss(Separator):
         ),
     ] = True
 
+    @classmethod
+    def meant_by(cls, stated: Mapping[str, Any]) -> dict[str, Any]:
+        """Whoever states a size means it at any rate."""
+        return {"follow_rate": False} if stated.keys() & {"window_length", "hop", "second_window_length"} else {}
+
     def implied_by(self, changes: Mapping[str, Any]) -> dict[str, Any]:
-        """A second window would otherwise be ignored, and a size that is asked for would not be the one used."""
-        implied = super().implied_by(changes)
-        if "second_window_length" in changes:
-            implied["two_pass"] = True
-        if changes.keys() & SIZES:
-            implied["follow_rate"] = False
-        return implied
+        """A second window would otherwise be ignored."""
+        return super().implied_by(changes) | ({"two_pass": True} if "second_window_length" in changes else {})
 
     def stems(self, layout: Layout) -> tuple[str, ...]:
         return ("harmonic", "percussive", "residual") if self._has_residual else ("harmonic", "percussive")

@@ -19,7 +19,6 @@ from workbench.session.comparing import Comparing
 from workbench.session.events import Event
 from workbench.session.listening import Audition, Listening
 from workbench.session.session import Notice, Session
-from workbench.session.stimuli import with_digests
 
 
 @dataclass(frozen=True)
@@ -59,7 +58,8 @@ class BlindTesting:
         def work(progress: Progress) -> BlindTest:
             for item in range(len(draft.items)):
                 studio.stimuli(draft, item, progress)
-            test = replace(draft, project=replace(draft.project, sources=with_digests(draft.project.sources)))
+            sources = studio.library.with_digests(draft.project.sources)
+            test = replace(draft, project=replace(draft.project, sources=sources))
             save_test(path, test)
             return test
 

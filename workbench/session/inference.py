@@ -52,9 +52,8 @@ class Inference:
         return [state.node for state in states if isinstance(state.node, PretrainedNode)]
 
     def _follow_rendition(self) -> None:
-        files = self._session.library  # A job that still reads an earlier project's closed files cannot stand in.
         self.computing.want(
-            Job(partial(self._compute, node), lambda _: self.advanced.emit(), key=(files, node.key, worker))
+            Job(partial(self._compute, node), lambda _: self.advanced.emit(), key=(node.key, worker))
             for node in self._nodes()
             if node.fraction_done < 1
             for worker in range(_WORKERS)

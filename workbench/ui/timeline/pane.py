@@ -82,16 +82,14 @@ class Pane:
         missing = [index for index in missing if index not in waiting]
         alone = replace(scene, lanes=lanes[:1], by_stem=False, traced=())
         due = [(scene, index) for index in missing] + [(alone, i) for i in waiting if (alone.key, i) not in self._tiles]
-        # When a song is opened again, a job for the same tile may still run on its closed files, and never deliver.
-        files = workspace.session.library
         sketches = [
-            Job(partial(scene.sketch, index), self._receive, key=(files, scene.key, index, "sketch"))
+            Job(partial(scene.sketch, index), self._receive, key=(scene.key, index, "sketch"))
             for index in missing
             if scene.deserves_sketch(index) and not self._shows_content_at(scene, sum(grid.span(index)) / 2)
         ]
         cache = workspace.tile_cache
         tiles = [
-            Job(partial(shown.tile, index, cache), self._receive, key=(files, shown.key, index), grace_s=_TILE_GRACE_S)
+            Job(partial(shown.tile, index, cache), self._receive, key=(shown.key, index), grace_s=_TILE_GRACE_S)
             for shown, index in due
         ]
         workspace.tiles.want(sketches + tiles, self)

@@ -21,9 +21,12 @@ from PySide6.QtWidgets import (
 )
 
 if TYPE_CHECKING:
-    from PySide6.QtWidgets import QAbstractButton as _ButtonBase
+    from PySide6.QtWidgets import QAbstractButton
+
+    ButtonMixin = QAbstractButton
+    WidgetMixin = QWidget
 else:
-    _ButtonBase = object  # A Qt class may have only one Qt base.
+    ButtonMixin = WidgetMixin = object  # A Qt class may have only one Qt base.
 
 STRETCH = None
 CONFIRM_KEYS = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
@@ -121,7 +124,7 @@ def clear(layout: QLayout) -> None:
             clear(inner)
 
 
-class _Pressable(_ButtonBase):
+class _Pressable(ButtonMixin):
     """Enter presses it, since Space always plays."""
 
     def show_text(self, text: str) -> None:

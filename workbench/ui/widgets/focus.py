@@ -1,15 +1,11 @@
 """Tab goes through controls in reading order. Qt's own order is that of creation, which cards and lanes defy."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QDialog, QLayout, QLineEdit, QScrollArea, QWidget
 
-if TYPE_CHECKING:
-    from PySide6.QtWidgets import QWidget as _WidgetBase
-else:
-    _WidgetBase = object  # A Qt class may have only one Qt base.
+from workbench.ui.widgets.basics import WidgetMixin
 
 
 def _in_reading_order(widget: QWidget) -> Iterator[QWidget]:
@@ -51,7 +47,7 @@ def free_keys(field: QWidget) -> None:
         window.left_field = field
 
 
-class ReadingOrder(_WidgetBase):
+class ReadingOrder(WidgetMixin):
     """For windows."""
 
     left_field: QWidget | None = None
