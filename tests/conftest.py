@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -21,6 +22,21 @@ def corpus():
     if "STEM_WORKBENCH_CORPUS" not in os.environ:
         pytest.skip("STEM_WORKBENCH_CORPUS is not set")
     return Path(os.environ["STEM_WORKBENCH_CORPUS"])
+
+
+@pytest.fixture
+def desktop(qtbot, qapp):
+    """Garbage is collected on this thread only, as in the app, and no widget may outlive the test.
+
+    PySide would destroy what is left while the interpreter shuts down, in an order that varies from run to run.
+    """
+    gc.disable()
+    yield
+    for _ in range(2):  # Deleting a plot only schedules the deletion of its menu.
+        qtbot.wait(1)
+    gc.collect()
+    gc.enable()
+    assert qapp.topLevelWidgets() == []
 
 
 @pytest.fixture

@@ -26,9 +26,9 @@ LEFT_BUTTON = Qt.MouseButton.LeftButton
 
 
 @pytest.fixture
-def workspace(qtbot, tmp_path):
+def workspace(desktop, qtbot, qapp, tmp_path):
     soundfile.write(tmp_path / "song.wav", noise(2, RATE).T, RATE, "FLOAT")
-    workspace = Workspace()
+    workspace = Workspace(qapp)
     workspace.notices = []
     workspace.session.noticed.connect(workspace.notices.append)
     workspace.documents.open([tmp_path / "song.wav"])
@@ -37,6 +37,7 @@ def workspace(qtbot, tmp_path):
     qtbot.waitUntil(lambda: bool(workspace.session.rendition.lanes))
     yield workspace
     workspace.close()
+    workspace.deleteLater()
 
 
 @pytest.fixture

@@ -1,5 +1,3 @@
-import gc
-
 import pytest
 import soundfile
 from PySide6.QtWidgets import QMessageBox
@@ -17,11 +15,10 @@ def song(tmp_path):
 
 
 @pytest.fixture
-def new_window(qtbot, qapp, monkeypatch):
+def new_window(desktop, qtbot, qapp, monkeypatch):
     """Makes windows that never reach a sound device, and closes them without saving."""
     monkeypatch.setattr("workbench.output.player.Player.prepare", lambda self: None)
     qapp.setStyle("Fusion")
-    gc.disable()
     warm_up.start()
     windows = []
 
@@ -41,9 +38,6 @@ def new_window(qtbot, qapp, monkeypatch):
         qtbot.waitUntil(lambda window=window: not window.workspace.exporting.pool.busy)
         window.close()
         window.deleteLater()
-    qtbot.wait(1)
-    gc.collect()
-    gc.enable()
 
 
 @pytest.fixture
@@ -55,9 +49,15 @@ def settle(qtbot):
             session = window.workspace.session
             return not session.busy and (session.rendition is None or window.timeline.complete)
 
-        for _ in range(2):
+        # Between one job's end and the delivery that starts the next, everything looks calm.
+        deliveries, calm_rounds = [], 0
+        note = window.workspace._dispatched.connect(lambda _: deliveries.append(None))
+        while calm_rounds < 2:
             qtbot.waitUntil(is_calm, timeout=60_000)
+            deliveries.clear()
             qtbot.wait(25)
+            calm_rounds = calm_rounds + 1 if is_calm() and not deliveries else 0
+        window.workspace.disconnect(note)
 
     return wait
 

@@ -38,7 +38,7 @@ _SETTLE_MS = 600
 class Window(ReadingOrder, QMainWindow):
     def __init__(self) -> None:
         super().__init__()
-        self.workspace = workspace = Workspace()
+        self.workspace = workspace = Workspace(self)
         self.setWindowIcon(QIcon(str(ICONS / "app.svg")))
         self.setAcceptDrops(True)
         self.setDockOptions(QMainWindow.DockOption.AllowTabbedDocks | QMainWindow.DockOption.AllowNestedDocks)

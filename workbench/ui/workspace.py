@@ -51,8 +51,9 @@ class _OnShow(QObject):
 class Workspace(QObject):
     _dispatched = Signal(object)
 
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, owner: QObject) -> None:
+        """It goes with its owner. Its timers hold it and all its listeners, so Python alone would never free it."""
+        super().__init__(owner)
         self._dispatched.connect(self._run, Qt.ConnectionType.QueuedConnection)
         self._closed = False
         self._soon: dict[Callable[[], object], QTimer] = {}
@@ -166,6 +167,7 @@ class Workspace(QObject):
             function()
 
     def _start_afresh(self, view: Mapping[str, Any]) -> None:
+        self.tiles.cancel()
         self.colours, self.overview = StemColours(), None
         self.viewport.restore(view)
         self.session.saved_style = self.session.style

@@ -41,12 +41,15 @@ class SnapshotCard(QWidget):
         self.detail = label("", "muted", wrap=True)
         self.edit = Button("Edit", partial(comparing.return_to, key), role="small")
         self.delete = Button("✕", partial(comparing.delete, key), role="flat")
-        title = label("Present work", "heading") if key == PRESENT else self.name
-        top = row(self.hear, title, *self.sides.values(), spacing=4)
-        bottom = row(self.detail, *(() if key == PRESENT else (self.edit, self.delete)), spacing=4)
+        heading = label("Present work", "heading")
+        top = row(self.hear, heading, self.name, *self.sides.values(), spacing=4)
+        bottom = row(self.detail, self.edit, self.delete, spacing=4)
+        top.setStretch(2, 1)
         top.setStretch(1, 1)
         bottom.setStretch(0, 1)
         self.setLayout(column(top, bottom, margin=6, spacing=3))
+        for unused in (self.name, self.edit, self.delete) if key == PRESENT else (heading,):
+            unused.hide()
 
     def _assign(self, side: str, _: bool) -> None:
         self._comparing.assign(side, self._key)

@@ -64,6 +64,11 @@ class PlotCanvas(pg.PlotWidget):
         self.hideButtons()
         self.getPlotItem().setContentsMargins(0, 6, 8, 0)
         self.scene().sigMouseClicked.connect(self._clicked)
+        self._adopt_menu(self.getPlotItem())
+
+    def _adopt_menu(self, item: pg.PlotItem) -> None:
+        """Even with menus off each has one, without a parent, which would stay until the interpreter shuts down."""
+        self.destroyed.connect(item.ctrlMenu.deleteLater)
 
     def wheelEvent(self, event: Any) -> None:
         if self._zoomable:
@@ -130,15 +135,14 @@ class PlotCanvas(pg.PlotWidget):
             self._image.setImage(plot.image.values, levels=plot.image.levels)
             self._image.setRect(QRectF(left, bottom, right - left, top - bottom))
             self._show_bar(plot.image, theme)
-        elif self._bar:
-            self.getPlotItem().layout.removeItem(self._bar)
-            self.scene().removeItem(self._bar)
-            self._bar = None
+        if self._bar:
+            self._bar.setVisible(plot.image is not None)
 
     def _show_bar(self, image: Image, theme: Theme) -> None:
         if not self._bar:
             colours = pg.ColorMap(None, (colour_table("magma") * 255).astype(np.uint8))
-            self._bar = pg.ColorBarItem(image.levels, width=8, colorMap=colours, interactive=False)
+            self._bar = pg.ColorBarItem(image.levels, width=8, colorMap=colours, interactive=False, colorMapMenu=False)
+            self._adopt_menu(self._bar)
             self._bar.setImageItem(self._image, insert_in=self.getPlotItem())
         self._bar.setLevels(image.levels)
         self._style_axis_of_bar(image.unit, theme)
