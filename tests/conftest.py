@@ -7,6 +7,8 @@ import pytest
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 # As in the app, and before NumPy loads: a BLAS pool spins against our own threads.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+# As in the app, Qt paints without threads of its own.
+os.environ.setdefault("QT_NO_GUI_THREADPOOL", "1")
 
 from tests import loopback
 

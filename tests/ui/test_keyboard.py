@@ -5,12 +5,15 @@ import pytest
 import soundfile
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QKeySequence, QShortcut
-from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QLabel, QLineEdit, QSlider, QWidget
+from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QLabel, QLineEdit, QMenu, QSlider, QWidget
 
 from tests.support import RATE
-from tests.ui.gestures import lane_names, press
+from tests.ui.gestures import drag, lane_names, press
+from workbench.project.model import MIXTURE
 from workbench.separators.registry import METHODS
+from workbench.ui.docks import PLACES
 from workbench.ui.key_help import KeyHelp
+from workbench.ui.timeline.strip import GUTTER
 
 
 def keys(window, *sequence):
@@ -94,6 +97,71 @@ def test_a_patch_is_selected_zoomed_and_painted_by_keys(window, settle):
     assert (stroke.tool, stroke.points) == ("rectangle", ((0.4, low), (0.8, high)))
     assert viewport.band == (low, high)
     assert (viewport.start / RATE, viewport.span / RATE) == pytest.approx((0.72, 0.4))
+
+
+def test_every_tool_paints_with_the_pen_what_it_paints_with_the_pointer(window, settle):
+    window.separate.add_step(METHODS["paint"])
+    settle(window)
+    strip, session = window.timeline.rows[MIXTURE].strips[0], window.workspace.session
+    keys(window, "Ctrl+0", "Return", *["Up"] * 99, *["Down"] * 9, *["Right"] * 20, "Shift+Right")
+    x, y = GUTTER + 161, 72
+    for tool in "BNEROW":
+        keys(window, tool, "Return", *(["Right", "Down", "Return", "Left", "Up"] if tool != "W" else []))
+        settle(window)
+    typed = session.project.steps[0].separator.strokes
+    assert window.workspace.listening.player.position == 0
+    for tool in "BNEROW":
+        press(window, tool)
+        drag(strip, (x, y), (x + 8, y), (x + 8, y + 8))
+        settle(window)
+    assert (len(typed), session.project.steps[0].separator.strokes) == (6, typed + typed)
+
+
+def test_a_plot_is_zoomed_and_panned_by_keys_and_the_lanes_stay(window, settle, qtbot):
+    press(window, "Ctrl+7")
+    qtbot.waitUntil(lambda: any(view.canvas for view in window.inspector.plots.views), timeout=20_000)
+    canvas = window.inspector.plots.views[0].canvas
+    qtbot.waitUntil(canvas.isVisible)
+    tab_to(window, canvas.accessibleName())
+    whole = np.array(canvas.viewRange())
+    keys(window, "+", "Right", "Down")
+    shares = (canvas.viewRange() - whole[:, :1]) / np.diff(whole)
+    np.testing.assert_allclose(shares, [[0.3, 0.8], [0.2, 0.7]])
+    assert window.workspace.viewport.span == 4 * RATE
+    press(window, "F")
+    np.testing.assert_allclose(canvas.viewRange(), whole)
+
+
+def test_the_menu_moves_a_panel_to_every_place(window):
+    stage = window.docks["Stage"]
+    (menu,) = (menu for menu in window.findChildren(QMenu) if menu.title() == "Stage")
+    left, right, bottom, own = menu.actions()
+    for action, beside in ((left, "Separate"), (own, None), (bottom, None), (right, "View")):
+        action.trigger()
+        QApplication.processEvents()
+        assert stage.content.isVisible() and stage.isFloating() == (action is own)
+        assert action is own or window.dockWidgetArea(stage) == PLACES[action.text()]
+        assert not beside or window.docks[beside] in window.tabifiedDockWidgets(stage)
+
+
+def test_the_colour_range_moves_by_keys(window):
+    workspace = window.workspace
+    before = workspace.levels(workspace.viewport.view)
+    press(window, "Ctrl+2")
+    tab_to(window, window.view.bar.accessibleName())
+    press(window, "Right")
+    assert workspace.levels(workspace.viewport.view) != before
+    press(window, "Delete")
+    assert workspace.levels(workspace.viewport.view) == before
+
+
+def test_enter_on_a_card_selects_its_step(window, settle):
+    for method in ("filter-split", "hpss"):
+        window.separate.add_step(METHODS[method])
+        settle(window)
+    window.separate.cards["step-1"].setFocus()
+    press(window, "Return")
+    assert window.workspace.session.project.branches[0] == "step-1"
 
 
 def test_help_lists_every_shortcut_and_none_is_taken_twice(window, settle):

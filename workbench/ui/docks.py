@@ -8,6 +8,12 @@ from PySide6.QtWidgets import QDockWidget, QMainWindow, QWidget
 from workbench.ui.widgets.focus import ReadingOrder, focus_first
 
 Area = Qt.DockWidgetArea
+PLACES = {
+    "To the left": Area.LeftDockWidgetArea,
+    "To the right": Area.RightDockWidgetArea,
+    "To the bottom": Area.BottomDockWidgetArea,
+    "To its own window": Area.NoDockWidgetArea,
+}
 _SIDE_WIDTH = 286
 _BOTTOM_HEIGHT = 260
 
@@ -17,7 +23,7 @@ class Dock(ReadingOrder, QDockWidget):
 
     def __init__(self, title: str, content: QWidget, home: Area, window: QMainWindow) -> None:
         super().__init__(title, window)
-        self.home, self.content = home, content
+        self.home, self.content, self._window = home, content, window
         self.setObjectName(title)
         self.setWidget(content)
         content.setMinimumWidth(_SIDE_WIDTH - 16)
@@ -38,6 +44,18 @@ class Dock(ReadingOrder, QDockWidget):
         self.bring_up()
         self.activateWindow()
         focus_first(self.content)
+
+    def move_to(self, area: Area) -> None:
+        """Where other panels are already, it becomes one more tab."""
+        window = self._window
+        self.setFloating(area == Area.NoDockWidgetArea)
+        if not self.isFloating():
+            others = (dock for dock in window.findChildren(Dock) if dock is not self and dock.isVisible())
+            there = next((d for d in others if not d.isFloating() and window.dockWidgetArea(d) == area), None)
+            window.addDockWidget(area, self)
+            if there:
+                window.tabifyDockWidget(there, self)
+        self.enter()
 
 
 def arrange(window: QMainWindow, docks: Iterable[Dock]) -> None:

@@ -30,6 +30,7 @@ _STAGE = {
     "Page Up, Down": "Raise and lower a sound",
     "Shift+← →": "Step sideways",
 }
+_PLOTS = {"+ − F": "Zoom in, out, and fit", "Arrows": "Pan"}
 _MOUSE = {
     "Click": "Move the playhead",
     "Drag": "Select time and frequency",
@@ -66,7 +67,7 @@ class KeyHelp(Dialog):
         file, edit, play, view = (_keys_of(menus[title]) for title in ("File", "Edit", "Play", "View"))
         play = {key: meaning for key, meaning in play.items() if key not in "123456789"}
         columns = (
-            {"Files": file | edit, "Listening": play | {"1 – 9": "Solo that stem; again for all"}},
+            {"Files": file | edit, "Listening": play | {"1 – 9": "Solo that stem; again for all"}, "In a plot": _PLOTS},
             {"View": view, "Painting": PAINT_KEYS},
             {"Controls": _CONTROLS, "In a lane": _LANES, "On the stage": _STAGE, "Mouse, in a lane": _MOUSE},
         )

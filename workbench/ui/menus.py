@@ -9,6 +9,7 @@ from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMenu
 
 from workbench.project.model import MIXTURE
+from workbench.ui.docks import PLACES
 from workbench.ui.key_help import KeyHelp
 from workbench.ui.theme import THEMES
 from workbench.ui.widgets.basics import literal
@@ -183,6 +184,12 @@ class Menus:
         for number, (title, dock) in enumerate(self._window.docks.items(), start=1):
             self._add(menu, f"Go to {title}", dock.enter, f"Ctrl+{number}")
         menu.addMenu("Show or hide").addActions([dock.toggleViewAction() for dock in self._window.docks.values()])
+        moves = menu.addMenu("Move a panel")
+        self._conditions.append((moves.menuAction(), lambda: workspace.session.rendition, None))
+        for title, dock in self._window.docks.items():
+            places = moves.addMenu(title)
+            for text, area in PLACES.items():
+                places.addAction(text, partial(dock.move_to, area))
         self._add(menu, "Reset the panels", self._window.arrange_docks)
         menu.addSeparator()
         for name in THEMES:

@@ -24,7 +24,11 @@ _GUIDE = {
 }
 _TITLES = {SELECT: "Select", **TOOLS}
 _FILL_KEY = "P"
-KEYS = {_GUIDE[tool][0]: title for tool, title in _TITLES.items()} | {_FILL_KEY: "Paint the selection"}
+KEYS = {_GUIDE[tool][0]: title for tool, title in _TITLES.items()} | {
+    _FILL_KEY: "Paint the selection",
+    "Enter": "In a lane: show, lower, lift the pen",
+    "Arrows": "Move the pen; finely with Shift",
+}
 _SETTING_WIDTH = 130
 
 

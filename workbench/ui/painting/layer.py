@@ -1,10 +1,10 @@
-"""The paint on one lane: it takes the pointer while a tool is in hand, and shows the strokes."""
+"""The paint on one lane: it takes the pointer and Enter while a tool is in hand, and shows the strokes."""
 
 import time
 from functools import lru_cache, partial
 
 from PySide6.QtCore import QEvent, QObject, QPointF, Qt
-from PySide6.QtGui import QColor, QCursor, QMouseEvent, QPainter, QPixmap
+from PySide6.QtGui import QColor, QCursor, QKeyEvent, QMouseEvent, QPainter, QPixmap
 from shiboken6 import isValid
 
 from workbench.analysis.wand import wand_stroke
@@ -15,9 +15,11 @@ from workbench.separators.strokes import Stroke
 from workbench.session.session import Notice
 from workbench.ui.painting.draft import Draft
 from workbench.ui.painting.overlay import Overlay
+from workbench.ui.painting.pen import Pen
 from workbench.ui.painting.toolbox import SELECT, Toolbox
 from workbench.ui.timeline.lane import LaneStrip
 from workbench.ui.timeline.strip import GRAB_DISTANCE, GUTTER
+from workbench.ui.widgets.basics import ARROWS, CONFIRM_KEYS
 
 _LEFT = Qt.MouseButton.LeftButton
 # During playback a brush is heard while it moves, at a pace that lets each version be rendered.
@@ -42,6 +44,7 @@ class PaintLayer(QObject):
         super().__init__(strip)
         self._toolbox, self._strip = toolbox, strip
         self._draft: Draft | None = None
+        self._pen: Pen | None = None
         self._finished: list[Draft] = []
         """They stay on the screen until the overlay has them."""
         self._sent_at = 0.0
@@ -57,6 +60,7 @@ class PaintLayer(QObject):
         if self._draft and (not toolbox.step or toolbox.tool != self._draft.tool):
             self._draft = None
         if toolbox.tool == SELECT:
+            self._pen = None
             strip.removeEventFilter(self)
         else:
             strip.installEventFilter(self)
@@ -70,14 +74,44 @@ class PaintLayer(QObject):
         )
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        """The wheel, the middle button and the frequency axis keep their usual jobs."""
-        if not isinstance(event, QMouseEvent) or self._strip.collapsed:
+        if event.type() in (QEvent.Type.FocusOut, QEvent.Type.MouseButtonPress):
+            self._put_pen_away()
+        if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress:
+            return not self._strip.collapsed and self._take_key(event)
+        return isinstance(event, QMouseEvent) and not self._strip.collapsed and self._take_pointer(event)
+
+    def _take_key(self, event: QKeyEvent) -> bool:
+        """Until Enter has brought the pen, the arrows keep their usual jobs."""
+        if self._pen and event.key() in ARROWS:
+            self._pen.move(event)
+            if self._draft:
+                self._move(self._draft, self._pen.point)
+        elif event.key() not in CONFIRM_KEYS or event.isAutoRepeat():
             return False
+        elif self._draft:
+            self._finish(self._draft)
+        elif not self._pen:
+            self._pen = Pen(self._strip)
+        else:
+            self._draft = Draft(self._toolbox, self._strip, self._pen.point)
+            if self._draft.tool == "wand":
+                self._finish(self._draft)
+        self._strip.update()
+        return True
+
+    def _put_pen_away(self) -> None:
+        if self._pen and self._draft:
+            self._finish(self._draft)
+        self._pen = None
+        self._strip.update()
+
+    def _take_pointer(self, event: QMouseEvent) -> bool:
+        """The wheel, the middle button and the frequency axis keep their usual jobs."""
         point, kind = event.position(), event.type()
         if kind == QEvent.Type.MouseMove and not event.buttons() & Qt.MouseButton.MiddleButton:
             self._strip.hover(point)
             self._show_cursor()
-            if self._draft:
+            if self._draft and not self._pen:
                 self._move(self._draft, point)
         elif event.button() != _LEFT:
             return False
@@ -142,8 +176,8 @@ class PaintLayer(QObject):
         painter.save()
         if self._shown:
             self._shown[0].draw(self._shown[1], painter, strip)
-        for draft in filter(None, (*self._finished, self._draft)):
-            draft.paint(painter)
+        for mark in filter(None, (*self._finished, self._draft, self._pen)):
+            mark.paint(painter)
         painter.restore()
 
     def _receive(self, overlay: Overlay, pixels: Array) -> None:

@@ -30,6 +30,8 @@ else:
 
 STRETCH = None
 CONFIRM_KEYS = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+ARROWS = {Qt.Key.Key_Left: (-1, 0), Qt.Key.Key_Right: (1, 0), Qt.Key.Key_Up: (0, 1), Qt.Key.Key_Down: (0, -1)}
+"""How far each goes to the right, and up."""
 
 
 def literal(text: str) -> str:

@@ -81,6 +81,7 @@ class PlotView(QWidget):
             layout = self._room.layout()
             assert layout
             layout.addWidget(self.canvas)
+        self.canvas.setAccessibleName(self.accessibleName())
         self.canvas.draw(self.plot, self._workspace.theme, self._colour)
 
     def _colour(self, stem: str, otherwise: str) -> str:

@@ -6,18 +6,22 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QColor, QFont
+from PySide6.QtCore import QEvent, QRectF, Qt
+from PySide6.QtGui import QColor, QFont, QKeyEvent
 
 from workbench.analysis.axes import hertz_label
 from workbench.analysis.colours import colour_table
 from workbench.arrays import Array
 from workbench.plots import Axis, Curve, Image, Plot
 from workbench.ui.theme import Theme
+from workbench.ui.widgets.basics import ARROWS
 
 _PLAIN_COLOURS = ("#6aa8ff", "#f0a330", "#2fc49a", "#dd85c2", "#f0e442", "#f0703c", "#8f8ff5")
 _LABELLED_AXIS_HEIGHT = 29
 _FEW_DOTS = 20
+_ZOOM_KEYS = {Qt.Key.Key_Plus: 0.5, Qt.Key.Key_Equal: 0.5, Qt.Key.Key_Minus: 2.0}
+_FIT_KEY = Qt.Key.Key_F
+_PAN_PER_KEY = 0.1
 
 
 def _placed(axis: Axis, values: Any) -> Array:
@@ -51,7 +55,7 @@ class _AxisItem(pg.AxisItem):
 class PlotCanvas(pg.PlotWidget):
     def __init__(self, zoomable: bool, picked: Callable[[float, float], object] | None) -> None:
         super().__init__(axisItems={side: _AxisItem(side) for side in ("left", "bottom")}, enableMenu=False)
-        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus if zoomable else Qt.FocusPolicy.NoFocus)
         self.setMouseEnabled(zoomable, zoomable)
         self._zoomable, self._picked = zoomable, picked
         self._plot: Plot | None = None
@@ -73,6 +77,26 @@ class PlotCanvas(pg.PlotWidget):
     def wheelEvent(self, event: Any) -> None:
         if self._zoomable:
             super().wheelEvent(event)
+        else:
+            event.ignore()
+
+    def event(self, event: QEvent) -> bool:
+        """While a plot has the focus, the keys that zoom are its own and not the lanes'."""
+        is_offered = event.type() == QEvent.Type.ShortcutOverride
+        if is_offered and isinstance(event, QKeyEvent) and event.key() in (*_ZOOM_KEYS, _FIT_KEY):
+            event.accept()
+            return True
+        return super().event(event)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        key, box = Qt.Key(event.key()), self.getViewBox()
+        if key in _ZOOM_KEYS:
+            box.scaleBy((_ZOOM_KEYS[key],) * 2)
+        elif key in ARROWS:
+            spans = np.diff(box.viewRange())[:, 0]
+            box.translateBy(tuple(_PAN_PER_KEY * spans * ARROWS[key]))
+        elif key == _FIT_KEY:
+            self._fit()
         else:
             event.ignore()
 
