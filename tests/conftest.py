@@ -34,8 +34,7 @@ def desktop(qtbot, qapp):
     """
     gc.disable()
     yield
-    for _ in range(2):  # Deleting a plot only schedules the deletion of its menu.
-        qtbot.wait(1)
+    qtbot.wait(1)
     gc.collect()
     gc.enable()
     assert qapp.topLevelWidgets() == []

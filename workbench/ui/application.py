@@ -10,10 +10,11 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import QEvent, QTimer
 from PySide6.QtWidgets import QApplication
 
 from workbench.engine.jobs import as_problem
+from workbench.ui import warm_up
 from workbench.ui.window import Window
 
 _M_ARENA_MAX = -8
@@ -79,4 +80,10 @@ def run_window(paths: Sequence[Path], demo: bool) -> int:
         window.workspace.documents.open(paths)
     elif demo:
         window.workspace.documents.open_demo()
-    return application.exec()
+    status = application.exec()
+    sys.excepthook = sys.__excepthook__
+    # Left to the interpreter's shutdown, PySide would destroy its parts in an order that varies from run to run.
+    window.deleteLater()
+    application.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    warm_up.stop()
+    return status

@@ -2,6 +2,8 @@
 
 import gc
 import threading
+from collections.abc import Callable
+from functools import partial
 from importlib import import_module
 from typing import Any
 
@@ -9,6 +11,7 @@ import numpy as np
 
 plots_ready = threading.Event()
 _finished = threading.Event()
+_unwanted = threading.Event()
 _compiling: list[object] = []
 _once = threading.Lock()
 
@@ -18,24 +21,36 @@ def start() -> None:
         threading.Thread(target=_load, name="warm-up", daemon=True).start()
 
 
+def stop() -> None:
+    """Wait for the step under way, since the interpreter must not shut down in the middle of an import."""
+    _unwanted.set()
+    if _once.locked():
+        _finished.wait()
+
+
 def is_preparing() -> bool:
     """Whether libraries are loading or, as on the first run, a method is being compiled."""
     return bool(_compiling) or (_once.locked() and not _finished.is_set())
 
 
 def _load() -> None:
+    # pyqtgraph asks for a submodule of colorama, which fails if another thread is importing the package for numba.
+    modules = ("av", "scipy.fft", "cmap", "colorama", "workbench.ui.widgets.plot_canvas")
+    steps: list[Callable[[], object]] = [partial(import_module, module) for module in modules]
+    # What is loaded by the end stays for good, and once frozen it slows no later collection.
+    steps += [plots_ready.set, _watch_compiler, _load_first_kernel, gc.freeze]
     try:
-        for module in ("av", "scipy.fft", "cmap", "workbench.ui.widgets.plot_canvas"):
-            import_module(module)
-        plots_ready.set()
-        _watch_compiler()
-        from workbench.api import separate
-
-        separate(np.zeros(4096, np.float32), 44_100, "hpss")
-        # What is loaded by now stays for good, and need not slow every later collection.
-        gc.freeze()
+        for step in steps:
+            if not _unwanted.is_set():
+                step()
     finally:
         _finished.set()
+
+
+def _load_first_kernel() -> None:
+    from workbench.api import separate
+
+    separate(np.zeros(4096, np.float32), 44_100, "hpss")
 
 
 def _watch_compiler() -> None:

@@ -8,6 +8,7 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QKeyEvent
+from shiboken6 import delete
 
 from workbench.analysis.axes import hertz_label
 from workbench.analysis.colours import colour_table
@@ -72,7 +73,8 @@ class PlotCanvas(pg.PlotWidget):
 
     def _adopt_menu(self, item: pg.PlotItem) -> None:
         """Even with menus off each has one, without a parent, which would stay until the interpreter shuts down."""
-        self.destroyed.connect(item.ctrlMenu.deleteLater)
+        menu = item.ctrlMenu
+        self.destroyed.connect(lambda: delete(menu))
 
     def wheelEvent(self, event: Any) -> None:
         if self._zoomable:
