@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 
 import h5py
 import numpy as np
@@ -52,6 +54,24 @@ def test_what_is_no_sofa_file_is_refused(tmp_path):
     if hasattr(os, "mkfifo"):
         os.mkfifo(tmp_path / "pipe.sofa")
         assert "regular file" in refusal(tmp_path / "pipe.sofa")
+
+
+def test_a_refusal_that_is_never_collected_does_not_crash_the_exit(tmp_path):
+    (tmp_path / "text.sofa").write_text("no responses")
+    script = """
+import gc, pathlib
+from workbench.files.sofa import read_sofa
+def keep_the_refusal_in_a_cycle():
+    try:
+        read_sofa(pathlib.Path("text.sofa"))
+    except Exception as error:
+        kept = error
+        print(kept)
+keep_the_refusal_in_a_cycle()
+gc.freeze()
+"""
+    run = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True)
+    assert (run.returncode, "not a SOFA file" in run.stdout) == (0, True)
 
 
 @pytest.mark.parametrize("way", ["external link", "soft link", "external storage", "virtual"])

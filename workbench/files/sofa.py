@@ -39,9 +39,10 @@ def read_sofa(path: Path) -> Sofa:
     """Reads this one file, and nothing that it links to. Of a set with several distances, the farthest is kept."""
     import h5py
 
-    with reading(path) as file:
+    with reading(path):
         try:
-            with h5py.File(file, "r") as content:
+            # By name: given a Python file, HDF5 may call into Python after the interpreter has ended, and crash.
+            with h5py.File(path, "r", locking=False) as content:
                 return _parsed(content)
         except (OSError, KeyError, ValueError, TypeError, RuntimeError, OverflowError) as error:
             raise WorkbenchError("it is damaged, or not a SOFA file") from error
