@@ -16,6 +16,7 @@ from tests.loopback import LOOPBACK_RATE, Recorder, wait_until
 from tests.support import demo, rendered, tone
 from workbench.engine.signals import ArraySignal
 from workbench.files.encode import FORMATS
+from workbench.output import supply
 from workbench.output.export import export
 from workbench.output.link import OutputChoice
 from workbench.output.player import Player
@@ -122,8 +123,8 @@ def test_the_previous_sound_plays_on_while_new_settings_are_slow_to_render(sound
     player.play()
     wait_until(lambda: level() == 0.25, player.poll)
     player.load({"stem": Slow(tone(1000, 30, LOOPBACK_RATE, 0.5), LOOPBACK_RATE)}, {"stem": 1.0})
-    beyond_the_lookahead = player.status.position + 2 * LOOPBACK_RATE
-    wait_until(lambda: player.status.position > beyond_the_lookahead, player.poll, timeout=10)
+    beyond_the_lookahead = player.status.position + (supply._LOOKAHEAD_S + 0.5) * LOOPBACK_RATE
+    wait_until(lambda: player.status.position > beyond_the_lookahead, player.poll, timeout=15)
     assert level() == 0.25
     ready.set()
     wait_until(lambda: level() == 0.5, player.poll)

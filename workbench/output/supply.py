@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import takewhile
 
 import numpy as np
 
@@ -15,13 +16,14 @@ from workbench.output.link import Link
 from workbench.output.protocol import BLOCK, Controls, Delivery
 from workbench.output.stage.signals import Feed
 
-_LOOKAHEAD_S = 1.5
+# A chain of methods that analyse long segments can take over a second to render any piece at all.
+_LOOKAHEAD_S = 4.0
 # After a change, only this much is rendered before the newest settings are taken again.
 _FIRST_PIECE_S = 0.2
 _LATER_PIECE_S = 0.4
 # After a jump there is nothing to fall back on, so the first piece must outlast the rendering of the second.
 _COLD_PIECE_S = 0.7
-_LEAST_RESERVE_S = 0.8
+_LEAST_RESERVE_S = 2.0
 _RESERVE_CHECK_S = 0.1
 
 
@@ -102,7 +104,7 @@ class Supply:
                     self._reserve = previous
                 if not self._holds(self._reserve, _LEAST_RESERVE_S):
                     with suppress(Exception):  # What matters is the newest programme, whose thread reports failures.
-                        self._deliver(previous, _LEAST_RESERVE_S)
+                        self._deliver(previous, max(_COLD_PIECE_S, 2 * self._held_s(self._reserve)))
 
     def _ahead(self, shipment: _Shipment, seconds: float) -> list[int]:
         """The blocks that play next."""
@@ -112,6 +114,12 @@ class Supply:
 
     def _holds(self, shipment: _Shipment | None, seconds: float) -> bool:
         return shipment is not None and shipment.sent.issuperset(self._ahead(shipment, seconds))
+
+    def _held_s(self, shipment: _Shipment | None) -> float:
+        if not shipment:
+            return 0
+        held = takewhile(shipment.sent.__contains__, self._ahead(shipment, _LOOKAHEAD_S))
+        return len(list(held)) * BLOCK / shipment.programme.rate
 
     def _deliver(self, shipment: _Shipment, piece_s: float) -> bool:
         """Render and send about this much of the most urgent missing blocks, and tell whether there were any."""
