@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import soundfile
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
-from PySide6.QtGui import QDropEvent, QImage
+from PySide6.QtGui import QColor, QDropEvent, QImage
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QFileDialog, QMessageBox
 
@@ -116,6 +116,23 @@ def test_the_picture_is_exported(window, settle, answer, tmp_path):
     window.menus.actions["Export picture…"].trigger()
     settle(window)
     assert QImage(tmp_path / "figure.png").width() == 2000
+
+
+def test_the_picture_is_coloured_by_stem_as_the_lane_is(split, settle, answer, tmp_path):
+    pictures = []
+    for by_stem in (True, False):
+        split.workspace.viewport.restyle(by_stem=by_stem)
+        answer(tmp_path / f"{by_stem}.png")
+        split.menus.actions["Export picture…"].trigger()
+        settle(split)
+        pictures.append(QImage(tmp_path / f"{by_stem}.png").scaled(100, 50))
+    for address in split.workspace.session.rendition.lanes:
+        hue = QColor(split.workspace.colours.of(address)).hue()
+        coloured, plain = (
+            sum(abs(picture.pixelColor(x, y).hue() - hue) < 5 for x in range(100) for y in range(50))
+            for picture in pictures
+        )
+        assert coloured > plain + 100
 
 
 def test_closing_asks_and_the_saved_project_opens_as_it_was(split, new_window, settle, answer, tmp_path, qtbot):

@@ -58,6 +58,7 @@ def test_a_song_of_any_name_is_exported_saved_and_resumed(window, new_window, se
     settle(window)
     window.workspace.settings.sync()
     again = new_window()
+    assert again.files.recent[1] == path
     again.files.open_paths(again.files.recent[:1])
     settle(again)
     assert (lane_names(again), banners(again)) == (["harmonic", "percussive"], "")

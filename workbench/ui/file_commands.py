@@ -1,7 +1,9 @@
 """The questions and file dialogs around opening, saving and exporting pictures."""
 
+import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from urllib.parse import quote, unquote_to_bytes
 
 from PySide6.QtCore import QStandardPaths, Qt
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
@@ -31,7 +33,7 @@ class FileCommands:
     @property
     def recent(self) -> list[Path]:
         stored = self._workspace.settings.value("recent", [], list)
-        return [Path(str(path)) for path in stored] if isinstance(stored, list) else []
+        return [Path(os.fsdecode(unquote_to_bytes(str(path)))) for path in stored] if isinstance(stored, list) else []
 
     def open(self) -> None:
         if paths := self._ask_for_audio("Open a song, a project, or several stems", f" *{PROJECT_SUFFIX}"):
@@ -137,7 +139,8 @@ class FileCommands:
         return path if agreed else None
 
     def _remember(self, path: Path) -> None:
-        recent = dict.fromkeys(map(str, [path, *self.recent]))
+        """Quoted, since Qt's strings cannot hold a name that is not valid text."""
+        recent = dict.fromkeys(quote(os.fsencode(path)) for path in [path, *self.recent])
         self._workspace.settings.setValue("recent", list(recent)[:_MOST_RECENT])
 
     def _locate(self, source: Source, found: Callable[[Path], None]) -> None:
