@@ -21,7 +21,7 @@ from workbench.project.model import MIXTURE, Input, Project, Source
 from workbench.project.stage import Place
 from workbench.project.storage import load_project, save_project
 from workbench.separators.filter_split import FilterSplit
-from workbench.session.stimuli import Studio, anchor_filter
+from workbench.session.stimuli import Studio, anchor_filter, with_file_digests
 
 
 @pytest.fixture(scope="module")
@@ -74,13 +74,20 @@ def test_a_silent_reference_is_refused(project, studio):
 
 def test_a_test_finds_its_audio_by_content(project, studio, tmp_path):
     sources = tuple(
-        replace(source, path=tmp_path / "old" / source.path.name)
-        for source in studio.library.with_digests(project.sources)
+        replace(source, path=tmp_path / "old" / source.path.name) for source in with_file_digests(project.sources)
     )
     test = BlindTest(replace(project, sources=sources), (Item(0, 1),))
     assert [source.path for source in studio.for_test(test).sources] == [source.path for source in project.sources]
     with pytest.raises(WorkbenchError, match=r"needs “drums\.wav”"):
         replace(studio, sources=project.sources[:2]).for_test(test)
+
+
+def test_audio_that_has_moved_since_it_was_opened_is_never_taken_for_another(project, studio):
+    studio.library.finish(project.sources)
+    for source in project.sources:
+        source.path.rename(source.path.with_suffix(".moved"))
+    with pytest.raises(WorkbenchError, match="Cannot read"):
+        studio.for_test(BlindTest(project, (Item(0, 1),)))
 
 
 def test_matching_only_turns_down_and_ignores_silence():

@@ -19,6 +19,7 @@ from workbench.session.comparing import Comparing
 from workbench.session.events import Event
 from workbench.session.listening import Audition, Listening
 from workbench.session.session import Notice, Session
+from workbench.session.stimuli import with_file_digests
 
 
 @dataclass(frozen=True)
@@ -58,8 +59,7 @@ class BlindTesting:
         def work(progress: Progress) -> BlindTest:
             for item in range(len(draft.items)):
                 studio.stimuli(draft, item, progress)
-            sources = studio.library.with_digests(draft.project.sources)
-            test = replace(draft, project=replace(draft.project, sources=sources))
+            test = replace(draft, project=replace(draft.project, sources=with_file_digests(draft.project.sources)))
             save_test(path, test)
             return test
 

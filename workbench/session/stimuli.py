@@ -1,6 +1,6 @@
 """Snapshots, references and anchors as the stereo that reaches the ears. Everything here runs on a worker."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,6 +14,7 @@ from workbench.engine.rendition import Rendition
 from workbench.engine.scan import scan
 from workbench.engine.signals import Aligned, ArraySignal, ChannelMap, Filtered, Signal, Windowed
 from workbench.errors import WorkbenchError
+from workbench.files.digest import file_digest
 from workbench.output.downmix import stereo_matrix
 from workbench.output.stage.signals import on_stage, stage_mix
 from workbench.project.blind_test import HIDDEN_REFERENCE, LOW_ANCHOR, MID_ANCHOR, BlindTest
@@ -29,6 +30,12 @@ def anchor_filter(condition: str, rate: int) -> Filter:
     """Flat up to the anchor's frequency, and more than 50 dB down from a seventh above it."""
     edge_hz = _ANCHORS_HZ[condition]
     return kaiser_lowpass(rate, edge_hz * 15 / 14, edge_hz / 7, 60.0)
+
+
+def with_file_digests(sources: Sequence[Source]) -> tuple[Source, ...]:
+    """A test finds its audio by these. Those that a project is saved with may be old, or stand-ins."""
+    digests = {path: file_digest(path) for path in {source.path for source in sources}}
+    return tuple(replace(source, digest=digests[source.path]) for source in sources)
 
 
 def _read(signal: Signal, start: int, stop: int, progress: Progress) -> Audio:
@@ -81,7 +88,7 @@ class Studio:
 
     def for_test(self, test: BlindTest) -> "Studio":
         """With the test's own sources, which are found among these by content, wherever they have moved."""
-        paths: Mapping[str, Source] = {source.digest: source for source in self.library.with_digests(self.sources)}
+        paths: Mapping[str, Source] = {source.digest: source for source in with_file_digests(self.sources)}
         for source in test.project.sources:
             if source.digest not in paths:
                 raise WorkbenchError(f"This test needs “{source.path.name}”. Open the project that it was made in.")
