@@ -79,7 +79,9 @@ class RandomUser:
             wheel(strip, *self.point(strip), self.random.randint(-12, 10), modifier)
 
     def key(self):
-        press(self.window, self.random.choice(KEYS))
+        # Enter works the pen in a lane. Elsewhere it could press one of the avoided buttons.
+        in_lane = isinstance(self.window.focusWidget(), Strip)
+        press(self.window, self.random.choice(KEYS + ("Return",) * 8 * in_lane))
 
     def rearrange(self):
         window, roll = self.window, self.random.random()

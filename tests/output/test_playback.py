@@ -108,6 +108,19 @@ def test_having_no_device_is_reported(player, tmp_path, monkeypatch):
     assert player.device_problem
 
 
+def test_a_piece_that_takes_two_seconds_to_render_leaves_no_gap(sound_server, player):
+    class Slow(ArraySignal):
+        def _read(self, start, stop, scope):
+            if start <= 3 * LOOPBACK_RATE < stop:
+                time.sleep(2)
+            return super()._read(start, stop, scope)
+
+    player.load({"stem": Slow(tone(1000, 30, LOOPBACK_RATE, 0.25), LOOPBACK_RATE)}, {"stem": 1.0})
+    player.play()
+    wait_until(lambda: player.status.position > 3.1 * LOOPBACK_RATE, player.poll, timeout=15)
+    assert player.status.starved == 0
+
+
 def test_the_previous_sound_plays_on_while_new_settings_are_slow_to_render(sound_server, player):
     ready = threading.Event()
 

@@ -117,6 +117,34 @@ def test_every_tool_paints_with_the_pen_what_it_paints_with_the_pointer(window, 
     assert (len(typed), session.project.steps[0].separator.strokes) == (6, typed + typed)
 
 
+@pytest.fixture
+def strokes(window, settle):
+    """The project's strokes. The pen is down in the last lane, and has made two steps from 2 s on."""
+    window.separate.add_step(METHODS["paint"])
+    settle(window)
+    window.workspace.listening.player.seek(2 * RATE)
+    keys(window, "Ctrl+0", "Down", "Down", "Return", "Return", "Right", "Shift+Right")
+    return lambda: window.workspace.session.project.steps[0].separator.strokes
+
+
+def test_a_stroke_is_in_the_project_before_the_pen_is_lifted_and_undo_ends_it(window, strokes):
+    assert [len(stroke.points) for stroke in strokes()] == [3]
+    keys(window, "Return", "Return", "Up", "Ctrl+Z", "Up")
+    assert [len(stroke.points) for stroke in strokes()] == [3]
+
+
+def test_the_pen_keeps_its_place_when_the_view_moves_and_lifts_when_left_behind(window, strokes):
+    keys(window, "+", "+", "Right", "PgDown", "Right")
+    (stroke,) = strokes()
+    assert [seconds for seconds, _ in stroke.points] == pytest.approx([2] * 4, abs=0.15)
+
+
+def test_a_song_opens_while_the_pen_is_down(window, strokes, settle, song):
+    window.workspace.documents.open([song])
+    settle(window)
+    assert (window.workspace.session.project.steps, window.timeline.complete) == ((), True)
+
+
 def test_a_plot_is_zoomed_and_panned_by_keys_and_the_lanes_stay(window, settle, qtbot):
     press(window, "Ctrl+7")
     qtbot.waitUntil(lambda: any(view.canvas for view in window.inspector.plots.views), timeout=20_000)
@@ -136,11 +164,14 @@ def test_the_menu_moves_a_panel_to_every_place(window):
     stage = window.docks["Stage"]
     (menu,) = (menu for menu in window.findChildren(QMenu) if menu.title() == "Stage")
     left, right, bottom, own = menu.actions()
-    for action, beside in ((left, "Separate"), (own, None), (bottom, None), (right, "View")):
+    for action, beside in ((own, None), (left, "Separate"), (bottom, None), (right, "View")):
         action.trigger()
         QApplication.processEvents()
         assert stage.content.isVisible() and stage.isFloating() == (action is own)
-        assert action is own or window.dockWidgetArea(stage) == PLACES[action.text()]
+        if action is own:
+            assert window.geometry().contains(stage.geometry())
+        else:
+            assert window.dockWidgetArea(stage) == PLACES[action.text()]
         assert not beside or window.docks[beside] in window.tabifiedDockWidgets(stage)
 
 

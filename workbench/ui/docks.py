@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPoint, QRect, QSize, Qt
 from PySide6.QtWidgets import QDockWidget, QMainWindow, QWidget
 
 from workbench.ui.widgets.focus import ReadingOrder, focus_first
@@ -16,6 +16,8 @@ PLACES = {
 }
 _SIDE_WIDTH = 286
 _BOTTOM_HEIGHT = 260
+_TALL_WINDOW = QSize(340, 600)
+_WIDE_WINDOW = QSize(900, 340)
 
 
 class Dock(ReadingOrder, QDockWidget):
@@ -26,7 +28,7 @@ class Dock(ReadingOrder, QDockWidget):
         self.home, self.content, self._window = home, content, window
         self.setObjectName(title)
         self.setWidget(content)
-        content.setMinimumWidth(_SIDE_WIDTH - 16)
+        content.setMinimumWidth(max(content.minimumWidth(), _SIDE_WIDTH - 16))
         policy = content.sizePolicy()
         policy.setRetainSizeWhenHidden(True)
         content.setSizePolicy(policy)
@@ -49,7 +51,12 @@ class Dock(ReadingOrder, QDockWidget):
         """Where other panels are already, it becomes one more tab."""
         window = self._window
         self.setFloating(area == Area.NoDockWidgetArea)
-        if not self.isFloating():
+        if self.isFloating():  # Behind another's tab it was parked off the screen.
+            size = _WIDE_WINDOW if self.home == Area.BottomDockWidgetArea else _TALL_WINDOW
+            place = QRect(QPoint(), size.boundedTo(window.size()))
+            place.moveCenter(window.geometry().center())
+            self.setGeometry(place)
+        else:
             others = (dock for dock in window.findChildren(Dock) if dock is not self and dock.isVisible())
             there = next((d for d in others if not d.isFloating() and window.dockWidgetArea(d) == area), None)
             window.addDockWidget(area, self)

@@ -38,8 +38,8 @@ class Draft:
         """A mere click encloses nothing."""
         return len(self.points) < {"rectangle": 2, "lasso": 3}.get(self.tool, 1)
 
-    def extend(self, point: QPointF) -> None:
-        if QLineF(point, self._pixel(*self.points[-1])).length() >= _SPACING:
+    def extend(self, point: QPointF, spacing: float = _SPACING) -> None:
+        if QLineF(point, self._pixel(*self.points[-1])).length() >= spacing:
             self.points[1 if self.tool == "rectangle" else len(self.points) :] = [self._place(point)]
 
     def band_hz(self, pixels: float) -> tuple[float, float]:

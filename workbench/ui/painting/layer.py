@@ -55,10 +55,12 @@ class PaintLayer(QObject):
         self._follow_toolbox()
 
     def _follow_toolbox(self) -> None:
-        """A tool that is put down in the middle of a stroke abandons it."""
+        """A stroke under way ends when its tool is put down, or when it is undone."""
         toolbox, strip = self._toolbox, self._strip
-        if self._draft and (not toolbox.step or toolbox.tool != self._draft.tool):
-            self._draft = None
+        if draft := self._draft:
+            is_undone = draft.sent and toolbox.paint and draft.sent not in toolbox.paint.strokes
+            if is_undone or not toolbox.step or toolbox.tool != draft.tool:
+                self._draft = None
         if toolbox.tool == SELECT:
             self._pen = None
             strip.removeEventFilter(self)
@@ -74,8 +76,9 @@ class PaintLayer(QObject):
         )
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if event.type() in (QEvent.Type.FocusOut, QEvent.Type.MouseButtonPress):
-            self._put_pen_away()
+        if self._pen and event.type() in (QEvent.Type.FocusOut, QEvent.Type.MouseButtonPress):
+            self._pen = self._draft = None
+            self._strip.update()
         if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress:
             return not self._strip.collapsed and self._take_key(event)
         return isinstance(event, QMouseEvent) and not self._strip.collapsed and self._take_pointer(event)
@@ -83,9 +86,7 @@ class PaintLayer(QObject):
     def _take_key(self, event: QKeyEvent) -> bool:
         """Until Enter has brought the pen, the arrows keep their usual jobs."""
         if self._pen and event.key() in ARROWS:
-            self._pen.move(event)
-            if self._draft:
-                self._move(self._draft, self._pen.point)
+            self._move_pen(self._pen, event)
         elif event.key() not in CONFIRM_KEYS or event.isAutoRepeat():
             return False
         elif self._draft:
@@ -96,14 +97,18 @@ class PaintLayer(QObject):
             self._draft = Draft(self._toolbox, self._strip, self._pen.point)
             if self._draft.tool == "wand":
                 self._finish(self._draft)
+        # Saving or undoing may come between any two keys, so the project always has the whole stroke.
+        if self._draft and not self._draft.is_empty:
+            self._send(self._draft)
         self._strip.update()
         return True
 
-    def _put_pen_away(self) -> None:
-        if self._pen and self._draft:
-            self._finish(self._draft)
-        self._pen = None
-        self._strip.update()
+    def _move_pen(self, pen: Pen, event: QKeyEvent) -> None:
+        if not pen.is_in_view:
+            self._draft = None
+        pen.move(event)
+        if self._draft:
+            self._draft.extend(pen.point, spacing=0.5)
 
     def _take_pointer(self, event: QMouseEvent) -> bool:
         """The wheel, the middle button and the frequency axis keep their usual jobs."""

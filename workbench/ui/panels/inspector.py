@@ -50,7 +50,7 @@ class Inspector(QWidget):
         body = panel()
         body.setLayout(row(controls, self.plots))
         self.setLayout(column(body))
-        self.setMinimumHeight(190)
+        self.setMinimumSize(480, 190)
         changes = (workspace.viewport.moved, workspace.viewport.restyled)
         workspace.keep_fresh(self, self._request, workspace.session.rendered, workspace.listening.changed, *changes)
 
