@@ -65,9 +65,39 @@ def test_new_audio_fades_in_mid_block_and_the_old_covers_for_what_is_late():
 def test_a_late_block_holds_the_position_and_is_counted():
     mixer = Mixer(FRAMES)
     mixer.controls = Controls(LENGTH, True, gains={LANES: (1.0, 0.0)})
+    deliver(mixer, 1, SINE, SINE, numbers=range(3))
+    pull(mixer, 60)
+    assert (mixer.starved, mixer.position) == (1, 3 * BLOCK - FRAMES)
+
+
+def test_sound_starts_only_with_a_lead_in_hand():
+    mixer = Mixer(FRAMES)
+    mixer.controls = Controls(LENGTH, True, gains={LANES: (1.0, 0.0)})
     deliver(mixer, 1, SINE, SINE, numbers=[0])
-    pull(mixer, 40)
-    assert (mixer.starved, mixer.position) == (1, BLOCK - FRAMES)
+    assert not pull(mixer, 40).any()
+    deliver(mixer, 1, SINE, SINE)
+    np.testing.assert_array_equal(pull(mixer, 40), SINE[:, : 40 * FRAMES])
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "held", "then"),
+    [
+        (None, (0, 5 * BLOCK), [4, 5, 6, 7], range(3 * BLOCK)),
+        ((4 * BLOCK + 500, 5 * BLOCK - 500), None, [4], range(5 * BLOCK, LENGTH)),
+    ],
+    ids=["a loop that ends at the playhead", "leaving a short loop"],
+)
+def test_a_new_loop_waits_for_its_audio_without_a_gap(old, new, held, then):
+    mixer = Mixer(FRAMES)
+    mixer.controls = Controls(LENGTH, True, old, seek_to=5 * BLOCK - 2000, gains={LANES: (1.0, 0.0)})
+    deliver(mixer, 1, SINE, SINE, numbers=held)
+    pull(mixer, 1)
+    mixer.controls = replace(mixer.controls, loop=new)
+    mixer.receive(Delivery(1, LANES, {}, frozenset(mixer.controls.blocks(mixer.position, 3 * BLOCK))))
+    assert np.abs(pull(mixer, 10)).reshape(2, 10, -1).max(axis=2).min() > 0.1
+    deliver(mixer, 1, SINE, SINE)
+    pull(mixer, 20)
+    assert (mixer.starved, mixer.position in then) == (0, True)
 
 
 @pytest.mark.parametrize("loop", [(0, LENGTH), (5000, 5300), (BLOCK - 7, 3 * BLOCK + 11)])

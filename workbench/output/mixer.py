@@ -1,7 +1,7 @@
 """Mixes ready blocks for the sound device. It never waits, and it crossfades every change."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,6 +12,8 @@ from workbench.output.stage.ears import Ears
 from workbench.output.stage.stream import Stream
 
 _SEAM_FADE = np.linspace(0, 1, SEAM, dtype=np.float32)
+# Nearly half a second: time enough to render the next piece, and less than the first piece after a jump.
+_LEAD_PULLS = 40
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,12 +104,14 @@ class Mixer:
 
     def receive(self, delivery: Delivery) -> None:
         """Older generations stay for as long as they hold a block that no newer one has: stale beats silent."""
-        takes, covered = [], set[int]()
+        takes, covered, needed, voice = [], set[int](), delivery.still_needed, self._voice
+        if voice and voice.controls.loop != self.controls.loop:
+            needed = needed.union(self._lead(voice.controls))
         known = {take.generation: take for take in self._takes}
         earlier = known[delivery.generation].blocks if delivery.generation in known else {}
         known[delivery.generation] = _Take(delivery.generation, delivery.lanes, {**earlier, **delivery.blocks})
         for generation in sorted(known, reverse=True):
-            blocks = {n: audio for n, audio in known[generation].blocks.items() if n in delivery.still_needed}
+            blocks = {n: audio for n, audio in known[generation].blocks.items() if n in needed}
             if not covered.issuperset(blocks):
                 takes.append(_Take(generation, known[generation].lanes, blocks))
                 covered.update(blocks)
@@ -119,10 +123,10 @@ class Mixer:
         sought = controls.seek_number != self.seek_number
         if sought:
             self.position, self.seek_number = controls.seek_to, controls.seek_number
-        wanted = controls.playing and (bool(controls.loop) or self.position < controls.length)
-        voice = self._voice = self._newest_ready(controls) if wanted else None
-        if previous and wanted and not voice and not sought:
+        voice = self._voice = self._next_voice(controls, None if sought else previous)
+        if previous and self._wants_sound(controls) and not voice and not sought:
             self.starved += 1
+        controls = voice.controls if voice else controls
         changed = (voice and voice.identity) != (previous and previous.identity)
         start, self.peaks = self.position, self.peaks if voice else {}
         parts: list[tuple[_Voice, Array, Array | float]] = []
@@ -144,6 +148,25 @@ class Mixer:
         for part, audio, envelope in parts:
             part.add_feeds(feeds, audio, envelope)
         return self._stage.pull(feeds, controls.runs(start, 1)[0][0] if voice else None, controls.scene, self.ears)
+
+    def _wants_sound(self, controls: Controls) -> bool:
+        return controls.playing and (bool(controls.loop) or self.position < controls.length)
+
+    def _lead(self, controls: Controls) -> list[int]:
+        return controls.blocks(self.position, _LEAD_PULLS * self.frames)
+
+    def _next_voice(self, controls: Controls, going_on: _Voice | None) -> _Voice | None:
+        """A new way through the file is taken only with a lead in hand. Until then the old loop, or silence, holds."""
+        if not self._wants_sound(controls):
+            return None
+        is_new_way = not going_on or going_on.controls.loop != controls.loop
+        if is_new_way and not all(any(n in take.blocks for take in self._takes) for n in self._lead(controls)):
+            if not going_on:
+                return None
+            old_way = replace(controls, loop=going_on.controls.loop)
+            if self._wants_sound(old_way) and (voice := self._newest_ready(old_way)):
+                return voice
+        return self._newest_ready(controls)
 
     def _newest_ready(self, controls: Controls) -> _Voice | None:
         """It must also cover the pull after this one, in which it may have to fade out."""
