@@ -18,6 +18,8 @@ _PITCH_STEP = 0.002
 _WIDEST_PITCH_SEARCH = 0.12
 # Partials stray from exact multiples, and vibrato smears them, in proportion to their frequency.
 _PARTIAL_SPREAD = 0.004
+# This much of a Hann window's main lobe holds about 97% of a tone's energy.
+_STRONG_PART_OF_LOBE = 0.6
 
 
 @kernel
@@ -114,6 +116,18 @@ def _strongest_pitch(magnitude: Array, bin_hz: float, drawn_hz: float, reach: fl
 
 
 @kernel
+def _tooth_radius(centre_hz: float, pitch_hz: float, lobe_hz: float) -> float:
+    """Half the width of the band around one partial. `lobe_hz` is half the width of the window's main lobe.
+
+    The bands of a low note would merge at their full width, and take everything between the partials too.
+    They narrow to keep clear of a tone halfway between two partials, until bands and gaps are equally wide.
+    """
+    full = math.hypot(lobe_hz, _PARTIAL_SPREAD * centre_hz)
+    clear_of_halfway = pitch_hz / 2 - _STRONG_PART_OF_LOBE * lobe_hz
+    return min(full, max(clear_of_halfway, pitch_hz / 4))
+
+
+@kernel
 def draw_comb(
     canvas: Array,
     rows: Array,
@@ -139,7 +153,7 @@ def draw_comb(
         for harmonic in range(1, harmonics + 1):
             centre = harmonic * pitch
             above = min(max(np.searchsorted(rows, centre), 1), len(rows) - 1)
-            radius = max(math.hypot(tooth_hz, _PARTIAL_SPREAD * centre), 0.5 * (rows[above] - rows[above - 1]))
+            radius = max(_tooth_radius(centre, pitch, tooth_hz), 0.5 * (rows[above] - rows[above - 1]))
             low = np.searchsorted(rows, centre - outer * radius)
             highest = max(highest, np.searchsorted(rows, centre + outer * radius))
             _near_box(squares[low:highest], rows[low:highest], centre, centre, 1 / radius, gaps[time])
