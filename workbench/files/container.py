@@ -22,6 +22,7 @@ _DEMUXERS = (
 _OPTIONS = {
     "format_whitelist": _DEMUXERS,
     "protocol_whitelist": "file",
+    "export_all": "1",  # An MP4 then shows all of its tags, among them the names of its stems.
     # WAV packets this large make the cost per packet vanish, and still fit the processor's cache.
     "max_size": str(2**19),
 }

@@ -3,44 +3,101 @@
 import os
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 from workbench.errors import WorkbenchError
-from workbench.files.decode import audio_streams
 from workbench.files.messages import cannot_read, shown
+from workbench.files.tracks import audio_tracks, chosen_stream, track_notice
 from workbench.project.document import MOST_SOURCES
 from workbench.project.model import MIXTURE, Role, Source, unused_id
 from workbench.project.source_paths import demo_folder
 
-# Among several files the suffix decides, not the content: a damaged stem must be reported, not passed over.
+# The usual suffixes of every format that files/container.py admits. The Open dialog and folders both go by this list.
 _AUDIO_SUFFIX_LIST = (
-    ".aac .ac3 .aif .aifc .aiff .amr .ape .au .bwf .caf .dsf .flac .m4a .mka .mp2 .mp3 .mp4 .mpc .oga .ogg .opus "
-    ".rf64 .sph .tak .tta .w64 .wav .wave .webm .wma .wv"
+    ".3g2 .3gp .8svx .aa3 .aac .ac3 .adts .aif .aifc .aiff .amr .ape .asf .au .avi .awb .bwf .caf .dff .dsf .dts "
+    ".dtshd .eac3 .ec3 .f4a .f4v .flac .flv .ircam .latm .loas .m2a .m2ts .m4a .m4b .m4r .m4v .mka .mkv .mlp .mogg "
+    ".mov .mp1 .mp2 .mp3 .mp4 .mpa .mpc .mpeg .mpg .mts .mxf .nist .oga .ogg .ogv .oma .opus .ra .rf64 .rm .rmvb "
+    ".shn .snd .sox .sph .spx .tak .thd .ts .tta .vob .voc .w64 .wav .wave .weba .webm .wma .wmv .wv"
 )
 AUDIO_SUFFIXES = tuple(_AUDIO_SUFFIX_LIST.split())
+
+Grouping = Literal["one song", "separate songs", "unclear"]
+
 _CONTAINER_SUFFIXES = (".stem.mp4", ".stem.m4a")
-_CONTAINER_STEMS = ("drums", "bass", "other", "vocals")
+_MUSDB_STEMS = ("drums", "bass", "other", "vocals")
 _ACCOMPANIMENT_PARTS = {"drums", "bass", "other"}
+# The stems of a song differ in length by no more than a lossy codec's padding.
+_SAME_LENGTH_S = 0.1
+_STEM_WORD = re.compile(
+    r"(?<![a-z])(accompaniment|back(ing)?|bass|brass|cello|centre|choir|drum|flute|fx|guitar|gtr|harmonic|hat|high|"
+    r"image|instrument(al)?|key|kick|lead|low|melody|mid|noise|organ|other|pad|perc(ussion|ussive)?|piano|residual|"
+    r"rest|rhythm|sax|side|snare|source|speaker|speech|stem|string|synth|talker|tom|tonal|transient|trumpet|violin|"
+    r"vocal|voice|vox|background|foreground)s?(?![a-z])"
+)
 
 
 @dataclass(frozen=True)
-class _Track:
+class _Part:
+    """A mixture or a stem, before it has a role and an id."""
+
     name: str
     path: Path
-    stream: int = 0
+    stream: int
     is_mixture: bool = False
 
 
-def sources_for_opening(paths: Sequence[Path]) -> tuple[Source, ...]:
-    """The mixture, if there is one, and then the references."""
+def grouping(paths: Sequence[Path]) -> Grouping:
+    """What these files or folders are when opened together. Where it is "unclear", the user must be asked.
+
+    They are one song if one of them is its mixture, or if they are of one length and named like stems.
+    """
     paths = _absolute(paths)
-    tracks = [_Track(paths[0].name, paths[0], is_mixture=True)] if _is_one_plain_file(paths) else _tracks(paths)
-    mixtures = [Source(MIXTURE, "mixture", track.name, track.path) for track in tracks if track.is_mixture]
+    if _is_one_plain_file(paths):
+        return "one song"
+    parts = _parts(paths)
+    mixtures = [part for part in parts if part.is_mixture]
+    if len(mixtures) > 1:
+        return "separate songs"
+    if len({part.path for part in parts}) == 1 or (mixtures and not _is_container(mixtures[0].path)):
+        return "one song"
+    named_like_stems = sum(bool(_STEM_WORD.search(part.name.casefold())) for part in parts)
+    return "one song" if not mixtures and 2 * named_like_stems > len(parts) and _are_of_one_length(parts) else "unclear"
+
+
+def audio_files(paths: Sequence[Path]) -> list[Path]:
+    """The audio among these files and directly in these folders.
+
+    The suffix decides, not the content: a damaged stem must be reported, not passed over.
+    """
+    files = dict.fromkeys(file for path in paths for file in (_files_in(path) if is_folder(path) else [path]))
+    return [file for file in files if file.suffix.lower() in AUDIO_SUFFIXES and not file.name.startswith(".")]
+
+
+def file_source(source_id: str, role: Role, path: Path, track: int | None = None) -> Source:
+    """One file as a source: the track with this number, or else its default track."""
+    return Source(source_id, role, path.name, path, chosen_stream(path, track))
+
+
+def unread_tracks_notice(source: Source) -> str:
+    """A sentence on the other audio tracks of its file, or "". The tracks of a .stem.mp4 are no alternatives."""
+    return "" if _is_container(source.path) else track_notice(source.path, source.stream)
+
+
+def sources_for_opening(paths: Sequence[Path]) -> tuple[Source, ...]:
+    """The mixture, if there is one, and then the references. See `grouping` for whether the paths are one song."""
+    paths = _absolute(paths)
+    if _is_one_plain_file(paths):
+        parts = [_Part(paths[0].name, paths[0], _default_stream(paths[0]), is_mixture=True)]
+    else:
+        parts = _parts(paths)
+    mixtures = [Source(MIXTURE, "mixture", part.name, part.path, part.stream) for part in parts if part.is_mixture]
     if len(mixtures) > 1:
         first, second = (shown(source.path) for source in mixtures[:2])
         raise WorkbenchError(f"Both {first} and {second} hold a mixture: open one song at a time.")
-    stems = [track for track in tracks if not track.is_mixture]
+    stems = [part for part in parts if not part.is_mixture]
     return (*mixtures, *_numbered(stems, "reference", mixtures))
 
 
@@ -48,24 +105,27 @@ def stem_sources(paths: Sequence[Path], role: Role, existing: Sequence[Source]) 
     """The stems that `existing` does not yet have in this role."""
     paths = _absolute(paths)
     if _is_one_plain_file(paths):
-        tracks, skipped_roles = [_Track(paths[0].stem, paths[0])], {role}
+        parts, skipped_roles = [_stem(paths[0])], {role}
     else:
-        tracks, skipped_roles = [track for track in _tracks(paths) if not track.is_mixture], {role, "mixture"}
+        parts, skipped_roles = [part for part in _parts(paths) if not part.is_mixture], {role, "mixture"}
     known = {(source.path, source.stream) for source in existing if source.role in skipped_roles}
-    new = [track for track in tracks if (track.path, track.stream) not in known]
+    new = [part for part in parts if (part.path, part.stream) not in known]
     if not new:
-        cause = "the project already has all that is there" if tracks else "there is only a mixture"
+        cause = "the project already has all that is there" if parts else "there is only a mixture"
         raise WorkbenchError(f"No stems to add from {_listed(paths)}: {cause}.")
     return _numbered(new, role, existing)
 
 
 def microphone_sources(paths: Sequence[Path]) -> tuple[Source, ...]:
-    """One file for each microphone, in the order of the numbers in their names."""
+    """One file for each microphone, in the order of the numbers in their names. A folder stands for its files."""
 
     def natural(path: Path) -> list[str]:
         return [part.zfill(12) if part.isdigit() else part for part in re.split(r"(\d+)", path.name.casefold())]
 
-    return _numbered([_Track(path.stem, path) for path in sorted(_absolute(paths), key=natural)], "microphone", ())
+    files = [file for path in _absolute(paths) for file in (audio_files([path]) if is_folder(path) else [path])]
+    if not files:
+        raise _no_audio_in(paths)
+    return _numbered([_stem(file) for file in sorted(files, key=natural)], "microphone", ())
 
 
 def demo_sources() -> tuple[Source, ...]:
@@ -83,31 +143,61 @@ def _listed(paths: Sequence[Path]) -> str:
 
 
 def _is_one_plain_file(paths: Sequence[Path]) -> bool:
-    return len(paths) == 1 and not _is_folder(paths[0]) and not _is_container(paths[0])
+    return len(paths) == 1 and not is_folder(paths[0]) and not _is_container(paths[0])
 
 
-def _is_folder(path: Path) -> bool:
+def is_folder(path: Path) -> bool:
     try:
         return path.is_dir()
     except OSError as error:
         raise cannot_read(path, error) from error
 
 
+def _no_audio_in(paths: Sequence[Path]) -> WorkbenchError:
+    return WorkbenchError(f"There are no audio files in {_listed(paths)}.")
+
+
+def _default_stream(path: Path) -> int:
+    with suppress(WorkbenchError):  # The decoder reports a bad file, if it is ever needed.
+        return chosen_stream(path)
+    return 0
+
+
+def _stem(path: Path) -> _Part:
+    return _Part(path.stem, path, _default_stream(path))
+
+
+def _are_of_one_length(parts: Sequence[_Part]) -> bool:
+    durations_s = [audio_tracks(part.path)[part.stream].duration_s or 0.0 for part in parts]
+    return max(durations_s) - min(durations_s) <= _SAME_LENGTH_S
+
+
 def _is_container(path: Path) -> bool:
-    return path.name.lower().endswith(_CONTAINER_SUFFIXES) and audio_streams(path) == 1 + len(_CONTAINER_STEMS)
+    return bool(_container_stems(path))
 
 
-def _tracks(paths: Sequence[Path]) -> list[_Track]:
-    files = dict.fromkeys(file for path in paths for file in (_files_in(path) if _is_folder(path) else [path]))
-    audio = [file for file in files if file.suffix.lower() in AUDIO_SUFFIXES and not file.name.startswith(".")]
+def _container_stems(path: Path) -> Sequence[str]:
+    """The names of the stems that follow the mixture in a .stem.mp4. Any other file has none."""
+    if not path.name.lower().endswith(_CONTAINER_SUFFIXES):
+        return ()
+    titles = [track.title for track in audio_tracks(path)[1:]]
+    # MUSDB's .stem.mp4 files say "Vox" where its folders of the same songs say "vocals". Both get the folders' names.
+    folded = tuple(title.casefold().replace("vox", "vocals") for title in titles)
+    if folded in (_MUSDB_STEMS, ("",) * len(_MUSDB_STEMS)):
+        return _MUSDB_STEMS
+    return [title or f"stem {number}" for number, title in enumerate(titles, 1)]
+
+
+def _parts(paths: Sequence[Path]) -> list[_Part]:
+    audio = audio_files(paths)
     if not audio:
-        raise WorkbenchError(f"There are no audio files in {_listed(paths)}.")
+        raise _no_audio_in(paths)
     # MUSDB adds sums of its stems, which would count those twice.
     names = {file.stem.lower() for file in audio}
     sums = {"linear_mixture"} if len(names) > 1 else set()
     if names >= _ACCOMPANIMENT_PARTS:
         sums.add("accompaniment")
-    return [track for file in audio if file.stem.lower() not in sums for track in _tracks_in(file)]
+    return [part for file in audio if file.stem.lower() not in sums for part in _parts_in(file)]
 
 
 def _files_in(folder: Path) -> list[Path]:
@@ -117,18 +207,20 @@ def _files_in(folder: Path) -> list[Path]:
         raise cannot_read(folder, error) from error
 
 
-def _tracks_in(file: Path) -> list[_Track]:
-    mixture = _Track(file.name, file, is_mixture=True)
-    if _is_container(file):
-        return [mixture, *(_Track(name, file, stream) for stream, name in enumerate(_CONTAINER_STEMS, 1))]
-    return [mixture if file.stem.lower() == MIXTURE else _Track(file.stem, file)]
+def _parts_in(file: Path) -> list[_Part]:
+    if names := _container_stems(file):
+        stems = [_Part(name, file, stream) for stream, name in enumerate(names, 1)]
+        return [_Part(file.name, file, 0, is_mixture=True), *stems]
+    if file.stem.lower() == MIXTURE:
+        return [_Part(file.name, file, _default_stream(file), is_mixture=True)]
+    return [_stem(file)]
 
 
-def _numbered(tracks: Sequence[_Track], role: Role, existing: Sequence[Source]) -> tuple[Source, ...]:
-    if (count := len(existing) + len(tracks)) > MOST_SOURCES:
-        raise cannot_read(tracks[0].path.parent, f"that makes {count} sources, and the limit is {MOST_SOURCES}")
+def _numbered(parts: Sequence[_Part], role: Role, existing: Sequence[Source]) -> tuple[Source, ...]:
+    if (count := len(existing) + len(parts)) > MOST_SOURCES:
+        raise cannot_read(parts[0].path.parent, f"that makes {count} sources, and the limit is {MOST_SOURCES}")
     sources = list(existing)
-    for track in tracks:
+    for part in parts:
         fresh = unused_id(role, (source.id for source in sources))
-        sources.append(Source(fresh, role, track.name, track.path, track.stream))
+        sources.append(Source(fresh, role, part.name, part.path, part.stream))
     return tuple(sources[len(existing) :])
