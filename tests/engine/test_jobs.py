@@ -1,6 +1,8 @@
+import math
 import queue
 import threading
 from contextlib import closing
+from types import SimpleNamespace
 
 import pytest
 
@@ -85,3 +87,28 @@ def test_a_spared_thread_takes_no_job_until_it_is_wanted_again(results):
         assert second_started.wait(10)
         release_first.set()
         release_second.set()
+
+
+def test_a_job_that_is_wanted_again_just_as_it_is_cancelled_is_not_lost(pool, results, monkeypatch):
+    job, started, released = held("first", results, key="same")
+    pool.want([job])
+    started.wait(10)
+    pool.want([])
+    wish = threading.Thread(target=pool.want, args=([Job(lambda _: "second", results.put, key="same")],))
+
+    def clock_that_lets_the_wish_in():
+        """The pool reads the clock after it has found the job unwanted, and before it cancels it."""
+        monkeypatch.undo()
+        wish.start()
+        wish.join(0.05)
+        return math.inf
+
+    monkeypatch.setattr("workbench.engine.jobs.time", SimpleNamespace(monotonic=clock_that_lets_the_wish_in))
+    released.set()
+    assert results.get(timeout=5) == "second"
+
+
+def test_a_job_that_is_wanted_again_as_its_result_arrives_runs_again(pool, results):
+    again = Job(lambda _: "second", results.put, key="same")
+    pool.want([Job(lambda _: "first", lambda _: pool.want([again]), key="same")])
+    assert results.get(timeout=5) == "second"

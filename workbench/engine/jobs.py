@@ -46,6 +46,14 @@ class Job:
     """The progress last reported."""
 
 
+@dataclass(eq=False)
+class _Run:
+    owner: Hashable
+    job: Job
+    stands_in: bool = True
+    """Whether its result is still to come, so that a new wish with its key need not start another job."""
+
+
 class Pool:
     def __init__(
         self,
@@ -60,7 +68,7 @@ class Pool:
         self._changed = threading.Condition()
         self._waiting: dict[Hashable, list[Job]] = {}
         self._wanted: dict[Hashable, set[Hashable]] = {}
-        self._running: list[tuple[Hashable, Job]] = []
+        self._running: list[_Run] = []
         self._closed = False
         self._most_at_once = threads
         self._threads = [threading.Thread(target=self._serve, name=name, daemon=True) for _ in range(threads)]
@@ -71,7 +79,7 @@ class Pool:
         """Replace this owner's wishes. They start in order, and owners take turns."""
         jobs = list(jobs)
         with self._changed:
-            running = {job.key for its_owner, job in self._running if its_owner == owner}
+            running = {run.job.key for run in self._running if run.owner == owner and run.stands_in}
             self._wanted[owner] = {job.key for job in jobs}
             self._waiting[owner] = [job for job in jobs if job.key not in running]
             self._changed.notify_all()
@@ -92,8 +100,8 @@ class Pool:
     def cancel(self) -> None:
         """Want nothing any more, for any owner. A job that still runs will not stand in for a later one."""
         with self._changed:
-            for _, job in self._running:
-                job.key = object()
+            for run in self._running:
+                run.stands_in = False
             self._waiting.clear()
             self._wanted.clear()
 
@@ -106,7 +114,7 @@ class Pool:
     def fraction(self) -> float | None:
         """The progress of the oldest running job, if it has reported any."""
         with self._changed:
-            return self._running[0][1].fraction if self._running else None
+            return self._running[0].job.fraction if self._running else None
 
     def close(self) -> None:
         """Cancel everything, and give jobs a moment to remove what they have half written."""
@@ -121,13 +129,13 @@ class Pool:
             os.nice(_POLITENESS)
             with suppress(OSError):  # Batch threads do not push the window off its core each time they wake.
                 os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
-        while entry := self._take():
-            self._run(*entry)
+        while run := self._take():
+            self._run(run)
             with self._changed:
-                self._running.remove(entry)
-            del entry
+                self._running.remove(run)
+            del run
 
-    def _take(self) -> tuple[Hashable, Job] | None:
+    def _take(self) -> _Run | None:
         with self._changed:
             self._changed.wait_for(
                 lambda: self._closed or (any(self._waiting.values()) and len(self._running) < self._most_at_once)
@@ -136,18 +144,21 @@ class Pool:
                 return None
             owner = next(owner for owner, jobs in self._waiting.items() if jobs)
             jobs = self._waiting[owner] = self._waiting.pop(owner)
-            self._running.append((owner, jobs.pop(0)))
+            self._running.append(_Run(owner, jobs.pop(0)))
             return self._running[-1]
 
-    def _run(self, owner: Hashable, job: Job) -> None:
+    def _run(self, run: _Run) -> None:
+        job = run.job
         deadline = time.monotonic() + job.grace_s
 
         def progress(fraction: float) -> None:
             job.fraction = fraction
-            if self._closed or (job.key not in self._wanted.get(owner, ()) and time.monotonic() >= deadline):
-                # From here on this run no longer stands in for its key, should that be wanted again.
-                job.key = object()
-                raise Cancelled
+            # Under the lock, a new wish comes either in time to keep this run going, or late enough to start another.
+            with self._changed:
+                is_wanted = run.stands_in and job.key in self._wanted.get(run.owner, ())
+                if self._closed or (not is_wanted and time.monotonic() >= deadline):
+                    run.stands_in = False
+                    raise Cancelled
 
         try:
             outcome = partial(job.done, job.work(progress))
@@ -155,5 +166,8 @@ class Pool:
             return
         except Exception as error:
             outcome = partial(job.failed or self._failed, as_problem(error))
+        # Whoever receives the outcome may want the same key again at once.
+        with self._changed:
+            run.stands_in = False
         if not self._closed:
             self._dispatch(outcome)
