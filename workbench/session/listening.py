@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from workbench.dsp.filters import bandpass
 from workbench.engine.jobs import Job
 from workbench.engine.rendition import Rendition
-from workbench.engine.signals import Filtered, Signal, Sum, Windowed
+from workbench.engine.signals import Filtered, Signal, Windowed
 from workbench.errors import WorkbenchError
 from workbench.output.player import Player
 from workbench.output.stage.ears import Ears
@@ -96,19 +96,17 @@ class Listening:
         return self._session.project.gains(rendition.lanes) or {MIXTURE: 1.0}
 
     def heard(self) -> Callable[[Rendition], Signal]:
-        """A function for a worker: what is being heard now, taken from a rendition of the present project."""
-        audition, alone, computed, hears_stage = self.audition, self.alone, self.computed, self.hears_stage
+        """A function for a worker: the present work's audible mix. A snapshot that is being heard plays no part."""
+        alone, computed, binaural = self.alone, self.computed, self.binaural
         selection = self.selection if self.selection_alone else None
 
         def signal(rendition: Rendition) -> Signal:
             signals = {**rendition.signals, **computed}
-            if audition:
-                return Sum([audition.heard], [audition.gain])
             if selection:
                 return _patch(signals.get(selection.address, rendition.mixture), selection)
             if alone and alone in signals:
                 return signals[alone]
-            if hears_stage:
+            if binaural:
                 return stage_mix(rendition)
             gains = rendition.project.gains(rendition.lanes) or {MIXTURE: 1.0}
             if not any(gains.values()):
