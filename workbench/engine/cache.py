@@ -5,8 +5,11 @@ from collections import OrderedDict
 from collections.abc import Hashable
 from dataclasses import fields, is_dataclass
 from typing import Any
+from weakref import WeakValueDictionary
 
 import numpy as np
+
+from workbench.engine.sharing import SharedWork
 
 _OVERHEAD_BYTES = 200
 
@@ -28,7 +31,13 @@ class Cache:
         self.limit_bytes = limit_bytes
         self.used_bytes = 0
         self._entries: OrderedDict[Hashable, tuple[Any, int]] = OrderedDict()
+        self._shared: WeakValueDictionary[str, SharedWork] = WeakValueDictionary()
         self._lock = threading.Lock()
+
+    def shared_work(self, key: str) -> SharedWork:
+        """The same object for all who use this key at one time. Every edit makes new nodes, and they meet here."""
+        with self._lock:
+            return self._shared.setdefault(key, SharedWork())
 
     def get(self, key: Hashable) -> Any:
         """The value, or None."""

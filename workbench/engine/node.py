@@ -1,7 +1,9 @@
 """One step at work: it feeds a separator with blocks, and caches what comes out."""
 
 from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import replace
+from functools import cached_property
 from itertools import groupby
 from typing import Any
 
@@ -9,6 +11,9 @@ import numpy as np
 
 from workbench.arrays import Audio, Progress
 from workbench.engine.cache import Cache, size_of
+from workbench.engine.cancellation import cancellable, check_cancelled
+from workbench.engine.fit_reader import FitReader
+from workbench.engine.plan import SHORTEST_SPAN, Plan, Steps, StepUse, efficient_span, joined, needs_chunks, round_up
 from workbench.engine.scan import spans
 from workbench.engine.signals import Scope, Signal, common_channels, content_key, read_together
 from workbench.parameters import Stage
@@ -25,6 +30,12 @@ def layout_of(inputs: Sequence[Signal], origin: Signal | None) -> Layout:
 
 
 class Node:
+    """A step renders in one of two ways.
+
+    For playback, and in chains with little context, it renders just the span that is asked for.
+    Otherwise it renders chunks on a fixed grid, which neighbouring reads and other threads share.
+    """
+
     def __init__(self, separator: Separator, inputs: Sequence[Signal], origin: Signal | None, cache: Cache) -> None:
         self.separator = separator
         self.sources = [*inputs, origin] if origin else list(inputs)
@@ -33,9 +44,14 @@ class Node:
         self.context = separator.context(self.layout)
         self.segment = separator.segment(self.layout)
         self._part = separator.part(self.layout)
+        self._block = self._part or CACHE_BLOCK
+        self.chunk = self.segment or efficient_span(self.context)
         self.key = self._key("render")
         self.fitted: Any = None
         self._cache = cache
+        self._analysis_key = self._key("analyse")
+        self._chunks = cache.shared_work(self.key)
+        self._analyses = cache.shared_work(self._analysis_key)
 
     def _key(self, stage: Stage) -> str:
         keys = [signal.key for signal in self.sources]
@@ -48,10 +64,21 @@ class Node:
         key = self._key("fit")
         known = fits.get(key)
         if known is None:
-            progress(0.0)
-            known = (self.separator.fit(lambda a, b: self._material(a, b, Scope()), self.layout, progress),)
+            known = (self._run_fit(progress),)
             fits.put(key, known)
         self.fitted = known[0]
+
+    def _run_fit(self, progress: Progress) -> Any:
+        latest = 0.0
+
+        def report(fraction: float) -> None:
+            nonlocal latest
+            latest = fraction
+            progress(fraction)
+
+        report(0.0)
+        with closing(FitReader(self.sources)) as reader, cancellable(lambda: progress(latest)):
+            return self.separator.fit(lambda start, stop: self._material(reader.read(start, stop)), self.layout, report)
 
     def report(self) -> Report:
         """The same object for as long as the step is unchanged, which spares the window from drawing it again."""
@@ -61,48 +88,62 @@ class Node:
             self._cache.put((self.key, "report"), report)
         return report
 
-    def _material(self, start: int, stop: int, scope: Scope) -> tuple[tuple[Audio, ...], Audio | None]:
-        shape = (self.layout.channels, stop - start)
-        audio = [
-            piece if piece.shape == shape else np.repeat(piece, shape[0], axis=0)
-            for piece in read_together(self.sources, start, stop, scope)
-        ]
+    def _material(self, pieces: Sequence[Audio]) -> tuple[tuple[Audio, ...], Audio | None]:
+        """The inputs and the origin, from a piece of each source. Mono pieces are spread over the step's channels."""
+        channels = self.layout.channels
+        audio = [piece if len(piece) == channels else np.repeat(piece, channels, axis=0) for piece in pieces]
         return tuple(audio[: self.layout.inputs]), audio[-1] if len(audio) > self.layout.inputs else None
+
+    def block(self, start: int, stop: int, scope: Scope) -> Block:
+        """Any span, without its analysis."""
+        inputs, origin = self._material(read_together(self.sources, start - self.context, stop + self.context, scope))
+        return Block(self.layout, start, stop, self.context, inputs, origin, self.fitted)
 
     def blocks(self, start: int, stop: int, scope: Scope) -> list[Block]:
         """Consecutive blocks, ready to render, that cover the span: itself, or whole parts of segments."""
         if not self.segment:
             return [self.block(start, stop, scope)]
-        key, blocks = self._key("analyse"), []
-        for first in range(start - start % self.segment, stop, self.segment):
-            whole = first, first + self.segment
-            span = max(whole[0], start - start % self._part), min(whole[1], stop + -stop % self._part)
-            block = self.block(*span, scope)
-            analysis = self._cache.get((key, first, self.context))
-            if analysis is None:
-                analysis = self.separator.analyse(block if span == whole else self.block(*whole, scope))
-                if scope.keep or size_of(analysis) <= _SMALL_ANALYSIS_BYTES:
-                    self._cache.put((key, first, self.context), analysis)
-            blocks.append(replace(block, analysis=analysis))
-        return blocks
+        pieces = spans(start - start % self._part, round_up(stop, self._part), self.segment)
+        return [self._analysed(self.block(*piece, scope), scope) for piece in pieces]
 
-    def block(self, start: int, stop: int, scope: Scope) -> Block:
-        """Any span, without its analysis."""
-        inputs, origin = self._material(start - self.context, stop + self.context, scope)
-        return Block(self.layout, start, stop, self.context, inputs, origin, self.fitted)
+    def _analysed(self, block: Block, scope: Scope) -> Block:
+        """The block with the analysis of the segment that it lies in."""
+        if not self.segment:
+            return block
+        first = block.start - block.start % self.segment
+        key = (self._analysis_key, first, self.context)
+
+        def whole_segment() -> Block:
+            is_whole = block.stop - block.start == self.segment
+            return block if is_whole else self.block(first, first + self.segment, scope)
+
+        def analyse(segment: Block) -> Any:
+            analysis = self.separator.analyse(segment)
+            if scope.keep or size_of(analysis) <= _SMALL_ANALYSIS_BYTES:
+                self._cache.put(key, analysis)
+            return analysis
+
+        analysis = self._analyses.task(key).result(lambda: self._cache.get(key), whole_segment, analyse)
+        return replace(block, analysis=analysis)
 
     def read(self, output: int, start: int, stop: int, scope: Scope) -> Audio:
         first, last, outputs = scope.recent.get(self.key, (0, 0, ()))
         if not first <= start < stop <= last:
-            first, last, outputs = scope.recent[self.key] = self._gather(start, stop, scope)
+            check_cancelled()
+            plan = scope.plan or Plan(start, stop, {})
+            if self._renders_chunks(stop - start, scope, plan):
+                return self._read_chunks(output, start, stop, scope, plan)
+            first, last = (start, stop) if scope.keep else plan.widened(self.key, start, stop)
+            first, last, outputs = self._gather(max(first, 0), min(last, self.layout.length), scope)
+            scope.recent[self.key] = (first, last, outputs)
         return outputs[output][:, start - first : stop - first]
 
     def _gather(self, start: int, stop: int, scope: Scope) -> tuple[int, int, Sequence[Audio]]:
         """All outputs over a span that includes this one. Adjacent misses are rendered as one, to share context."""
-        size = self._part or CACHE_BLOCK
-        cached = {index: self._cache.get((self.key, index)) for index in range(start // size, (stop - 1) // size + 1)}
+        size = self._block
+        cached = self._cached_blocks(start, stop)
         if not scope.keep and not self.segment and not any(cached.values()):
-            return start, stop, self.separator.render(self.block(start, stop, scope))
+            return start, stop, self._render(self.block(start, stop, scope), scope)
         pieces: list[Sequence[Audio]] = []
         for missing, run in groupby(cached, key=lambda index: cached[index] is None):
             indices = list(run)
@@ -111,15 +152,83 @@ class Node:
                 continue
             first, last = indices[0] * size, (indices[-1] + 1) * size
             # A segment at a time, since its analysis may be many times the size of its audio.
-            for (block,) in (self.blocks(*span, scope) for span in spans(first, last, self.segment or last)):
-                pieces.append(self.separator.render(block))
-                for offset in range(0, block.stop - block.start, size) if scope.keep else ():
-                    parts = tuple(audio[:, offset : offset + size].copy() for audio in pieces[-1])
-                    self._cache.put((self.key, (block.start + offset) // size), parts)
-        outputs = (
-            pieces[0] if len(pieces) == 1 else [np.concatenate(parts, axis=1) for parts in zip(*pieces, strict=True)]
-        )
-        return min(cached) * size, (max(cached) + 1) * size, outputs
+            for span in spans(first, last, self.segment or last):
+                pieces.append(self._render(self.block(*span, scope), scope))
+        return min(cached) * size, (max(cached) + 1) * size, _end_to_end(pieces)
+
+    def _render(self, block: Block, scope: Scope) -> Sequence[Audio]:
+        """All outputs of a block, which also enter the cache if the scope says so."""
+        check_cancelled()
+        outputs = self.separator.render(self._analysed(block, scope))
+        if scope.keep:
+            self._keep(block.start, outputs)
+        return outputs
+
+    def _keep(self, start: int, outputs: Sequence[Audio]) -> None:
+        for offset in range(0, outputs[0].shape[1], self._block):
+            parts = tuple(audio[:, offset : offset + self._block].copy() for audio in outputs)
+            self._cache.put((self.key, (start + offset) // self._block), parts)
+
+    def _cached_blocks(self, start: int, stop: int) -> dict[int, Any]:
+        """By index, the outputs of each block that the span touches, or None where the cache lacks them."""
+        return {index: self._cache.get((self.key, index)) for index in _touching(start, stop, self._block)}
+
+    def _renders_chunks(self, length: int, scope: Scope, plan: Plan) -> bool:
+        if self._part == self.chunk:
+            return True  # The method cannot render less than that.
+        if scope.passes == "several" and not scope.keep:
+            return self.context > 0
+        # Rounding a short read up to a chunk would delay playback's answer to a slider.
+        is_long = length >= self.chunk or (plan.is_long and not scope.keep)
+        return is_long and (needs_chunks(plan.steps) or not self._chunks.spool.is_empty)
+
+    def _read_chunks(self, output: int, start: int, stop: int, scope: Scope, plan: Plan) -> Audio:
+        self._chunks.hold(_touching(*plan.needed_soon(self.key, start, stop), self.chunk))
+        waiting = {index: self._chunks.task(index) for index in _touching(start, stop, self.chunk)}
+        pieces: dict[int, Audio] = {}
+        while waiting:
+            # Chunks that another thread has begun come last, so that this one does not idle meanwhile.
+            index = min(waiting, key=lambda index: waiting[index].begun)
+            first = index * self.chunk
+            audio = self._chunk_outputs(index, scope, plan)[output]
+            pieces[index] = audio[:, max(0, start - first) : stop - first]
+            del waiting[index]
+        return _end_to_end([[pieces[index]] for index in sorted(pieces)])[0]
+
+    def _chunk_outputs(self, index: int, scope: Scope, plan: Plan) -> Sequence[Audio]:
+        start = index * self.chunk
+        stop = min(start + self.chunk, round_up(self.layout.length, self._block))
+
+        def find() -> Sequence[Audio] | None:
+            cached = list(self._cached_blocks(start, stop).values())
+            return _end_to_end(cached) if all(cached) else self._chunks.spool.get(index)
+
+        def render(block: Block) -> Sequence[Audio]:
+            outputs = self._render(block, scope)
+            if self._is_worth_spooling(scope, plan):
+                self._chunks.spool.put(index, outputs)
+            return outputs
+
+        return self._chunks.task(index).result(find, lambda: self.block(start, stop, scope), render)
+
+    def _is_worth_spooling(self, scope: Scope, plan: Plan) -> bool:
+        """Whether a chunk is likely to be needed again after its readers have moved on."""
+        if scope.passes == "unknown":
+            # Tiles are read in any order, and each needs this step far into its neighbours.
+            return not scope.keep and plan.reach(self.key) >= SHORTEST_SPAN
+        return scope.passes == "several"
+
+
+def _touching(start: int, stop: int, size: int) -> range:
+    """The indices of the pieces of this size that a span touches."""
+    return range(start // size, (stop - 1) // size + 1)
+
+
+def _end_to_end(pieces: Sequence[Sequence[Audio]]) -> Sequence[Audio]:
+    """Join consecutive pieces, each of which holds the same outputs."""
+    if len(pieces) == 1:
+        return pieces[0]
+    return [np.concatenate(parts, axis=1) for parts in zip(*pieces, strict=True)]
 
 
 class StemSignal(Signal):
@@ -127,8 +236,13 @@ class StemSignal(Signal):
         layout = node.layout
         super().__init__(content_key(node.key, output), layout.rate, layout.channels, layout.length, node.sources)
         self.context += node.context
-        self.segment = max(self.segment, node.segment)
         self._node, self._output = node, output
+
+    @cached_property
+    def steps(self) -> Steps:
+        node = self._node
+        earlier = joined((signal.steps for signal in node.sources), node.context)
+        return {**earlier, node.key: StepUse(node.context, node.chunk, segmented=node.segment > 0)}
 
     def _read(self, start: int, stop: int, scope: Scope) -> Audio:
         return self._node.read(self._output, start, stop, scope)

@@ -10,7 +10,9 @@ import numpy as np
 
 from workbench.arrays import Array, Audio, Progress, no_progress
 from workbench.engine.cache import Cache
+from workbench.engine.cancellation import acquired, check_cancelled
 from workbench.engine.node import Node
+from workbench.engine.plan import Plan, efficient_span, round_up
 from workbench.engine.signals import Scope, Signal, content_key
 from workbench.engine.weights import load_model, weights_key
 from workbench.errors import Cancelled, WorkbenchError
@@ -52,6 +54,8 @@ class PretrainedNode(Node):
         except WorkbenchError as problem:  # Raised by `fit`, so that later steps keep their inputs and merely wait.
             self._problem = problem
         super().__init__(separator, inputs, origin, cache)
+        # A span also reads the estimates of both its neighbours, so it should be several segments long.
+        self.chunk = round_up(efficient_span(self.context), self.segment)
         self._segments = range(-(-self.layout.length // self.segment))
         # Only the inner part of the context is used, since a model is least sure near the ends of what it sees.
         self._fade = self.context // 4
@@ -92,7 +96,7 @@ class PretrainedNode(Node):
         for index in self._segments:
             progress(self.fraction_done)
             if index not in self._ledger.keys:
-                with self._lock(index):
+                with acquired(self._lock(index)):
                     self._estimate(index, progress)
 
     def _lock(self, index: int) -> threading.Lock:
@@ -102,13 +106,17 @@ class PretrainedNode(Node):
         first, last = (start - self._fade) // self.segment, (stop - 1 + self._fade) // self.segment
         return self._segments[max(first, 0) : max(last + 1, 0)]
 
+    def _renders_chunks(self, length: int, scope: Scope, plan: Plan) -> bool:
+        """Estimates are shared already, and a chunk would wait for segments that `is_ready` has not vouched for."""
+        return False
+
     def _gather(self, start: int, stop: int, scope: Scope) -> tuple[int, int, Sequence[Audio]]:
         total: Array | float = 0.0
         weights = np.zeros(stop - start, np.float32)
         # Segments that another thread is computing come last, so that this one does not idle meanwhile.
         for index in sorted(self._touching(start, stop), key=lambda index: self._lock(index).locked()):
-            with self._lock(index):
-                estimate = self._estimate(index)
+            with acquired(self._lock(index)):
+                estimate = self._estimate(index, plan=scope.plan)
             begins, ends = index * self.segment - self._fade, (index + 1) * self.segment + self._fade
             first, last = max(start, begins), min(stop, ends)
             samples = np.arange(first, last)
@@ -119,11 +127,11 @@ class PretrainedNode(Node):
             weights[first - start : last - start] += ramp
         return start, stop, self.separator.render(replace(self.block(start, stop, scope), analysis=total / weights))
 
-    def _estimate(self, index: int, progress: Progress = no_progress) -> Array:
+    def _estimate(self, index: int, progress: Progress = no_progress, plan: Plan | None = None) -> Array:
         """Over a segment and its fades. The caller holds the segment's lock."""
         if index in self._ledger.keys and (known := self._find(self._ledger.keys[index])) is not None:
             return known
-        block = self.block(index * self.segment, (index + 1) * self.segment, Scope(keep=False))
+        block = self.block(index * self.segment, (index + 1) * self.segment, Scope(keep=False, plan=plan))
         # Named after the samples themselves, so that it also serves a moved file, or an array from Python.
         samples = [hashlib.blake2b(np.ascontiguousarray(audio).data).digest() for audio in block.inputs]
         settings = self.separator.values_up_to("analyse")
@@ -142,9 +150,10 @@ class PretrainedNode(Node):
         def report(share_of_segment: float) -> None:
             if _exiting.is_set():
                 raise Cancelled
+            check_cancelled()
             progress(self.fraction_done + share_of_segment / len(self._segments))
 
-        with _RUNS:
+        with acquired(_RUNS):
             whole = self._pretrained.estimate(block, report)
         unused = self.context - self._fade
         return whole[..., unused : whole.shape[-1] - unused].copy()

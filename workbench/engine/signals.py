@@ -5,12 +5,14 @@ import math
 import uuid
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
 from workbench.arrays import Array, Audio
+from workbench.engine.plan import Plan, Steps, joined
 from workbench.errors import WorkbenchError
 
 if TYPE_CHECKING:
@@ -39,7 +41,12 @@ class Scope:
 
     keep: bool = True
     """Whether results enter the cache. Whole-file scans pass False, so as not to evict what playback needs."""
+    passes: Literal["one", "several", "unknown"] = "unknown"
+    """How often the reader goes over the signal, which tells whether rendered chunks are worth spooling."""
     recent: dict[str, tuple[int, int, Sequence[Audio]]] = field(default_factory=dict)
+    """By node key, the latest span that a step rendered, with all its outputs."""
+    plan: Plan | None = None
+    """The outermost read sets this for the reads that it causes."""
 
 
 class Signal(ABC):
@@ -50,8 +57,6 @@ class Signal(ABC):
         self.depth: int = max((signal.depth + 1 for signal in inputs), default=0)
         self.context: int = max((signal.context for signal in inputs), default=0)
         """How far beyond a span the whole chain reads."""
-        self.segment: int = max((signal.segment for signal in inputs), default=0)
-        """The longest unit in which the chain computes, or 0."""
         self.channel_names: tuple[str, ...] = next(
             (signal.channel_names for signal in inputs if len(signal.channel_names) == channels), ()
         )
@@ -60,10 +65,18 @@ class Signal(ABC):
 
     def read(self, start: int, stop: int, scope: Scope | None = None) -> Audio:
         """Samples `start` to `stop`, zero outside the signal. The result may be shared: never write to it."""
+        if scope is None or scope.plan is None:
+            return read_together([self], start, stop, scope or Scope())[0]
         first, last = max(start, 0), min(stop, self.length)
         if first >= last:
             return np.zeros((self.channels, stop - start), np.float32)
-        return padded(self._read(first, last, scope or Scope()), first - start, stop - last)
+        return padded(self._read(first, last, scope), first - start, stop - last)
+
+    @cached_property
+    def steps(self) -> Steps:
+        """The steps that a read of this signal runs."""
+        own_context = self.context - max((signal.context for signal in self._inputs), default=0)
+        return joined((signal.steps for signal in self._inputs), own_context)
 
     @property
     def channel_labels(self) -> tuple[str, ...]:
@@ -80,9 +93,15 @@ class Signal(ABC):
         """A non-empty span inside the signal."""
 
 
+def steps_behind(signals: Sequence[Signal]) -> Steps:
+    return joined(signal.steps for signal in signals)
+
+
 def read_together(signals: Sequence[Signal], start: int, stop: int, scope: Scope) -> list[Audio]:
-    """Read the deepest first: its context makes its span the widest, which then serves the others."""
-    order = sorted(range(len(signals)), key=lambda index: -signals[index].depth)
+    """Read one span of each signal. The one with the most context goes first, since its reads serve the others."""
+    if scope.plan is None:
+        scope = replace(scope, plan=Plan(start, stop, steps_behind(signals)))
+    order = sorted(range(len(signals)), key=lambda index: (-signals[index].context, -signals[index].depth))
     results = {index: signals[index].read(start, stop, scope) for index in order}
     return [results[index] for index in range(len(signals))]
 
