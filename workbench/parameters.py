@@ -14,6 +14,7 @@ from functools import cache
 from typing import Any, Literal, Self, get_type_hints
 
 from workbench.errors import WorkbenchError
+from workbench.typed_text import AmbiguousNumber, Spelling, parse_choice, parse_number
 
 Stage = Literal["fit", "analyse", "render"]
 STAGES: tuple[Stage, ...] = ("fit", "analyse", "render")
@@ -63,12 +64,19 @@ class Number(Parameter):
     """What the window shows for a 0 that is no amount, such as "automatic"."""
 
     def parse(self, value: Any) -> float:
-        number = float(value)
-        if isinstance(value, bool) or not self.minimum <= number <= self.maximum:
-            raise ValueError
-        if self.integer and not number.is_integer():
+        number = self.read(value) if isinstance(value, str) else float(value)
+        if isinstance(value, bool) or not self.allows(number):
             raise ValueError
         return int(number) if self.integer else number
+
+    def read(self, text: str, spelling: Spelling | None = None) -> float:
+        """The number that typed text stands for, which may lie outside the range. Raises ValueError."""
+        if self.zero and text.strip().casefold() == self.zero.casefold():
+            return 0.0
+        return parse_number(text, self.unit, spelling, self.allows)
+
+    def allows(self, number: float) -> bool:
+        return self.minimum <= number <= self.maximum and (not self.integer or number.is_integer())
 
     def domain(self) -> str:
         kind = "a whole number" if self.integer else "a number"
@@ -81,9 +89,9 @@ class Choice(Parameter):
     """Each value with its label."""
 
     def parse(self, value: Any) -> str:
-        if value not in self.options:
-            raise ValueError
-        return str(value)
+        if not isinstance(value, str):
+            raise TypeError
+        return parse_choice(str(value), self.options)
 
     def domain(self) -> str:
         return "one of " + ", ".join(self.options)
@@ -92,7 +100,7 @@ class Choice(Parameter):
 @dataclass(frozen=True)
 class Switch(Parameter):
     def parse(self, value: Any) -> bool:
-        return ("false", "0", "no", "off", "true", "1", "yes", "on").index(str(value).lower()) >= 4
+        return ("false", "0", "no", "off", "true", "1", "yes", "on").index(str(value).strip().lower()) >= 4
 
     def domain(self) -> str:
         return "true or false"
@@ -159,6 +167,8 @@ class Parameters:
     def _parse(name: str, parameter: Parameter, value: Any) -> Any:
         try:
             return parameter.parse(value)
+        except AmbiguousNumber as error:
+            raise WorkbenchError(f"{name}: {error}") from None
         except (TypeError, ValueError, OverflowError, RecursionError):
             raise WorkbenchError(f"{name} must be {parameter.domain()}, not {value!r:.60}") from None
 

@@ -15,7 +15,6 @@ from workbench.separators.registry import METHODS
 from workbench.session import chain
 from workbench.session.listening import Selection
 from workbench.ui.panels.recipe_dialog import RecipeDialog
-from workbench.ui.widgets.number import typed_number
 
 
 @pytest.fixture
@@ -69,13 +68,6 @@ def test_values_can_be_typed_and_wrong_ones_change_nothing(window, add, settle):
         type_into(field, text)
         settle(window)
         assert (separator(window).cutoff_hz, field.text()) == (1500, "1500 Hz")
-
-
-@pytest.mark.parametrize(
-    ("text", "unit", "value"), [("−3 dB", "dB", -3), ("0,5", "", 0.5), ("16,384", "", 16_384), ("2 s", "ms", 2000)]
-)
-def test_numbers_as_people_type_them(text, unit, value):
-    assert typed_number(text, unit) == value
 
 
 def test_the_cutoff_is_dragged_on_the_spectrogram_and_plotted(window, add, settle, qtbot):

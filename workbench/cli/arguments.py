@@ -1,9 +1,13 @@
 """Parses the command line, importing only the command that it names."""
 
 import argparse
+from collections.abc import Collection
+from functools import partial
 from importlib import import_module
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
+
+from workbench.typed_text import AmbiguousNumber, parse_choice, parse_number
 
 COMMANDS = {
     "separate": "split audio files into stems",
@@ -17,6 +21,12 @@ COMMANDS = {
 
 
 class _Parser(argparse.ArgumentParser):
+    def add_argument(self, *names: Any, **settings: Any) -> argparse.Action:
+        """Choices may be typed in any case."""
+        if settings.get("choices") and "type" not in settings:
+            settings["type"] = partial(_choice, settings["choices"])
+        return super().add_argument(*names, **settings)
+
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"{self.prog}: {message} (see --help)\n")
 
@@ -48,6 +58,23 @@ def _without_double_dash(words: list[str]) -> list[str]:
     """All that follows -- is a file. Python 3.11's `parse_intermixed_args` takes it for options all the same."""
     end = words.index("--") if "--" in words else len(words)
     return words[:end] + [f"./{word}" if word.startswith("-") else word for word in words[end + 1 :]]
+
+
+def _choice(choices: Collection[str], text: str) -> str:
+    try:
+        return parse_choice(text, {choice: choice for choice in choices})
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
+
+
+def seconds(text: str) -> float:
+    """The `type` of an option that takes a time."""
+    try:
+        return parse_number(text, "s")
+    except AmbiguousNumber as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"expected a time such as 90, 1:30 or 250ms, not {text!r}") from None
 
 
 def _setting(text: str) -> tuple[str, str]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from workbench.analysis.colours import colour_range
 from workbench.analysis.figure import SUFFIXES, Figure
 from workbench.analysis.settings import DEFAULT_VIEW
-from workbench.cli.arguments import declare_overwrite, declare_settings
+from workbench.cli.arguments import declare_overwrite, declare_settings, seconds
 from workbench.cli.common import decoded, describe, progress_bar, require_free
 from workbench.errors import WorkbenchError
 from workbench.files.messages import shown
@@ -17,8 +17,8 @@ from workbench.project.model import MIXTURE, Source
 def declare(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("input", type=Path, metavar="INPUT")
     declare_settings(parser, "a setting from the list below")
-    parser.add_argument("--start", type=float, default=0.0, metavar="SECONDS")
-    parser.add_argument("--stop", type=float, default=math.inf, metavar="SECONDS")
+    parser.add_argument("--start", type=seconds, default=0.0, metavar="SECONDS")
+    parser.add_argument("--stop", type=seconds, default=math.inf, metavar="SECONDS")
     parser.add_argument("-o", "--output", required=True, type=Path, metavar="OUT", help=" or ".join(SUFFIXES))
     declare_overwrite(parser)
     parser.epilog = f"settings, at their defaults:\n{describe(DEFAULT_VIEW)}"
@@ -37,7 +37,7 @@ def run(options: argparse.Namespace) -> int:
             raise WorkbenchError(
                 f"{shown(options.input)}: --start must lie before --stop and the end at {duration:g} s"
             )
-        start, stop = (round(seconds * signal.rate) for seconds in (options.start, min(options.stop, duration)))
+        start, stop = (round(time_s * signal.rate) for time_s in (options.start, min(options.stop, duration)))
         with progress_bar("Drawing") as progress:
             Figure(signal, view, shown(options.input.name), start, stop).save(options.output, progress)
     print(shown(options.output))

@@ -6,6 +6,7 @@ from typing import Any
 from workbench.output.stage.scene import orbiting_deg
 from workbench.project.stage import Place, wrapped_deg
 from workbench.session.events import Event
+from workbench.ui.widgets.number import field_spelling
 from workbench.ui.workspace import Workspace
 
 LISTENER = "listener/"
@@ -15,7 +16,7 @@ LISTENER = "listener/"
 def side_text(value: float, unit: str) -> str:
     """30° L for 30, and 30° R for −30."""
     side = "" if value == 0 or (unit == "°" and abs(value) == 180) else " L" if value > 0 else " R"
-    return f"{abs(value):g}{'' if unit.startswith('°') else ' '}{unit}{side}"
+    return f"{field_spelling().format(abs(value))}{'' if unit.startswith('°') else ' '}{unit}{side}"
 
 
 class Cast:

@@ -1,13 +1,13 @@
 """A control for values that are positive to the left, as SOFA's azimuth is."""
 
-import re
 from dataclasses import replace
 
 from workbench.parameters import Number
 from workbench.project.stage import wrapped_deg
+from workbench.typed_text import parse_sideways
 from workbench.ui.stage.cast import side_text
 from workbench.ui.widgets.basics import tip
-from workbench.ui.widgets.number import Edited, NumberControl, NumberEdit, typed_number
+from workbench.ui.widgets.number import Edited, NumberControl, NumberEdit, field_spelling
 
 
 class _SideEdit(NumberEdit):
@@ -16,9 +16,11 @@ class _SideEdit(NumberEdit):
 
     def value_of(self, text: str) -> float:
         """30 L, 30° r or −30; a direction may be any angle."""
-        digits, *side = re.split(r"(l|left|r|right)$", text.strip().lower())
-        value = typed_number(digits, self._number.unit) * (-1 if side and side[0].startswith("r") else 1)
+        value = parse_sideways(text, self._number.unit, field_spelling())
         return self._number.parse(wrapped_deg(value) if self._number.unit == "°" else value)
+
+    def _instruction(self) -> str:
+        return self.toolTip()
 
 
 class SidewaysControl(NumberControl):

@@ -1,15 +1,15 @@
 """A slider with a typed value and its unit."""
 
 import math
-import re
 from collections.abc import Callable, Hashable
 
-from PySide6.QtCore import QEvent, Qt
+from PySide6.QtCore import QEvent, QLocale, Qt, QTimer
 from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent, QWheelEvent
 from PySide6.QtWidgets import QApplication, QLineEdit, QSlider, QToolTip, QWidget
 
 from workbench.parameters import Number
-from workbench.ui.widgets.basics import CONFIRM_KEYS, column, describe, label, row, set_role
+from workbench.typed_text import AmbiguousNumber, Spelling
+from workbench.ui.widgets.basics import CONFIRM_KEYS, column, describe, label, row, set_role, tip
 from workbench.ui.widgets.focus import free_keys
 
 Edited = Callable[[float, Hashable], object]
@@ -18,19 +18,18 @@ Edited = Callable[[float, Hashable], object]
 RESET_KEYS = (Qt.Key.Key_Delete, Qt.Key.Key_Backspace)
 _STEPS = 1000
 _HANDLE = 12
+_REFUSAL_DELAY_MS = 250
 
 
 def number_text(value: float) -> str:
-    return (str(value) if isinstance(value, int) else f"{value:.6g}").replace("-", "−")
+    """For labels. A field shows its number in `field_spelling`, so that it can be typed back."""
+    return Spelling().format(value)
 
 
-def typed_number(text: str, unit: str = "") -> float:
-    """What users type: 1.5k, −3 dB, 0,5 or 2 s for milliseconds. Raises ValueError."""
-    match = re.fullmatch(r"([-+]?[\d.,]+(?:e[-+]?\d+)?)\s*(k?)\s*([^\d\s]*)", text.strip().lower().replace("−", "-"))
-    if not match or match[3] not in ("", unit.lower(), "s" if unit == "ms" else ""):
-        raise ValueError
-    digits = match[1].replace(",", "" if re.fullmatch(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?", match[1]) else ".")
-    return float(digits) * (1000 if match[2] or (unit == "ms" and match[3] == "s") else 1)
+def field_spelling() -> Spelling:
+    """That of the desktop, which Qt knows even where no environment variable names it."""
+    locale = QLocale()
+    return Spelling(locale.decimalPoint() == ",", locale.groupSeparator())
 
 
 class InlineEdit(QLineEdit):
@@ -178,20 +177,34 @@ class NumberEdit(InlineEdit):
         self._number, self._edited = number, edited
 
     def show_number(self, value: float) -> None:
-        amount = f"{number_text(value)} {self._number.unit}".rstrip().replace(" °", "°")
+        amount = f"{field_spelling().format(value)} {self._number.unit}".rstrip().replace(" °", "°")
         self.show_value(amount if value else self._number.zero or amount)
 
     def value_of(self, text: str) -> float:
         """Raises ValueError."""
-        return self._number.parse(typed_number(text, self._number.unit))
+        return self._number.parse(self._number.read(text, field_spelling()))
 
     def _typed(self, text: str) -> None:
         try:
             value = self.value_of(text)
+        except AmbiguousNumber as error:
+            self._refuse(tip(f"{error}."))
         except ValueError:
-            QToolTip.showText(self.mapToGlobal(self.rect().bottomLeft()), self.toolTip(), self)
+            self._refuse(self._instruction())
         else:
             self._edited(value, None)
+
+    def _instruction(self) -> str:
+        """What to say of text that is no permitted value."""
+        return tip(f"Type {self._number.domain()}.")
+
+    def _refuse(self, message: str) -> None:
+        """The message waits a moment, because the change of focus or the click that ends an entry hides any tooltip."""
+        QTimer.singleShot(
+            _REFUSAL_DELAY_MS,
+            self,
+            lambda: QToolTip.showText(self.mapToGlobal(self.rect().bottomLeft()), message, self),
+        )
 
 
 class NumberControl(QWidget):
