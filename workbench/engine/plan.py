@@ -70,6 +70,8 @@ class Plan:
 
     def widened(self, key: str, start: int, stop: int) -> tuple[int, int]:
         """A span of a step, extended to all that other branches will ask of the step in this read."""
+        if needs_chunks(self.steps):
+            return start, stop  # The other branches take chunks.
         first, last = self.start - self.reach(key), self.stop + self.reach(key)
         # A signal that shifts or splices time reads its steps elsewhere, and then nothing is known.
         return (first, last) if first <= start and stop <= last else (start, stop)
