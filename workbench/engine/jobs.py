@@ -12,6 +12,7 @@ from functools import partial
 from typing import Any
 
 from workbench.arrays import Progress
+from workbench.engine.cancellation import cancellable
 from workbench.errors import Cancelled, WorkbenchError
 
 Dispatch = Callable[[Callable[[], object]], None]
@@ -151,8 +152,7 @@ class Pool:
         job = run.job
         deadline = time.monotonic() + job.grace_s
 
-        def progress(fraction: float) -> None:
-            job.fraction = fraction
+        def stop_if_unwanted() -> None:
             # Under the lock, a new wish comes either in time to keep this run going, or late enough to start another.
             with self._changed:
                 is_wanted = run.stands_in and job.key in self._wanted.get(run.owner, ())
@@ -160,8 +160,13 @@ class Pool:
                     run.stands_in = False
                     raise Cancelled
 
+        def progress(fraction: float) -> None:
+            job.fraction = fraction
+            stop_if_unwanted()
+
         try:
-            outcome = partial(job.done, job.work(progress))
+            with cancellable(stop_if_unwanted):
+                outcome = partial(job.done, job.work(progress))
         except Cancelled:
             return
         except Exception as error:
