@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from workbench.engine.node import Node
 from workbench.engine.signals import Signal, Sum
 from workbench.errors import WorkbenchError
-from workbench.project.model import MIXTURE, Project
+from workbench.project.model import MIXTURE, Project, producer
 from workbench.separators.base import Layout, Refusal
 
 
@@ -46,6 +46,13 @@ class Rendition:
     def name(self, address: str) -> str:
         """Also for the outputs of steps that cannot run."""
         return self.names.get(address) or self.project.names.get(address) or address.rpartition("/")[2]
+
+    def descends_from(self, address: str) -> frozenset[str]:
+        """The ids of the sources whose sound reaches this address."""
+        step = next((step for step in self.project.steps if step.id == producer(address)), None)
+        if step is None:
+            return frozenset([address])
+        return frozenset().union(*(self.descends_from(entry.address) for entry in step.inputs))
 
     def problems(self) -> list[str]:
         """Why steps cannot run."""

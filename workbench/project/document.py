@@ -40,7 +40,7 @@ _LONGEST_OFFSET_S = MAX_HOURS * 3600
 _STATE_KEYS = ("steps", "names", "faders", "branches", "stage", "pairings")
 _KEYS = ("format", "version", "title", "description", "sources", *_STATE_KEYS, "snapshots", "view")
 _SNAPSHOT_KEYS = ("id", "name", "binaural", *_STATE_KEYS)
-_SOURCE_KEYS = ("id", "role", "name", "path", "stream", "offset_s", "digest")
+_SOURCE_KEYS = ("id", "role", "name", "path", "stream", "offset_s", "digest", "sound_digest")
 _STEP_KEYS = ("id", "method", "inputs", "bypassed", "parameters")
 
 
@@ -143,7 +143,7 @@ def _source(entries: Entries, taken: Collection[str], locate: Callable[[str], Pa
     path = entries.path("path", locate)
     offset_s = entries.number("offset_s", -_LONGEST_OFFSET_S, _LONGEST_OFFSET_S)
     name, digest = entries.get("name", str, path.name), entries.get("digest", str, "")
-    return Source(source_id, role, name, path, stream, offset_s, digest)
+    return Source(source_id, role, name, path, stream, offset_s, digest, entries.get("sound_digest", str, ""))
 
 
 def _step(entries: Entries, sources: set[str], earlier: Collection[str]) -> Step:

@@ -48,6 +48,9 @@ class Source:
     offset_s: float = 0.0
     """How much later than in its file it sounds in the project."""
     digest: str = ""
+    """The SHA-256 of the file."""
+    sound_digest: str = ""
+    """The SHA-256 of the decoded samples, which tags do not change."""
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from typing import Annotated, Any
 from workbench.errors import WorkbenchError
 from workbench.parameters import Choice, Number, Parameters, Switch
 from workbench.project.entries import Entries, parameters
+from workbench.typed_text import AmbiguousNumber, parse_sideways
 
 UNITY_DISTANCE_M = 1.5
 """At this distance a sound has its own level."""
@@ -50,7 +51,10 @@ class Place(Parameters):
         if not 1 <= len(numbers) <= len(cls.declared()):
             raise WorkbenchError(f"a place is the first one or more of: {', '.join(cls.declared())}")
         try:
-            azimuth = wrapped_deg(float(numbers[0]))
+            given = numbers[0]
+            azimuth = wrapped_deg(parse_sideways(given, "°") if isinstance(given, str) else float(given))
+        except AmbiguousNumber as error:
+            raise WorkbenchError(f"azimuth_deg: {error}") from None
         except (TypeError, ValueError, OverflowError):
             raise WorkbenchError(f"azimuth_deg must be a finite number, not {numbers[0]!r:.60}") from None
         return cls(azimuth, *numbers[1:])
