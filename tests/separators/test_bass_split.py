@@ -10,7 +10,6 @@ from workbench.engine.cache import Cache
 from workbench.engine.node import Node
 from workbench.engine.signals import ArraySignal, Scope
 from workbench.project.model import Input, Project
-from workbench.separators.base import Layout
 from workbench.separators.bass_split import BassSplit
 from workbench.separators.filter_split import FilterSplit
 from workbench.separators.hpss import Hpss
@@ -93,18 +92,6 @@ def test_silence_gives_silence_and_no_trace():
 def test_any_cut_gives_the_same_samples_after_hpss():
     chain = Project.of(Hpss()).with_step(BassSplit(), (Input("step-1/harmonic"),))
     assert_any_cut_gives_the_same_samples(chain, demo(seconds=2))
-
-
-def test_the_fit_reads_under_a_minute_of_an_hour_and_from_all_over_it():
-    spans = []
-
-    def read(start, stop):
-        spans.append((start, stop))
-        return (noise(1, stop - start),), None
-
-    BassSplit().fit(read, Layout(8000, 1, 3600 * 8000), no_progress)
-    assert sum(stop - start for start, stop in spans) < 60 * 8000
-    assert spans[-1][0] > 3500 * 8000
 
 
 def test_it_matches_the_best_fixed_cutoff_of_each_song(corpus):

@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 from tests.support import RATE, assert_any_cut_gives_the_same_samples, demo, noise, rendered, snr_db, stems_of
-from workbench.arrays import no_progress
 from workbench.dsp import ica_samples
 from workbench.engine.engine import Engine
 from workbench.engine.signals import ArraySignal
@@ -151,15 +150,6 @@ def endless(audio, spans):
         return (audio[:, np.arange(start, stop) % audio.shape[1]],), None
 
     return read
-
-
-@pytest.mark.parametrize("algorithm", ["sparse", "negentropy"])
-def test_ten_hours_take_no_more_reading_than_one_minute(algorithm, sources):
-    minute, hours = [], []
-    Ica(algorithm).fit(endless(MIXING @ sources, minute), Layout(RATE, 2, 60 * RATE), no_progress)
-    Ica(algorithm).fit(endless(MIXING @ sources, hours), Layout(RATE, 2, 36_000 * RATE), no_progress)
-    assert hours == minute
-    assert sum(hours) < 30 * RATE
 
 
 def test_the_search_through_silence_can_be_cancelled():

@@ -12,10 +12,11 @@ import numpy as np
 from workbench.arrays import Audio, Progress
 from workbench.engine.cache import Cache, size_of
 from workbench.engine.cancellation import cancellable, check_cancelled
+from workbench.engine.file_scan import ScanningReader
 from workbench.engine.fit_reader import FitReader
 from workbench.engine.plan import SHORTEST_SPAN, Plan, Steps, StepUse, efficient_span, joined, needs_chunks, round_up
 from workbench.engine.scan import spans
-from workbench.engine.signals import Scope, Signal, common_channels, content_key, read_together
+from workbench.engine.signals import Scope, Signal, common_channels, content_key, files_behind, read_together
 from workbench.parameters import Stage
 from workbench.separators.base import Block, Layout, Report, Separator
 
@@ -78,7 +79,9 @@ class Node:
 
         report(0.0)
         with closing(FitReader(self.sources)) as reader, cancellable(lambda: progress(latest)):
-            return self.separator.fit(lambda start, stop: self._material(reader.read(start, stop)), self.layout, report)
+            files = files_behind(self.sources[: self.layout.inputs])
+            read = ScanningReader(lambda start, stop: self._material(reader.read(start, stop)), files, self._cache)
+            return self.separator.fit(read, self.layout, report)
 
     def report(self) -> Report:
         """The same object for as long as the step is unchanged, which spares the window from drawing it again."""

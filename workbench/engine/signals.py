@@ -97,6 +97,20 @@ def steps_behind(signals: Sequence[Signal]) -> Steps:
     return joined(signal.steps for signal in signals)
 
 
+def files_behind(signals: Sequence[Signal]) -> list[Signal]:
+    """The nearest signals from which these descend that no step computes, each once. They are cheap to read."""
+    files: dict[str, Signal] = {}
+    pending, seen = list(signals), set[str]()
+    while pending:
+        signal = pending.pop()
+        if not signal.steps:
+            files[signal.key] = signal
+        elif signal.key not in seen:
+            seen.add(signal.key)
+            pending += signal._inputs
+    return list(files.values())
+
+
 def read_together(signals: Sequence[Signal], start: int, stop: int, scope: Scope) -> list[Audio]:
     """Read one span of each signal. The one with the most context goes first, since its reads serve the others."""
     if scope.plan is None:

@@ -6,12 +6,14 @@ from typing import Annotated
 
 import numpy as np
 
-from workbench.arrays import Array, Audio, Progress
+from workbench.arrays import Array, Audio, Progress, part_of
 from workbench.dsp.bass_cutoff import HIGHEST_HZ, NEIGHBOUR_FRAMES, BassNotes, follow_cutoff, learn_notes
+from workbench.dsp.excerpts import ExcerptPlan
 from workbench.dsp.stft import Stft
 from workbench.parameters import Number
 from workbench.plots import Trace
 from workbench.separators.base import Block, Layout, Reader, Separator
+from workbench.separators.excerpts import choose_spans
 
 # Just long enough to resolve the partials of a bass's low E, 41 Hz apart.
 _WINDOW_S = 0.116
@@ -19,6 +21,9 @@ _TRANSITION_HZ = 30.0
 _ODDS_AT_FULL_BIAS = 100.0
 _EXCERPTS = 24
 _EXCERPT_FRAMES = 20
+# The scan looks only at the bottom, where little but a bass plays. Single notes stand out a lot in so few bins.
+_NOVELTY_TOP_HZ = 150.0
+_MIN_NOVELTY = 2.0
 
 
 @dataclass(frozen=True)
@@ -41,12 +46,12 @@ class BassSplit(Separator):
 
     def fit(self, read: Reader, layout: Layout, progress: Progress) -> BassNotes:
         stft = _transform(layout.rate)
-        excerpts, power = _excerpts(layout.length // stft.hop + 1), []
+        excerpts, power = _excerpts(read, layout, part_of(progress, 0, 0.3)), []
         for frames in excerpts:
             start, stop = stft.samples_under(frames)
             (audio,), _ = read(start, stop)
             power.append(_low_power(stft.forward(audio, start, frames), layout.rate))
-            progress(len(power) / len(excerpts))
+            progress(0.3 + 0.7 * len(power) / len(excerpts))
         return learn_notes(np.concatenate(power), _spacing_hz(layout.rate))
 
     def render(self, block: Block) -> list[Audio]:
@@ -100,9 +105,13 @@ def _low_power(spectrum: Array, rate: int) -> Array:
     return power
 
 
-def _excerpts(frames: int) -> list[range]:
-    """Runs of frames, spread evenly over the signal. They cover all of a short one."""
+def _excerpts(read: Reader, layout: Layout, progress: Progress) -> list[range]:
+    """The runs of frames that the fit learns from. They cover all of a short signal."""
+    hop = _transform(layout.rate).hop
+    frames = layout.length // hop + 1
     if frames <= _EXCERPTS * _EXCERPT_FRAMES:
         return [range(first, min(first + _EXCERPT_FRAMES, frames)) for first in range(0, frames, _EXCERPT_FRAMES)]
     firsts = np.linspace(0, frames - _EXCERPT_FRAMES, _EXCERPTS).astype(int).tolist()
-    return [range(first, first + _EXCERPT_FRAMES) for first in firsts]
+    spread = tuple((first * hop, (first + _EXCERPT_FRAMES) * hop) for first in firsts)
+    spans = choose_spans(read, layout, ExcerptPlan(spread, _MIN_NOVELTY, _NOVELTY_TOP_HZ), progress)
+    return [range(start // hop, -(-stop // hop)) for start, stop in spans]

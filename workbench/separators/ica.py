@@ -11,19 +11,22 @@ from typing import Annotated
 import numpy as np
 
 from workbench.arrays import Array, Audio, Progress, part_of
+from workbench.dsp.excerpts import ExcerptPlan, spread_spans
 from workbench.dsp.ica import Unmixing, unmix
-from workbench.dsp.ica_excerpts import Excerpts, gather
 from workbench.dsp.ica_statistics import Moments, combine
 from workbench.errors import WorkbenchError
 from workbench.parameters import Choice
 from workbench.plots import Axis, Curve, Plot
 from workbench.separators.base import Block, Layout, Reader, Refusal, Report, Separator
+from workbench.separators.excerpts import Excerpts, choose_spans, gather
 from workbench.separators.remix import ICA_UNDOES_A_REMIX, MATRIX, Remix, as_rows, mixture_count
 
 _RECIPE = "filter-remix-ica"
 # Samples to fit on. The algorithms that rely on sources being uncorrelated need more time to see that they are.
 _SPARSE_BUDGET = 3 * 2**17
 _BUDGET = 2**20
+# With no reverberation to hide it, a missed source stands out far more than the parts of a song come and go.
+_MIN_NOVELTY = 1.5
 # Less their means, fewer samples would pass for silent or identical channels.
 _FEWEST_SAMPLES = 3
 
@@ -88,7 +91,9 @@ class Ica(Separator):
 
     def fit(self, read: Reader, layout: Layout, progress: Progress) -> Fit:
         count, budget = mixture_count(layout), _SPARSE_BUDGET if self.algorithm == "sparse" else _BUDGET
-        excerpts = gather(partial(_stacked, read), layout.length, budget, count, part_of(progress, 0, 0.7))
+        plan = ExcerptPlan(spread_spans(layout.length, budget), _MIN_NOVELTY)
+        spans = choose_spans(read, layout, plan, part_of(progress, 0, 0.3))
+        excerpts = gather(partial(_stacked, read), layout.length, spans, count, part_of(progress, 0.3, 0.7))
         moments = excerpts.moments.first(count)
         if moments.rank() < 2:
             raise Refusal(f"there is nothing to unmix: {_why_not(excerpts, layout)}", _RECIPE)

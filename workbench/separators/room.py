@@ -6,8 +6,8 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from workbench.arrays import Audio, Progress, part_of
-from workbench.dsp.ica_excerpts import gather
+from workbench.arrays import Array, Audio, Progress, part_of
+from workbench.dsp.excerpts import ExcerptPlan, spread_spans
 from workbench.dsp.room.decimation import Decimation
 from workbench.dsp.room.microphones import Microphones
 from workbench.dsp.room.model import Model
@@ -17,6 +17,7 @@ from workbench.dsp.windows import LONGEST_WINDOW, SHORTEST_WINDOW
 from workbench.errors import WorkbenchError
 from workbench.parameters import Choice, Number, Stage, Switch
 from workbench.separators.base import Block, Layout, Reader, Report, Separator
+from workbench.separators.excerpts import Excerpts, choose_spans, gather
 from workbench.separators.fields import octaves_up
 
 _MOST_MICROPHONES = 8
@@ -181,14 +182,8 @@ class Room(Separator):
     def fit(self, read: Reader, layout: Layout, progress: Progress) -> Model:
         from workbench.dsp.room.fitting import fit_blend, fit_once
 
-        transforms, decimation, slow = self._transforms(layout), self._decimation(layout), self._slow(layout)
-        excerpts = gather(
-            lambda start, stop: decimation.down(lambda a, b: read(a, b)[0][0], start, stop)[:, None],
-            slow.length,
-            min(max(_FIT_SECONDS * slow.rate, 16 * transforms[0].length), _MOST_FIT_SAMPLES),
-            layout.channels,
-            part_of(progress, 0, 0.1),
-        )
+        transforms, slow = self._transforms(layout), self._slow(layout)
+        excerpts = self._excerpts(read, layout, part_of(progress, 0, 0.1))
         microphones = Microphones.of(excerpts.moments.covariance[0])
         sources = self.sources or len(microphones.used)
         if len(microphones.used) < max(2, sources):
@@ -226,6 +221,20 @@ class Room(Separator):
         spacing_m, names = self.spacing_cm / 100, list(self.directions(layout, fitted))
         plots = direction_plot(fitted.bearings, spacing_m, names), convergence_plot(fitted.attempts)
         return Report(plots, tuple(remarks(fitted, layout.rate, self._decimation(layout).factor, spacing_m)))
+
+    def _excerpts(self, read: Reader, layout: Layout, progress: Progress) -> Excerpts:
+        """What the fit learns from, at the slow rate."""
+        decimation, slow = self._decimation(layout), self._slow(layout)
+        factor = decimation.factor
+        budget = min(max(_FIT_SECONDS * slow.rate, 16 * self._transforms(layout)[0].length), _MOST_FIT_SAMPLES)
+        spread = tuple((start * factor, stop * factor) for start, stop in spread_spans(slow.length, budget))
+        spans = choose_spans(read, layout, ExcerptPlan(spread), part_of(progress, 0, 0.7))
+
+        def read_slow(start: int, stop: int) -> Array:
+            return decimation.down(lambda first, last: read(first, last)[0][0], start, stop)[:, None]
+
+        slow_spans = [(start // factor, -(-stop // factor)) for start, stop in spans]
+        return gather(read_slow, slow.length, slow_spans, layout.channels, part_of(progress, 0.7, 1))
 
     def _source_names(self, layout: Layout) -> tuple[str, ...]:
         return tuple(f"source-{index + 1}" for index in range(self.sources or layout.channels))

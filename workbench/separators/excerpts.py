@@ -1,16 +1,18 @@
-"""Chooses the stretches of signal that ICA is fitted on."""
+"""Gives a fit its excerpts of a long input. `dsp.excerpts` decides where they lie."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 
 from workbench.arrays import Array, Progress
+from workbench.dsp.excerpts import ExcerptPlan
 from workbench.dsp.ica_statistics import Moments
+from workbench.dsp.novelty import Span
+from workbench.separators.base import Layout, Reader
 
-_EXCERPTS = 8
-"""Few, because each read also computes the context of every earlier step."""
 _SEARCH_LIMITS = (math.inf, 2**24, 2**20)
 """How many samples to examine while none, one, or some but not all of the mixtures are independent.
 
@@ -28,26 +30,34 @@ class Excerpts:
     """How many samples were looked at."""
 
 
-def spread_spans(length: int, budget: int) -> list[tuple[int, int]]:
-    """Disjoint spans of `budget` samples in all, one in each equal share of the signal."""
-    if length <= budget:
-        return [(0, length)]
-    size, share = budget // _EXCERPTS, length // _EXCERPTS
-    # Uneven steps, or music that repeats could show the same bar every time.
-    golden = (math.sqrt(5) - 1) / 2
-    starts = [index * share + int((0.5 + index * golden) % 1 * (share - size)) for index in range(_EXCERPTS)]
-    return [(start, start + size) for start in starts]
+@runtime_checkable
+class FileScanner(Protocol):
+    """A `Reader` that can scan the files from which its inputs descend, as the engine's does.
+
+    A source is in the files as much as in the inputs. Scanning them runs no earlier step, and outlasts edits to those.
+    """
+
+    def scan_files(self, plan: ExcerptPlan, progress: Progress) -> list[Span]: ...
 
 
-def gather(read: Callable[[int, int], Array], length: int, budget: int, mixtures: int, progress: Progress) -> Excerpts:
-    """Spread excerpts, and if the mixtures are not all independent in them, whatever a search finds to add.
+def choose_spans(read: Reader, layout: Layout, plan: ExcerptPlan, progress: Progress) -> list[Span]:
+    """Where a fit should look, from a scan of the whole signal."""
+    if isinstance(read, FileScanner):
+        return read.scan_files(plan, progress)
+    return plan.spans(lambda start, stop: np.concatenate(read(start, stop)[0]), layout.length, layout.rate, progress)
 
+
+def gather(
+    read: Callable[[int, int], Array], length: int, spans: Sequence[Span], mixtures: int, progress: Progress
+) -> Excerpts:
+    """Read the spans. If the mixtures are not all independent in them, search the rest for more.
+
+    The scan of the files cannot know where an earlier step, such as a painted mask, lets sound through. This can.
     `read(start, stop)` gives (signals, channels, samples). The first `mixtures` signals are the mixtures.
     """
-    spans = spread_spans(length, budget)
     pieces, parts = [], []
     for index, span in enumerate(spans):
-        progress(index / len(spans))
+        progress(0.5 * index / len(spans))
         pieces.append(read(*span))
         parts.append(Moments.of(pieces[-1]))
     rank = Moments.pooled(parts).first(mixtures).rank()
@@ -56,7 +66,7 @@ def gather(read: Callable[[int, int], Array], length: int, budget: int, mixtures
     for index, (start, stop) in enumerate(remaining):
         if rank == mixtures or examined >= _SEARCH_LIMITS[min(rank, 2)]:
             break
-        progress(index / len(remaining))
+        progress(0.5 + 0.5 * index / len(remaining))
         examined += stop - start
         if Moments.pooled([*parts, Moments.of(read(start, stop))]).first(mixtures).rank() > rank:
             # The sound may only just reach into this piece, so its neighbours come along.
@@ -66,7 +76,7 @@ def gather(read: Callable[[int, int], Array], length: int, budget: int, mixtures
     return Excerpts(pieces, Moments.pooled(parts), examined)
 
 
-def _search_order(seen: list[tuple[int, int]], length: int) -> list[tuple[int, int]]:
+def _search_order(seen: Sequence[Span], length: int) -> list[Span]:
     """The rest of the signal in pieces, in bit-reversed order, so that every part of it is visited early."""
     edges = np.array([0, *np.ravel(seen), length]).reshape(-1, 2).tolist()
     pieces = [(at, min(at + _SEARCH_PIECE, stop)) for start, stop in edges for at in range(start, stop, _SEARCH_PIECE)]
