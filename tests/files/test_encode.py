@@ -73,8 +73,8 @@ def test_mp3_is_resampled_without_delay(written, rate, stored_rate):
 @pytest.mark.parametrize("channels", range(3, 9))
 @pytest.mark.parametrize("name", ["wav", "wav24", "wav16", "flac", "ogg"])
 def test_channel_order_survives(written, name, channels):
-    frequencies_hz = 40 + 20 * np.arange(channels)  # Low enough for the LFE channel.
-    audio = read_audio(written(name, tones(frequencies_hz, 48_000, 12_000), 48_000))[0]
+    frequencies_hz = 1000 + 200 * np.arange(channels)
+    audio = read_audio(written(name, tones(frequencies_hz, 32_000, 8000), 32_000))[0]
     assert_array_equal(4 * np.abs(np.fft.rfft(audio)).argmax(axis=1), frequencies_hz)
 
 

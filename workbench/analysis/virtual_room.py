@@ -20,6 +20,7 @@ from workbench.errors import WorkbenchError
 from workbench.files.atomic import claim_name, replacing, safe_name
 from workbench.files.encode import FORMATS, AudioWriter
 from workbench.files.messages import cannot_write
+from workbench.files.tags import NO_TAGS, Tags
 from workbench.parameters import Choice, Number, Parameters
 from workbench.plots import Axis, Curve, Plot
 from workbench.project.model import MIXTURE
@@ -98,7 +99,9 @@ class VirtualRoom(Parameters):
         """Early and full, measured from the responses. It simulates them, so keep it off the GUI thread."""
         return reverberation_times(self.responses(count, rate), rate)
 
-    def record(self, stems: Mapping[str, Signal], folder: Path, progress: Progress = no_progress) -> None:
+    def record(
+        self, stems: Mapping[str, Signal], folder: Path, progress: Progress = no_progress, tags: Tags = NO_TAGS
+    ) -> None:
         """Write mixture.wav and each stem's image to a folder without audio files: all of them, or none.
 
         Each stem is mixed down to mono and played from one point.
@@ -113,7 +116,7 @@ class VirtualRoom(Parameters):
         ]
         paths = [folder / f"{name}.wav" for name in (MIXTURE, *_file_names(list(stems)))]
         try:
-            _write_with_sum(images, paths, lambda done: progress(0.2 + 0.8 * done))
+            _write_with_sum(images, paths, tags, lambda done: progress(0.2 + 0.8 * done))
         except BaseException:
             if not existed:
                 with suppress(OSError):
@@ -150,12 +153,14 @@ class _Image(Signal):
         return fftconvolve(dry, self._responses, "valid", axes=1)
 
 
-def _write_with_sum(images: Sequence[Signal], paths: Sequence[Path], progress: Progress) -> None:
+def _write_with_sum(images: Sequence[Signal], paths: Sequence[Path], tags: Tags, progress: Progress) -> None:
     """The first path gets the sum of the images, and the others one image each."""
     rate, channels, length = images[0].rate, images[0].channels, images[0].length
+    shape = (rate, channels, length)
     with replacing(*paths) as temporaries, ExitStack() as stack:
         writers = [
-            stack.enter_context(AudioWriter(path, FORMATS["wav"], rate, channels, length)) for path in temporaries
+            stack.enter_context(AudioWriter(temporary, FORMATS["wav"], *shape, tags=tags.for_stem(path.stem)))
+            for temporary, path in zip(temporaries, paths, strict=True)
         ]
         for pieces in stack.enter_context(closing(scan(images, 0, length, progress))):
             for writer, audio in zip(writers, [np.sum(pieces, axis=0), *pieces], strict=True):

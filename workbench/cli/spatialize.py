@@ -12,8 +12,8 @@ from workbench.files.encode import FORMATS, Format
 from workbench.files.messages import cannot_write, shown
 from workbench.output.export import export
 from workbench.output.stage.signals import Feed, spatialized
-from workbench.project.model import Source
 from workbench.project.stage import Acoustics, Place, Stage
+from workbench.project.stem_files import file_source
 
 _PLACED = "FILE@AZIMUTH[,ELEVATION[,METRES[,WIDTH[,ORBIT]]]]"
 
@@ -37,11 +37,13 @@ def run(options: argparse.Namespace) -> int:
     stage = Stage(acoustics=Acoustics().changed(dict(options.set)), hrtf=options.hrtf)
     format = FORMATS[options.format] if options.format else _format_of(options.output)
     require_free([options.output], [*paths, *filter(None, [options.hrtf])], options.overwrite)
-    with decoded([Source(str(index), "stage", path.name, path) for index, path in enumerate(paths)]) as signals:
+    sources = [file_source(str(index), "stage", path) for index, path in enumerate(paths)]
+    with decoded(sources) as signals:
         rate = max(signal.rate for signal in signals.values())
         feeds = [Feed(Aligned(signal, rate, round(signal.length * rate / signal.rate))) for signal in signals.values()]
         with progress_bar("Rendering") as progress:
-            exported = export({options.output: spatialized(feeds, places, stage)}, format, progress=progress)
+            targets = {options.output: spatialized(feeds, places, stage)}
+            exported = export(targets, format, progress=progress, sources=sources, names=["binaural"])
     for notice in exported.notices:
         say(notice)
     print(shown(options.output))

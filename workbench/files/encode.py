@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import io
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from types import TracebackType
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -14,20 +16,16 @@ from workbench.arrays import Array, Audio
 from workbench.errors import WorkbenchError
 from workbench.files.limits import MAX_CHANNELS, MAX_RATE
 from workbench.files.messages import cannot_write
+from workbench.files.speakers import Arrangement, arrange
+from workbench.files.tagging import MAX_FLAC_COVER_BYTES, write_tags
+from workbench.files.tags import NO_TAGS, Tags
+from workbench.files.vorbis_lfe import LfeGuard, has_low_passed_lfe
+from workbench.files.wav_chunks import describe, set_channel_mask
 
 # Vorbis puts a whole write on the stack, and crashes on long ones.
 BLOCK_SAMPLES = 32_768
-# RIFF counts bytes in 32 bits, headers included.
+# RIFF counts bytes in 32 bits. This leaves room for the header and the INFO list.
 MAX_WAV_DATA_BYTES = 2**32 - 2**16
-
-# Vorbis has its own speaker order, and libsndfile leaves the reordering from WAV's to its caller.
-_VORBIS_ORDER = {
-    3: [0, 2, 1],
-    5: [0, 2, 1, 3, 4],
-    6: [0, 2, 1, 4, 5, 3],
-    7: [0, 2, 1, 5, 6, 4, 3],
-    8: [0, 2, 1, 6, 7, 4, 5, 3],
-}
 
 
 @dataclass(frozen=True)
@@ -46,18 +44,30 @@ class Format:
     """If given, audio at any other rate is resampled."""
     compression_level: float | None = None
 
-    def check(self, rate: int, channels: int) -> None:
-        """Raises if the format cannot hold such audio."""
+    def arrangement(self, rate: int, channels: int, speakers: Sequence[str] = ()) -> Arrangement:
+        """How the format stores such audio. Raises if it cannot hold every channel whole, on its own speaker."""
+        try:
+            self._check_limits(rate, channels, speakers)
+            return arrange(self.container, channels, speakers)
+        except WorkbenchError as cause:
+            advice = "; use WAV" if channels <= MAX_CHANNELS and rate <= MAX_RATE else ""
+            raise WorkbenchError(f"{self.label} {cause}{advice}.") from None
+
+    def holds_cover(self, tags: Tags) -> bool:
+        return not (self.container == "FLAC" and tags.cover and len(tags.cover.data) > MAX_FLAC_COVER_BYTES)
+
+    def _check_limits(self, rate: int, channels: int, speakers: Sequence[str]) -> None:
         if channels > self.max_channels:
             cause = f"holds at most {self.max_channels} channels, not {channels}"
         elif rate > self.max_rate:
             cause = f"holds sample rates up to {self.max_rate} Hz, not {rate} Hz"
         elif self.container == "FLAC" and rate > 65_535 and rate % 10:
             cause = f"holds sample rates above 65535 Hz only in steps of 10 Hz, not {rate} Hz"
+        elif has_low_passed_lfe(self.container, rate, channels) and "LFE" not in speakers:
+            cause = "would take the fourth of six channels for an LFE, and keep only its bass"
         else:
             return
-        advice = "; use WAV" if channels <= MAX_CHANNELS and rate <= MAX_RATE else ""
-        raise WorkbenchError(f"{self.label} {cause}{advice}.")
+        raise WorkbenchError(cause)
 
     def stored_rate(self, rate: int) -> int:
         """The rate of the file that audio at `rate` becomes: the nearest that loses no bandwidth, or the highest."""
@@ -65,7 +75,7 @@ class Format:
 
 
 _MP3_RATES = (8000, 11025, 12000, 16000, 22050, 24000, 32000, 44100, 48000)
-# Lossy codecs decode to higher peaks than they were given. docs/files.md has the measurements.
+# Lossy codecs decode to higher peaks than they were given. docs/export.md has the measurements.
 _LOSSY_CEILING = 10 ** (-2.5 / 20)
 
 FORMATS: dict[str, Format] = {
@@ -102,17 +112,34 @@ FORMATS: dict[str, Format] = {
 
 
 class AudioWriter:
-    """Writes one file, from one thread at a time. `length`, in samples, only decides between WAV and RF64."""
+    """Writes one file, from one thread at a time.
 
-    def __init__(self, path: Path, format: Format, rate: int, channels: int, length: int) -> None:
+    `length`, in samples, only decides between WAV and RF64. `speakers` names the channels, if they have speakers.
+    `while_tagging` is called often while the finished file is tagged, and may raise to cancel that.
+    """
+
+    def __init__(
+        self,
+        path: Path,
+        format: Format,
+        rate: int,
+        channels: int,
+        length: int,
+        speakers: Sequence[str] = (),
+        tags: Tags = NO_TAGS,
+        while_tagging: Callable[[], object] = lambda: None,
+    ) -> None:
         import soundfile
         import soxr
 
-        format.check(rate, channels)
+        self._arrangement = format.arrangement(rate, channels, speakers)
         self._path = path
         self._format = format
         self._channels = channels
-        self._order = _VORBIS_ORDER.get(channels, range(channels)) if format.subtype == "VORBIS" else range(channels)
+        self._tags = tags if format.holds_cover(tags) else replace(tags, cover=None)
+        self._while_tagging = while_tagging
+        self._lfe_guard = LfeGuard(rate) if has_low_passed_lfe(format.container, rate, channels) else None
+        self._container = _container(format, channels * length, self._arrangement, self._tags)
         stored_rate = format.stored_rate(rate)
         self._resampler = soxr.ResampleStream(rate, stored_rate, channels) if stored_rate != rate else None
         with ExitStack() as opened:
@@ -125,11 +152,14 @@ class AudioWriter:
                     stored_rate,
                     channels,
                     format.subtype,
-                    format=_container(format, channels, length),
+                    format=self._container,
                     closefd=False,
                     compression_level=format.compression_level,
                     bitrate_mode=_bitrate_mode(format, stored_rate),
                 )
+                opened.callback(self._sound.close)
+                if format.container == "WAV":
+                    describe(self._sound, self._tags)
             except OSError as error:
                 raise cannot_write(path, error) from error
             except soundfile.LibsndfileError as error:
@@ -152,6 +182,9 @@ class AudioWriter:
             if error is None:
                 # libsndfile does not report a failure to write the encoder's last bytes.
                 self._require_room()
+                if self._lfe_guard:
+                    self._lfe_guard.check()
+                self._label()
 
     def write(self, audio: Audio) -> None:
         """Appends a block of any length. Integer formats clip what passes their ceiling."""
@@ -159,9 +192,11 @@ class AudioWriter:
             raise ValueError(f"Expected {self._channels} channels, got an array shaped {audio.shape}")
         for start in range(0, audio.shape[1], BLOCK_SAMPLES):
             block = audio[:, start : start + BLOCK_SAMPLES]
-            frames = np.stack([block[channel] for channel in self._order], axis=1, dtype=np.float32)
+            frames = np.stack([block[channel] for channel in self._arrangement.order], axis=1, dtype=np.float32)
             if not np.isfinite(frames).all():
                 raise cannot_write(self._path, "the audio holds samples that are NaN or infinite")
+            if self._lfe_guard:
+                self._lfe_guard.measure(frames[:, -1])
             self._store(self._resampler.resample_chunk(frames) if self._resampler else frames)
 
     def _store(self, frames: Array) -> None:
@@ -172,6 +207,23 @@ class AudioWriter:
             self._sound.write(_quantised(frames, bits) if bits else frames)
         except (soundfile.LibsndfileError, AssertionError) as error:  # soundfile asserts on a short write.
             raise self._failure(error) from error
+
+    def _label(self) -> None:
+        """Add the tags and the channel mask to the finished file."""
+        from mutagen import MutagenError
+
+        mask = self._arrangement.mask
+        try:
+            with io.BufferedRandom(_PollingFile(self._file.fileno(), self._while_tagging)) as file:
+                if mask is not None and self._container in ("WAVEX", "RF64"):
+                    set_channel_mask(file, mask)
+                write_tags(file, self._format.container, self._tags, self._sound.samplerate, mask)
+        except OSError as error:
+            raise cannot_write(self._path, error) from error
+        except MutagenError as error:
+            # mutagen wraps the system's errors in its own.
+            cause = error.__context__ if isinstance(error.__context__, OSError) else f"tagging it failed ({error})"
+            raise cannot_write(self._path, cause) from error
 
     def _failure(self, error: Exception) -> WorkbenchError:
         self._require_room()
@@ -187,13 +239,27 @@ class AudioWriter:
             raise cannot_write(self._path, error) from error
 
 
-def _container(format: Format, channels: int, length: int) -> str:
+class _PollingFile(io.FileIO):
+    """Calls `poll` before each read. Tags go in front of compressed audio, and moving hours of that takes seconds."""
+
+    def __init__(self, descriptor: int, poll: Callable[[], object]) -> None:
+        super().__init__(descriptor, "r+", closefd=False)
+        self._poll = poll
+
+    def readinto(self, buffer: Any) -> int:
+        self._poll()
+        return super().readinto(buffer)
+
+
+def _container(format: Format, samples: int, arrangement: Arrangement, tags: Tags) -> str:
+    """libsndfile's name for the container of this many samples, counted over all channels."""
     if format.container != "WAV":
         return format.container
-    if length * channels * (format.integer_bits or 32) // 8 > MAX_WAV_DATA_BYTES:
+    tag_bytes = sum(len(text.encode()) for text in tags.text.values()) + (len(tags.cover.data) if tags.cover else 0)
+    if samples * (format.integer_bits or 32) // 8 + tag_bytes > MAX_WAV_DATA_BYTES:
         return "RF64"
-    # The extensible header names the speakers, and only for 5.1 are libsndfile's names the usual ones.
-    return "WAVEX" if channels == 6 else "WAV"
+    # Only the extensible header can name speakers, but some players refuse it, so it is used only for that.
+    return "WAVEX" if arrangement.mask else "WAV"
 
 
 def _bitrate_mode(format: Format, rate: int) -> str | None:
