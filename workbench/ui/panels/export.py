@@ -15,7 +15,7 @@ from workbench.files.encode import FORMATS
 from workbench.files.messages import clock
 from workbench.output.export import Exported
 from workbench.output.stage.signals import stage_mix
-from workbench.session.exporting import Choose
+from workbench.session.exporting import Choose, refusal
 from workbench.session.session import Notice
 from workbench.ui.widgets.bar import Bar
 from workbench.ui.widgets.basics import (
@@ -70,6 +70,7 @@ class ExportPanel(Dialog):
         self.folder = FolderField(workspace)
         self.folder.edit.textChanged.connect(lambda: self._revise())
         self.message, self._progress = label("", "bad", wrap=True), Bar()
+        self.refusal = label("", "bad", wrap=True)
         self.start = Button("Export", self._export, role="primary")
         self.folder.edit.returnPressed.connect(self.start.click)
         self.cancel = Button("Cancel", self._cancel)
@@ -86,10 +87,8 @@ class ExportPanel(Dialog):
         )
         place = (label("Folder", "muted"), self.folder)
         self._fields.setLayout(column(*fields, *place, margin=12, spacing=8))
-        layout = column(
-            self._fields, self.message, self._progress, STRETCH, row(STRETCH, self.cancel, self.start), margin=12
-        )
-        self.setLayout(layout)
+        buttons = row(STRETCH, self.cancel, self.start)
+        self.setLayout(column(self._fields, self.refusal, self.message, self._progress, STRETCH, buttons, margin=12))
         self.setMinimumWidth(460)
         self._session.opened.connect(lambda _: self._start_afresh())
         workspace.keep_fresh(self, self._refresh, self._session.rendered, workspace.listening.changed)
@@ -113,9 +112,12 @@ class ExportPanel(Dialog):
         rendition, selection = self._session.rendition, self._workspace.listening.selection
         if not rendition:
             return
+        # While a fit runs, the rendition is that of an earlier chain, and the export itself checks the new one.
+        is_current = rendition.project.steps == self._session.project.steps
+        show_text(self.refusal, refusal(rendition) if is_current else "")
         addresses = rendition.lanes + rendition.extras
         # A step that is still fitting has no lanes yet, but the export waits for them.
-        has_stems = bool(addresses) or rendition.project.steps != self._session.project.steps
+        has_stems = bool(addresses) or not is_current
         had_stems = self.what.findData("stems") >= 0
         self.what.offer({key: text for key, text in _CONTENTS.items() if has_stems or key != "stems"})
         if has_stems and not had_stems:
@@ -154,14 +156,18 @@ class ExportPanel(Dialog):
         """A forgotten solo would otherwise go into the file unnoticed."""
         listening, rendition, what = self._workspace.listening, self._session.rendition, self.what.currentData()
         gains = listening.staging.gains if what == "binaural" else listening.gains
-        if what == "stems" or not rendition:
+        if what == "stems" or not rendition or self.refusal.text():
             text = ""
-        elif what == "mix" and (listening.audition or listening.selection_alone):
-            text = "Only what you hear now: " + ("a snapshot." if listening.audition else "the selection alone.")
+        elif what == "mix" and listening.selection_alone:
+            text = "Only the selection, alone."
         else:
             text = f"With {', '.join(rendition.name(a) for a, gain in gains.items() if gain) or 'nothing'}."
             if silent := [rendition.name(a) for a, gain in gains.items() if not gain]:
                 text += f" Without {', '.join(silent)}."
+            if what == "mix" and listening.binaural and not listening.alone:
+                text += " Binaural, from the stage."
+        if text and listening.audition:
+            text = f"Your present work, not the snapshot that you hear. {text}"
         self.makeup.setText(text)
         self._makeup_row.setVisible(bool(text))
 
@@ -209,4 +215,4 @@ class ExportPanel(Dialog):
             self._progress.setVisible(pool.busy)
             self._progress.show_share(pool.fraction or 0)
             self._fields.setEnabled(not pool.busy)
-            self.start.setEnabled(not pool.busy)
+            self.start.setEnabled(not pool.busy and not self.refusal.text())
