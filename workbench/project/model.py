@@ -147,6 +147,15 @@ class Project:
         names = {**self.names, address: name.strip()}
         return replace(self, names={key: value for key, value in names.items() if value})
 
+    def pairings_of(self, addresses: Iterable[str]) -> dict[str, tuple[str, ...]]:
+        """The references that the user has chosen for those of these stems that are not paired automatically."""
+        return {address: self.pairings[address] for address in addresses if address in self.pairings}
+
+    def pairing(self, address: str, references: tuple[str, ...] | None) -> "Project":
+        """With a stem scored against the sum of these references. None has it paired automatically."""
+        others = {key: group for key, group in self.pairings.items() if key != address}
+        return replace(self, pairings=others if references is None else {**others, address: references})
+
     def selecting(self, branch: str) -> "Project":
         return replace(self, branches=(branch, *(other for other in self.branches if other != branch)))
 
