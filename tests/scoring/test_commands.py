@@ -80,6 +80,51 @@ def test_a_file_that_does_not_fit_is_named(command, tmp_path, audio, rate, messa
     assert f"{tmp_path / 'given/one/bass.wav'} has {message}" in err
 
 
+def test_a_median_has_one_target_and_a_count(command, tmp_path):
+    write(tmp_path / "given/two", {"=lead, 1": GIVEN["bass"]})
+    (tmp_path / "given/two/bass.wav").unlink()
+    line = "score --references true --estimates given --metrics snr"
+    scores = json.loads(command(f"{line} --json")[1])
+    assert [song["=lead, 1"]["references"] for song in scores["songs"].values()] == [["vocals"], ["bass"]]
+    assert scores["no_median"] == ["=lead, 1"]
+    assert scores["median"] == {"bass": {"snr": pytest.approx(20), "count": {"snr": 1}, "references": ["bass"]}}
+    table = command(line)[1]
+    assert "median of 1  bass" in table
+    assert "=lead, 1: It has no median" in table
+
+
+def test_a_pair_gives_a_set_of_songs_one_target(command, tmp_path):
+    for song, audio in zip(("one", "two"), GIVEN.values(), strict=True):
+        write(tmp_path / "low" / song, {"low": audio})
+    median = json.loads(command("score --references true --estimates low --pair low=bass --json")[1])["median"]["low"]
+    assert (median["references"], median["count"]["snr"]) == (["bass"], 2)
+
+
+def test_every_format_carries_flags_and_marks_clamped_values(command, tmp_path):
+    write(tmp_path / "odd", {"bass": GIVEN["=lead, 1"], "vocals": TRUE["vocals"]})
+    line = "score --references true/one --estimates odd --metrics snr"
+    table = command(line)[1]
+    assert ">140" in table
+    assert "bass: It looks swapped: against vocals" in table
+    scores = json.loads(command(f"{line} --json")[1])
+    assert (scores["bass"]["flags"][0]["kind"], scores["vocals"]["clamped"]) == ("swapped", ["snr"])
+    rows = csv.DictReader(io.StringIO(command(f"{line} --csv")[1]))
+    assert [(row["clamped"], row["flags"]) for row in rows] == [("", "swapped"), ("snr", "copy")]
+
+
+@pytest.mark.parametrize("again", ["--estimates given/two", "--references true/two"])
+def test_a_folder_given_twice_is_refused(command, capsys, again):
+    with pytest.raises(SystemExit, match="2"):
+        command(f"score --references true/one --estimates given/one {again}")
+    assert "given twice" in capsys.readouterr().err
+
+
+def test_no_other_repeated_option_is_dropped(command):
+    line = "score --references true/one --estimates given/one"
+    assert {"snr", "sdr"} <= set(json.loads(command(f"{line} --metrics snr --metrics sdr --json")[1])["bass"])
+    assert "names 'bass' twice" in command(f"{line} --pair bass=bass --pair bass=vocals")[2]
+
+
 def test_trim_scores_the_shared_length(command, tmp_path):
     write(tmp_path / "given/one", {"bass": GIVEN["bass"][:, :4000]})
     _, out, _ = command("score --references true/one --estimates given/one --trim --metrics snr --json")

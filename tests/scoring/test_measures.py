@@ -11,7 +11,7 @@ from workbench.analysis.cepstrum import cepstrum_distance
 from workbench.analysis.scores import scale_invariant
 from workbench.analysis.scoring.comparison import Comparison
 from workbench.analysis.scoring.images import image_scores
-from workbench.analysis.scoring.measures import METRICS, measure
+from workbench.analysis.scoring.measures import METRICS, SCALE_INVARIANT, measure
 from workbench.arrays import no_progress
 from workbench.engine.engine import Engine
 from workbench.engine.scan import in_order, read_whole
@@ -84,13 +84,15 @@ def test_a_silent_frame_is_undefined_for_that_stem_alone():
     references = sources()
     references[0, :, LOW_RATE : 2 * LOW_RATE] = 0
     comparison = compared(references, spoiled(references))
-    over_time = comparison.over_time(no_progress)
+    over_time = SCALE_INVARIANT.over_time(comparison, no_progress)
     assert np.isnan(over_time["a"]).tolist() == [False, True, False, False]
     assert np.isfinite(over_time["b"]).all()
     last = np.s_[..., 3 * LOW_RATE :]
     assert over_time["b"][3] == pytest.approx(scale_invariant(references[last], spoiled(references)[last]).sdr[1])
     undefined = np.isnan(image_scores(*comparison.signals(), [0, 1], no_progress))
-    assert (undefined == [[False, True, False], [False] * 3]).all()
+    sdr_isr_and_sar, sir = undefined[[0, 1, 3]], undefined[2]
+    assert (sdr_isr_and_sar == [[False, True, False], [False] * 3]).all()
+    assert (sir == [False, True, False]).all(), "in that frame nothing could interfere with the other stem"
 
 
 def test_a_silent_reference_is_undefined_and_leaves_the_others_scored():

@@ -6,6 +6,9 @@ import pytest
 
 import workbench
 from tests.support import RATE, noise
+from workbench.analysis.scoring.named import compare_named
+from workbench.arrays import no_progress
+from workbench.engine.signals import ArraySignal
 from workbench.errors import WorkbenchError
 from workbench.project.model import Project
 from workbench.project.stem_files import demo_sources
@@ -21,11 +24,17 @@ def paired(estimates, **options):
     return {name: stem.references for name, stem in scores.items()}
 
 
+def pairs_of(references, estimates):
+    """Without the scores, and so without their warnings about swapped stems."""
+    true, given = ({name: ArraySignal(audio, RATE) for name, audio in side.items()} for side in (references, estimates))
+    return compare_named(true, given, {}).paired(no_progress).pairs
+
+
 def test_names_come_before_scores_in_any_case():
-    assert paired({"Bass": DRUMS, "drums": BASS}) == {"Bass": ("bass",), "drums": ("drums",)}
+    assert pairs_of(TRUE, {"Bass": DRUMS, "drums": BASS}) == {"Bass": ("bass",), "drums": ("drums",)}
 
 
-def test_other_stems_get_the_sum_that_they_are_closest_to():
+def test_harmonic_is_all_but_the_drums():
     estimates = {"harmonic": BASS + OTHER + VOCALS + 0.3 * DRUMS, "percussive": 0.7 * DRUMS + 0.1 * BASS}
     assert paired(estimates) == {"harmonic": ("bass", "other", "vocals"), "percussive": ("drums",)}
 
@@ -42,11 +51,70 @@ def test_separating_nothing_does_not_score_as_perfect(silent):
     assert scores["lead"]["si_sdr"] == pytest.approx(0, abs=0.5)
 
 
-def test_a_residual_gets_the_references_that_it_holds_and_no_other_stem_takes():
+def test_a_residual_gets_all_that_the_others_leave_whatever_it_holds():
     estimates = {"centre": VOCALS + 0.2 * DRUMS, "residual": BASS + 0.8 * DRUMS + 0.3 * OTHER}
-    assert paired(estimates) == {"centre": ("vocals",), "residual": ("bass", "drums")}
-    assert paired({"x": 0.3 * BASS, "residual": 0.7 * BASS}) == {"x": ("bass",), "residual": ()}
+    assert paired(estimates) == {"centre": ("vocals",), "residual": ("bass", "drums", "other")}
+    assert paired({"harmonic": BASS, "percussive": DRUMS, "residual": OTHER})["residual"] == ()
     assert paired({"residual": sum(TRUE.values())}) == {"residual": ()}
+
+
+@pytest.mark.parametrize("name", ["accompaniment", "Backing", "no_vocals", "song (Instrumental)", "background"])
+def test_an_accompaniment_that_lacks_the_drums_is_still_scored_against_them(name):
+    scores = workbench.score(TRUE, {name: BASS + OTHER}, RATE, ["si_sdr"])[name]
+    assert scores.references == ("bass", "drums", "other")
+    # Two of three equally loud noises.
+    assert scores["si_sdr"] == pytest.approx(10 * math.log10(2), abs=0.3)
+
+
+@pytest.mark.parametrize(
+    ("name", "target"),
+    [
+        ("harmonic", ("bass", "other", "vocals")),
+        ("tonal", ("bass", "other", "vocals")),
+        ("percussive", ("drums",)),
+        ("transient", ("drums",)),
+        ("foreground", ("vocals",)),
+        ("Vox", ("vocals",)),
+        ("no bass", ("drums", "other", "vocals")),
+        ("03 Bass guitar", ("bass",)),
+        ("piano", ()),
+    ],
+)
+def test_a_known_name_has_one_target_whatever_the_stem_holds(name, target):
+    for audio in (OTHER, sum(TRUE.values())):
+        assert pairs_of(TRUE, {name: audio}) == {name: target}
+
+
+@pytest.mark.parametrize(
+    ("references", "expected"),
+    [
+        ("Drums Bass Other Vox", {"vocals": "Vox", "accompaniment": "Drums Bass Other"}),
+        ("kick snare lead-vocals choir", {"vocals": "lead-vocals choir", "drums": "kick snare"}),
+        ("vocals accompaniment", {"vocals": "vocals", "drums": "", "bass": "", "other": ""}),
+        ("vocals accompaniment", {"foreground": "vocals", "background": "accompaniment"}),
+        ("vocals accompaniment", {"harmonic": "", "percussive": ""}),
+        ("bass drums other vocals accompaniment mixture", {"backing": "bass drums other"}),
+        ("flute drums", {"foreground": "flute", "background": "drums"}),
+        ("a b c", {"vocals": "a", "accompaniment": "b c"}),
+    ],
+)
+def test_references_by_other_names(references, expected):
+    true = {name: noise(1, 4000, seed) for seed, name in enumerate(references.split())}
+    pairs = pairs_of(true, dict.fromkeys(expected, next(iter(true.values()))))
+    assert {stem: " ".join(group) for stem, group in pairs.items()} == expected
+
+
+def test_a_stem_that_still_holds_two_talkers_is_scored_against_one():
+    talkers = {"ann": BASS, "ben": DRUMS, "cy": OTHER}
+    scores = workbench.score(talkers, {"source-1": BASS + 0.9 * DRUMS, "source-2": OTHER + VOCALS}, RATE, ["si_sdr"])
+    assert [stem.references for stem in scores.values()] == [("ann",), ("cy",)]
+    assert scores["source-1"]["si_sdr"] == pytest.approx(-20 * math.log10(0.9), abs=0.3)
+
+
+def test_chosen_pairs_take_other_spellings_but_name_a_stem_once():
+    assert paired({"low": BASS}, pairs={"Low": ["Vox", "BASS"]}) == {"low": ("bass", "vocals")}
+    with pytest.raises(WorkbenchError, match="paired twice"):
+        paired({"low": BASS}, pairs={"low": "bass", "Low": "drums"})
 
 
 def test_spare_stems_are_not_scored():
@@ -92,4 +160,4 @@ def test_the_rest_is_all_that_the_named_stems_leave_even_if_it_lacks_some():
     assert paired(estimates) == {"bass": ("bass",), "rest": ("drums", "other", "vocals")}
     assert paired(estimates | {"residual": 0.01 * DRUMS})["rest"] == ("drums", "other", "vocals")
     assert paired(estimates | {"drums": DRUMS}, pairs={"drums": []})["rest"] == ("other", "vocals")
-    assert paired({"rest": OTHER + VOCALS}) == {"rest": ("other", "vocals")}
+    assert paired({"rest": OTHER + VOCALS}) == {"rest": ()}

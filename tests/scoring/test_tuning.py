@@ -68,6 +68,13 @@ def test_a_sweep_over_songs_gives_their_mean():
     assert scores[-1] == scores.min(), "a stem that falls silent must not escape its score"
 
 
+def test_songs_are_tuned_for_one_pairing():
+    usual = dict(zip(("bass", "vocals"), bands(900).values(), strict=True))
+    upside_down = dict(zip(("vocals", "bass"), bands(900).values(), strict=True))
+    tuner = Tuner([song(stems) for stems in (upside_down, usual, usual)], "step-1", no_progress)
+    assert tuner.aims == ["low = bass, high = vocals"] * 3
+
+
 def test_the_search_finds_a_far_peak_and_a_choice_past_settings_that_cannot_run():
     tried = {}
 

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QAbstractButton, QComboBox
 import workbench
 from tests.support import noise, stems_of, tone
 from workbench.analysis.scoring.tuner import Tuner
+from workbench.project.model import Input
 from workbench.separators.filter_split import FilterSplit
 from workbench.session import chain
 from workbench.session.listening import Selection
@@ -82,9 +83,24 @@ def test_scores_follow_settings_selection_pairing_and_variant_while_in_view(scor
     check(span=np.s_[:RATE])
     panel.variant.activated.emit(panel.variant.findData("v3"))
     check(span=np.s_[:RATE], key="sdr")
+    assert figure(panel.rows[LOW].gauge.values[1]) == seen[-1]
+    assert panel.distribution.accessibleName() == "Distribution of SDR"
     scored.docks["View"].raise_()
     settle(scored)
     assert workspace.scoring.board is None
+
+
+def test_a_stem_made_from_a_reference_says_so_in_the_dock_and_after_auto_tune(scored, settle):
+    session = scored.workspace.session
+    scored.docks["Scores"].raise_()
+    settle(scored)
+    assert scored.scores.rows[LOW].flags.isHidden()
+    session.edit(session.project.changing_step("step-1", inputs=(Input("reference-1"),)))
+    tuner = scored.separate.cards["step-1"].auto_tune
+    tuner.start.click()
+    settle(scored)
+    for shown_text in (scored.scores.rows[LOW].flags.text(), tuner.outcome.text()):
+        assert "made from the reference <b>bass" in shown_text
 
 
 def test_a_part_is_heard_alone_follows_the_sliders_and_ends_with_its_stem(scored, settle):

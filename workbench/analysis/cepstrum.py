@@ -24,15 +24,21 @@ _FLOOR = 1e-4
 
 def cepstrum_distance(reference: Array, estimate: Array, order: int = ORDER) -> float:
     """For signals of one shape, (channels, samples) or (samples,). Lower is better; NaN if either is silent."""
-    return float(cepstrum_distances(*as_signals([reference], [estimate]), no_progress, order)[0])
+    return defined_mean(frame_distances(*as_signals([reference], [estimate]), no_progress, order))
 
 
-def cepstrum_distances(
+def defined_mean(distances: Array) -> float:
+    defined = distances[~np.isnan(distances)]
+    return float(defined.mean()) if defined.size else np.nan
+
+
+def frame_distances(
     references: Sequence[Signal], estimates: Sequence[Signal], progress: Progress, order: int = ORDER
 ) -> Array:
-    """Of each estimate from the reference at its index.
+    """Of each estimate from the reference at its index, shaped (pairs, channels, frames).
 
-    Frames are Hann windows of twice the order, half overlapped. Those in which the reference is silent are skipped.
+    Frames are Hann windows of twice the order, half overlapped. Those in which the reference is silent are NaN,
+    and so are all those of an estimate that is silent throughout.
     """
     signals, count, stft = [*references, *estimates], len(references), Stft("hann", 2 * order, order)
 
@@ -50,7 +56,7 @@ def cepstrum_distances(
     spans = pieces(signals, order, stft.frames_touching(0, signals[0].length).stop * order)
     return np.array(
         [
-            distance[power >= _SILENT_FRAME * power.max()].mean() if power.any() and estimated.any() else np.nan
+            np.where((power >= _SILENT_FRAME * power.max()) & power.any() & estimated.any(), distance, np.nan)
             for distance, power, estimated in np.concatenate(list(in_order(of_piece, spans, progress)), axis=-1)
         ]
     )

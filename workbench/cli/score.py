@@ -1,15 +1,16 @@
 """`stem-workbench score`."""
 
 import argparse
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from workbench.analysis.scoring.flags import flags_of
 from workbench.analysis.scoring.measures import METRICS, VARIANTS, check_metrics, measure
 from workbench.analysis.scoring.named import compare_named, require_alike
 from workbench.arrays import no_progress, part_of
 from workbench.cli.common import decoded, progress_bar
-from workbench.cli.pairs import by_name, declare_references
+from workbench.cli.pairs import Once, by_name, chosen_pairs, declare_references
 from workbench.cli.run import say, say_about
 from workbench.cli.score_formats import Row, as_csv, as_json, as_table
 from workbench.errors import WorkbenchError
@@ -22,9 +23,9 @@ from workbench.project.stem_files import sources_for_opening, stem_sources
 def declare(parser: argparse.ArgumentParser) -> None:
     declare_references(parser, required=True)
     parser.add_argument(
-        "--estimates", required=True, type=Path, metavar="DIR", help="the stems to score, laid out alike"
+        "--estimates", required=True, action=Once, type=Path, metavar="DIR", help="the stems to score, laid out alike"
     )
-    parser.add_argument("--metrics", type=_listed, metavar="KEY,KEY", help="default: all")
+    parser.add_argument("--metrics", action="extend", type=_listed, metavar="KEY,KEY", help="default: all")
     parser.add_argument("--bounds", action="store_true", help="also score the mixture (floor) and an oracle (ceiling)")
     parser.add_argument("--trim", action="store_true", help="where lengths differ, score what all files share")
     formats = parser.add_mutually_exclusive_group()
@@ -40,12 +41,14 @@ def _listed(text: str) -> list[str]:
 
 def run(options: argparse.Namespace) -> int:
     check_metrics(options.metrics or list(METRICS))
+    pairs = chosen_pairs(options)
     references, estimates = songs_in(options.references), songs_in(options.estimates)
     if not estimates:
         name = song_name(options.estimates)
         if references and name not in references:
             raise WorkbenchError(f"{shown(options.references)} holds songs, but none is called {name!r}")
-        print(options.format(_score(name, references.get(name, options.references), options.estimates, options), False))
+        song = _score(name, references.get(name, options.references), options.estimates, pairs, options)
+        print(options.format(song, False))
         return 0
     references = references or {song_name(options.references): options.references}
     if unscored := references.keys() - estimates.keys():
@@ -55,7 +58,7 @@ def run(options: argparse.Namespace) -> int:
         try:
             if name not in references:
                 raise WorkbenchError(f"{shown(options.references)} has no song called {name!r}")
-            rows += _score(name, references[name], folder, options)
+            rows += _score(name, references[name], folder, pairs, options)
         except WorkbenchError as error:
             failures += 1
             say_about(folder, error)
@@ -64,7 +67,9 @@ def run(options: argparse.Namespace) -> int:
     return int(failures > 0)
 
 
-def _score(song: str, references: Path, estimates: Path, options: argparse.Namespace) -> Sequence[Row]:
+def _score(
+    song: str, references: Path, estimates: Path, pairs: Mapping[str, Sequence[str]], options: argparse.Namespace
+) -> Sequence[Row]:
     wanted = by_name(stem_sources([references], "reference", ()))
     given = by_name(stem_sources([estimates], "imported", ()))
     opened = sources_for_opening([references]) if options.bounds else ()
@@ -72,8 +77,9 @@ def _score(song: str, references: Path, estimates: Path, options: argparse.Names
     with decoded(sources) as signals, progress_bar(f"Scoring {shown(song)}") as progress:
         require_alike({shown(source.path): signals[source.id] for source in sources}, options.trim)
         true, stems = ({name: signals[source.id] for name, source in named.items()} for named in (wanted, given))
-        comparison = replace(compare_named(true, stems, dict(options.pair)), mixture=signals.get(MIXTURE))
+        comparison = replace(compare_named(true, stems, pairs), mixture=signals.get(MIXTURE))
         kinds = {"stem": comparison.paired(no_progress)}
+        flags = flags_of(kinds["stem"], no_progress)
         if options.bounds:
             kinds |= {"floor": kinds["stem"].floor(), "ceiling": kinds["stem"].ceiling()}
         tables = {
@@ -81,7 +87,7 @@ def _score(song: str, references: Path, estimates: Path, options: argparse.Names
             for number, (kind, entry) in enumerate(kinds.items())
         }
     return [
-        Row(song, stem, kinds["stem"].pairs[stem], kind, table[stem])
+        Row(song, stem, kinds["stem"].pairs[stem], kind, table[stem], flags[stem] if kind == "stem" else ())
         for stem in stems
         for kind, table in tables.items()
         if stem in table

@@ -3,13 +3,18 @@
 import json
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, field
 from itertools import groupby
 from typing import Any
 
-from workbench.analysis.scoring.measures import METRICS, defined_median
+from workbench.analysis.scoring.figures import is_clamped, score_text
+from workbench.analysis.scoring.flags import Flag
+from workbench.analysis.scoring.meanings import plain_name
+from workbench.analysis.scoring.measures import METRICS, Variant, defined_median
 from workbench.files.messages import shown
 from workbench.files.spreadsheet import csv_text
+
+_NAME_COLUMNS = 3
 
 
 @dataclass(frozen=True)
@@ -20,33 +25,41 @@ class Row:
     kind: str
     """What was scored: "stem", "floor" or "ceiling"."""
     scores: Mapping[str, float]
+    flags: tuple[Flag, ...] = ()
+    counts: Mapping[str, int] = field(default_factory=dict)
+    """In a row of medians, the number of songs behind each."""
 
 
 def as_table(rows: Sequence[Row], many_songs: bool) -> str:
     """One block for each variant, which keeps the lines short and every figure under its variant's name."""
+    shown_rows = [*rows, *_medians(rows)] if many_songs else rows
     blocks = []
     for variant, group in groupby(_keys(rows), METRICS.__getitem__):
-        keys, lines = list(group), []
-        for row in [*rows, *_medians(rows)] if many_songs else rows:
-            names = (row.stem, " + ".join(row.references) or "-") if row.kind == "stem" else (f"  {row.kind}", "")
-            figures = ("undefined" if (value := _defined(row, key)) is None else f"{value:.2f}" for key in keys)
-            lines.append([*map(shown, (row.song, *names)), *figures])
-        lines.insert(0, ["song", "stem", "reference", *(variant.labels[key] for key in keys)])
+        keys = list(group)
+        heading = ["song", "stem", "reference", *(variant.labels[key] for key in keys)]
+        lines = [heading, *(_cells(row, variant, keys) for row in shown_rows)]
         blocks.append("\n".join([variant.title, *_aligned(lines, first=int(not many_songs))]))
+    if notes := _notes(rows, many_songs):
+        blocks.append("\n".join(["Notes", *map(shown, notes)]))
     return "\n\n".join(blocks)
 
 
 def as_json(rows: Sequence[Row], many_songs: bool) -> str:
     if many_songs:
         songs = {song: _by_stem(list(group)) for song, group in groupby(rows, lambda row: row.song)}
-        return json.dumps({"songs": songs, "median": _by_stem(_medians(rows))}, indent=2, allow_nan=False)
+        result = {"songs": songs, "median": _by_stem(_medians(rows)), "no_median": _without_median(rows)}
+        return json.dumps(result, indent=2, allow_nan=False)
     return json.dumps(_by_stem(rows), indent=2, allow_nan=False)
 
 
 def as_csv(rows: Sequence[Row], many_songs: bool) -> str:
     keys = _keys(rows)
-    lines = ([r.song, r.stem, " + ".join(r.references), r.kind, *(_defined(r, key) for key in keys)] for r in rows)
-    return csv_text([["song", "stem", "references", "kind", *keys], *lines]).removesuffix("\n")
+    lines: list[list[object]] = [["song", "stem", "references", "kind", *keys, "clamped", "flags"]]
+    for row in rows:
+        names = [row.song, row.stem, " + ".join(row.references), row.kind]
+        doubts = [" ".join(_clamped(row)), " ".join(flag.kind for flag in row.flags)]
+        lines.append([*names, *(_defined(row, key) for key in keys), *doubts])
+    return csv_text(lines).removesuffix("\n")
 
 
 def _keys(rows: Sequence[Row]) -> list[str]:
@@ -57,32 +70,69 @@ def _defined(row: Row, key: str) -> float | None:
     return None if math.isnan(value := row.scores.get(key, math.nan)) else value
 
 
+def _clamped(row: Row) -> list[str]:
+    return [key for key, value in row.scores.items() if is_clamped(value)]
+
+
+def _cells(row: Row, variant: Variant, keys: Sequence[str]) -> list[str]:
+    song = row.song
+    if row.counts:
+        counts = sorted({row.counts.get(key, 0) for key in keys} - {0}) or [0]
+        song += f" of {counts[0]}" if len(counts) == 1 else f" of {counts[0]} to {counts[-1]}"
+    names = (row.stem, " + ".join(row.references) or "-") if row.kind == "stem" else (f"  {row.kind}", "")
+    figures = (score_text(row.scores.get(key, math.nan), variant.decimals) for key in keys)
+    return [*map(shown, (song, *names)), *figures]
+
+
+def _notes(rows: Sequence[Row], many_songs: bool) -> list[str]:
+    notes = []
+    for row in rows:
+        where = f"{row.song}, {row.stem}" if many_songs else row.stem
+        notes += [f"{where}: {flag.text}" for flag in row.flags]
+    advice = "It has no median, since its references differ from song to song. --pair gives it the same in all."
+    return notes + [f"{stem}: {advice}" for stem in _without_median(rows)]
+
+
+def _without_median(rows: Sequence[Row]) -> list[str]:
+    """The stems whose target is not the same in all songs. A median over different tasks would describe none."""
+    targets: dict[str, set[frozenset[str]]] = {}
+    for row in rows:
+        if row.references:
+            targets.setdefault(row.stem, set()).add(frozenset(map(plain_name, row.references)))
+    return [stem for stem, different in targets.items() if len(different) > 1]
+
+
 def _medians(rows: Sequence[Row]) -> list[Row]:
+    """Over the songs in which a stem is scored. A flag in any of them holds for the median too."""
+    left_out = _without_median(rows)
     groups: dict[tuple[str, str], list[Row]] = {}
     for row in rows:
-        groups.setdefault((row.stem, row.kind), []).append(row)
+        if row.references and row.stem not in left_out:
+            groups.setdefault((row.stem, row.kind), []).append(row)
     medians = []
     for (stem, kind), group in groups.items():
-        references = tuple(dict.fromkeys(name for row in group for name in row.references))
         scores = {key: defined_median(row.scores.get(key, math.nan) for row in group) for key in _keys(group)}
-        alike = all(row.references == references for row in group)
-        medians.append(Row("median", stem, references if alike else (), kind, scores))
+        counts = {key: sum(_defined(row, key) is not None for row in group) for key in scores}
+        flags = tuple(Flag(flag.kind, f"{row.song}: {flag.text}") for row in group for flag in row.flags)
+        medians.append(Row("median", stem, group[0].references, kind, scores, flags, counts))
     return medians
 
 
 def _by_stem(rows: Sequence[Row]) -> dict[str, dict[str, Any]]:
     stems: dict[str, dict[str, Any]] = {}
     for row in rows:
+        optional = {"count": row.counts, "clamped": _clamped(row), "flags": [asdict(flag) for flag in row.flags]}
         scores = {key: _defined(row, key) for key in row.scores}
-        entries = {**scores, "references": row.references} if row.kind == "stem" else {row.kind: scores}
+        described = scores | {key: value for key, value in optional.items() if value}
+        entries = {**described, "references": row.references} if row.kind == "stem" else {row.kind: described}
         stems.setdefault(row.stem, {}).update(entries)
     return stems
 
 
 def _aligned(lines: Sequence[Sequence[str]], first: int) -> list[str]:
-    """The three names to the left and figures to the right, from column `first` on."""
+    """The names to the left and figures to the right, from column `first` on."""
     widths = [max(map(len, cells)) for cells in zip(*lines, strict=True)]
     return [
-        "  ".join((line[n].ljust if n < 3 else line[n].rjust)(widths[n]) for n in range(first, len(line)))
+        "  ".join((line[n].ljust if n < _NAME_COLUMNS else line[n].rjust)(widths[n]) for n in range(first, len(line)))
         for line in lines
     ]

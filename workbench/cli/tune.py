@@ -8,6 +8,7 @@ from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
+from workbench.analysis.scoring.figures import decimals_to_tell_apart, score_text
 from workbench.analysis.scoring.named import require_alike
 from workbench.analysis.scoring.pairing import pairs_by_key
 from workbench.analysis.scoring.renditions import reference_names, stem_names
@@ -16,7 +17,7 @@ from workbench.analysis.scoring.tuner import JUDGED_S, Song, Tuner
 from workbench.cli.arguments import declare_overwrite
 from workbench.cli.chains import chosen_chain, declare_chain
 from workbench.cli.common import decoded, progress_bar, require_free
-from workbench.cli.pairs import by_name, declare_references
+from workbench.cli.pairs import by_name, chosen_pairs, declare_references
 from workbench.engine.engine import Engine
 from workbench.errors import WorkbenchError
 from workbench.files.messages import shown
@@ -58,10 +59,13 @@ def run(options: argparse.Namespace) -> int:
             chain = chain.changing_step(step.id, separator=best.separator)
             songs = [replace(song, project=replace(song.project, steps=chain.steps)) for song in songs]
             settings = " ".join(f"{name}={getattr(best.separator, name)}" for name in names)
-            outcome = f"mean SI-SDR {tuner.first.score_db:.2f} -> {best.score_db:.2f} dB"
-            print(f"{step.separator.name}: {settings}: {outcome}")
+            decimals = decimals_to_tell_apart(tuner.first.score_db, best.score_db)
+            before, after = (score_text(trial.score_db, decimals) for trial in (tuner.first, best))
+            print(f"{step.separator.name}: {settings}: mean SI-SDR {before} -> {after} dB")
             for aim, count in aims.most_common():
                 print(f"  for {shown(aim)}" + f" in {count} song(s)" * (len(songs) > 1))
+            for note in tuner.notes:
+                print(f"  {shown(note)}")
     save_recipe(options.output, options.output.stem, f"Tuned for SI-SDR on {len(songs)} song(s).", chain)
     print(shown(options.output))
     return 0
@@ -104,6 +108,6 @@ def _song(sources: tuple[Source, ...], chain: Project, options: argparse.Namespa
     if options.pair:
         rendition = Engine(0).render(project, signals)
         rendition.require_complete()
-        pairs = pairs_by_key(reference_names(rendition), stem_names(rendition), dict(options.pair))
+        pairs = pairs_by_key(reference_names(rendition), stem_names(rendition), chosen_pairs(options))
         project = replace(project, pairings=pairs)
     return Song(project, signals)

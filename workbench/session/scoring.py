@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from workbench.analysis.scoring.comparison import Comparison
+from workbench.analysis.scoring.flags import Flag, flags_of
 from workbench.analysis.scoring.measures import SCALE_INVARIANT, Table, Variant
 from workbench.analysis.scoring.renditions import against_inputs, against_references
 from workbench.arrays import Array, Progress
@@ -19,7 +20,7 @@ from workbench.session.session import Session
 # Scores that a drag has outdated may finish if they are this quick, so that figures move along the way.
 _GRACE_S = 0.15
 _SHORT_SPAN_S, _SHORT_FRAME_S = 20.0, 0.25
-_CACHE_BYTES = 100_000
+_CACHE_BYTES = 2**20
 
 
 def part_address(stem: str, part: str) -> str:
@@ -31,7 +32,9 @@ class Board:
     comparison: Comparison
     """Paired, and of one span."""
     variant: Variant
+    flags: Mapping[str, tuple[Flag, ...]]
     over_time: Mapping[str, Array]
+    """The variant's leading measure in each frame. It is empty until that is known."""
     parts: Mapping[str, Signal]
     """By `part_address`."""
     tables: Mapping[str, Table]
@@ -51,7 +54,7 @@ class Scoring:
         # Two threads, so that the solve of a slow variant, which cannot be interrupted, never holds up a drag.
         self.quick, self.slow = session.pool("scores"), session.pool("slow-scores")
         self._session, self._listening = session, listening
-        self._tables = Cache(_CACHE_BYTES)
+        self._tables, self._frames = Cache(_CACHE_BYTES), Cache(_CACHE_BYTES)
         self._asked: object = None
         session.opened.connect(lambda _: self._forget())
         session.rendered.connect(self._follow)
@@ -72,7 +75,7 @@ class Scoring:
         self._follow()
 
     def pair(self, stem: str, references: Sequence[str] | None) -> None:
-        """None leaves it to names and scores again."""
+        """None makes the pairing automatic again."""
         pairings = {key: group for key, group in self._session.project.pairings.items() if key != stem}
         pairings |= {} if references is None else {stem: tuple(references)}
         self._session.edit(replace(self._session.project, pairings=pairings))
@@ -92,7 +95,7 @@ class Scoring:
         if not comparison:
             self.against_step, comparison = "", against_references(rendition)
         frame_s = _SHORT_FRAME_S if stop - start <= _SHORT_SPAN_S * rendition.mixture.rate else 1.0
-        return comparison and replace(comparison, spans=((start, stop),), frame_s=frame_s)
+        return comparison and replace(comparison, spans=((start, stop),), frame_s=self.variant.frame_s or frame_s)
 
     def _follow(self) -> None:
         needed = self.watched or self._listening.alone in self._listening.computed
@@ -114,14 +117,21 @@ class Scoring:
     def _survey(self, comparison: Comparison, variant: Variant, progress: Progress) -> Board:
         """On a worker: all that one pass over the audio gives, and whatever else is known already."""
         comparison = comparison.paired(progress)
-        over_time, parts = (
-            (comparison.over_time(progress), comparison.parts(progress)) if comparison.scored else ({}, {})
-        )
+        parts = comparison.parts(progress) if comparison.scored else {}
         if variant is SCALE_INVARIANT:
             self._table(comparison, variant, progress)
+            self._over_time(comparison, variant, progress)
         known = {kind: self._tables.get((entry.key, variant)) for kind, entry in _kinds(comparison).items()}
+        tables = {kind: table for kind, table in known.items() if table}
+        over_time = dict(self._frames.get((comparison.key, variant)) or [])
         signals = {part_address(stem, part): signal for stem in parts for part, signal in parts[stem].items()}
-        return Board(comparison, variant, over_time, signals, {kind: table for kind, table in known.items() if table})
+        return Board(comparison, variant, flags_of(comparison, progress), over_time, signals, tables)
+
+    def _over_time(self, comparison: Comparison, variant: Variant, progress: Progress) -> Mapping[str, Array]:
+        frames = variant.over_time(comparison, progress)
+        # As a list, since the cache cannot tell the size of a dict.
+        self._frames.put((comparison.key, variant), list(frames.items()))
+        return frames
 
     def _table(self, comparison: Comparison, variant: Variant, progress: Progress) -> Table:
         table = variant.table(comparison, progress)
@@ -132,18 +142,33 @@ class Scoring:
         if library is not self._session.library or self._asked is None:
             return
         self.board, self.outdated = board, wish != self._asked
-        missing = {kind: entry for kind, entry in _kinds(board.comparison).items() if kind not in board.tables}
-        self.slow.want(
-            Job(partial(self._table, entry, board.variant), partial(self._add, wish, kind), partial(self._fail, wish))
-            for kind, entry in missing.items()
-            if not self.outdated
-        )
+        self.slow.want([] if self.outdated else self._missing(wish, board))
         self._listening.offer(board.parts)
         self.changed.emit()
 
-    def _add(self, wish: object, kind: str, table: Table) -> None:
-        if self.board and wish == self._asked and not self.outdated:
-            self.board = replace(self.board, tables={**self.board.tables, kind: table})
+    def _missing(self, wish: object, board: Board) -> list[Job]:
+        """The jobs that complete a board, with the stems' own figures first."""
+        variant, fail = board.variant, partial(self._fail, wish)
+        jobs = [
+            Job(partial(self._table, entry, variant), partial(self._add_table, wish, kind), fail)
+            for kind, entry in _kinds(board.comparison).items()
+            if kind not in board.tables
+        ]
+        if board.comparison.scored and not board.over_time:
+            jobs.append(Job(partial(self._over_time, board.comparison, variant), partial(self._add_frames, wish), fail))
+        return jobs
+
+    def _add_table(self, wish: object, kind: str, table: Table) -> None:
+        if self.board:
+            self._complete(wish, replace(self.board, tables={**self.board.tables, kind: table}))
+
+    def _add_frames(self, wish: object, over_time: Mapping[str, Array]) -> None:
+        if self.board:
+            self._complete(wish, replace(self.board, over_time=over_time))
+
+    def _complete(self, wish: object, board: Board) -> None:
+        if wish == self._asked and not self.outdated:
+            self.board = board
             self.changed.emit()
 
     def _fail(self, wish: object, problem: WorkbenchError) -> None:

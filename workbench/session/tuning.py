@@ -35,6 +35,10 @@ class Run:
     """Set by the worker, and let go of at the end, with its cache."""
     trials: tuple[Trial, Trial] | None = None
     """Where auto-tune began and ended."""
+    aim: str = ""
+    """The pairs that were judged, in words."""
+    notes: tuple[str, ...] = ()
+    """Reasons to doubt the result."""
     sweep: Sweep | None = None
     problem: WorkbenchError | None = None
 
@@ -99,6 +103,8 @@ class Tuning:
         if run is not self.run or not run.running:
             return
         tuner, run.tuner, run.running = run.tuner, None, False
+        if tuner:
+            run.aim, run.notes = tuner.aims[0], tuple(tuner.notes)
         if isinstance(outcome, Trial):
             assert tuner
             run.trials = (tuner.first, outcome)

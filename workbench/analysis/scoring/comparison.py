@@ -1,13 +1,15 @@
 """Stems set against references. One pass over the audio gives all that needs no filter: pairs, SI scores and parts."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
 from workbench.analysis.correlations import frame_products
 from workbench.analysis.projection import projection_filters
-from workbench.analysis.scoring.pairing import Pairs, scored_pairs, si_sdr
+from workbench.analysis.scores import LIMIT_DB, si_sdr
+from workbench.analysis.scoring.pairing import Names, Pairing, Pairs, pair_stems
 from workbench.analysis.scoring.signals import OracleMasked, Spans, Spliced
 from workbench.arrays import Array, Progress
 from workbench.engine.signals import Signal, Sum, content_key
@@ -22,13 +24,20 @@ class Comparison:
     references: Mapping[str, Signal]
     stems: Mapping[str, Signal]
     pairs: Pairs
-    """Those that are settled. After `paired`, every stem has an entry."""
+    """Those that the user chose. After `paired`, every stem has an entry."""
     mixture: Signal | None = None
     spans: Spans = ()
     """What is scored; by default, all."""
     frame_s: float = 1.0
-    exclusive: bool = True
-    _products: dict[str, Array] = field(default_factory=dict)
+    against_truth: bool = True
+    """False where the references are a step's inputs. Then each stem is scored against the closest of them."""
+    names: Names = field(default_factory=dict)
+    """Of references and stems. By default, a key is its own name."""
+    descent: Pairs = field(default_factory=dict)
+    """For each stem, the references that it was made from."""
+    reasons: Mapping[str, str] = field(default_factory=dict)
+    """After `paired`, why stems have no reference."""
+    _remembered: dict[Hashable, Array] = field(default_factory=dict)
 
     @property
     def rate(self) -> int:
@@ -40,7 +49,8 @@ class Comparison:
 
     @property
     def key(self) -> str:
-        return content_key(self._audio_key, list(self.references), list(self.stems), self.pairs, self.exclusive)
+        keys = [*self.references, *self.stems]
+        return content_key(self._audio_key, keys, self.pairs, self.against_truth, self.names, self.descent)
 
     @property
     def scored(self) -> list[str]:
@@ -58,12 +68,34 @@ class Comparison:
         sources = self.sources
         return [sources.index(self.pairs[stem]) for stem in self.scored]
 
+    def name(self, key: str) -> str:
+        return self.names.get(key, key)
+
+    def listed(self, references: Iterable[str]) -> str:
+        """Their names as a sum, such as "bass + drums"."""
+        return " + ".join(str(self.name(key)) for key in references)
+
+    def reference_row(self, reference: str) -> int:
+        """Its place in `all_products`."""
+        return list(self.references).index(reference)
+
+    def stem_row(self, stem: str) -> int:
+        return len(self.references) + list(self.stems).index(stem)
+
     def paired(self, progress: Progress) -> "Comparison":
-        pairs = self.pairs
-        if any(stem not in pairs for stem in self.stems):
-            products = self._frames(progress).sum(axis=0)
-            pairs = scored_pairs(products, list(self.references), list(self.stems), pairs, self.exclusive)
-        return replace(self, pairs=pairs)
+        products = self.all_products(progress).sum(axis=0)
+
+        def fit(stem: str, reference: str) -> float:
+            row, column = self.reference_row(reference), self.stem_row(stem)
+            score_db = si_sdr(products[row, row], products[row, column], products[column, column])
+            return float(np.nan_to_num(score_db, nan=-2 * LIMIT_DB))
+
+        if self.against_truth:
+            references, stems = ({key: self.name(key) for key in keys} for keys in (self.references, self.stems))
+            pairing = pair_stems(references, stems, self.pairs, fit)
+        else:
+            pairing = Pairing({stem: (max(self.references, key=partial(fit, stem)),) for stem in self.stems}, {})
+        return replace(self, pairs=pairing.pairs, reasons=pairing.reasons)
 
     def floor(self) -> "Comparison":
         """With the untouched mixture in the place of every stem."""
@@ -85,15 +117,18 @@ class Comparison:
         rows = [[key in group for key in references] + [False] * len(stems) for group in self.sources]
         rows += [[False] * len(references) + [key == stem for key in stems] for stem in self.scored]
         weights = np.array(rows, float)
-        return weights @ self._frames(progress) @ weights.T
+        return weights @ self.all_products(progress) @ weights.T
 
-    def over_time(self, progress: Progress) -> dict[str, Array]:
-        """Each scored stem's SI-SDR in each frame; NaN where it or its reference is silent."""
-        products = self.products(progress)
-        return {
-            stem: si_sdr(products[:, target, target], products[:, target, row], products[:, row, row])
-            for row, (stem, target) in enumerate(zip(self.scored, self.targets, strict=True), len(self.sources))
-        }
+    def all_products(self, progress: Progress) -> Array:
+        """The inner products of all references and then all stems, frame by frame."""
+        signals = [self._cut(signal) for signal in (*self.references.values(), *self.stems.values())]
+        return self.remembered(self._audio_key, lambda: frame_products(signals, self.frame, progress))
+
+    def remembered(self, key: Hashable, compute: Callable[[], Array]) -> Array:
+        """Computes once for this comparison and all that are derived from it. The key must name all the inputs."""
+        if key not in self._remembered:
+            self._remembered[key] = compute()
+        return self._remembered[key]
 
     def parts(self, progress: Progress) -> dict[str, dict[str, Signal]]:
         """For each scored stem, its reference and the three parts that the SI scores weigh, which add up to the stem.
@@ -115,13 +150,6 @@ class Comparison:
     def _audio_key(self) -> str:
         keys = [signal.key for signal in (*self.references.values(), *self.stems.values())]
         return content_key(keys, self.spans, self.frame)
-
-    def _frames(self, progress: Progress) -> Array:
-        key = self._audio_key
-        if key not in self._products:
-            signals = [self._cut(signal) for signal in (*self.references.values(), *self.stems.values())]
-            self._products[key] = frame_products(signals, self.frame, progress)
-        return self._products[key]
 
     def _mixed(self) -> Signal:
         return self.mixture or self._sum(tuple(self.references))

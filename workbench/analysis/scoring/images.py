@@ -14,6 +14,8 @@ from workbench.arrays import Array, Progress
 from workbench.engine.scan import in_order
 from workbench.engine.signals import Signal
 
+_SIR_ROW = 2
+
 
 def image_scores(
     references: Sequence[Signal], estimates: Sequence[Signal], targets: Sequence[int], progress: Progress
@@ -21,6 +23,7 @@ def image_scores(
     """SDR, ISR, SIR and SAR, shaped (4, estimates, frames). `targets` holds each estimate's reference.
 
     As in museval, a last part of a second is left out. Unlike there, silence makes a frame NaN only for that estimate.
+    The SIR is undefined in a frame in which no other reference sounds.
     """
     from scipy.fft import next_fast_len, rfft
 
@@ -43,6 +46,8 @@ def image_scores(
         wanted = np.array([level, level, energy(own), energy(explained)])
         errors = (estimated - true, own - true, explained - own, estimated - explained)
         scores = decibels(wanted, np.array([energy(error) for error in errors]))
+        if np.count_nonzero(samples[:count].any(axis=(1, 2))) < 2:
+            scores[_SIR_ROW] = np.nan
         return np.where((level > 0) & samples[count:].any(axis=(1, 2)), scores, np.nan)
 
     def of_piece(piece: tuple[int, int]) -> list[Array]:

@@ -6,11 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from workbench.analysis.cepstrum import cepstrum_distances
-from workbench.analysis.scores import bss_eval_tables, decibels, scale_invariant_tables
+from workbench.analysis.cepstrum import ORDER, defined_mean, frame_distances
+from workbench.analysis.scores import bss_eval_tables, decibels, scale_invariant_tables, si_sdr
 from workbench.analysis.scoring.comparison import Comparison
 from workbench.analysis.scoring.images import image_scores
-from workbench.arrays import Array, Progress, part_of
+from workbench.analysis.scoring.signals import Spliced
+from workbench.arrays import Array, Progress, no_progress, part_of
+from workbench.engine.scan import spans
 from workbench.engine.signals import common_channels
 from workbench.errors import WorkbenchError
 
@@ -29,15 +31,36 @@ class Variant:
     """By key, the leading measure first."""
     compute: Callable[[Comparison, Progress], Array]
     """Shaped (measures, scored stems)."""
+    compute_frames: Callable[[Comparison, Progress], Array]
+    """The leading measure in each of the comparison's frames, shaped (scored stems, frames)."""
     filters: Callable[[Comparison], int] = lambda _: 0
+    unit: str = "dB"
+    decimals: int = 2
+    frame_s: float | None = None
+    """The length of frame that the variant prescribes, if any."""
+
+    @property
+    def lead(self) -> str:
+        """The key of the leading measure."""
+        return next(iter(self.labels))
+
+    def over_time(self, comparison: Comparison, progress: Progress) -> dict[str, Array]:
+        """Each scored stem's leading measure, frame by frame. Silent frames are NaN."""
+        self._check_size(comparison)
+        if not comparison.scored:
+            return {}
+        return dict(zip(comparison.scored, self.compute_frames(comparison, progress), strict=True))
 
     def table(self, comparison: Comparison, progress: Progress) -> Table:
         """Of a comparison that is paired. Stems without a reference are undefined."""
-        if (filters := self.filters(comparison)) > MOST_FILTERS:
-            raise WorkbenchError(f"{self.title} would need {filters} filters here, and the limit is {MOST_FILTERS}")
+        self._check_size(comparison)
         values = self.compute(comparison, progress).T.tolist() if comparison.scored else []
         rows, undefined = dict(zip(comparison.scored, values, strict=True)), [math.nan] * len(self.labels)
         return {stem: dict(zip(self.labels, rows.get(stem, undefined), strict=True)) for stem in comparison.stems}
+
+    def _check_size(self, comparison: Comparison) -> None:
+        if (filters := self.filters(comparison)) > MOST_FILTERS:
+            raise WorkbenchError(f"{self.title} would need {filters} filters here, and the limit is {MOST_FILTERS}")
 
 
 def defined_median(values: Iterable[float]) -> float:
@@ -54,29 +77,79 @@ def _scale_invariant(comparison: Comparison, progress: Progress) -> Array:
     return _own(scale_invariant_tables(products, len(comparison.sources)), comparison)
 
 
+def _own_products(comparison: Comparison, progress: Progress) -> Array:
+    """Each target's energy, its product with its stem, and that stem's energy: (3, scored stems, frames)."""
+    products, targets = comparison.products(progress).T, comparison.targets
+    stems = np.arange(len(comparison.sources), len(products))
+    return np.array([products[targets, targets], products[targets, stems], products[stems, stems]])
+
+
+def _scale_invariant_frames(comparison: Comparison, progress: Progress) -> Array:
+    return si_sdr(*_own_products(comparison, progress))
+
+
 def _sources(comparison: Comparison, progress: Progress) -> Array:
     return _own(bss_eval_tables(*comparison.signals(), progress), comparison)
 
 
+def _sources_frames(comparison: Comparison, progress: Progress) -> Array:
+    """Each frame is scored on its own, with a filter of its own, as in mir_eval's `bss_eval_sources_framewise`."""
+    sources, stems = comparison.signals()
+    frames = spans(0, stems[0].length, comparison.frame)
+    scores = np.empty((len(stems), len(frames)))
+    for column, frame in enumerate(frames):
+        for row, (stem, target) in enumerate(zip(stems, comparison.targets, strict=True)):
+            progress(column / len(frames))
+            true, estimated = (Spliced(signal, (frame,)) for signal in (sources[target], stem))
+            scores[row, column] = bss_eval_tables([true], [estimated], no_progress)[0, 0, 0]
+    return scores
+
+
+def _image_scores(comparison: Comparison, progress: Progress) -> Array:
+    key = ("images", comparison.key)
+    return comparison.remembered(key, lambda: image_scores(*comparison.signals(), comparison.targets, progress))
+
+
 def _images(comparison: Comparison, progress: Progress) -> Array:
-    return np.apply_along_axis(defined_median, 2, image_scores(*comparison.signals(), comparison.targets, progress))
+    return np.apply_along_axis(defined_median, 2, _image_scores(comparison, progress))
+
+
+def _images_frames(comparison: Comparison, progress: Progress) -> Array:
+    return _image_scores(comparison, progress)[0]
 
 
 def _image_filters(comparison: Comparison) -> int:
     return len(comparison.sources) * common_channels([*comparison.references.values(), *comparison.stems.values()])
 
 
+def _snr_db(target_energy: Array, cross: Array, stem_energy: Array) -> Array:
+    return decibels(np.where(target_energy > 0, target_energy, np.nan), target_energy - 2 * cross + stem_energy)
+
+
 def _snr(comparison: Comparison, progress: Progress) -> Array:
-    products, targets = comparison.products(progress).sum(axis=0), comparison.targets
-    stems = np.arange(len(comparison.sources), len(products))
-    level = products[targets, targets]
-    error = level - 2 * products[targets, stems] + products[stems, stems]
-    return decibels(np.where(level > 0, level, np.nan), error)[None]
+    return _snr_db(*_own_products(comparison, progress).sum(axis=2))[None]
+
+
+def _snr_frames(comparison: Comparison, progress: Progress) -> Array:
+    return _snr_db(*_own_products(comparison, progress))
+
+
+def _distances(comparison: Comparison, progress: Progress) -> Array:
+    """Shaped (scored stems, channels, windows)."""
+    sources, stems = comparison.signals()
+    targets = [sources[target] for target in comparison.targets]
+    return comparison.remembered(("cepstrum", comparison.key), lambda: frame_distances(targets, stems, progress))
 
 
 def _cepstrum(comparison: Comparison, progress: Progress) -> Array:
-    sources, stems = comparison.signals()
-    return cepstrum_distances([sources[target] for target in comparison.targets], stems, progress)[None]
+    return np.array([[defined_mean(distances) for distances in _distances(comparison, progress)]])
+
+
+def _cepstrum_frames(comparison: Comparison, progress: Progress) -> Array:
+    """The mean of the cepstrum's own windows whose centres lie in each frame."""
+    distances, length = _distances(comparison, progress), comparison.signals()[1][0].length
+    windows = [slice(-(-start // ORDER), -(-stop // ORDER)) for start, stop in spans(0, length, comparison.frame)]
+    return np.array([[defined_mean(stem[:, window]) for window in windows] for stem in distances])
 
 
 SCALE_INVARIANT = Variant(
@@ -85,6 +158,7 @@ SCALE_INVARIANT = Variant(
     "sources, and SAR the rest.",
     {"si_sdr": "SI-SDR", "si_sir": "SI-SIR", "si_sar": "SI-SAR"},
     _scale_invariant,
+    _scale_invariant_frames,
 )
 VARIANTS = {
     "si": SCALE_INVARIANT,
@@ -93,6 +167,7 @@ VARIANTS = {
         "In dB; higher is better. Any filter of up to 512 taps is forgiven, which flatters splits by frequency.",
         {"sdr": "SDR", "sir": "SIR", "sar": "SAR"},
         _sources,
+        _sources_frames,
         lambda comparison: len(comparison.sources),
     ),
     "v4": Variant(
@@ -100,14 +175,21 @@ VARIANTS = {
         "In dB; higher is better. Medians over frames of a second, as in museval. ISR counts filtering and panning.",
         {"v4_sdr": "SDR", "isr": "ISR", "v4_sir": "SIR", "v4_sar": "SAR"},
         _images,
+        _images_frames,
         _image_filters,
+        frame_s=1.0,
     ),
-    "snr": Variant("Plain SNR", "In dB; higher is better. Every difference counts as error.", {"snr": "SNR"}, _snr),
+    "snr": Variant(
+        "Plain SNR", "In dB; higher is better. Every difference counts as error.", {"snr": "SNR"}, _snr, _snr_frames
+    ),
     "cepstrum": Variant(
         "Cepstrum",
         "How much the shapes of the spectra differ, frame by frame. Lower is better.",
         {"cepstrum_distance": "Distance"},
         _cepstrum,
+        _cepstrum_frames,
+        unit="",
+        decimals=3,
     ),
 }
 METRICS = {key: variant for variant in VARIANTS.values() for key in variant.labels}

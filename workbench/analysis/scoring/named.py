@@ -1,19 +1,24 @@
 """Comparisons of signals that come by name, from Python or from files. Nothing is resampled, cut or padded unasked."""
 
+import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 from workbench.analysis.scoring.comparison import Comparison
-from workbench.analysis.scoring.pairing import named_pairs, pairs_by_key
+from workbench.analysis.scoring.flags import Flag, flags_of
+from workbench.analysis.scoring.measures import measure
+from workbench.analysis.scoring.pairing import pairs_by_key
+from workbench.arrays import no_progress
 from workbench.engine.signals import Signal
 from workbench.errors import WorkbenchError
 
 
 class StemScores(dict[str, float]):
-    def __init__(self, scores: Mapping[str, float], references: tuple[str, ...]) -> None:
+    def __init__(self, scores: Mapping[str, float], references: tuple[str, ...], flags: tuple[Flag, ...] = ()) -> None:
         super().__init__(scores)
         self.references = references
         """Those whose sum the stem was scored against."""
+        self.flags = flags
+        """Reasons to doubt the scores, or why there are none."""
 
 
 def require_alike(signals: Mapping[str, Signal], any_length: bool = False) -> None:
@@ -35,5 +40,16 @@ def compare_named(
     """Over the length that all signals share. Pass them through `require_alike` first."""
     reference_names, stem_names = ({name: name for name in signals} for signals in (references, stems))
     chosen = pairs_by_key(reference_names, stem_names, pairs)
-    comparison = Comparison(references, stems, named_pairs(reference_names, stem_names, chosen))
-    return replace(comparison, spans=((0, min(s.length for s in (*references.values(), *stems.values()))),))
+    shared_length = min(signal.length for signal in (*references.values(), *stems.values()))
+    return Comparison(references, stems, chosen, spans=((0, shared_length),))
+
+
+def stem_scores(comparison: Comparison, metrics: Sequence[str] | None) -> dict[str, StemScores]:
+    """What `workbench.score` returns. It warns of stems that look swapped, which the figures alone do not show."""
+    comparison = comparison.paired(no_progress)
+    table, flags = measure(comparison, metrics, no_progress), flags_of(comparison, no_progress)
+    for stem in comparison.stems:
+        for flag in flags[stem]:
+            if flag.kind == "swapped":
+                warnings.warn(f"{stem!r}: {flag.text}", stacklevel=3)
+    return {stem: StemScores(table[stem], comparison.pairs[stem], flags[stem]) for stem in comparison.stems}

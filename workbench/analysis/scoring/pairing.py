@@ -1,110 +1,226 @@
-"""Which references each stem is meant to be: as the user says, or else by name, or else by best score."""
+"""Which references each stem is meant to be.
 
-from collections.abc import Mapping, Sequence
+The user's choices and the names decide wherever they can. The audio only says which single reference an anonymous stem
+is. It never says which sum, since a stem that failed to separate two sources would score well against theirs.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from workbench.analysis.scores import LIMIT_DB, best_pairs, decibels
-from workbench.arrays import Array
+from workbench.analysis.scores import LIMIT_DB, best_pairs
+from workbench.analysis.scoring.meanings import (
+    BASS,
+    DRUMS,
+    MIXTURE,
+    RESIDUAL,
+    REST,
+    VOCALS,
+    Meaning,
+    meaning_of,
+    plain_name,
+)
 from workbench.errors import WorkbenchError
 
 Pairs = Mapping[str, tuple[str, ...]]
 """For each stem, the references whose sum it should be. A stem with none is not scored."""
+Names = Mapping[str, str]
+"""The name of each stem or reference, by its key."""
+Fit = Callable[[str, str], float]
+"""The SI-SDR of a stem against a reference, by their keys."""
 
-_LEFTOVERS = "residual"
-_REST = "rest"
+# Lower than any total of real scores, so that the assignment takes such a pair only if it has no other.
+_FORBIDDEN_DB = -1000 * LIMIT_DB
+_LEFTOVERS = (REST, RESIDUAL)
 
 
-def _is_residual(stem: str) -> bool:
-    return str(stem).rpartition("/")[2] == _LEFTOVERS
+@dataclass(frozen=True)
+class Pairing:
+    pairs: Pairs
+    """Every stem has an entry."""
+    reasons: Mapping[str, str]
+    """Why a stem has no reference, as a sentence. Stems that the user left unscored have none."""
 
 
-def named_pairs(references: Mapping[str, str], stems: Mapping[str, str], chosen: Pairs) -> Pairs:
-    """The pairs that need no audio. `references` and `stems` give the name of each key."""
-    pairs = {stem: tuple(key for key in references if key in chosen[stem]) for stem in stems if stem in chosen}
-    for stem, name in stems.items():
-        free = [key for key in references if not any(key in group for group in pairs.values())]
-        alike = [key for key in free if references[key] == name]
-        alike += [key for key in free if str(references[key]).casefold() == str(name).casefold()]
-        if stem not in pairs and alike:
-            pairs[stem] = (alike[0],)
-    unpaired = [stem for stem in stems if stem not in pairs and not _is_residual(stem)]
-    if [str(stems[stem]).casefold() for stem in unpaired] == [_REST] and pairs and all(pairs.values()):
-        pairs[unpaired[0]] = tuple(key for key in references if not any(key in group for group in pairs.values()))
+def pair_stems(references: Names, stems: Names, chosen: Pairs, fit: Fit) -> Pairing:
+    """Complete the user's choices, by the rules in docs/scores.md."""
+    pairer = _Pairer(references, stems, chosen)
+    pairer.pair_equal_names()
+    pairer.pair_known_names()
+    pairer.pair_one_to_one(fit)
+    pairer.pair_opposites()
+    for leftover in _LEFTOVERS:
+        pairer.pair_leftovers(leftover)
+    return Pairing({stem: pairer.pairs[stem] for stem in stems}, pairer.reasons)
+
+
+def pairs_by_key(references: Names, stems: Names, named: Mapping[str, Sequence[str]]) -> Pairs:
+    """Pairs that a user has spelled out by name."""
+    pairs: dict[str, tuple[str, ...]] = {}
+    for name, group in named.items():
+        stem = _key_of(name, stems, "stem")
+        if stem in pairs:
+            raise WorkbenchError(f"the stem {stems[stem]!r} is paired twice")
+        pairs[stem] = tuple(_key_of(reference, references, "reference") for reference in group)
     return pairs
 
 
-def pairs_by_key(references: Mapping[str, str], stems: Mapping[str, str], named: Mapping[str, Sequence[str]]) -> Pairs:
-    """Pairs that a user has spelled out by name."""
-
-    def key(name: str, names: Mapping[str, str], kind: str) -> str:
-        for found in (key for key, other in names.items() if other == name):
-            return found
-        raise WorkbenchError(f"there is no {kind} {name!r}; there are: {', '.join(map(repr, names.values()))}")
-
-    return {
-        key(stem, stems, "stem"): tuple(key(name, references, "reference") for name in group)
-        for stem, group in named.items()
-    }
+def _key_of(name: str, names: Names, kind: str) -> str:
+    """The exact spelling comes first, then another case, and then a synonym."""
+    spellings: tuple[Callable[[str], str], ...] = (str, lambda text: str(text).casefold(), plain_name)
+    for spell in spellings:
+        found = [key for key, other in names.items() if spell(other) == spell(name)]
+        if len(found) == 1:
+            return found[0]
+    raise WorkbenchError(f"there is no {kind} {name!r}; there are: {', '.join(map(repr, names.values()))}")
 
 
-def si_sdr(reference_energy: Array, cross: Array, estimate_energy: Array) -> Array:
-    """From inner products of any shapes that broadcast. NaN where either signal is silent."""
-    both = reference_energy * estimate_energy
-    share = cross**2 / np.where(both > 0, both, np.nan)
-    return decibels(share, 1 - share)
+class _Pairer:
+    """The working state of `pair_stems`. Each rule takes only stems that no earlier rule has settled."""
 
+    def __init__(self, references: Names, stems: Names, chosen: Pairs) -> None:
+        self._reference_names, self._stem_names = references, stems
+        self._references = {key: meaning_of(name) for key, name in references.items()}
+        self._stems = {key: self._meaning_here(name) for key, name in stems.items()}
+        self._parts = [key for key in references if not self._is_sum_of_others(key)]
+        self.pairs = {stem: tuple(key for key in references if key in chosen[stem]) for stem in stems if stem in chosen}
+        self.reasons: dict[str, str] = {}
 
-def scored_pairs(
-    products: Array, references: Sequence[str], stems: Sequence[str], settled: Pairs, exclusive: bool
-) -> Pairs:
-    """`settled`, completed for the best total SI-SDR. `products` are those of the references and then the stems.
+    def pair_equal_names(self) -> None:
+        for stem in self._waiting():
+            name = self._stem_names[stem]
+            names = self._reference_names.items()
+            exact = [key for key, other in names if other == name]
+            in_any_case = [key for key, other in names if str(other).casefold() == str(name).casefold()]
+            if in_any_case:
+                self.pairs[stem] = ((exact or in_any_case)[0],)
 
-    With `exclusive`, a reference belongs to one stem at most, and a stem may get several. A residual competes with
-    no other stem: it gets what they leave.
-    """
-    count, energies = len(references), np.diag(products)
-    taken = {key for group in settled.values() for key in group}
-    free = [row for row, key in enumerate(references) if not (exclusive and key in taken)]
-    waiting = [row for row, key in enumerate(stems, count) if key not in settled]
-    residuals = [row for row in waiting if exclusive and _is_residual(stems[row - count])]
-    waiting = [row for row in waiting if row not in residuals]
-    merit = si_sdr(energies[free][:, None], products[np.ix_(free, waiting)], energies[waiting])
-    if exclusive:
-        groups = {waiting[column]: {free[row]} for row, column in zip(*best_pairs(merit), strict=True)}
-        sounding = {row for row in range(count) if energies[row] > 0}
-        _regroup(products, groups, free, sounding)
-        for stem in residuals:
-            left = set(free).difference(*groups.values())
-            held = {row for row in left if products[row, stem] > energies[row] / 2}
-            groups[stem] = set() if held == sounding else held
-    else:
-        best = np.nan_to_num(merit, nan=-LIMIT_DB).argmax(axis=0)
-        groups = {row: {free[index]} for row, index in zip(waiting, best, strict=True)}
-    found = {stems[row - count]: tuple(references[index] for index in sorted(group)) for row, group in groups.items()}
-    return {stem: settled.get(stem) or found.get(stem, ()) for stem in stems}
+    def pair_known_names(self) -> None:
+        """Give "vocals" every vocal reference, and "accompaniment" all the others, whatever the stems hold."""
+        for stem in self._waiting():
+            meaning = self._stems[stem]
+            if meaning.inverted:
+                self._pair_with_all_but(stem, meaning.source)
+            elif meaning.source and meaning.source not in _LEFTOVERS:
+                alike = self._holding(meaning.source)
+                if len(alike) == 1 or (alike and meaning.whole):
+                    self.pairs[stem] = alike
 
+    def pair_one_to_one(self, fit: Fit) -> None:
+        """Give each stem that names cannot place one free reference, for the best total SI-SDR."""
+        stems = [stem for stem in self._waiting() if not self._is_defined_by_others(stem)]
+        free = self._free()
+        if stems and free:
+            merit = np.array([[fit(s, r) if self._could_be(s, r) else _FORBIDDEN_DB for r in free] for s in stems])
+            for row, column in zip(*best_pairs(merit), strict=True):
+                if self._could_be(stems[row], free[column]):
+                    self.pairs[stems[row]] = (free[column],)
+        for stem in stems:
+            if stem in self.pairs:
+                continue
+            source = self._stems[stem].source
+            if source and not self._holding(source):
+                self._leave_unscored(stem, f"No reference is named as {source}.")
+            else:
+                self._leave_unscored(stem, "The other stems have taken every reference that it could be.")
 
-def _regroup(products: Array, groups: dict[int, set[int]], references: Sequence[int], sounding: set[int]) -> None:
-    """Move one reference at a time to the stem where it raises the total most, until no move does.
+    def pair_opposites(self) -> None:
+        """Where no name tells the vocals, "accompaniment" gets all but what the stem "vocals" is paired with."""
+        for stem in self._waiting():
+            meaning = self._stems[stem]
+            if not meaning.inverted:
+                continue
+            opposites = [key for key, other in self._stems.items() if other.source == meaning.source]
+            excluded = {key for other in opposites if not self._stems[other].inverted for key in self.pairs[other]}
+            remaining = tuple(key for key in self._parts if key not in excluded)
+            may_hold_it = [key for key in remaining if self._may_hide(key, meaning.source)]
+            unknown = [key for key in remaining if not self._references[key].source]
+            if remaining and (excluded or not (may_hold_it or (unknown and len(remaining) > 1))):
+                self.pairs[stem] = remaining
+            else:
+                self._leave_unscored(stem, f"The references' names do not tell the {meaning.source} from the rest.")
 
-    No stem gets all the references that are `sounding`: against the mixture, separating nothing would be perfect.
-    """
+    def pair_leftovers(self, leftover: str) -> None:
+        """Give a "rest" or "residual" every reference that no other stem has, even one that it does not hold."""
+        stems = [stem for stem in self._waiting() if self._stems[stem].source == leftover]
+        free = self._free()
+        # With "drums" unscored, the drums lie somewhere in a reference such as "accompaniment", which is no rest.
+        unplaced = [self._stems[stem].source for stem in self.reasons]
+        for stem in stems:
+            if not free:
+                self._leave_unscored(stem, "The other stems leave it no reference.")
+            elif len(stems) > 1:
+                self._leave_unscored(stem, "Several stems share what the others leave.")
+            elif len(free) == len(self._parts) > 1:
+                self._leave_unscored(stem, "No other stem has a reference, so it is not known what they leave.")
+            elif any(self._may_hide(key, source) for key in free for source in unplaced):
+                self._leave_unscored(stem, "The references do not tell it from a stem that is not scored.")
+            else:
+                self.pairs[stem] = free
 
-    def score(stem: int, group: set[int]) -> float:
-        rows = sorted(group)
-        value = si_sdr(products[np.ix_(rows, rows)].sum(), products[rows, stem].sum(), products[stem, stem])
-        return float(np.nan_to_num(value, nan=-LIMIT_DB))
+    def _pair_with_all_but(self, stem: str, source: str) -> None:
+        alike = tuple(key for key, other in self._references.items() if other.inverted and other.source == source)
+        excluded = self._holding(source)
+        remaining = tuple(key for key in self._parts if key not in excluded)
+        if excluded and remaining:
+            self.pairs[stem] = remaining
+        elif excluded:
+            self._leave_unscored(stem, f"There is no reference but the {source}.")
+        elif alike:
+            self.pairs[stem] = alike
 
-    while True:
-        best_gain, best_move = 1e-6, {}
-        for reference in references:
-            left = {stem: group - {reference} for stem, group in groups.items() if reference in group}
-            for taker in groups if all(left.values()) else ():
-                move = left | {taker: groups[taker] | {reference}}
-                gain = sum(score(stem, group) - score(stem, groups[stem]) for stem, group in move.items())
-                if gain > best_gain and not sounding <= move[taker]:
-                    best_gain, best_move = gain, move
-        if not best_move:
-            return
-        groups.update(best_move)
+    def _meaning_here(self, stem_name: str) -> Meaning:
+        meaning = meaning_of(stem_name)
+        if meaning.presumed and not self._holding(meaning.source):
+            return Meaning(REST) if meaning.inverted else Meaning()
+        return meaning
+
+    def _leave_unscored(self, stem: str, reason: str) -> None:
+        self.pairs[stem] = ()
+        self.reasons[stem] = reason
+
+    def _waiting(self) -> list[str]:
+        return [stem for stem in self._stems if stem not in self.pairs]
+
+    def _free(self) -> tuple[str, ...]:
+        """A stem "drums" that the user leaves unscored still keeps the drums from the others."""
+        taken = {key for group in self.pairs.values() for key in group}
+        for stem, meaning in self._stems.items():
+            if self.pairs.get(stem) == () and stem not in self.reasons and meaning.source and not meaning.inverted:
+                taken.update(self._holding(meaning.source))
+        return tuple(key for key in self._parts if key not in taken)
+
+    def _holding(self, source: str) -> tuple[str, ...]:
+        return tuple(key for key, other in self._references.items() if other.source == source and not other.inverted)
+
+    def _is_defined_by_others(self, stem: str) -> bool:
+        return self._stems[stem].inverted or self._stems[stem].source in _LEFTOVERS
+
+    def _could_be(self, stem: str, reference: str) -> bool:
+        """A stem that names a source can be a reference of that source, or if there is none, an anonymous one."""
+        source = self._stems[stem].source
+        if not source or source == MIXTURE:
+            return True
+        if alike := self._holding(source):
+            return reference in alike
+        return not self._references[reference].source
+
+    def _may_hide(self, reference: str, source: str) -> bool:
+        """Whether a source without a reference of its own may be part of this one, as drums are of "backing"."""
+        if not source or source in _LEFTOVERS or self._holding(source):
+            return False
+        meaning = self._references[reference]
+        if meaning.inverted:
+            return meaning.source != source
+        # Among MUSDB's stems, "other" never holds these three. Beside "vocals" alone it holds everything else.
+        main_sources = (VOCALS, DRUMS, BASS)
+        is_like_musdb = sum(bool(self._holding(main)) for main in main_sources) >= 2
+        return meaning.source in _LEFTOVERS and not (is_like_musdb and source in main_sources)
+
+    def _is_sum_of_others(self, reference: str) -> bool:
+        """MUSDB's targets include the mixture and the accompaniment, which would count their parts twice."""
+        meaning = self._references[reference]
+        if meaning.source == MIXTURE:
+            return len(self._references) > 1
+        return meaning.inverted and meaning.source == VOCALS and all(map(self._holding, (DRUMS, BASS, REST)))

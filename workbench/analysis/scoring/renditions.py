@@ -1,7 +1,6 @@
 """What there is to score in a project."""
 
 from workbench.analysis.scoring.comparison import Comparison
-from workbench.analysis.scoring.pairing import named_pairs
 from workbench.analysis.scoring.signals import Spans
 from workbench.engine.rendition import Rendition
 
@@ -20,9 +19,10 @@ def against_references(rendition: Rendition, spans: Spans = ()) -> Comparison | 
     references, stems = reference_names(rendition), stem_names(rendition)
     if not references or not stems:
         return None
-    pairs = named_pairs(references, stems, rendition.project.pairings)
+    chosen = {stem: group for stem, group in rendition.project.pairings.items() if stem in stems}
     wanted, given = ({address: rendition.signals[address] for address in names} for names in (references, stems))
-    return Comparison(wanted, given, pairs, rendition.mixture, spans)
+    descent = {stem: tuple(key for key in references if key in rendition.descends_from(stem)) for stem in stems}
+    return Comparison(wanted, given, chosen, rendition.mixture, spans, names=references | stems, descent=descent)
 
 
 def against_inputs(rendition: Rendition, step_id: str, spans: Spans = ()) -> Comparison | None:
@@ -33,4 +33,4 @@ def against_inputs(rendition: Rendition, step_id: str, spans: Spans = ()) -> Com
     entries = rendition.project.step(step_id).inputs
     keys = [entry.address + f" ({entry.channel})" * (entry.channel != "all") for entry in entries]
     stems = {address: rendition.signals[address] for address in state.stems}
-    return Comparison(dict(zip(keys, state.node.sources, strict=False)), stems, {}, spans=spans, exclusive=False)
+    return Comparison(dict(zip(keys, state.node.sources, strict=False)), stems, {}, spans=spans, against_truth=False)

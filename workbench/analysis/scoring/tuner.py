@@ -1,6 +1,8 @@
 """Auto-tune and sweeps: one step's settings, judged by the mean SI-SDR of the stems of one or more songs."""
 
 import math
+import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -8,6 +10,8 @@ import numpy as np
 
 from workbench.analysis.scores import LIMIT_DB
 from workbench.analysis.scoring.comparison import Comparison
+from workbench.analysis.scoring.flags import flags_of
+from workbench.analysis.scoring.meanings import Meaning, meaning_of, plain_name
 from workbench.analysis.scoring.measures import SCALE_INVARIANT
 from workbench.analysis.scoring.renditions import against_references
 from workbench.analysis.scoring.search import Changes, Range, main_parameters, search
@@ -27,6 +31,8 @@ _SWEEP_POINTS = 25
 _CACHE_BYTES = 128 * 2**20
 # Less than this is not worth moving a slider for.
 _LEAST_GAIN_DB = 0.001
+# Blind methods number their sources in an order that means nothing, and differs from song to song.
+_BLIND_SOURCE = re.compile(r"source-\d+")
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +57,19 @@ def excerpts(start: int, stop: int, rate: int, seconds: float) -> Spans:
     return tuple((first, first + length) for n in range(count) for first in [start + n * share + (share - length) // 2])
 
 
+def _reference_names(comparison: Comparison) -> frozenset[str]:
+    return frozenset(plain_name(comparison.name(key)) for key in comparison.references)
+
+
+def _named_pairs(comparison: Comparison) -> frozenset[tuple[str, frozenset[str]]]:
+    """The anonymous stems with the names of their references, in a form that is equal from song to song."""
+    return frozenset(
+        (stem, frozenset(plain_name(comparison.name(key)) for key in comparison.pairs[stem]))
+        for stem in comparison.scored
+        if not _BLIND_SOURCE.fullmatch(comparison.name(stem)) and meaning_of(comparison.name(stem)) == Meaning()
+    )
+
+
 class Tuner:
     """It has an engine of its own, so that trials push nothing out of playback's cache.
 
@@ -60,7 +79,10 @@ class Tuner:
     def __init__(self, songs: Sequence[Song], step_id: str, progress: Progress, seconds: float = JUDGED_S) -> None:
         self._engine, self._step_id = Engine(_CACHE_BYTES), step_id
         self._progress, self._fraction = progress, 0.0
-        self._tasks = [(song, self._task(song, seconds)) for song in songs]
+        comparisons = self._paired_alike([self._comparison(song, seconds) for song in songs])
+        self.notes = list(dict.fromkeys(note for comparison in comparisons for note in self._notes(comparison)))
+        """The flags of the stems at the first settings, each with the stem's name."""
+        self._tasks = [(song, self._task(comparison)) for song, comparison in zip(songs, comparisons, strict=True)]
         self._highest_hz = min(task.rate for _, task in self._tasks) / 2
         score_db = float(np.mean([self._scores(task).mean() for _, task in self._tasks]))
         self.first = self.best = Trial(songs[0].project.step(step_id).separator, score_db)
@@ -69,11 +91,10 @@ class Tuner:
     @property
     def aims(self) -> list[str]:
         """For each song, the pairs that are judged, such as "low = bass + drums, high = vocals"."""
-        aims = []
-        for song, task in self._tasks:
-            name = self._render(song, song.project).name
-            aims.append(", ".join(f"{name(stem)} = {' + '.join(map(name, task.pairs[stem]))}" for stem in task.scored))
-        return aims
+        return [
+            ", ".join(f"{task.name(stem)} = {task.listed(task.pairs[stem])}" for stem in task.scored)
+            for _, task in self._tasks
+        ]
 
     def tune(self, names: Sequence[str] = ()) -> Trial:
         start = self.first.separator
@@ -107,8 +128,7 @@ class Tuner:
             self.best = Trial(separator, score_db)
         return score_db
 
-    def _task(self, song: Song, seconds: float) -> Comparison:
-        """The paired stems whose references sound in what is judged."""
+    def _comparison(self, song: Song, seconds: float) -> Comparison:
         rendition = self._render(song, song.project)
         if problem := rendition.steps[self._step_id].problem:
             raise problem
@@ -118,7 +138,32 @@ class Tuner:
         comparison = against_references(rendition, excerpts(*song.span or (0, mixture.length), mixture.rate, seconds))
         if not comparison:
             raise WorkbenchError("tuning needs the song's true stems: load them as references in the Scores panel")
-        comparison = comparison.paired(self._check)
+        return comparison
+
+    def _paired_alike(self, comparisons: Sequence[Comparison]) -> list[Comparison]:
+        """Give a stem such as `low` the same target in every song: the one that most songs would choose for it."""
+        paired = [comparison.paired(self._check) for comparison in comparisons]
+        votes = Counter((_reference_names(comparison), _named_pairs(comparison)) for comparison in paired)
+        alike = []
+        for comparison in comparisons:
+            offered = _reference_names(comparison)
+            common = next(pairs for (references, pairs), _ in votes.most_common() if references == offered)
+            keys = {plain_name(comparison.name(key)): key for key in comparison.references}
+            # Of two references with one name, such as "vocals" and "Vox", the vote cannot say which is meant.
+            is_clear = len(keys) == len(comparison.references)
+            voted = {stem: tuple(keys[name] for name in names) for stem, names in common if is_clear}
+            alike.append(replace(comparison, pairs={**voted, **comparison.pairs}).paired(self._check))
+        return alike
+
+    def _notes(self, comparison: Comparison) -> list[str]:
+        flags = flags_of(comparison, self._check)
+        return [f"{comparison.name(stem)}: {flag.text}" for stem in flags for flag in flags[stem]]
+
+    def _task(self, comparison: Comparison) -> Comparison:
+        """The paired stems whose references sound in what is judged."""
+        if not comparison.scored:
+            reasons = " ".join(self._notes(comparison))
+            raise WorkbenchError(f"there is nothing to tune for until a stem is paired with a reference. {reasons}")
         levels = np.diag(comparison.products(self._check).sum(axis=0))[comparison.targets]
         stems = {stem: comparison.stems[stem] for stem, level in zip(comparison.scored, levels, strict=True) if level}
         if not stems:

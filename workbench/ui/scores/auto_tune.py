@@ -6,6 +6,7 @@ import numpy as np
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QMenu, QWidget
 
+from workbench.analysis.scoring.figures import decimals_to_tell_apart
 from workbench.analysis.scoring.search import Range, main_parameters, tunable
 from workbench.analysis.scoring.tuner import JUDGED_S
 from workbench.files.messages import clock
@@ -95,14 +96,19 @@ class AutoTune(QWidget):
         if run.problem:
             return sentence(str(run.problem))
         if run.swept:
-            return "Sweeping…" if run.running else f"Click the plot to go there.{self._judged(run)}"
+            return "Sweeping…" if run.running else f"Click the plot to go there.{self._basis(run)}"
         if run.trials:
-            first, best = (figure(trial.score_db) for trial in run.trials)
+            decimals = decimals_to_tell_apart(run.trials[0].score_db, run.trials[1].score_db)
+            first, best = (figure(trial.score_db, decimals) for trial in run.trials)
             improved = run.trials[0] != run.trials[1]
             words = f"Mean SI-SDR {first} → {best} dB" if improved else f"Found nothing better than {first} dB SI-SDR."
-            return words + self._judged(run)
+            return words + self._basis(run)
         tuner = run.tuner
         return f"Best so far: {figure(tuner.best.score_db)} dB" if tuner else "Searching…"
+
+    def _basis(self, run: Run) -> str:
+        """What the result was measured against, any reason to doubt it, and on which part of the file."""
+        return "".join(f"\n{line}" for line in (f"For {run.aim}.", *run.notes)) + self._judged(run)
 
     def _judged(self, run: Run) -> str:
         """A result outlasts the selection that it is for, and excerpts score otherwise than the whole."""

@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPixmap
 
 from workbench.files.messages import clock
 from workbench.session.scoring import Board
-from workbench.ui.scores.drawing import decibel_range, figure, tick, use_small_font
+from workbench.ui.scores.drawing import Scale, draw_arrow, figure, tick, use_small_font, with_unit
 from workbench.ui.timeline.strip import GUTTER, Strip
 from workbench.ui.widgets.basics import tip
 from workbench.ui.workspace import Workspace
@@ -19,8 +19,9 @@ _MARGIN = 6
 
 class ScoreStrip(Strip):
     def __init__(self, workspace: Workspace) -> None:
-        super().__init__(workspace, "SI-SDR over time")
-        self.setToolTip(tip("Each stem's SI-SDR, frame by frame, over what is scored. A silent frame leaves a gap."))
+        super().__init__(workspace, "Score over time")
+        help = "Each stem's score, frame by frame, by the measure that is chosen in the Scores panel."
+        self.setToolTip(tip(f"{help} A silent frame leaves a gap, and an arrow marks one beyond the scale."))
         self.setFixedHeight(_HEIGHT)
         self._picture, self._drawn = QPixmap(), object()
         workspace.scoring.changed.connect(self.update)
@@ -34,7 +35,7 @@ class ScoreStrip(Strip):
             self._picture.fill(QColor(theme.panel))
             with QPainter(self._picture) as painter:
                 painter.fillRect(self.picture_rect, QColor(theme.field))
-                if board:
+                if board and board.over_time:
                     self._draw(painter, board)
         with QPainter(self) as painter:
             painter.drawPixmap(0, 0, self._picture)
@@ -43,8 +44,8 @@ class ScoreStrip(Strip):
             self.paint_playhead(painter, theme.text)
 
     def _draw(self, painter: QPainter, board: Board) -> None:
-        theme, (low, high) = self.workspace.theme, decibel_range(board.over_time.values())
-        levels, heights = (low, high), (self.height() - _MARGIN, _MARGIN)
+        theme, scale = self.workspace.theme, Scale.of(board.over_time.values())
+        levels, heights = (scale.low, scale.high), (self.height() - _MARGIN, _MARGIN)
         use_small_font(painter)
         painter.setPen(QColor(theme.muted))
         zero = float(np.interp(0, levels, heights))
@@ -70,6 +71,9 @@ class ScoreStrip(Strip):
                 painter.drawPolyline(points)
                 if len(points) == 1:
                     painter.drawEllipse(points[0], 1.5, 1.5)
+            for x, y, score in zip(xs, ys.tolist(), scores[first:last].tolist(), strict=True):
+                if side := scale.beyond(score):
+                    draw_arrow(painter, QPointF(x, y), QPointF(0, -side), painter.pen().color())
 
     def hover(self, point: QPointF) -> None:
         super().hover(point)
@@ -77,7 +81,8 @@ class ScoreStrip(Strip):
         sample = self.sample_at(point.x())
         if board and rendition and board.comparison.spans[0][0] <= sample < board.comparison.spans[0][1]:
             index = math.floor((sample - board.comparison.spans[0][0]) / board.comparison.frame)
-            scores = [f"{rendition.name(stem)} {figure(values[index])}" for stem, values in board.over_time.items()]
-            self.workspace.pointed.emit(
-                "     ".join([clock(sample / board.comparison.rate, 3), "SI-SDR, dB:", *scores])
-            )
+            # BSS Eval v4 leaves out a last part of a second.
+            framed = {stem: values[index] for stem, values in board.over_time.items() if index < len(values)}
+            scores = [f"{rendition.name(stem)} {figure(framed[stem], board.variant.decimals)}" for stem in framed]
+            time = clock(sample / board.comparison.rate, 3)
+            self.workspace.pointed.emit("     ".join([time, f"{with_unit(board.variant)}:", *scores]))

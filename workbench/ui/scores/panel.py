@@ -11,7 +11,7 @@ from workbench.engine.rendition import Rendition
 from workbench.files.messages import clock
 from workbench.project.model import Role
 from workbench.session.scoring import Board, part_address
-from workbench.ui.scores.drawing import Distribution
+from workbench.ui.scores.drawing import Distribution, with_unit
 from workbench.ui.scores.stem_scores import CARD_MARGIN, FigureRow, StemScores
 from workbench.ui.widgets.basics import (
     STRETCH,
@@ -111,7 +111,7 @@ class ScoresPanel(QWidget):
         whole = stop - start == rendition.mixture.length
         self.span.setText("Whole file" if whole else f"Selection, {clock(start / rate, 1)} to {clock(stop / rate, 1)}")
         self._heading.show_figures(list(board.variant.labels.values()))
-        self._heading.name.setText("lower is better" if board.variant is VARIANTS["cepstrum"] else "dB")
+        self._heading.name.setText(board.variant.unit or "lower is better")
         self._heading.setToolTip(tip(board.variant.help))
         if list(self.rows) != list(comparison.stems):
             for old in self.rows.values():
@@ -122,8 +122,9 @@ class ScoresPanel(QWidget):
         for entry in self.rows.values():
             entry.refresh(board)
         self._details.setVisible(bool(comparison.scored))
-        self._frames.setText(f"SI-SDR in frames of {comparison.frame_s:g} s, dB")
-        self.distribution.show_frames(board.over_time)
+        waiting = "" if board.over_time else "…"
+        self._frames.setText(f"{with_unit(board.variant)}, in frames of {comparison.frame_s:g} s{waiting}")
+        self.distribution.show_frames(board.over_time, board.variant)
         self.heard.offer({stem: rendition.name(stem) for stem in comparison.scored})
         for part, button in self.listen.items():
             button.setChecked(self._workspace.listening.alone == part_address(self.heard.currentData(), part))

@@ -1,5 +1,6 @@
 """One stem in the Scores dock: its figures, its references and its gauge."""
 
+import math
 from functools import partial
 
 from PySide6.QtCore import Qt
@@ -10,12 +11,20 @@ from workbench.analysis.scoring.measures import Variant
 from workbench.analysis.scoring.renditions import reference_names
 from workbench.session.scoring import Board
 from workbench.ui.scores.drawing import Gauge, figure
-from workbench.ui.widgets.basics import Button, column, describe, label, literal, row, set_role
+from workbench.ui.widgets.basics import Button, column, describe, label, literal, row, set_role, show_text
 from workbench.ui.workspace import Workspace
 
 _MOST_FIGURES = 4
-_FIGURES_WIDTH = 160
+_FIGURES_WIDTH = 184
+_UNDEFINED = "–"
 CARD_MARGIN = 6
+
+
+def _texts(scores: list[float], decimals: int) -> list[str]:
+    """A column has no room for the word "undefined", but a whole row has."""
+    if all(map(math.isnan, scores)):
+        return ["undefined"]
+    return [_UNDEFINED if math.isnan(score) else figure(score, decimals) for score in scores]
 
 
 class FigureRow(QWidget):
@@ -55,7 +64,9 @@ class StemScores(QWidget):
         self._references: tuple[str, ...] = ()
         self._variant: Variant | None = None
         self._pairing_text = ""
-        self.setLayout(column(self.figures, self.pairing, self.gauge, margin=CARD_MARGIN, spacing=0))
+        self.flags = label(wrap=True)
+        self.flags.hide()
+        self.setLayout(column(self.figures, self.pairing, self.gauge, self.flags, margin=CARD_MARGIN, spacing=0))
 
     def refresh(self, board: Board) -> None:
         """Figures that are being recomputed stay, dimmed."""
@@ -72,21 +83,24 @@ class StemScores(QWidget):
         if not self._references:
             self.figures.show_figures(["not scored"])
         elif scores:
-            texts = [figure(value) for value in scores.values()]
-            self.figures.show_figures(["undefined"] if set(texts) == {"undefined"} else texts)
+            self.figures.show_figures(_texts(list(scores.values()), variant.decimals))
         elif variant is not self._variant:
             self.figures.show_figures(["…"] * len(variant.labels))
         for cell, measure in zip(self.figures.cells, variant.labels.values(), strict=False):
-            describe(cell, f"{measure} of {name}: {cell.text()}", f"{measure} ({variant.title})")
+            text = "undefined" if cell.text() == _UNDEFINED else cell.text()
+            help = f"{measure} ({variant.title}). A dash is undefined, as is the SIR without a second reference."
+            describe(cell, f"{measure} of {name}: {text}", help)
             set_role(cell, "muted" if self._scoring.outdated or not scores or not self._references else "")
-        lead = next(iter(variant.labels))
+        lead = variant.lead
         floor, score, ceiling = (board.tables.get(kind, {}).get(stem) for kind in ("floor", "stems", "ceiling"))
         if floor and score and ceiling:
-            self.gauge.show_values((floor[lead], score[lead], ceiling[lead]))
+            self.gauge.show_values((floor[lead], score[lead], ceiling[lead]), variant)
         elif variant is not self._variant or not floor:
-            self.gauge.show_values(None)
+            self.gauge.show_values(None, variant)
         self.gauge.setVisible(bool(self._references and board.comparison.mixture))
         self._variant = variant
+        show_text(self.flags, "\n".join(flag.text for flag in board.flags[stem]))
+        set_role(self.flags, "bad" if self._references else "muted")
         editable = not self._scoring.against_step
         listed = " + ".join(map(rendition.name, self._references))
         self._pairing_text = f"against {listed}" if listed else "choose references"
@@ -105,7 +119,7 @@ class StemScores(QWidget):
         session = self._workspace.session
         self.menu.clear()
         automatic = self.menu.addAction(
-            "Automatic: by name, or else by score", partial(self._scoring.pair, self._stem, None)
+            "Automatic: by name, or else one to one", partial(self._scoring.pair, self._stem, None)
         )
         automatic.setCheckable(True)
         automatic.setChecked(self._stem not in session.project.pairings)
