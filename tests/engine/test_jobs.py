@@ -112,3 +112,19 @@ def test_a_job_that_is_wanted_again_as_its_result_arrives_runs_again(pool, resul
     again = Job(lambda _: "second", results.put, key="same")
     pool.want([Job(lambda _: "first", lambda _: pool.want([again]), key="same")])
     assert results.get(timeout=5) == "second"
+
+
+def test_closing_runs_the_essential_jobs_that_wait_and_no_others(pool):
+    started, ran = threading.Event(), []
+
+    def work_until_cancelled(progress):
+        started.set()
+        while True:
+            progress(0.0)
+
+    pool.add(Job(work_until_cancelled, ran.append))
+    assert started.wait(10)
+    pool.add(Job(lambda _: ran.append("ordinary"), ran.append))
+    pool.add(Job(lambda progress: progress(0.5) or ran.append("essential"), ran.append, essential=True))
+    pool.close()
+    assert ran == ["essential"]

@@ -43,6 +43,8 @@ class Job:
     """A job that is wanted again while one with its key runs is not started twice."""
     grace_s: float = 0.0
     """Once unwanted, it may still run until it is this old, so that a drag shows results instead of restarting."""
+    essential: bool = False
+    """Closing the pool waits for it. This is for a quick write of something that the user made."""
     fraction: float | None = None
     """The progress last reported."""
 
@@ -118,9 +120,10 @@ class Pool:
             return self._running[0].job.fraction if self._running else None
 
     def close(self) -> None:
-        """Cancel everything, and give jobs a moment to remove what they have half written."""
+        """Cancel all but the essential jobs, and give the others a moment to remove what they have half written."""
         with self._changed:
             self._closed = True
+            self._waiting = {owner: [job for job in jobs if job.essential] for owner, jobs in self._waiting.items()}
             self._changed.notify_all()
         for thread in self._threads:
             thread.join(5)
@@ -141,7 +144,7 @@ class Pool:
             self._changed.wait_for(
                 lambda: self._closed or (any(self._waiting.values()) and len(self._running) < self._most_at_once)
             )
-            if self._closed:
+            if not any(self._waiting.values()):
                 return None
             owner = next(owner for owner, jobs in self._waiting.items() if jobs)
             jobs = self._waiting[owner] = self._waiting.pop(owner)
@@ -156,7 +159,7 @@ class Pool:
             # Under the lock, a new wish comes either in time to keep this run going, or late enough to start another.
             with self._changed:
                 is_wanted = run.stands_in and job.key in self._wanted.get(run.owner, ())
-                if self._closed or (not is_wanted and time.monotonic() >= deadline):
+                if (self._closed and not job.essential) or (not is_wanted and time.monotonic() >= deadline):
                     run.stands_in = False
                     raise Cancelled
 
