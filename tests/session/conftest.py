@@ -1,16 +1,12 @@
 import pytest
-import soundfile
 
-from tests.session.harness import Harness
-from tests.support import RATE, noise
+from tests.session.harness import Harness, write_noise
 
 
 @pytest.fixture
 def song(tmp_path):
     """Half a second of stereo noise."""
-    path = tmp_path / "song.wav"
-    soundfile.write(path, noise(samples=RATE // 2).T, RATE, "FLOAT")
-    return path
+    return write_noise(tmp_path / "song.wav")
 
 
 @pytest.fixture

@@ -311,10 +311,10 @@ def test_saving_takes_a_value_being_typed_and_remembers_the_audio_that_was_heard
     )
 
 
-def test_playback_follows_when_one_more_stem_raises_the_rate(window, settle, song, tmp_path):
-    for name, rate in (("other", RATE), ("fine", 96_000)):
+def test_playback_follows_when_one_more_stem_raises_the_rate(window, settle, tmp_path):
+    for name, rate in (("bass", RATE), ("other", RATE), ("fine", 96_000)):
         soundfile.write(tmp_path / f"{name}.wav", np.zeros(rate), rate)
-    window.workspace.documents.open([song, tmp_path / "other.wav"])
+    window.workspace.documents.open([tmp_path / "bass.wav", tmp_path / "other.wav"])
     settle(window)
     window.workspace.listening.player.seek(5000)
     window.workspace.documents.add_stems([tmp_path / "fine.wav"], "reference")

@@ -10,7 +10,7 @@ import threading
 import uuid
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from datetime import datetime
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -20,6 +20,7 @@ from workbench.files.folders import state_folder
 from workbench.files.messages import cannot_write
 from workbench.project.document import Document
 from workbench.project.entries import Entries
+from workbench.project.file_versions import FileVersion
 from workbench.project.model import Project
 from workbench.project.storage import read_document, write_document
 
@@ -34,8 +35,15 @@ class Recovery:
         self._lock_file: BinaryIO | None = None
         self._busy = threading.Lock()
 
-    def write(self, project: Project, view: Mapping[str, Any], project_path: Path | None) -> None:
-        window = {"view": dict(view), "project_path": str(project_path.absolute()) if project_path else ""}
+    def write(
+        self, project: Project, view: Mapping[str, Any], project_path: Path | None, version: FileVersion | None = None
+    ) -> None:
+        """`version` is that of the project's file, so that restored work is not saved over a newer one."""
+        window = {
+            "view": dict(view),
+            "project_path": str(project_path.absolute()) if project_path else "",
+            **asdict(version or FileVersion()),
+        }
         with self._busy:
             if self._lock_file is None:
                 try:
@@ -62,6 +70,7 @@ class Abandoned:
     project: Project
     view: dict[str, Any]
     project_path: Path | None
+    file_version: FileVersion
     saved_at: datetime
     """In local time."""
     folder: Path
@@ -86,9 +95,11 @@ def _recovery_folder() -> Path:
 
 def _read(state: Path) -> Abandoned:
     document = read_document(state, locate=Path)
-    window = Entries(document.view, "view", ("view", "project_path"))
+    window = Entries(document.view, "view", ("view", "project_path", "digest", "folder_inode"))
     path, saved_at = window.get("project_path", str), datetime.fromtimestamp(state.stat().st_mtime).astimezone()
-    return Abandoned(document.project, window.get("view", dict), Path(path) if path else None, saved_at, state.parent)
+    version = FileVersion(window.get("digest", str, ""), window.get("folder_inode", str, ""))
+    view, project_path = window.get("view", dict), Path(path) if path else None
+    return Abandoned(document.project, view, project_path, version, saved_at, state.parent)
 
 
 def _locked(folder: Path) -> BinaryIO:

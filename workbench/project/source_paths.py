@@ -2,8 +2,12 @@
 
 import os
 import re
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from importlib.resources import files
 from pathlib import Path, PureWindowsPath
+
+from workbench.project.model import Project
 
 _DEMO_PREFIX = "stem-workbench:demo/"
 
@@ -38,6 +42,24 @@ def located_path(stored: str, folder: Path) -> Path:
     if stored.startswith(_DEMO_PREFIX):
         return demo_folder() / _file_name(stored)
     return Path(os.path.normpath(folder / stored))
+
+
+def moved_along(project: Project, audio: Iterable[Path], old_folder: Path, new_folder: Path) -> dict[Path, Path]:
+    """The new paths of those files that have moved with the project: its audio, and the SOFA files of its stages."""
+    states = (project, *(snapshot.state for snapshot in project.snapshots))
+    paths = {*audio, *(state.stage.hrtf for state in states if state.stage.hrtf)}
+    guesses = {path: located_path(stored_path(path, old_folder), new_folder) for path in paths if not path.exists()}
+    return {old: new for old, new in guesses.items() if new.exists()}
+
+
+def with_moved_files(project: Project, moves: Mapping[Path, Path]) -> Project:
+    hrtf = project.stage.hrtf
+    return replace(
+        project,
+        sources=tuple(replace(source, path=moves.get(source.path, source.path)) for source in project.sources),
+        stage=replace(project.stage, hrtf=hrtf and moves.get(hrtf, hrtf)),
+        snapshots=tuple(replace(each, state=with_moved_files(each.state, moves)) for each in project.snapshots),
+    )
 
 
 def _file_name(stored: str) -> str:

@@ -1,72 +1,98 @@
-"""Opening, saving and recovering projects, and adding stems to them, all in the background."""
+"""Opens, saves and recovers projects, all in the background."""
 
 import logging
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from workbench.arrays import Progress
-from workbench.engine.engine import Engine
 from workbench.engine.jobs import Job
 from workbench.engine.library import Library
-from workbench.engine.signals import common_channels
-from workbench.output.export import refuse_to_replace
-from workbench.project.model import MIXTURE, STEM_ROLES, Project, Role, Source
-from workbench.project.recipes import Recipe, find_recipe, list_recipes, save_recipe, user_recipe_path
+from workbench.project.file_versions import FileVersion, version_of
+from workbench.project.model import Project, Role, Source
+from workbench.project.recipes import Recipe, find_recipe
 from workbench.project.recovery import Abandoned, Recovery, find_abandoned
-from workbench.project.stem_files import demo_sources, microphone_sources, sources_for_opening, stem_sources
-from workbench.project.storage import is_project_file, load_project, save_project
+from workbench.project.source_paths import with_moved_files
+from workbench.project.stem_files import demo_sources, microphone_sources, sources_for_opening
+from workbench.project.storage import is_project_file, load_project
 from workbench.session.chain import apply_recipe
 from workbench.session.events import Event
-from workbench.session.session import Notice, Session
-from workbench.session.source_checks import changed_audio, misfits
+from workbench.session.inputs import Inputs
+from workbench.session.saving import Saving
+from workbench.session.session import Choice, Notice, Session, Work
+from workbench.session.song_choice import song_question, which_one
+from workbench.session.source_checks import require_fit
+from workbench.session.user_recipes import UserRecipes
 
 _DEMO_RECIPE = "drums-bass-rest"
 # Most songs decode within this, and then open at their true length straight away.
 _DECODE_WAIT_S = 0.03
 
+Action = Callable[[], object]
+
 
 @dataclass(frozen=True, eq=False)
 class Opening:
     project: Project
-    view: Mapping[str, Any]
+    view: Mapping[str, Any] = field(default_factory=dict)
     path: Path | None = None
+    """The project's file."""
+    file_version: FileVersion = field(default_factory=FileVersion)
+    chosen_path: Path | None = None
+    """The one file or folder that the user chose, for the list of recent ones."""
+    left_out: Sequence[Path] = ()
+    """Projects and recipes that were chosen along with the audio."""
     unsaved: bool = False
     """It differs from what is on disk."""
     recovered_from: Abandoned | None = None
 
 
+Read = Callable[[], Opening | Action]
+"""Runs on a worker. It gives the project to open, or else what to do instead on the session's thread."""
+
+
 class Documents:
+    """Opening replaces the present project, and gives up the unsaved work that it has at the time of the call.
+
+    With `ask`, the user is asked about that work instead, once the new project is known to open.
+    """
+
     def __init__(self, session: Session) -> None:
         self.locate: Event[[Source, Callable[[Path], None]]] = Event()
         """Asks the user where a source has gone, and passes on the answer."""
+        self.ask_to_save: Event[[Action]] = Event()
+        """Asks the user about unsaved work, and goes on once it is saved or given up."""
         self.used: Event[[Path]] = Event()
         """A song or project was opened or saved."""
-        self.recipes_listed: Event[[list[Recipe]]] = Event()
-        self.opening = session.pool("open", polite=False)
-        self.checking = session.pool("check")
-        self.saving = session.pool("save")
-        self._watching = session.pool("watch")
-        self._told: set[Path] = set()
-        session.opened.connect(lambda _: self._told.clear())
+        self.recipe_opened: Event[[Recipe]] = Event()
+        """The user has opened a recipe file, and a song is open to use it on."""
         self._session = session
         self._recovery = Recovery()
+        self.opening = session.pool("open", polite=False)
+        self.inputs = Inputs(session, self.opening)
+        self.checking = self.inputs.checking
+        self.saver = Saving(session)
+        self.saving = self.saver.pool
+        self._recipes = UserRecipes(session, self.saving)
+        self.recipes_listed = self._recipes.listed
+        self.saver.saved.connect(self._follow_save)
 
-    def open(self, paths: Sequence[Path]) -> None:
-        """A song, a project, or stems. If that fails, the present project stays."""
-        self._open(partial(_read, paths), paths[0] if len(paths) == 1 else None)
+    def open(self, paths: Sequence[Path], ask: bool = False) -> None:
+        """A song, a project, stems, or a recipe for the present song. If that fails, the present project stays."""
+        self._open(partial(self._read, paths), ask)
 
-    def open_microphones(self, paths: Sequence[Path]) -> None:
+    def open_microphones(self, paths: Sequence[Path], ask: bool = False) -> None:
         """Their channels, side by side, make the mixture."""
-        self._open(lambda: Opening(Project(microphone_sources(paths)), {}))
+        self._open(lambda: Opening(Project(microphone_sources(paths))), ask)
 
-    def open_demo(self) -> None:
-        self._open(lambda: Opening(Project(demo_sources()).with_recipe(find_recipe(_DEMO_RECIPE).chain), {}))
+    def open_demo(self, ask: bool = False) -> None:
+        self._open(lambda: Opening(Project(demo_sources()).with_recipe(find_recipe(_DEMO_RECIPE).chain)), ask)
 
-    def recover(self, abandoned: Abandoned) -> None:
-        self._open(lambda: Opening(abandoned.project, abandoned.view, abandoned.project_path, True, abandoned))
+    def recover(self, state: Abandoned, ask: bool = False) -> None:
+        opening = Opening(state.project, state.view, state.project_path, state.file_version)
+        self._open(lambda: replace(opening, unsaved=True, recovered_from=state), ask)
 
     def find_abandoned(self, found: Callable[[Abandoned], object]) -> None:
         self.saving.add(Job(lambda _: find_abandoned(), lambda state: state and found(state)))
@@ -75,65 +101,34 @@ class Documents:
         self.saving.add(Job(lambda _: abandoned.discard(), lambda _: None))
 
     def list_recipes(self) -> None:
-        self.saving.add(Job(lambda _: list_recipes(), self.recipes_listed.emit))
+        self._recipes.refresh()
 
     def use_recipe(self, name: str) -> None:
-        self.opening.add(Job(lambda _: find_recipe(name).chain, partial(apply_recipe, self._session)))
+        self.opening.add(Job(lambda _: find_recipe(name), partial(self._apply_recipe, self._session.library)))
 
-    def save_recipe(
-        self, title: str, description: str, done: Callable[[], object], taken: Callable[[], object] | None
-    ) -> None:
-        """If the user has one of that title, `taken` is called instead. Without `taken`, it is replaced."""
-        project = self._session.project
-
-        def write(_: Progress) -> Callable[[], object]:
-            path = user_recipe_path(title)
-            if taken and path.exists():
-                return taken
-            save_recipe(path, title, description, project)
-            return done
-
-        self.saving.add(Job(write, lambda finish: finish()))
-        self.list_recipes()
+    def save_recipe(self, title: str, description: str, done: Action, taken: Action | None) -> None:
+        self._recipes.save(title, description, done, taken)
 
     def add_stems(self, paths: Sequence[Path], role: Role) -> None:
-        session, library, present = self._session, self._session.library, self._session.project.sources
+        self.inputs.add(paths, role)
 
-        def probe(_: Progress) -> tuple[Source, ...]:
-            added = stem_sources(paths, role, present)
-            _require_fit(library, (*present, *added))
-            return added
+    def watch_files(self) -> None:
+        self.inputs.watch()
 
-        def add(added: tuple[Source, ...]) -> None:
-            if library is session.library:
-                project = replace(session.project, sources=session.project.sources + added)
-                session.edit(project.selecting(role) if role == "imported" else project)
-                self._check(added)
+    def save(self, path: Path, view: Mapping[str, Any], then: Action = lambda: None) -> None:
+        self.saver.save(path, view, then)
 
-        self.opening.add(Job(probe, add))
-
-    def save(self, path: Path, view: Mapping[str, Any], then: Callable[[], object] = lambda: None) -> None:
-        session, project, library = self._session, self._session.project, self._session.library
-        style = session.style
-
-        def write(_: Progress) -> None:
-            refuse_to_replace([source.path for source in project.sources], [path])
-            save_project(path, replace(project, sources=library.with_digests(project.sources)), view)
-            self._recovery.discard()
-
-        def saved(_: None) -> None:
-            if library is session.library:
-                session.path, session.saved, session.saved_style = path, project, style
-                session.edited.emit()
-            self.used.emit(path)
-            then()
-
-        self.saving.add(Job(write, saved))
-
-    def keep_for_recovery(self, view: Mapping[str, Any], then: Callable[[], object] = lambda: None) -> None:
+    def keep_for_recovery(self, view: Mapping[str, Any]) -> None:
         """Put unsaved work where the next start finds it after a kill."""
+        self.saving.want([self._recovery_job(view, then=lambda: None)])
+
+    def close(self) -> None:
+        """After the session has closed, on a clean exit."""
+        self._recovery.discard()
+
+    def _recovery_job(self, view: Mapping[str, Any], then: Action) -> Job:
         session = self._session
-        write = partial(self._recovery.write, session.project, view, session.path)
+        write = partial(self._recovery.write, session.project, view, session.path, session.file_version)
         keep = write if session.has_unsaved_work else self._recovery.discard
 
         def work(_: Progress) -> None:
@@ -141,109 +136,120 @@ class Documents:
             then()
 
         log = logging.getLogger("workbench").warning
-        self.saving.want([Job(work, lambda _: None, lambda problem: log("No recovery file: %s", problem))])
+        return Job(work, lambda _: None, lambda problem: log("No recovery file: %s", problem))
 
-    def watch_files(self) -> None:
-        """Tell, once for each, of inputs that were changed or deleted while open. Call it every few seconds."""
-        session, library = self._session, self._session.library
-        sources = [source for source in session.project.sources if source.path not in self._told]
+    def _follow_save(self, path: Path, view: Mapping[str, Any]) -> None:
+        self.keep_for_recovery(view)  # This keeps the edits that were made during the save, and nothing otherwise.
+        self.used.emit(path)
 
-        def tell(altered: dict[Path, bool]) -> None:
-            for path, exists in altered.items() if library is session.library else ():
-                self._told.add(path)
-                fate = "has changed on disk" if exists else "was moved or deleted"
-                text = f"“{path.name}” {fate}. You still hear it as it was opened."
-                session.noticed.emit(Notice(text, actions=(("Reload", self._reload),) if exists else ()))
+    def _read(self, paths: Sequence[Path]) -> Opening | Action:
+        documents = [path for path in paths if is_project_file(path)]
+        audio = [path for path in paths if path not in documents]
+        if len(documents) == 1 and not audio:
+            return self._read_project_file(documents[0].absolute())
+        read_song = partial(_read_song, audio, left_out=documents)
+        if documents and not audio:
+            question: Choice | None = which_one(documents, self._open_chosen)
+        else:
+            question = song_question(audio, partial(self._open, read_song, ask=True), self._open_chosen)
+        return partial(self._session.asked.emit, question) if question else read_song()
 
-        def look(_: Progress) -> dict[Path, bool]:
-            return {source.path: source.path.exists() for source in sources if not library.is_unchanged(source)}
+    def _open_chosen(self, path: Path) -> None:
+        self.open([path], ask=True)
 
-        self._watching.want([Job(look, tell, lambda _: None)])
+    def _read_project_file(self, path: Path) -> Opening | Action:
+        version = version_of(path)  # Taken first, so that a change while it is read counts as a later one.
+        project, view = load_project(path)
+        if project.sources:
+            return Opening(project, view, path, version, chosen_path=path)
+        return partial(self._offer_recipe, find_recipe(str(path)))
 
-    def _reload(self) -> None:
-        session = self._session
-        opening = Opening(session.project, {}, session.path, unsaved=True)
-        self._open(lambda: opening)
+    def _offer_recipe(self, recipe: Recipe) -> None:
+        if self._session.rendition:
+            self.recipe_opened.emit(recipe)
+        else:
+            text = f"“{recipe.title}” is a recipe, and holds no audio. Open a song first, and then use the recipe."
+            retry = ("Use the recipe", partial(self._offer_recipe, recipe))
+            self._session.noticed.emit(Notice(text, actions=(retry,), lasting=True))
 
-    def close(self) -> None:
-        """After the session has closed, on a clean exit."""
-        self._recovery.discard()
+    def _apply_recipe(self, library: Library, recipe: Recipe) -> None:
+        """`library` tells which project it was meant for."""
+        if library is self._session.library:
+            apply_recipe(self._session, recipe.chain)
 
-    def _open(self, read: Callable[[], Opening], path: Path | None = None) -> None:
-        def work(_: Progress) -> Callable[[], None]:
+    def _open(self, read: Read, ask: bool) -> None:
+        work_before = self._session.work
+
+        def load(_: Progress) -> Action:
             opening = read()
+            if not isinstance(opening, Opening):
+                return opening
             stored = opening.path or opening.recovered_from
             if stored and (lost := [source for source in opening.project.sources if not source.path.exists()]):
                 return partial(self._report_lost, opening, lost[0])
             library = Library()
             try:
-                _require_fit(library, opening.project.sources)
+                require_fit(library, opening.project.sources)
                 library.file(opening.project.sources[0]).wait(_DECODE_WAIT_S)
             except BaseException:
                 library.close()
                 raise
-            return partial(self._adopt, opening, library, path)
+            return partial(self._replace_project, opening, library, read, work_before, ask)
 
-        self.opening.want([Job(work, lambda finish: finish())])
+        # A save that is under way may write the very file that is to be read, and needs the present project's audio.
+        job = Job(load, self.saver.when_done)
+        self.saver.when_done(lambda: self.opening.want([job]))
 
-    def _adopt(self, opening: Opening, library: Library, path: Path | None) -> None:
-        self._session.adopt(opening.project, library, opening.view, opening.path)
+    def _replace_project(self, opening: Opening, library: Library, read: Read, work_before: Work, ask: bool) -> None:
+        session = self._session
+        was_edited = not session.work.is_like(work_before)
+        if not (session.has_unsaved_work and (ask or was_edited)):
+            self._adopt(opening, library)
+            return
+        # It is read afresh after the answer, since saving may change the very file that it came from.
+        self.opening.add(Job(lambda _: library.close(), lambda _: None))
+        ask_and_open = partial(self.ask_to_save.emit, partial(self._open, read, ask=False))
+        if was_edited:
+            # A dialog would take the keys and clicks that were meant for the next edit.
+            name = (opening.chosen_path or opening.project.sources[0].path).name
+            text = f"You changed “{session.name}” while “{name}” was opening, so it has stayed open."
+            session.noticed.emit(Notice(text, actions=(("Open it now…", ask_and_open),)))
+        else:
+            ask_and_open()
+
+    def _adopt(self, opening: Opening, library: Library) -> None:
+        session = self._session
+        session.adopt(opening.project, library, opening.view, opening.path, opening.file_version)
         if opening.unsaved:
-            self._session.saved = Project()
-            self._session.edited.emit()
+            session.mark_unsaved()
         if opening.recovered_from:
-            self.keep_for_recovery(opening.view, then=opening.recovered_from.discard)
-        if path:
-            self.used.emit(path.absolute())
-        self._check(opening.project.sources)
+            self.saving.add(self._recovery_job(opening.view, then=opening.recovered_from.discard))
+        if opening.chosen_path:
+            self.used.emit(opening.chosen_path)
+        if not (opening.path or opening.recovered_from):
+            self.inputs.offer_tracks(opening.project.sources)
+        for path in opening.left_out:
+            action = ("Open it", partial(self._open_chosen, path))
+            session.noticed.emit(Notice(f"The audio was opened without “{path.name}”.", actions=(action,)))
+        self.inputs.check(opening.project.sources)
 
     def _report_lost(self, opening: Opening, lost: Source) -> None:
         def found(path: Path) -> None:
-            self._open(lambda: replace(opening, project=_relocated(opening.project, lost, path), unsaved=True))
+            self._open(lambda: replace(opening, project=_relocated(opening.project, lost, path), unsaved=True), True)
 
         action = ("Locate…", lambda: self.locate.emit(lost, found))
         text = f"The project's audio “{lost.path.name}” is no longer in {lost.path.parent}."
         self._session.noticed.emit(Notice(text, True, (action,)))
 
-    def _check(self, sources: Sequence[Source]) -> None:
-        """Once these sources are decoded, tell what is wrong with them."""
-        session, library, project = self._session, self._session.library, self._session.project
 
-        def decoded(notices: list[str]) -> None:
-            if library is session.library:
-                session.refresh()
-                tell([Notice(text) for text in notices])
-                self.checking.add(Job(inspect, tell))
-
-        def inspect(progress: Progress) -> list[Notice]:
-            return changed_audio(sources) + misfits(session, library, project, sources, progress)
-
-        def tell(notices: list[Notice]) -> None:
-            for notice in notices if library is session.library else ():
-                session.noticed.emit(notice)
-
-        self.checking.add(Job(partial(library.finish, sources), decoded))
-
-
-def _read(paths: Sequence[Path]) -> Opening:
-    if len(paths) == 1 and is_project_file(paths[0]):
-        return Opening(*load_project(paths[0]), paths[0].absolute())
+def _read_song(paths: Sequence[Path], left_out: Sequence[Path]) -> Opening:
     sources = sources_for_opening(paths)
-    return Opening(Project(sources, branches=() if sources[0].role == "mixture" else (sources[0].role,)), {})
-
-
-def _require_fit(library: Library, sources: Sequence[Source]) -> None:
-    """Open them all, and refuse stems that cannot be mixed with the rest. The stage takes any channels."""
-    signals = Engine(0).render(Project(tuple(sources)), library.signals(sources)).signals
-    common_channels([signals[MIXTURE], *(signals[source.id] for source in sources if source.role in STEM_ROLES)])
+    project = Project(sources, branches=() if sources[0].role == "mixture" else (sources[0].role,))
+    return Opening(project, chosen_path=paths[0].absolute() if len(paths) == 1 else None, left_out=left_out)
 
 
 def _relocated(project: Project, lost: Source, path: Path) -> Project:
     """Other lost files are looked for beside the one that was found."""
-    for source in project.sources:
-        beside = path.parent / source.path.name
-        if source.path == lost.path:
-            project = project.changing_source(source.id, path=path)
-        elif not source.path.exists() and beside.exists():
-            project = project.changing_source(source.id, path=beside)
-    return project
+    beside = {source.path: path.parent / source.path.name for source in project.sources if not source.path.exists()}
+    moves = {old: new for old, new in beside.items() if new.exists()}
+    return with_moved_files(project, moves | {lost.path: path})

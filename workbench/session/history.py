@@ -1,7 +1,7 @@
 """Undo and redo, by keeping earlier projects."""
 
 from collections import deque
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 
 from workbench.project.model import Project
 
@@ -29,6 +29,12 @@ class History:
             self._past.append(self.present)
         self.present, self._gesture = project, gesture
         self._future.clear()
+
+    def rewrite(self, change: Callable[[Project], Project]) -> None:
+        """Change every state alike, for something that undo must not take back, such as where a file lies."""
+        self.present = change(self.present)
+        self._past = deque(map(change, self._past), maxlen=_DEPTH)
+        self._future = list(map(change, self._future))
 
     def undo(self) -> None:
         if self._past:

@@ -12,7 +12,7 @@ from workbench.output.player import Player
 from workbench.output.stage.ears import Ears
 from workbench.output.stage.scene import Scene
 from workbench.output.stage.signals import stage_mix
-from workbench.project.model import MIXTURE
+from workbench.project.model import MIXTURE, Project
 from workbench.session.events import Event
 from workbench.session.session import Session
 from workbench.session.staging import Staging
@@ -50,6 +50,9 @@ class Listening:
     def __init__(self, session: Session) -> None:
         self.player = Player()
         self.selection: Selection | None = None
+        self.previous_selection: Selection | None = None
+        """The one that the user last cleared or replaced."""
+        self._cleared_in: Project | None = None
         self.looping = False
         self.alone: str | None = None
         """An address that is heard instead of the lanes' mix."""
@@ -62,6 +65,8 @@ class Listening:
         self.audition: Audition | None = None
         self.redirected: Event[[]] = Event()
         """The user has asked for the lanes, a signal or the selection."""
+        self.selected: Event[[]] = Event()
+        """The user is about to change or clear the selection."""
         self.changed: Event[[]] = Event()
         self._session = session
         self._patch: Signal | None = None
@@ -155,8 +160,13 @@ class Listening:
             self.player.play()
         self._apply()
 
-    def select(self, selection: Selection | None) -> None:
+    def select(self, selection: Selection | None, by_user: bool = True) -> None:
         """It is cut to the audio, and moves to the mixture if its lane is gone."""
+        if by_user:
+            self.selected.emit()
+            if self.selection not in (None, selection):
+                self.previous_selection = self.selection
+                self._cleared_in = None if selection else self._session.project
         if selection and (rendition := self._session.rendition):
             stop = min(selection.stop, rendition.mixture.length)
             address = selection.address if selection.address in rendition.signals else MIXTURE
@@ -165,6 +175,15 @@ class Listening:
         self.selection_alone &= selection is not None
         self._design_patch()
         self._apply()
+
+    def restore_selection(self) -> None:
+        """Bring back the previous selection. The present one becomes the previous."""
+        self.select(self.previous_selection)
+
+    @property
+    def has_just_cleared(self) -> bool:
+        """Whether the selection was cleared after the last edit, so that this is what the user would undo."""
+        return self.selection is None and self._cleared_in == self._session.project
 
     def set_looping(self, looping: bool) -> None:
         self.looping = looping
@@ -176,18 +195,23 @@ class Listening:
     def _reset(self) -> None:
         self.player.unload()
         self.computed, self.audition = {}, None
+        self.previous_selection, self._cleared_in = None, None
         self.selection, self.alone, self.selection_alone, self._patch = None, None, False, None
         self.changed.emit()
 
     def _follow_rendition(self) -> None:
         rendition = self._session.rendition
         assert rendition
-        # Stems that are opened alone take the highest rate among them, so one more can change it.
-        if self.player.rate not in (None, rendition.mixture.rate):
+        selection, old_rate, rate = self.selection, self.player.rate, rendition.mixture.rate
+        # Reloaded audio may have another rate. So may stems that are opened alone, when one more joins them.
+        if old_rate and old_rate != rate:
             self._reset()
+            if selection:
+                start, stop = (round(sample * rate / old_rate) for sample in (selection.start, selection.stop))
+                selection = replace(selection, start=start, stop=stop)
         if self.alone not in rendition.signals and self.alone not in self.computed:
             self.alone = None
-        self.select(self.selection)
+        self.select(selection, by_user=False)
 
     def _design_patch(self) -> None:
         rendition, selection = self._session.rendition, self.selection

@@ -12,7 +12,9 @@ from workbench.engine.jobs import Dispatch, Job, Pool
 from workbench.engine.library import Library
 from workbench.engine.rendition import Rendition
 from workbench.errors import WorkbenchError
+from workbench.project.file_versions import FileVersion
 from workbench.project.model import MIXTURE, Project
+from workbench.project.source_paths import with_moved_files
 from workbench.separators.base import Report
 from workbench.session.events import Event
 from workbench.session.history import History
@@ -34,6 +36,28 @@ class Notice:
     """It still holds after another project is opened."""
 
 
+@dataclass(frozen=True)
+class Choice:
+    """A question that users answer by picking from a list."""
+
+    question: str
+    options: tuple[tuple[str, Callable[[], object]], ...]
+    preselected: int = 0
+
+
+@dataclass(frozen=True)
+class Work:
+    """All that is worth asking about before it is given up. See `Session` for the fields."""
+
+    project: Project
+    style: object
+    marks: object
+
+    def is_like(self, other: "Work") -> bool:
+        """Whether they differ at most in which branch plays."""
+        return replace(self, project=replace(self.project, branches=other.project.branches)) == other
+
+
 class Session:
     def __init__(self, dispatch: Dispatch) -> None:
         self.dispatch = dispatch
@@ -43,18 +67,26 @@ class Session:
         """The last complete state. It lags behind `project` while a fit runs."""
         self.reports: Mapping[str, Report] = {}
         self.path: Path | None = None
+        self.file_version = FileVersion()
+        """What the file at `path` held when it was opened or last saved."""
         self.saved = self.project
         """The project as it was opened or last saved."""
         self.style: object = None
         """How the window draws the sound. It is no edit to undo, but a project's file keeps it."""
         self.saved_style: object = None
+        self.marks: object = None
+        """The selection and the loop, which a project's file keeps in the same way."""
+        self.saved_marks: object = None
 
         self.opened: Event[[Mapping[str, Any]]] = Event()
         """Another project has taken over; with its stored view."""
         self.edited: Event[[]] = Event()
         self.rendered: Event[[]] = Event()
         self.reported: Event[[]] = Event()
+        self.reloaded: Event[[]] = Event()
+        """Files were read from disk, so a source may sound different although the project is the same."""
         self.noticed: Event[[Notice]] = Event()
+        self.asked: Event[[Choice]] = Event()
 
         self._engine = Engine()
         self._pools: list[Pool] = []
@@ -67,9 +99,15 @@ class Session:
         return self.history.present
 
     @property
+    def work(self) -> Work:
+        return Work(self.project, self.style, self.marks)
+
+    @property
     def has_unsaved_work(self) -> bool:
-        restyled = self.path is not None and self.style != self.saved_style
-        return restyled or replace(self.project, branches=self.saved.branches) != self.saved
+        """Looking at a song that has no project file is no work, but a project's style and marks are part of it."""
+        if self.path is None:
+            return not self.work.is_like(replace(self.work, project=self.saved))
+        return not self.work.is_like(Work(self.saved, self.saved_style, self.saved_marks))
 
     @property
     def name(self) -> str:
@@ -91,12 +129,15 @@ class Session:
     def fail(self, problem: WorkbenchError) -> None:
         self.noticed.emit(Notice(str(problem), is_problem=True))
 
-    def adopt(self, project: Project, library: Library, view: Mapping[str, Any], path: Path | None) -> None:
+    def adopt(
+        self, project: Project, library: Library, view: Mapping[str, Any], path: Path | None, version: FileVersion
+    ) -> None:
         """Start on another project, whose files `library` has open."""
         outgoing, self.library = self.library, library
         # Exports that still read the old files come first in this queue.
         self.exports.add(Job(lambda _: outgoing.close(), lambda _: None))
         self.history, self.saved, self.path = History(project), project, path
+        self.file_version, self.saved_marks = version, self.marks
         self.rendition, self.reports = None, {}
         self._engine.cache.clear()
         self.opened.emit(view)
@@ -112,6 +153,25 @@ class Session:
         was_unsaved, self.style = self.has_unsaved_work, style
         if self.has_unsaved_work != was_unsaved:
             self.edited.emit()
+
+    def mark(self, marks: object) -> None:
+        self.marks = marks
+        if self.path or self.has_unsaved_work:  # The title and the recovery file have to follow.
+            self.edited.emit()
+
+    def mark_saved(self, work: Work, path: Path, version: FileVersion, moves: Mapping[Path, Path]) -> None:
+        """`work` is what was written, so later edits stay unsaved. `moves` are files that went with its folder."""
+        self.path, self.file_version = path, version
+        self.saved, self.saved_style, self.saved_marks = with_moved_files(work.project, moves), work.style, work.marks
+        if moves:
+            self.history.rewrite(partial(with_moved_files, moves=moves))
+            self.refresh()
+        self.edited.emit()
+
+    def mark_unsaved(self) -> None:
+        """The project differs from its file in a way that no undo can take back."""
+        self.saved = Project()
+        self.edited.emit()
 
     def select_branch(self, branch: str, wanted: bool = True) -> None:
         """Make a step, or a role's stems, play, or no longer prefer it. Choosing what to hear is no edit to undo."""

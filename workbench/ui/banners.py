@@ -17,7 +17,7 @@ class Banners(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.shown: dict[str, QWidget] = {}
-        """By text."""
+        """By text, oldest first. Only the newest few are visible, and the others return as those are dismissed."""
         self._layout = column(spacing=4)
         self._layout.setContentsMargins(0, 0, 0, 6)
         self.setLayout(self._layout)
@@ -39,19 +39,22 @@ class Banners(QWidget):
         self._layout.addWidget(banner)
         if notice.fleeting:
             QTimer.singleShot(_FLEETING_MS, banner, partial(self.dismiss, notice.text))
-        for oldest in list(self.shown)[:-_MOST]:
-            self.dismiss(oldest)
-        self.show()
+        self._show_newest()
 
     def dismiss(self, text: str) -> None:
         if text in self.shown:
             discard(self.shown.pop(text))
-        self.setVisible(bool(self.shown))
+        self._show_newest()
 
     def clear(self) -> None:
         """All that concern the project."""
         for text in [text for text, banner in self.shown.items() if not banner.property("lasting")]:
             self.dismiss(text)
+
+    def _show_newest(self) -> None:
+        for age, banner in enumerate(reversed(self.shown.values())):
+            banner.setVisible(age < _MOST)
+        self.setVisible(bool(self.shown))
 
     def _act(self, text: str, action: Callable[[], object]) -> None:
         self.dismiss(text)

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from urllib.parse import quote, unquote_to_bytes
 
@@ -15,6 +16,7 @@ from workbench.project.recovery import Abandoned
 from workbench.project.stem_files import AUDIO_SUFFIXES
 from workbench.project.storage import PROJECT_SUFFIX
 from workbench.session.session import Notice
+from workbench.ui.choice_dialog import ChoiceDialog
 from workbench.ui.widgets.number import finish_typing
 from workbench.ui.workspace import Workspace
 
@@ -29,6 +31,9 @@ class FileCommands:
         self._parent = parent
         self._documents.used.connect(self._remember)
         self._documents.locate.connect(self._locate)
+        self._documents.ask_to_save.connect(self.after_saving)
+        self._documents.saver.name_needed.connect(partial(self.save, rename=True))
+        self._session.asked.connect(lambda choice: ChoiceDialog(choice, parent).open())
 
     @property
     def recent(self) -> list[Path]:
@@ -36,7 +41,7 @@ class FileCommands:
         return [Path(os.fsdecode(unquote_to_bytes(str(path)))) for path in stored] if isinstance(stored, list) else []
 
     def open(self) -> None:
-        if paths := self._ask_for_audio("Open a song, a project, or several stems", f" *{PROJECT_SUFFIX}"):
+        if paths := self._ask_for_audio("Open a song, a project, a recipe or stems", f" *{PROJECT_SUFFIX} *.json"):
             self.open_paths(paths)
 
     def open_folder(self) -> None:
@@ -45,13 +50,19 @@ class FileCommands:
 
     def open_microphones(self) -> None:
         if paths := self._ask_for_audio("Open one file for each microphone"):
-            self.after_saving(lambda: self._documents.open_microphones(paths))
+            finish_typing()
+            self._documents.open_microphones(paths, ask=True)
 
     def open_paths(self, paths: Sequence[Path]) -> None:
-        self.after_saving(lambda: self._documents.open(paths))
+        finish_typing()
+        self._documents.open(paths, ask=True)
 
     def open_demo(self) -> None:
-        self.after_saving(self._documents.open_demo)
+        finish_typing()
+        self._documents.open_demo(ask=True)
+
+    def choose_track(self) -> None:
+        self._documents.inputs.choose_track(self._session.project.sources[0])
 
     def add_stems(self, role: Role, folder: bool = False) -> None:
         if paths := (self._ask_for_folder if folder else self._ask_for_audio)(f"Add {role} stems"):
@@ -68,6 +79,9 @@ class FileCommands:
     def after_saving(self, proceed: Callable[[], object]) -> None:
         """Go on once unsaved work is saved or given up."""
         finish_typing()
+        self._documents.saver.when_done(partial(self._ask_to_save, proceed))
+
+    def _ask_to_save(self, proceed: Callable[[], object]) -> None:
         if not self._session.has_unsaved_work:
             proceed()
             return
@@ -76,8 +90,16 @@ class FileCommands:
             f"Save your changes to “{self._session.name}”?", buttons.Save | buttons.Discard | buttons.Cancel
         )
         if answer == buttons.Save:
-            self.save(proceed)
+            self.save(partial(self._save_later_edits, proceed))
         elif answer == buttons.Discard:
+            proceed()
+
+    def _save_later_edits(self, proceed: Callable[[], object]) -> None:
+        """The window takes edits while it saves, and the user's answer holds for those too."""
+        finish_typing()
+        if self._session.has_unsaved_work:
+            self.save(partial(self._save_later_edits, proceed))
+        else:
             proceed()
 
     def ask(self, question: str, buttons: QMessageBox.StandardButton) -> int:
@@ -89,7 +111,7 @@ class FileCommands:
     def offer_recovery(self, state: Abandoned) -> None:
         name = state.project_path.stem if state.project_path else state.project.sources[0].path.name
         actions = (
-            ("Restore", lambda: self.after_saving(lambda: self._documents.recover(state))),
+            ("Restore", lambda: self._documents.recover(state, ask=True)),
             ("Discard", lambda: self._documents.discard(state)),
         )
         text = f"Unsaved work on “{name}” from {state.saved_at:%d %b, %H:%M} was recovered."
@@ -145,4 +167,4 @@ class FileCommands:
 
     def _locate(self, source: Source, found: Callable[[Path], None]) -> None:
         if paths := self._ask_for_audio(f"Where is {source.path.name}?"):
-            self.after_saving(lambda: found(paths[0]))
+            found(paths[0])

@@ -79,6 +79,7 @@ class Menus:
         recent.aboutToShow.connect(partial(self._list_recent, recent))
         self._add(menu, "Open the demo", files.open_demo, "", self._always)
         menu.addSeparator()
+        self._add(menu, "Choose the audio track…", files.choose_track)
         self._add(menu, "Load reference stems…", partial(files.add_stems, "reference"))
         self._add(menu, "Import stems…", partial(files.add_stems, "imported"))
         self._add(menu, "Record in a virtual room…", self._show_virtual_room)
@@ -104,12 +105,26 @@ class Menus:
 
     def _build_edit(self, menu: QMenu) -> None:
         session, listening = self._workspace.session, self._workspace.listening
-        self._add(menu, "Undo", session.undo, "Ctrl+Z", lambda: session.history.can_undo)
+        self._add(menu, "Undo", self._undo, "Ctrl+Z", lambda: session.history.can_undo or listening.has_just_cleared)
         self._add(menu, "Redo", session.redo, "Ctrl+Shift+Z Ctrl+Y", lambda: session.history.can_redo)
         menu.addSeparator()
         self._add(menu, "Clear the selection", lambda: listening.select(None), "Esc", lambda: listening.selection)
         # Escape must still close dialogs.
         self.actions["Clear the selection"].setShortcutContext(Qt.ShortcutContext.WindowShortcut)
+        self._add(
+            menu,
+            "Restore the last selection",
+            listening.restore_selection,
+            "Shift+Esc",
+            lambda: listening.previous_selection,
+        )
+
+    def _undo(self) -> None:
+        listening = self._workspace.listening
+        if listening.has_just_cleared:
+            listening.restore_selection()
+        else:
+            self._workspace.session.undo()
 
     def _build_play(self, menu: QMenu) -> None:
         workspace, listening = self._workspace, self._workspace.listening

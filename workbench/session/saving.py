@@ -1,0 +1,125 @@
+"""Saves the open project in the background, and never over work that it has not seen."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from workbench.engine.jobs import Job
+from workbench.engine.library import Library
+from workbench.errors import WorkbenchError
+from workbench.output.export import refuse_to_replace
+from workbench.project.file_versions import FileVersion, find_renamed, path_for_copy, version_of, was_changed
+from workbench.project.source_paths import moved_along, real, with_moved_files
+from workbench.project.storage import save_project
+from workbench.session.events import Event
+from workbench.session.session import Notice, Session, Work
+
+
+@dataclass(frozen=True)
+class _Request:
+    """What a worker needs in order to save."""
+
+    work: Work
+    view: Mapping[str, Any]
+    library: Library
+    own_path: Path | None
+    own_version: FileVersion
+    new_path: Path | None
+    """For "Save as", whose dialog has asked about replacing the file. None saves to the project's own file."""
+
+
+@dataclass(frozen=True)
+class _Saved:
+    path: Path
+    version: FileVersion
+    moves: Mapping[Path, Path]
+    """The files that have moved along with the project's folder."""
+    spared: Path | None
+    """The project's own file, if it was changed elsewhere and `path` is a copy beside it."""
+
+
+class Saving:
+    def __init__(self, session: Session) -> None:
+        self.pool = session.pool("save")
+        self.saved: Event[[Path, Mapping[str, Any]]] = Event()
+        """With the file, and the view that it holds."""
+        self.name_needed: Event[[]] = Event()
+        """The user wants to choose another place for the project."""
+        self._session = session
+        self._is_saving = False
+        self._waiting: list[Callable[[], object]] = []
+
+    def save(self, path: Path, view: Mapping[str, Any], then: Callable[[], object]) -> None:
+        """`then` is not called if the user has to be told something first."""
+        session, viewed = self._session, self._session.work
+        new_path = None if session.path and real(path) == real(session.path) else path
+
+        def start() -> None:
+            # An earlier save may have moved the project and its audio meanwhile. The view is still that of the call.
+            work = replace(viewed, project=session.project)
+            request = _Request(work, view, session.library, session.path, session.file_version, new_path)
+            self._is_saving = True
+            self._waiting.append(then)
+            self.pool.add(Job(lambda _: _write(request), partial(self._finish, request), self._fail))
+
+        self.when_done(start)
+
+    def when_done(self, proceed: Callable[[], object]) -> None:
+        """Go on once the save that is under way, if any, has succeeded."""
+        if self._is_saving:
+            self._waiting.append(proceed)
+        else:
+            proceed()
+
+    def _finish(self, request: _Request, saved: _Saved) -> None:
+        session = self._session
+        waiting, self._waiting, self._is_saving = self._waiting, [], False
+        session.mark_saved(request.work, saved.path, saved.version, saved.moves)
+        self.saved.emit(saved.path, request.view)
+        if saved.spared:
+            text = (
+                f"“{saved.spared.name}” was changed by another window or program, and is left as it is. "
+                f"Your work is saved beside it as “{saved.path.name}”."
+            )
+            session.noticed.emit(Notice(text))
+            return
+        if request.new_path is None and saved.path != request.own_path:
+            session.noticed.emit(Notice(f"The project's folder was renamed. It is saved in {saved.path.parent}."))
+        for proceed in waiting:
+            self.when_done(proceed)
+
+    def _fail(self, problem: WorkbenchError) -> None:
+        self._waiting, self._is_saving = [], False
+        self._session.noticed.emit(Notice(str(problem), True, (("Save as…", self.name_needed.emit),)))
+
+
+def _write(request: _Request) -> _Saved:
+    project, library, own_path = request.work.project, request.library, request.own_path
+    path = request.new_path or _own_file(request)
+    moves = {}
+    if own_path and not real(own_path).exists():
+        moves = moved_along(project, library.paths, real(own_path).parent, real(path).parent)
+        library.follow(moves)
+        project = with_moved_files(project, moves)
+    project = replace(project, sources=library.with_digests(project.sources))
+    # This check comes after the slow digests, so that next to no time passes between it and the write.
+    spared = path if request.new_path is None and was_changed(path, request.own_version) else None
+    if spared:
+        path = path_for_copy(spared)
+    refuse_to_replace([source.path for source in project.sources], [path])
+    save_project(path, project, request.view)
+    return _Saved(path, version_of(path), moves, spared)
+
+
+def _own_file(request: _Request) -> Path:
+    """The project's file, wherever renaming a folder has taken it."""
+    assert request.own_path
+    path = real(request.own_path)
+    if path.parent.is_dir():
+        return request.own_path
+    if renamed := find_renamed(path, request.own_version):
+        return renamed
+    # Making the folder again would hide the new work in a place that the user believes to be gone.
+    raise WorkbenchError(f"“{path.name}” was not saved: its folder {path.parent} was moved or deleted.")
