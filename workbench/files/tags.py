@@ -19,6 +19,7 @@ from workbench.files.messages import cannot_read
 
 if TYPE_CHECKING:
     from av.container import InputContainer
+    from mutagen.id3 import ID3
 
 Value = TypeVar("Value")
 
@@ -117,9 +118,11 @@ def read_tags(path: Path) -> Tags:
         if not container.streams.audio:
             return NO_TAGS
         audio = container.streams.audio[0]
-        # Ogg keeps a song's tags in its stream. Elsewhere a stream's title is that of a track, such as "Commentary".
-        stated = audio.metadata if container.format.name == "ogg" else container.metadata
-        found = {_plain_key(key): _as_text(value) for key, value in stated.items()}
+        found, of_stream = _plain(container.metadata), _plain(audio.metadata)
+        # Ogg keeps a song's tags in its stream, and so do files converted from Ogg. Otherwise a stream's title is that
+        # of a track, such as "Commentary".
+        if container.format.name == "ogg" or of_stream.keys() & {"artist", "album"}:
+            found = of_stream | found
         rate = audio.codec_context.sample_rate if audio.codec_context else 0
         try:
             cover = _front_cover(container)
@@ -163,9 +166,9 @@ def _unanimous(values: Iterable[Value | None]) -> Value | None:
     return stated.pop() if len(stated) == 1 else None
 
 
-def _plain_key(key: str) -> str:
-    """FFmpeg keeps the file's own letter case, and appends a language to ID3's lyrics."""
-    return "lyrics" if key.lower().startswith("lyrics-") else key.lower()
+def _plain(metadata: Mapping[str, str]) -> dict[str, str]:
+    """FFmpeg keeps the letter case of the file's own keys, and appends a language to that of ID3's lyrics."""
+    return {re.sub(r"^lyrics-.*", "lyrics", key.lower()): _as_text(value) for key, value in metadata.items()}
 
 
 def _as_text(value: str) -> str:
@@ -196,7 +199,7 @@ def _front_cover(container: InputContainer) -> Cover | None:
 
 
 def _missed_by_ffmpeg(path: Path) -> dict[str, str]:
-    """FFmpeg reads only the first value of an ID3 frame, which would drop a second artist, and not MP4's tempo."""
+    """FFmpeg skips MP4's tempo, all but the first of an ID3 frame's values, and a WAV's ID3 chunk if it has INFO."""
     import mutagen
     from mutagen.id3 import ID3
     from mutagen.mp4 import MP4Tags
@@ -208,7 +211,16 @@ def _missed_by_ffmpeg(path: Path) -> dict[str, str]:
         tempos = stored.get("tmpo", [])
         return {"bpm": str(tempos[0])} if any(tempos) else {}
     if isinstance(stored, ID3):
-        frames = {name: stored[entry.id3_frame] for name, entry in FIELDS.items() if entry.id3_frame in stored}
-        # FFmpeg joins repeated Vorbis comments with a semicolon too.
-        return {name: ";".join(map(str, frame.text)) for name, frame in frames.items() if len(frame.text) > 1}
+        return {name: text for name in FIELDS if (text := _id3_text(stored, name))}
     return {}
+
+
+def _id3_text(stored: ID3, name: str) -> str:
+    frame_id = FIELDS[name].id3_frame
+    # A comment with a description is some program's private data, such as iTunes' loudness.
+    description = name if frame_id == "TXXX" else ""
+    for frame in stored.getall(frame_id):
+        if getattr(frame, "desc", "").lower() == description:
+            # FFmpeg joins repeated Vorbis comments with a semicolon too.
+            return frame.text if frame_id == "USLT" else ";".join(map(str, frame.text))
+    return ""
