@@ -19,9 +19,9 @@ def run_commands(folder: Path) -> None:
     program = Path(sysconfig.get_path("scripts")) / "stem-workbench"
     mixture = str(resources.files("workbench.resources") / "demo" / "mixture.flac")
     for arguments, result in (
-        (["separate", mixture, "--recipe", "drums-bass-rest", "-o", "stems"], "stems/mixture/drums.wav"),
+        (["separate", mixture, "--recipe", "drums-bass-rest", "-o", "stems"], "stems/demo/drums.wav"),
         (["picture", mixture, "-o", "picture.png"], "picture.png"),
-        (["spatialize", "stems/mixture/drums.wav@30", "-o", "ears.wav"], "ears.wav"),
+        (["spatialize", "stems/demo/drums.wav@30", "-o", "ears.wav"], "ears.wav"),
     ):
         subprocess.run([program, *arguments], check=True, cwd=folder)
         if not (folder / result).is_file():

@@ -24,14 +24,20 @@ from workbench.files.limits import MAX_CHANNELS, MAX_RATE
 from workbench.output.stage.signals import Feed, spatialized
 from workbench.project.model import MIXTURE, Project
 from workbench.project.stage import Acoustics, Place, Stage
+from workbench.project.stem_files import file_source, unread_tracks_notice
 from workbench.separators.registry import make_separator
 
 
-def load(path: str | os.PathLike[str]) -> tuple[Audio, int]:
-    """Read an audio file: float32 (channels, samples) and its rate. A truncated file loads with a warning."""
-    audio, rate, notice = read_audio(Path(path))
-    if notice:
-        warnings.warn(notice, stacklevel=2)
+def load(path: str | os.PathLike[str], track: int | None = None) -> tuple[Audio, int]:
+    """Read an audio file: float32 (channels, samples) and its rate. A damaged file loads with a warning.
+
+    `track` counts from 1. Without it, a file of several audio tracks gives its default one, and a warning names it.
+    """
+    source = file_source(MIXTURE, "mixture", Path(path), track)
+    audio, rate, damage = read_audio(source.path, source.stream)
+    for notice in (unread_tracks_notice(source) if track is None else "", damage):
+        if notice:
+            warnings.warn(notice, stacklevel=2)
     return audio, rate
 
 

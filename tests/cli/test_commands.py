@@ -22,7 +22,7 @@ def test_separate_writes_what_python_returns(command, tmp_path):
     song = write(tmp_path / "a: wér.k.wav", audio)
     assert command("separate", song, "--method", "hpss", "--set", "margin=2", "-o", tmp_path)[0] == 0
     for name, stem in workbench.separate(audio, RATE, "hpss", margin=2.0).items():
-        np.testing.assert_array_equal(workbench.load(tmp_path / "a: wér.k" / f"{name}.wav")[0], stem)
+        np.testing.assert_array_equal(workbench.load(tmp_path / "a_ wér.k" / f"{name}.wav")[0], stem)
 
 
 def test_it_needs_no_display_qt_or_sound_library(tmp_path):

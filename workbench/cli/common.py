@@ -1,10 +1,12 @@
 """What several commands do alike."""
 
+import argparse
 import json
 import sys
 import textwrap
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from workbench.arrays import Progress, no_progress
@@ -13,9 +15,11 @@ from workbench.engine.library import Library
 from workbench.engine.signals import Signal
 from workbench.errors import WorkbenchError
 from workbench.files.messages import shown
+from workbench.files.tracks import chosen_stream
 from workbench.output.export import existing, refuse_to_replace
 from workbench.parameters import Parameters
 from workbench.project.model import Source
+from workbench.project.stem_files import unread_tracks_notice
 
 
 @contextmanager
@@ -28,6 +32,19 @@ def progress_bar(label: str) -> Iterator[Progress]:
 
     with tqdm(desc=label, total=1.0, delay=0.5, leave=False, bar_format="{l_bar}{bar}| {remaining}") as bar:
         yield lambda fraction: bar.update(fraction - bar.n)
+
+
+def declare_track(parser: argparse.ArgumentParser) -> None:
+    help = "the audio track to read, counted from 1; default: the one that a player would choose"
+    parser.add_argument("--track", type=int, metavar="N", help=help)
+
+
+def on_track(source: Source, track: int | None = None) -> Source:
+    """The source with this track of its file. Without a choice, the default is taken, and any others are named."""
+    source = replace(source, stream=chosen_stream(source.path, track))
+    if track is None and (notice := unread_tracks_notice(source)):
+        say(notice)
+    return source
 
 
 @contextmanager

@@ -168,8 +168,11 @@ def _stem(path: Path) -> _Part:
 
 
 def _are_of_one_length(parts: Sequence[_Part]) -> bool:
-    durations_s = [audio_tracks(part.path)[part.stream].duration_s or 0.0 for part in parts]
-    return max(durations_s) - min(durations_s) <= _SAME_LENGTH_S
+    durations_s = []
+    for part in parts:
+        with suppress(WorkbenchError):  # A bad file is reported when it is decoded.
+            durations_s.append(audio_tracks(part.path)[part.stream].duration_s or 0.0)
+    return max(durations_s, default=0.0) - min(durations_s, default=0.0) <= _SAME_LENGTH_S
 
 
 def _is_container(path: Path) -> bool:
