@@ -82,12 +82,13 @@ def _separate(path: Path, folder: Path, chain: Project, inputs: Sequence[Path], 
         with progress_bar(f"Fitting {shown(path.name)}") as progress:
             rendition = Engine().render(Project(sources).with_recipe(chain), signals, progress)
         rendition.require_complete()
-        targets = targets_in(folder, rendition.stems(options.extras), format)
+        stems = rendition.stems(options.extras)
+        targets = targets_in(folder, stems, format)
         if not targets:
             raise WorkbenchError("every step of the recipe is bypassed")
         require_free(targets, inputs, options.overwrite)
         with progress_bar(f"Separating {shown(path.name)}") as progress:
-            exported = export(targets, format, progress=progress)
+            exported = export(targets, format, progress=progress, sources=sources, names=stems)
     for notice in exported.notices:
         say(f"{shown(path)}: {notice}")
     print("\n".join(map(shown, exported.paths)))

@@ -46,6 +46,6 @@ def open_container(path: Path, unparsed: bool = False) -> InputContainer:
         options["fflags"] = "+noparse"
     try:
         # Without the prefix, a name with a colon reads as a protocol.
-        return av.open(f"file:{path}", container_options=options, metadata_errors="ignore")
+        return av.open(f"file:{path}", container_options=options, metadata_errors="surrogateescape")
     except av.FFmpegError as error:
         raise cannot_read(path, NOT_AUDIO) from error
