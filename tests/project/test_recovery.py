@@ -56,27 +56,27 @@ def kept_files():
 
 def test_a_killed_window_is_offered_and_a_live_one_never(start_window):
     older, newer = start_window("older"), start_window("newer")
-    assert find_abandoned() is None
+    assert find_abandoned() == []
     kill(older)
-    found = find_abandoned()
+    found = find_abandoned()[-1]
     assert (found.project, found.view) == (load_project(VERSION_1)[0], {"window": "older"})
     assert found.project_path == VERSION_1
     assert abs(datetime.now().astimezone() - found.saved_at) < timedelta(minutes=30)
     os.utime(found.folder / "state.json", (1e9, 1e9))
     kill(newer)
     for name in ("newer", "older"):
-        found = find_abandoned()
+        found = find_abandoned()[-1]
         assert found.view == {"window": name}
         found.discard()
-    assert find_abandoned() is None and not kept_files()
+    assert find_abandoned() == [] and not kept_files()
 
 
 def test_a_damaged_state_is_passed_over_and_kept():
     state = state_folder() / "recovery" / "killed" / "state.json"
     save_project(state, Project(), {"view": {}, "project_path": ""})
-    assert find_abandoned().folder == state.parent
+    assert find_abandoned()[-1].folder == state.parent
     state.write_text("{")
-    assert find_abandoned() is None and state.exists()
+    assert find_abandoned() == [] and state.exists()
 
 
 def test_a_window_is_not_offered_its_own_state_and_leaves_nothing_behind():
@@ -84,7 +84,7 @@ def test_a_window_is_not_offered_its_own_state_and_leaves_nothing_behind():
     recovery.discard()
     for _ in range(2):
         recovery.write(Project(), {}, None)
-        assert kept_files() and find_abandoned() is None
+        assert kept_files() and find_abandoned() == []
         recovery.discard()
         assert not kept_files()
 
@@ -93,4 +93,4 @@ def test_a_folder_that_cannot_be_made_is_reported():
     (state_folder() / "recovery").touch()
     with pytest.raises(WorkbenchError, match=r"Cannot write .*recovery"):
         Recovery().write(Project(), {}, None)
-    assert find_abandoned() is None
+    assert find_abandoned() == []

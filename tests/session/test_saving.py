@@ -71,6 +71,20 @@ def test_recovered_work_replaces_only_the_file_that_it_was_made_from(app, new_ap
     assert (gain_in(project_file), gain_in(later.session.path)) == (-6 if changed_meanwhile else -3, -3)
 
 
+def test_the_work_of_every_killed_window_is_offered(new_app, song):
+    for gain_db in (-3, -6):
+        killed = new_app()
+        killed.open(song)
+        killed.set_gain(gain_db)
+        killed.documents.keep_for_recovery({})
+        killed.settle()
+        killed.die()
+    later, offered = new_app(), []
+    later.documents.find_abandoned(offered.append)
+    later.settle()
+    assert {gain_in(state.project) for state in offered} == {-3, -6}
+
+
 def test_an_edit_made_during_a_save_stays_unsaved_and_recoverable(app, new_app, project_file):
     app.set_gain(-3)
     app.documents.save(project_file, {})

@@ -79,14 +79,14 @@ class Abandoned:
         shutil.rmtree(self.folder, ignore_errors=True)
 
 
-def find_abandoned() -> Abandoned | None:
-    """The newest state whose window is gone. One that cannot be read is left alone: a newer version may read it."""
+def find_abandoned() -> list[Abandoned]:
+    """The states whose windows are gone, oldest first. An unreadable one is left alone: a newer version may read it."""
     found = []
     with suppress(OSError):
         for state in _recovery_folder().glob(f"*/{_STATE}"):
             with suppress(OSError, WorkbenchError), _locked(state.parent):
                 found.append(_read(state))
-    return max(found, key=lambda abandoned: abandoned.saved_at, default=None)
+    return sorted(found, key=lambda abandoned: abandoned.saved_at)
 
 
 def _recovery_folder() -> Path:

@@ -95,7 +95,11 @@ class Documents:
         self._open(lambda: replace(opening, unsaved=True, recovered_from=state), ask)
 
     def find_abandoned(self, found: Callable[[Abandoned], object]) -> None:
-        self.saving.add(Job(lambda _: find_abandoned(), lambda state: state and found(state)))
+        def offer(states: Sequence[Abandoned]) -> None:
+            for state in states:
+                found(state)
+
+        self.saving.add(Job(lambda _: find_abandoned(), offer))
 
     def discard(self, abandoned: Abandoned) -> None:
         self.saving.add(Job(lambda _: abandoned.discard(), lambda _: None))
