@@ -74,6 +74,17 @@ def test_each_change_of_a_file_is_told_once(app, song):
         app.choose("Reload")
 
 
+def test_the_notice_about_a_file_goes_when_the_file_is_back(app, song):
+    withdrawn = []
+    app.session.withdrawn.connect(withdrawn.append)
+    elsewhere = song.rename(song.with_stem("elsewhere"))
+    app.watch_files()
+    elsewhere.rename(song)
+    app.watch_files()
+    assert "moved or deleted" in app.told
+    assert withdrawn == [app.told]
+
+
 def test_a_reload_that_fails_leaves_the_old_audio_playing(app, song, tmp_path):
     song.write_text("no longer audio")
     app.watch_files()

@@ -106,15 +106,21 @@ class Inputs:
             return fates
 
         def tell(fates: dict[Path, str]) -> None:
-            if library is not session.library or self._told != told:
-                return
-            self._told = fates
-            for path, fate in fates.items():
-                if fate != told.get(path):
-                    text = f"“{path.name}” {fate}. You still hear it as it was opened."
-                    session.noticed.emit(Notice(text, actions=(("Reload", self.reload),) if fate == _CHANGED else ()))
+            if library is session.library and self._told == told:
+                self._tell_fates(fates)
 
         self._watching.want([Job(look, tell, lambda _: None)])
+
+    def _tell_fates(self, fates: dict[Path, str]) -> None:
+        """Bring the notices about changed and vanished files up to date."""
+        before, self._told = self._told, fates
+        for path, fate in before.items():
+            if fate != fates.get(path):
+                self._session.withdrawn.emit(_fate_in_words(path, fate))
+        for path, fate in fates.items():
+            if fate != before.get(path):
+                actions = (("Reload", self.reload),) if fate == _CHANGED else ()
+                self._session.noticed.emit(Notice(_fate_in_words(path, fate), actions=actions))
 
     def _read(
         self, choose: Callable[[Sequence[Source]], tuple[Source, ...]], use: Callable[[tuple[Source, ...]], object]
@@ -139,8 +145,8 @@ class Inputs:
                 self._read(choose, use)
                 return
             library.take_over(trial, chosen)
-            for source in chosen:
-                self._told.pop(source.path, None)
+            read_afresh = {source.path for source in chosen}
+            self._tell_fates({path: fate for path, fate in self._told.items() if path not in read_afresh})
             use(chosen)
             session.reloaded.emit()
 
@@ -168,6 +174,10 @@ class Inputs:
         if library is self._session.library:
             for notice in notices:
                 self._session.noticed.emit(notice)
+
+
+def _fate_in_words(path: Path, fate: str) -> str:
+    return f"“{path.name}” {fate}. You still hear it as it was opened."
 
 
 def _without_digests(source: Source) -> Source:

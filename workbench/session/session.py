@@ -86,6 +86,8 @@ class Session:
         self.reloaded: Event[[]] = Event()
         """Files were read from disk, so a source may sound different although the project is the same."""
         self.noticed: Event[[Notice]] = Event()
+        self.withdrawn: Event[[str]] = Event()
+        """With the text of a notice that no longer holds."""
         self.asked: Event[[Choice]] = Event()
 
         self._engine = Engine()

@@ -80,6 +80,7 @@ class Window(ReadingOrder, QMainWindow):
         self._settle = workspace.timer(_SETTLE_MS, self._prepare)
         session = workspace.session
         session.noticed.connect(self.banners.tell)
+        session.withdrawn.connect(self.banners.dismiss)
         session.opened.connect(lambda _: self._show_project())
         session.edited.connect(self._show_title)
         self._show_title()
