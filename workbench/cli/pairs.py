@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from workbench.cli.run import say
 from workbench.errors import WorkbenchError
 from workbench.files.messages import shown
 from workbench.project.model import Source
+from workbench.project.stem_files import unread_tracks_notice
 
 
 class Once(argparse.Action):
@@ -48,6 +50,11 @@ def chosen_pairs(options: argparse.Namespace) -> dict[str, list[str]]:
             raise WorkbenchError(f"--pair names {stem!r} twice; for a sum of references, write --pair {stem}=A+B")
         pairs[stem] = references
     return pairs
+
+
+def say_unread_tracks(sources: Sequence[Source]) -> None:
+    for notice in filter(None, map(unread_tracks_notice, sources)):
+        say(notice)
 
 
 def by_name(sources: Sequence[Source]) -> dict[str, Source]:

@@ -10,7 +10,7 @@ from workbench.analysis.scoring.measures import METRICS, VARIANTS, check_metrics
 from workbench.analysis.scoring.named import compare_named, require_alike
 from workbench.arrays import no_progress, part_of
 from workbench.cli.common import decoded, progress_bar
-from workbench.cli.pairs import Once, by_name, chosen_pairs, declare_references
+from workbench.cli.pairs import Once, by_name, chosen_pairs, declare_references, say_unread_tracks
 from workbench.cli.run import say, say_about
 from workbench.cli.score_formats import Row, as_csv, as_json, as_table
 from workbench.errors import WorkbenchError
@@ -74,6 +74,7 @@ def _score(
     given = by_name(stem_sources([estimates], "imported", ()))
     opened = sources_for_opening([references]) if options.bounds else ()
     sources = [*wanted.values(), *given.values(), *(source for source in opened if source.id == MIXTURE)]
+    say_unread_tracks(sources)
     with decoded(sources) as signals, progress_bar(f"Scoring {shown(song)}") as progress:
         require_alike({shown(source.path): signals[source.id] for source in sources}, options.trim)
         true, stems = ({name: signals[source.id] for name, source in named.items()} for named in (wanted, given))

@@ -17,7 +17,7 @@ from workbench.analysis.scoring.tuner import JUDGED_S, Song, Tuner
 from workbench.cli.arguments import declare_overwrite
 from workbench.cli.chains import chosen_chain, declare_chain
 from workbench.cli.common import decoded, progress_bar, require_free
-from workbench.cli.pairs import by_name, chosen_pairs, declare_references
+from workbench.cli.pairs import by_name, chosen_pairs, declare_references, say_unread_tracks
 from workbench.engine.engine import Engine
 from workbench.errors import WorkbenchError
 from workbench.files.messages import shown
@@ -102,6 +102,7 @@ def _sources(options: argparse.Namespace) -> Iterator[tuple[Source, ...]]:
 
 
 def _song(sources: tuple[Source, ...], chain: Project, options: argparse.Namespace, files: ExitStack) -> Song:
+    say_unread_tracks(sources)
     signals = files.enter_context(decoded(sources))
     require_alike({shown(source.path): signals[source.id] for source in sources})
     project = Project(sources).with_recipe(chain)
@@ -109,5 +110,6 @@ def _song(sources: tuple[Source, ...], chain: Project, options: argparse.Namespa
         rendition = Engine(0).render(project, signals)
         rendition.require_complete()
         pairs = pairs_by_key(reference_names(rendition), stem_names(rendition), chosen_pairs(options))
-        project = replace(project, pairings=pairs)
+        for stem, references in pairs.items():
+            project = project.pairing(stem, references)
     return Song(project, signals)

@@ -51,6 +51,7 @@ class Comparing:
         self._work = self._present_work()
         session.opened.connect(lambda _: self._reset())
         session.edited.connect(self._follow_edit)
+        session.reloaded.connect(self.stop)
         listening.changed.connect(self._ask)
         listening.redirected.connect(self.stop)
 

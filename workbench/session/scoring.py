@@ -76,9 +76,7 @@ class Scoring:
 
     def pair(self, stem: str, references: Sequence[str] | None) -> None:
         """None makes the pairing automatic again."""
-        pairings = {key: group for key, group in self._session.project.pairings.items() if key != stem}
-        pairings |= {} if references is None else {stem: tuple(references)}
-        self._session.edit(replace(self._session.project, pairings=pairings))
+        self._session.edit(self._session.project.pairing(stem, None if references is None else tuple(references)))
 
     def _forget(self) -> None:
         self.board, self.problem, self.against_step, self._asked = None, None, "", None

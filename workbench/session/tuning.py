@@ -1,6 +1,6 @@
 """Auto-tune and sweeps of the open project, in the background. One runs at a time."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -42,7 +42,7 @@ class Run:
     sweep: Sweep | None = None
     problem: WorkbenchError | None = None
 
-    def holds_for(self, project: Project) -> bool:
+    def holds_for(self, project: Project, stems: Collection[str]) -> bool:
         """Whether nothing that it was judged on has changed, but for what the run itself is about."""
         if not any(step.id == self.step_id for step in project.steps):
             return False
@@ -51,7 +51,8 @@ class Run:
         if self.swept and type(now) is type(then):
             expected = then.changed({self.swept: getattr(now, self.swept)})
         before = self.project.changing_step(self.step_id, separator=expected)
-        return all(getattr(before, part) == getattr(project, part) for part in ("steps", "sources", "pairings"))
+        paired_alike = before.pairings_of(stems) == project.pairings_of(stems)
+        return paired_alike and (before.steps, before.sources) == (project.steps, project.sources)
 
 
 class Tuning:
@@ -62,6 +63,7 @@ class Tuning:
         self.pool = session.pool("tune")
         self._session, self._listening = session, listening
         session.opened.connect(lambda _: self.dismiss())
+        session.reloaded.connect(self.dismiss)
         session.edited.connect(self._follow_edit)
 
     def tune(self, step_id: str) -> None:
@@ -116,5 +118,6 @@ class Tuning:
         self.changed.emit()
 
     def _follow_edit(self) -> None:
-        if self.run and not self.run.holds_for(self._session.project):
+        rendition = self._session.rendition
+        if self.run and not self.run.holds_for(self._session.project, rendition.lanes if rendition else ()):
             self.dismiss()

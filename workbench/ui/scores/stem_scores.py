@@ -122,9 +122,10 @@ class StemScores(QWidget):
             "Automatic: by name, or else one to one", partial(self._scoring.pair, self._stem, None)
         )
         automatic.setCheckable(True)
-        automatic.setChecked(self._stem not in session.project.pairings)
+        own_choice = session.project.pairings_of([self._stem])
+        automatic.setChecked(not own_choice)
         self.menu.addSeparator()
-        chosen = session.project.pairings.get(self._stem, self._references)
+        chosen = own_choice.get(self._stem, self._references)
         references = reference_names(session.rendition) if session.rendition else {}
         for key, name in references.items():
             toggled = [other for other in references if (other in chosen) != (other == key)]
