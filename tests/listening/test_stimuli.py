@@ -21,7 +21,7 @@ from workbench.project.model import MIXTURE, Input, Project, Source
 from workbench.project.stage import Place
 from workbench.project.storage import load_project, save_project
 from workbench.separators.filter_split import FilterSplit
-from workbench.session.stimuli import Studio, anchor_filter, with_file_digests
+from workbench.session.stimuli import Studio, anchor_filter
 
 
 @pytest.fixture(scope="module")
@@ -72,22 +72,51 @@ def test_a_silent_reference_is_refused(project, studio):
         studio.stimuli(test, 0, no_progress)
 
 
-def test_a_test_finds_its_audio_by_content(project, studio, tmp_path):
-    sources = tuple(
-        replace(source, path=tmp_path / "old" / source.path.name) for source in with_file_digests(project.sources)
-    )
+def playing(project, *states):
+    """A test of one snapshot for each state of the project."""
+    kept = [replace(snapshots.taking(state, False).snapshots[-1], id=f"s{n}") for n, state in enumerate(states)]
+    return BlindTest(replace(project, snapshots=tuple(kept)), (Item(0, 2),))
+
+
+def test_the_reference_is_the_truth_of_the_stems_that_are_heard(project, studio):
+    def reference(*states):
+        return studio.true_reference(playing(project, *states), no_progress)
+
+    whole = project.soloing(None)
+    low, high = (whole.soloing(f"step-1/{stem}") for stem in ("low", "high"))
+    assert reference(low) == reference(whole, low, low) == ("bass",)
+    assert reference(high) == reference(whole.changing_fader("step-1/low", muted=True)) == ("drums",)
+    assert reference(low.pairing("step-1/low", ("bass", "drums"))) == ("bass", "drums")
+    assert reference(whole) == (MIXTURE,)
+    with pytest.raises(WorkbenchError, match=r"plays bass, but .* plays drums"):
+        reference(low, high)
+    with pytest.raises(WorkbenchError, match="“low” is paired with no reference"):
+        reference(low.pairing("step-1/low", ()))
+
+
+def test_without_true_stems_the_reference_is_the_mixture(project, studio):
+    alone = project.without("bass").without("drums")
+    test = playing(alone, alone)
+    assert replace(studio, sources=alone.sources).true_reference(test, no_progress) == (MIXTURE,)
+
+
+@pytest.mark.parametrize("unknown", ["digest", "sound_digest"], ids=["tagged since", "saved by version 1"])
+def test_a_test_finds_its_audio_by_content(project, studio, tmp_path, unknown):
+    digested = studio.sources_with_digests(no_progress)
+    sources = tuple(replace(source, path=tmp_path / "old" / source.path.name, **{unknown: ""}) for source in digested)
     test = BlindTest(replace(project, sources=sources), (Item(0, 1),))
-    assert [source.path for source in studio.for_test(test).sources] == [source.path for source in project.sources]
+    found = studio.for_test(test, no_progress).sources
+    assert [source.path for source in found] == [source.path for source in project.sources]
     with pytest.raises(WorkbenchError, match=r"needs “drums\.wav”"):
-        replace(studio, sources=project.sources[:2]).for_test(test)
+        replace(studio, sources=project.sources[:2]).for_test(test, no_progress)
 
 
 def test_audio_that_has_moved_since_it_was_opened_is_never_taken_for_another(project, studio):
     studio.library.finish(project.sources)
     for source in project.sources:
         source.path.rename(source.path.with_suffix(".moved"))
-    with pytest.raises(WorkbenchError, match="Cannot read"):
-        studio.for_test(BlindTest(project, (Item(0, 1),)))
+    with pytest.raises(WorkbenchError, match="This test needs"):
+        studio.for_test(BlindTest(project, (Item(0, 1),)), no_progress)
 
 
 def test_matching_only_turns_down_and_ignores_silence():

@@ -14,8 +14,9 @@ from tests.support import RATE, tone
 from tests.ui.gestures import LEFT, banners, click, press, type_into
 from workbench.output.mixer import Mixer
 from workbench.output.protocol import Controls, Delivery, Status
-from workbench.project.blind_test import HIDDEN_REFERENCE
+from workbench.project.blind_test import HIDDEN_REFERENCE, Rating, Run
 from workbench.project.blind_test_file import load_test
+from workbench.project.blind_test_record import Record
 from workbench.project.model import Input
 from workbench.separators.filter_split import FilterSplit
 from workbench.session import chain
@@ -68,7 +69,9 @@ def devices(monkeypatch):
 @pytest.fixture
 def window(devices, window, settle):
     """With the loud low tone kept as a snapshot, and the soft high one as the present work."""
-    chain.add_step(window.workspace.session, FilterSplit(cutoff_hz=400), (Input(),))
+    session = window.workspace.session
+    chain.add_step(session, FilterSplit(cutoff_hz=400), (Input(),))
+    session.edit(session.project.soloing("step-1/low"))
     settle(window)
     click(window.compare_bar.buttons["A"])
     press(window, "2")
@@ -150,7 +153,7 @@ def test_a_blind_test_from_setting_up_to_export(window, settle, qtbot, tmp_path)
 
     def start():
         type_into(results.listener, "=Zoe")
-        qtbot.waitUntil(page.reference.isEnabled)
+        qtbot.waitUntil(lambda: page.isVisible() and page.reference.isEnabled())
 
     def rate_all():
         for place, condition in enumerate(testing.trial.order):
@@ -171,7 +174,7 @@ def test_a_blind_test_from_setting_up_to_export(window, settle, qtbot, tmp_path)
     QTest.mouseClick(page.scales[1], LEFT, pos=QPoint(5, page.scales[1].height() - 1))
     assert not page.next.isEnabled()
     qtbot.waitUntil(lambda: not session.busy)
-    assert load_test(testing.path).ratings == {"=Zoe": {testing.trial.item: {order[1]: 0}}}
+    assert load_test(testing.path).ratings == {Run("=Zoe"): {testing.trial.item: {order[1]: 0}}}
     path = testing.path
     path.unlink()
     path.mkdir()
@@ -201,3 +204,36 @@ def test_a_blind_test_from_setting_up_to_export(window, settle, qtbot, tmp_path)
     assert {(row["listener"], row["score"]) for row in rows if row["condition"] == HIDDEN_REFERENCE} == {
         ("'=Zoe", "100")
     }
+
+
+def test_a_soloed_stem_is_rated_against_its_truth_and_a_listener_can_repeat(window, settle, qtbot, tmp_path):
+    for name, audio in (("bass", tone(100, 3)), ("flute", tone(1000, 3, level=0.05))):
+        soundfile.write(tmp_path / f"{name}.wav", audio.T, RATE, "FLOAT")
+    window.workspace.documents.add_stems([tmp_path / "bass.wav", tmp_path / "flute.wav"], "reference")
+    settle(window)
+    window.workspace.listening.select(Selection(0, RATE))
+    click(window.compare.snapshots.test)
+    dialog = window.compare.test
+    testing, page, results = dialog.testing, dialog.rating, dialog.results
+    click(dialog.setting_up.items.add)
+    click(dialog.setting_up.create_test)
+    qtbot.waitUntil(results.isVisible)
+    assert "against the true bass." in results.summary.text()
+
+    # Another window finishes a first run, of which this one has not heard.
+    elsewhere = Record(testing.path)
+    for condition in testing.test.conditions:
+        elsewhere.add(Rating(Run("Zoe"), 0, condition, 100))
+    elsewhere.synchronise()
+    type_into(results.listener, "zoe")
+    qtbot.waitUntil(lambda: page.isVisible() and page.reference.isEnabled())
+    assert page.heading.text() == "Zoe, run 2: item 1 of 1"
+    spectrum = np.abs(np.fft.rfft(testing.trial.stimuli[HIDDEN_REFERENCE].read(0, RATE)[0]))
+    assert spectrum[1000] < 1e-4 * spectrum[100]
+    for place in range(len(testing.trial.order)):
+        testing.rate(place, 90)
+    click(page.next)
+    settle(window)
+    assert results.listeners.text() == "Zoe: 1 of 1 item finished, and 1 in a repeat."
+    saved = load_test(testing.path)
+    assert [saved.scores(run, 0)[HIDDEN_REFERENCE] for run in saved.runs_of("Zoe")] == [100, 90]

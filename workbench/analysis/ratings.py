@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from workbench.files.spreadsheet import csv_text
-from workbench.project.blind_test import HIDDEN_REFERENCE, MID_ANCHOR, BlindTest
+from workbench.project.blind_test import HIDDEN_REFERENCE, MID_ANCHOR, BlindTest, Scores
 
 _SCREENING_SCORE = 90
 _MOST_PERCENT_OF_ITEMS = 15
@@ -30,13 +30,27 @@ class Results:
     """By the item's index, or None for all items, and then by condition."""
 
 
+def _finished_trials(test: BlindTest, listener: str) -> list[tuple[int, Scores]]:
+    """The items and their scores, from all of a listener's runs."""
+    return [trial for run in test.runs_of(listener) for trial in test.finished(run).items()]
+
+
+def _item_means(test: BlindTest, listener: str, condition: str) -> dict[int, float]:
+    """Repeats make a listener's rating of an item surer, and give it no more weight."""
+    ratings: dict[int, list[int]] = {}
+    for item, scores in _finished_trials(test, listener):
+        ratings.setdefault(item, []).append(scores[condition])
+    return {item: statistics.fmean(repeats) for item, repeats in ratings.items()}
+
+
 def screened_out(test: BlindTest) -> dict[str, str]:
-    """The post-screening of ITU-R BS.1534-3, over the items that each listener has finished."""
-    finished = {listener: test.finished(listener) for listener in test.ratings}
+    """The post-screening of ITU-R BS.1534-3, over the items that each listener has finished, in any run."""
+    finished = {listener: _finished_trials(test, listener) for listener in test.listeners}
+    anchors = [_item_means(test, listener, MID_ANCHOR) for listener in test.listeners]
 
     def anchor_is_audible(item: int) -> bool:
         """Where many rate the anchor highly, the item has little above 7 kHz, and no listener is at fault."""
-        high = [trials[item][MID_ANCHOR] > _SCREENING_SCORE for trials in finished.values() if item in trials]
+        high = [anchor[item] > _SCREENING_SCORE for anchor in anchors if item in anchor]
         return 100 * sum(high) <= _MOST_PERCENT_OF_LISTENERS * len(high)
 
     telling = {item for item in range(len(test.items)) if anchor_is_audible(item)}
@@ -44,10 +58,10 @@ def screened_out(test: BlindTest) -> dict[str, str]:
     for listener, trials in finished.items():
         slips = {
             f"the hidden reference below {_SCREENING_SCORE}": [
-                scores[HIDDEN_REFERENCE] < _SCREENING_SCORE for scores in trials.values()
+                scores[HIDDEN_REFERENCE] < _SCREENING_SCORE for _, scores in trials
             ],
             f"the 7 kHz anchor above {_SCREENING_SCORE}": [
-                scores[MID_ANCHOR] > _SCREENING_SCORE for item, scores in trials.items() if item in telling
+                scores[MID_ANCHOR] > _SCREENING_SCORE for item, scores in trials if item in telling
             ],
         }
         faults = [
@@ -71,12 +85,13 @@ def mean_of(values: Sequence[float]) -> Mean:
 
 def results_of(test: BlindTest, screening: bool = True) -> Results:
     excluded = screened_out(test)
-    counted = tuple(name for name in test.ratings if test.finished(name) and not (screening and name in excluded))
-    finished = [test.finished(listener) for listener in counted]
+    kept = (name for name in test.listeners if not (screening and name in excluded))
+    counted = tuple(name for name in kept if _finished_trials(test, name))
+    rated = {key: [_item_means(test, listener, key) for listener in counted] for key in test.conditions}
 
     def observations(condition: str, wanted: int | None) -> list[float]:
         """One listener's ratings are not independent, so each listener counts once. For a lone one, each item does."""
-        groups = [[s[condition] for item, s in trials.items() if wanted in (None, item)] for trials in finished]
+        groups = [[score for item, score in own.items() if wanted in (None, item)] for own in rated[condition]]
         return list(groups[0]) if len(groups) == 1 else [statistics.fmean(group) for group in groups if group]
 
     means = {
@@ -89,14 +104,14 @@ def results_of(test: BlindTest, screening: bool = True) -> Results:
 def ratings_csv(test: BlindTest) -> str:
     """Every rating that was given, counted or not."""
     excluded, rows = screened_out(test), []
-    for listener, trials in test.ratings.items():
-        finished = test.finished(listener)
+    for run, trials in test.ratings.items():
+        listener, finished = run.listener, test.finished(run)
         for item in sorted(trials):
             where = (listener, item + 1, round(test.items[item].start_s, 3), round(test.items[item].stop_s, 3))
-            standing = ("yes" if item in finished else "no", excluded.get(listener, ""))
+            standing = ("yes" if item in finished else "no", excluded.get(listener, ""), run.number)
             rated = (key for key in test.conditions if key in trials[item])
             rows += [(*where, key, test.conditions[key], trials[item][key], *standing) for key in rated]
-    heading = ("listener", "item", "start_s", "stop_s", "condition", "name", "score", "finished", "screened_out")
+    heading = ("listener", "item", "start_s", "stop_s", "condition", "name", "score", "finished", "screened_out", "run")
     return csv_text([heading, *rows])
 
 

@@ -1,8 +1,10 @@
 """A MUSHRA-like listening test and its ratings, after ITU-R BS.1534-3. Immutable, like a project."""
 
 import random
-from collections.abc import Mapping
+import unicodedata
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from workbench.errors import WorkbenchError
 from workbench.project.model import MIXTURE, Project
@@ -14,10 +16,29 @@ TOP_SCORE = 100
 MOST_STIMULI = 12
 MOST_ITEMS = 50
 MOST_LISTENERS = 200
+MOST_RUNS = 20
 SHORTEST_ITEM_S, USUAL_ITEM_S, LONGEST_ITEM_S = 0.5, 10.0, 20.0
 
 Scores = Mapping[str, int]
 """By condition: a snapshot's id, or one of the `CONTROLS`."""
+
+
+class Run(NamedTuple):
+    """One pass of one listener through all the items."""
+
+    listener: str
+    number: int = 1
+
+    @property
+    def title(self) -> str:
+        return self.listener if self.number == 1 else f"{self.listener}, run {self.number}"
+
+
+class Rating(NamedTuple):
+    run: Run
+    item: int
+    condition: str
+    score: int
 
 
 @dataclass(frozen=True)
@@ -44,8 +65,8 @@ class BlindTest:
     """Their sum is the reference, unless a snapshot is."""
     reference_snapshot: str = ""
     seed: str = field(default_factory=lambda: random.randbytes(8).hex())
-    ratings: Mapping[str, Mapping[int, Scores]] = field(default_factory=dict)
-    """By listener and the item's index."""
+    ratings: Mapping[Run, Mapping[int, Scores]] = field(default_factory=dict)
+    """By run and the item's index."""
 
     def __post_init__(self) -> None:
         snapshots = {snapshot.id for snapshot in self.project.snapshots}
@@ -67,21 +88,65 @@ class BlindTest:
         rated = (snapshot for snapshot in self.project.snapshots if snapshot.id != self.reference_snapshot)
         return {**{snapshot.id: snapshot.name for snapshot in rated}, **CONTROLS}
 
-    def item_order(self, listener: str) -> list[int]:
-        """Random, but the same when a listener comes back."""
-        return random.Random(repr((self.seed, listener))).sample(range(len(self.items)), len(self.items))
+    @property
+    def reference_name(self) -> str:
+        if self.reference_snapshot:
+            return next(f"the snapshot “{s.name}”" for s in self.project.snapshots if s.id == self.reference_snapshot)
+        if self.reference_sources == (MIXTURE,):
+            return "the mixture"
+        return "the true " + " + ".join(s.name for s in self.project.sources if s.id in self.reference_sources)
 
-    def stimulus_order(self, listener: str, item: int) -> list[str]:
-        return random.Random(repr((self.seed, listener, item))).sample(list(self.conditions), len(self.conditions))
+    @property
+    def listeners(self) -> list[str]:
+        return list(dict.fromkeys(run.listener for run in self.ratings))
 
-    def scores(self, listener: str, item: int) -> Scores:
-        return self.ratings.get(listener, {}).get(item, {})
+    def runs_of(self, listener: str) -> list[Run]:
+        return sorted(run for run in self.ratings if run.listener == listener)
 
-    def finished(self, listener: str) -> dict[int, Scores]:
-        """The items in which this listener has rated every stimulus."""
-        trials, count = self.ratings.get(listener, {}), len(self.conditions)
+    def next_run(self, name: str) -> Run:
+        """This listener's unfinished run, or else a new one. A name in another case is the same listener."""
+        alike = [known for known in self.listeners if _plain(known) == _plain(name)]
+        listener = alike[0] if alike and name not in alike else name
+        runs = self.runs_of(listener)
+        unfinished = (run for run in runs if len(self.finished(run)) < len(self.items))
+        return next(unfinished, Run(listener, runs[-1].number + 1 if runs else 1))
+
+    def item_order(self, run: Run) -> list[int]:
+        """Random, but the same when a listener comes back to a run."""
+        return self._chance(run).sample(range(len(self.items)), len(self.items))
+
+    def stimulus_order(self, run: Run, item: int) -> list[str]:
+        return self._chance(run, item).sample(list(self.conditions), len(self.conditions))
+
+    def scores(self, run: Run, item: int) -> Scores:
+        return self.ratings.get(run, {}).get(item, {})
+
+    def finished(self, run: Run) -> dict[int, Scores]:
+        """The items in which every stimulus has been rated."""
+        trials, count = self.ratings.get(run, {}), len(self.conditions)
         return {item: scores for item, scores in trials.items() if len(scores) == count}
 
-    def rating(self, listener: str, item: int, condition: str, score: int) -> "BlindTest":
-        trials = {**self.ratings.get(listener, {}), item: {**self.scores(listener, item), condition: score}}
-        return replace(self, ratings={**self.ratings, listener: trials})
+    def with_ratings(self, added: Iterable[Rating]) -> "BlindTest":
+        ratings = dict(self.ratings)
+        for run, item, condition, score in added:
+            trials = ratings.get(run, {})
+            ratings[run] = {**trials, item: {**trials.get(item, {}), condition: score}}
+        return replace(self, ratings=ratings)
+
+    def sounds_like(self, other: "BlindTest") -> bool:
+        """Whether ratings of the one hold for the other. Names and the places of files may differ."""
+        return self._sounds() == other._sounds()
+
+    def _sounds(self) -> tuple[object, ...]:
+        sources = [(s.id, s.digest, s.sound_digest, s.stream, s.offset_s) for s in self.project.sources]
+        snapshots = [replace(snapshot, name="") for snapshot in self.project.snapshots]
+        return sources, snapshots, self.items, self.reference_sources, self.reference_snapshot, self.seed
+
+    def _chance(self, run: Run, *item: int) -> random.Random:
+        """A first run is seeded by the name alone, as in the files of version 1, whose unfinished runs go on."""
+        listener = run.listener if run.number == 1 else (run.listener, run.number)
+        return random.Random(repr((self.seed, listener, *item)))
+
+
+def _plain(name: str) -> list[str]:
+    return unicodedata.normalize("NFKC", name).casefold().split()

@@ -1,4 +1,4 @@
-"""Version 1 of the file that holds a listening test with its ratings. It is JSON, and always replaced whole."""
+"""The file that holds a listening test with its ratings. It is JSON, and always replaced whole."""
 
 from collections.abc import Callable
 from dataclasses import asdict, replace
@@ -10,7 +10,7 @@ from typing import Any
 from workbench.files.atomic import safe_name
 from workbench.files.folders import state_folder
 from workbench.files.limits import MAX_HOURS
-from workbench.project.blind_test import MOST_ITEMS, MOST_LISTENERS, TOP_SCORE, BlindTest, Item, Scores
+from workbench.project.blind_test import MOST_ITEMS, MOST_LISTENERS, MOST_RUNS, TOP_SCORE, BlindTest, Item, Run, Scores
 from workbench.project.document import Document, from_json, to_json
 from workbench.project.entries import Entries, checked
 from workbench.project.json_files import check_format, read_json, write_json
@@ -18,7 +18,7 @@ from workbench.project.source_paths import located_path, real, stored_path
 
 TEST_SUFFIX = ".stemtest"
 FORMAT = "stem-workbench-listening-test"
-VERSION = 1
+VERSION = 2
 _KEYS = ("format", "version", "seed", "reference_sources", "reference_snapshot", "items", "listeners", "project")
 
 
@@ -43,10 +43,7 @@ def save_test(path: Path, test: BlindTest) -> None:
         "reference_sources": list(test.reference_sources),
         "reference_snapshot": test.reference_snapshot,
         "items": [asdict(item) for item in test.items],
-        "listeners": [
-            {"name": name, "trials": [{"item": item + 1, "scores": dict(trials[item])} for item in sorted(trials)]}
-            for name, trials in test.ratings.items()
-        ],
+        "listeners": [{"name": name, "trials": _trials_of(name, test)} for name in test.listeners],
         "project": to_json(Document(test.project), partial(stored_path, folder=real(path).parent)),
     }
     write_json(path, values, partial(_test, locate=Path))
@@ -69,20 +66,31 @@ def _test(value: Any, locate: Callable[[str], Path]) -> BlindTest:
         top.get("reference_snapshot", str, ""),
         top.get("seed", str),
     )
-    ratings: dict[str, dict[int, Scores]] = {}
+    ratings: dict[Run, dict[int, Scores]] = {}
+    names = set()
     for listener in top.objects("listeners", ("name", "trials"), MOST_LISTENERS):
-        if (name := listener.get("name", str)) in ratings:
+        if (name := listener.get("name", str)) in names:
             raise listener.fault("name", "unlike those of the other listeners")
-        ratings[name] = _trials(listener, test)
+        names.add(name)
+        for trial in listener.objects("trials", ("run", "item", "scores"), MOST_RUNS * MOST_ITEMS):
+            # Version 1 knew no repeats, so all its trials belong to a first run.
+            number = 1 if value["version"] < 2 else trial.whole("run", 1, MOST_RUNS)
+            trials = ratings.setdefault(Run(name, number), {})
+            if (item := trial.whole("item", 1, len(test.items)) - 1) in trials:
+                raise trial.fault("item", "given once in each run of a listener")
+            trials[item] = _scores(trial, test)
     return replace(test, ratings=ratings)
 
 
-def _trials(listener: Entries, test: BlindTest) -> dict[int, Scores]:
-    trials: dict[int, Scores] = {}
-    for trial in listener.objects("trials", ("item", "scores"), MOST_ITEMS):
-        if (item := trial.whole("item", 1, len(test.items)) - 1) in trials:
-            raise trial.fault("item", "given once for each listener")
-        given = trial.get("scores", dict)
-        scores = Entries(given, trial.place("scores"), test.conditions)
-        trials[item] = {condition: scores.whole(condition, 0, TOP_SCORE) for condition in given}
-    return trials
+def _scores(trial: Entries, test: BlindTest) -> Scores:
+    given = trial.get("scores", dict)
+    scores = Entries(given, trial.place("scores"), test.conditions)
+    return {condition: scores.whole(condition, 0, TOP_SCORE) for condition in given}
+
+
+def _trials_of(listener: str, test: BlindTest) -> list[dict[str, Any]]:
+    return [
+        {"run": run.number, "item": item + 1, "scores": dict(test.scores(run, item))}
+        for run in test.runs_of(listener)
+        for item in sorted(test.ratings[run])
+    ]

@@ -1,6 +1,7 @@
 """Runs a listening test: prepares its trials, plays their stimuli, and saves every rating as it is given."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -13,22 +14,22 @@ from workbench.engine.signals import Signal
 from workbench.errors import WorkbenchError
 from workbench.files.atomic import replacing
 from workbench.output.export import refuse_to_replace
-from workbench.project.blind_test import HIDDEN_REFERENCE, MOST_LISTENERS, BlindTest
-from workbench.project.blind_test_file import load_test, new_test_path, save_test, saved_tests
+from workbench.project.blind_test import HIDDEN_REFERENCE, MOST_LISTENERS, MOST_RUNS, BlindTest, Rating, Run
+from workbench.project.blind_test_file import new_test_path, save_test, saved_tests
+from workbench.project.blind_test_record import Record
 from workbench.session.comparing import Comparing
 from workbench.session.events import Event
 from workbench.session.listening import Audition, Listening
 from workbench.session.session import Notice, Session
-from workbench.session.stimuli import with_file_digests
 
 
 @dataclass(frozen=True)
 class Trial:
     """One listener on one item. The window knows stimuli only by their place in `order`."""
 
-    listener: str
+    run: Run
     number: int
-    """Its place in this listener's order of items."""
+    """Its place in this run's order of items."""
     item: int
     order: list[str]
     stimuli: Mapping[str, Signal] = field(default_factory=dict)
@@ -44,6 +45,7 @@ class BlindTesting:
         self.trial: Trial | None = None
         self.notice = Notice("")
         self.changed: Event[[]] = Event()
+        self._record: Record | None = None
         self._session, self._listening, self._comparing = session, listening, comparing
         # Apart, so that no rating waits for audio to be rendered.
         self._preparing, self._filing = session.pool("trials", polite=False), session.pool("ratings", polite=False)
@@ -52,44 +54,71 @@ class BlindTesting:
     def list_tests(self, listed: Callable[[list[Path]], object]) -> None:
         self._file(lambda _: saved_tests(), listed)
 
-    def create(self, draft: BlindTest) -> None:
-        """Every item is rendered first, so that no listener meets one that cannot be played."""
+    def create(self, draft: BlindTest, find_reference: bool = False) -> None:
+        """Every item is rendered first, so that no listener meets one that cannot be played.
+
+        With `find_reference`, the reference is what the snapshots should sound like, whatever the draft says.
+        """
         studio, path = self._comparing.studio, new_test_path(self._session.name, draft.seed)
 
-        def work(progress: Progress) -> BlindTest:
-            for item in range(len(draft.items)):
-                studio.stimuli(draft, item, progress)
-            test = replace(draft, project=replace(draft.project, sources=with_file_digests(draft.project.sources)))
+        def work(progress: Progress) -> Record:
+            test = replace(draft, project=replace(draft.project, sources=studio.sources_with_digests(progress)))
+            if find_reference:
+                test = replace(test, reference_sources=studio.true_reference(test, progress), reference_snapshot="")
+            for item in range(len(test.items)):
+                studio.stimuli(test, item, progress)
             save_test(path, test)
-            return test
+            return Record(path)
 
-        self._preparing.want([Job(work, partial(self._adopt, path), self.fail)])
+        self._preparing.want([Job(work, self._adopt, self.fail)])
         self._tell(Notice("Checking the items…"))
 
     def open(self, path: Path) -> None:
-        self._file(lambda _: load_test(path), partial(self._adopt, path))
+        self._file(lambda _: Record(path), self._adopt)
 
     def close(self) -> None:
-        self._adopt(None, None)
+        self._adopt(None)
+
+    def catch_up(self, then: Callable[[], object] = lambda: None) -> None:
+        """Take in the ratings that other windows have saved."""
+        record = self._record
+        assert record
+
+        def caught_up(_: None) -> None:
+            self._synchronised(record)
+            if record is self._record:
+                then()
+
+        def not_saved(problem: WorkbenchError) -> None:
+            self._not_saved(problem)
+            if record is self._record:
+                then()
+
+        self._filing.add(Job(lambda _: record.synchronise(), caught_up, not_saved))
 
     def begin(self, listener: str) -> None:
-        """A listener who has been here before goes on at their first unfinished item."""
-        assert self.test
-        if not (listener := listener.strip()):
-            self.fail(WorkbenchError("Type the listener's name first."))
-        elif listener not in self.test.ratings and len(self.test.ratings) >= MOST_LISTENERS:
-            self.fail(WorkbenchError(f"A test can have at most {MOST_LISTENERS} listeners."))
+        """A listener who has been here before goes on at their first unfinished item, or else repeats the test."""
+        if listener.strip():
+            self.catch_up(partial(self._begin, listener.strip()))
         else:
-            order, finished = self.test.item_order(listener), self.test.finished(listener)
-            if unfinished := [number for number, item in enumerate(order) if item not in finished]:
-                self._prepare(listener, unfinished[0])
-            else:
-                self.fail(WorkbenchError(f"“{listener}” has rated every item. Use another name for another run."))
+            self.fail(WorkbenchError("Type the listener's name first."))
+
+    def _begin(self, listener: str) -> None:
+        test = self.test
+        assert test
+        run = test.next_run(listener)
+        if run.listener not in test.listeners and len(test.listeners) >= MOST_LISTENERS:
+            self.fail(WorkbenchError(f"A test can have at most {MOST_LISTENERS} listeners."))
+        elif run.number > MOST_RUNS:
+            self.fail(WorkbenchError(f"A listener can take a test at most {MOST_RUNS} times."))
+        else:
+            order, finished = test.item_order(run), test.finished(run)
+            self._prepare(run, next(number for number, item in enumerate(order) if item not in finished))
 
     def move(self, by: int) -> None:
         assert self.test and self.trial
         if (number := self.trial.number + by) < len(self.test.items):
-            self._prepare(self.trial.listener, number)
+            self._prepare(self.trial.run, number)
         else:
             self.leave()
             self._tell(Notice("That was the last item. Thank you."))
@@ -103,11 +132,13 @@ class BlindTesting:
             self.changed.emit()
 
     def rate(self, place: int, score: int) -> None:
-        assert self.test and self.trial and self.path
-        self.test = test = self.test.rating(self.trial.listener, self.trial.item, self.trial.order[place], score)
-        path = self.path
-        # Each write holds all ratings, so a later one may replace one that waits, and makes up for one that failed.
-        self._filing.want([Job(lambda _: save_test(path, test), self._saved, self._not_saved)], owner=path)
+        record, trial = self._record, self.trial
+        assert record and trial
+        record.add(Rating(trial.run, trial.item, trial.order[place], score))
+        self.test = record.test
+        # Each job saves all that is unsaved, so it may replace one that waits, and makes up for one that failed.
+        job = Job(lambda _: record.synchronise(), lambda _: self._synchronised(record), self._not_saved, essential=True)
+        self._filing.want([job], owner=record)
         self.changed.emit()
 
     def leave(self) -> None:
@@ -123,16 +154,18 @@ class BlindTesting:
             self._file(lambda _: results_of(test, screening), lambda results: test is self.test and done(results))
 
     def exporter(self, table: Callable[[BlindTest], str]) -> Callable[[Path], None]:
-        """For this test as it is now, even if another is open by the time a file is chosen."""
-        test, own = self.test, self.path
-        assert test and own
-        inputs = [own, *(source.path for source in self._session.project.sources)]
+        """For this test, even if another is open by the time a file is chosen."""
+        record, audio = self._record, [source.path for source in self._session.project.sources]
+        assert record
 
         def write(path: Path, _: Progress) -> Notice:
-            refuse_to_replace(inputs, [path])
+            refuse_to_replace([record.path, *audio], [path])
+            # The export is also the way to rescue ratings that cannot be saved.
+            with suppress(WorkbenchError):
+                record.synchronise()
             with replacing(path) as (temporary,):
                 # Without the byte-order mark, Excel misreads names that are not ASCII.
-                temporary.write_text(table(test), "utf-8-sig")
+                temporary.write_text(table(record.test), "utf-8-sig")
             return Notice(f"Saved {path}.")
 
         return lambda path: self._file(partial(write, path), self._tell)
@@ -149,10 +182,16 @@ class BlindTesting:
             self.notice = notice
         self.changed.emit()
 
-    def _saved(self, _: None) -> None:
+    def _synchronised(self, record: Record) -> None:
+        if record is not self._record:
+            return
         if self.notice.lasting:
             self.notice = Notice("")
-            self.changed.emit()
+        if record.path != self.path:
+            apart = f"so your ratings are saved apart, in “{record.path.name}”"
+            self.notice = Notice(f"The test's file has been damaged or given other sounds, {apart}.", is_problem=True)
+        self.path, self.test = record.path, record.test
+        self.changed.emit()
 
     def _not_saved(self, problem: WorkbenchError) -> None:
         self._tell(Notice(f"Ratings are not being saved: {problem}", is_problem=True, lasting=True))
@@ -160,16 +199,20 @@ class BlindTesting:
     def _file(self, work: Callable[[Progress], Any], done: Callable[[Any], object]) -> None:
         self._filing.add(Job(work, done, self.fail))
 
-    def _adopt(self, path: Path | None, test: BlindTest | None) -> None:
-        self.path, self.test, self.notice = path, test, Notice("")
+    def _adopt(self, record: Record | None) -> None:
+        self._record, self.notice = record, Notice("")
+        self.path, self.test = (record.path, record.test) if record else (None, None)
         self.leave()
 
-    def _prepare(self, listener: str, number: int) -> None:
+    def _prepare(self, run: Run, number: int) -> None:
         test, studio = self.test, self._comparing.studio
         assert test
-        item = test.item_order(listener)[number]
-        self.trial = trial = Trial(listener, number, item, test.stimulus_order(listener, item))
+        item = test.item_order(run)[number]
+        self.trial = trial = Trial(run, number, item, test.stimulus_order(run, item))
         self._listening.player.pause()
+
+        def render(progress: Progress) -> Mapping[str, Signal]:
+            return studio.for_test(test, progress).stimuli(test, item, progress)
 
         def ready(stimuli: Mapping[str, Signal]) -> None:
             if self.trial is not trial:
@@ -187,5 +230,5 @@ class BlindTesting:
             self.leave()
             self.fail(problem)
 
-        self._preparing.want([Job(lambda progress: studio.for_test(test).stimuli(test, item, progress), ready, failed)])
+        self._preparing.want([Job(render, ready, failed)])
         self.dismiss_notice()

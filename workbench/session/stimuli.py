@@ -1,11 +1,12 @@
 """Snapshots, references and anchors as the stereo that reaches the ears. Everything here runs on a worker."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from workbench.analysis.loudness import Level, matching_gains, measure, measured_spans
+from workbench.analysis.scoring.renditions import references_heard
 from workbench.arrays import Audio, Progress
 from workbench.dsp.filters import Filter, kaiser_lowpass
 from workbench.engine.engine import Engine
@@ -14,7 +15,6 @@ from workbench.engine.rendition import Rendition
 from workbench.engine.scan import scan
 from workbench.engine.signals import Aligned, ArraySignal, ChannelMap, Filtered, Signal, Windowed
 from workbench.errors import WorkbenchError
-from workbench.files.digest import file_digest
 from workbench.output.downmix import stereo_matrix
 from workbench.output.stage.signals import on_stage, stage_mix
 from workbench.project.blind_test import HIDDEN_REFERENCE, LOW_ANCHOR, MID_ANCHOR, BlindTest
@@ -32,10 +32,14 @@ def anchor_filter(condition: str, rate: int) -> Filter:
     return kaiser_lowpass(rate, edge_hz * 15 / 14, edge_hz / 7, 60.0)
 
 
-def with_file_digests(sources: Sequence[Source]) -> tuple[Source, ...]:
-    """A test finds its audio by these. Those that a project is saved with may be old, or stand-ins."""
-    digests = {path: file_digest(path) for path in {source.path for source in sources}}
-    return tuple(replace(source, digest=digests[source.path]) for source in sources)
+def _found_among(wanted: Source, sources: Sequence[Source]) -> Source:
+    """The same sound under other tags will do, and so will the same bytes under another decoder."""
+    for source in sources:
+        if wanted.sound_digest and wanted.sound_digest == source.sound_digest:
+            return replace(wanted, path=source.path, stream=source.stream)
+        if wanted.digest and wanted.digest == source.digest:
+            return replace(wanted, path=source.path)
+    raise WorkbenchError(f"This test needs “{wanted.path.name}”. Open the project that it was made in.")
 
 
 def _read(signal: Signal, start: int, stop: int, progress: Progress) -> Audio:
@@ -86,14 +90,37 @@ class Studio:
             for key, gain in matching_gains(levels, _BLIND_CEILING).items()
         }
 
-    def for_test(self, test: BlindTest) -> "Studio":
+    def true_reference(self, test: BlindTest, progress: Progress) -> tuple[str, ...]:
+        """The sources that the snapshots should sound like: the references of the stems that they play alone.
+
+        A snapshot that plays every lane has no say, so that the untouched song can be rated beside a stem.
+        """
+        advice = "Choose the reference yourself"
+        players: dict[tuple[str, ...], str] = {}
+        for snapshot in test.project.snapshots:
+            rendition = self._render(returning_to(Project(self.sources), snapshot), progress)
+            rendition.require_complete()
+            spans = tuple(item.span(rendition.mixture.rate) for item in test.items)
+            try:
+                references = references_heard(rendition, spans, progress)
+            except WorkbenchError as problem:
+                raise WorkbenchError(f"In “{snapshot.name}”, {problem}. {advice}.") from problem
+            if references:
+                players.setdefault(references, f"“{snapshot.name}” plays {' + '.join(map(rendition.name, references))}")
+        if len(players) > 1:
+            first, second, *_ = players.values()
+            raise WorkbenchError(f"{first}, but {second}. {advice}, or rate them in separate tests.")
+        return next(iter(players), (MIXTURE,))
+
+    def sources_with_digests(self, progress: Progress) -> tuple[Source, ...]:
+        """A test finds its audio by these. Those that a project is saved with may be old."""
+        self.library.finish(self.sources, progress)
+        return self.library.with_digests(self.sources)
+
+    def for_test(self, test: BlindTest, progress: Progress) -> "Studio":
         """With the test's own sources, which are found among these by content, wherever they have moved."""
-        paths: Mapping[str, Source] = {source.digest: source for source in with_file_digests(self.sources)}
-        for source in test.project.sources:
-            if source.digest not in paths:
-                raise WorkbenchError(f"This test needs “{source.path.name}”. Open the project that it was made in.")
-        found = (replace(source, path=paths[source.digest].path) for source in test.project.sources)
-        return replace(self, sources=tuple(found))
+        at_hand = self.sources_with_digests(progress)
+        return replace(self, sources=tuple(_found_among(source, at_hand) for source in test.project.sources))
 
     def _render(self, project: Project, progress: Progress) -> Rendition:
         self.library.finish(self.sources, progress)

@@ -1,8 +1,11 @@
 """What there is to score in a project."""
 
 from workbench.analysis.scoring.comparison import Comparison
+from workbench.analysis.scoring.meanings import RESIDUAL, meaning_of
 from workbench.analysis.scoring.signals import Spans
+from workbench.arrays import Progress
 from workbench.engine.rendition import Rendition
+from workbench.errors import WorkbenchError
 
 
 def reference_names(rendition: Rendition) -> dict[str, str]:
@@ -19,10 +22,25 @@ def against_references(rendition: Rendition, spans: Spans = ()) -> Comparison | 
     references, stems = reference_names(rendition), stem_names(rendition)
     if not references or not stems:
         return None
-    chosen = {stem: group for stem, group in rendition.project.pairings.items() if stem in stems}
+    chosen = rendition.project.pairings_of(stems)
     wanted, given = ({address: rendition.signals[address] for address in names} for names in (references, stems))
     descent = {stem: tuple(key for key in references if key in rendition.descends_from(stem)) for stem in stems}
     return Comparison(wanted, given, chosen, rendition.mixture, spans, names=references | stems, descent=descent)
+
+
+def references_heard(rendition: Rendition, spans: Spans, progress: Progress) -> tuple[str, ...]:
+    """The references whose sum the audible lanes should be. There are none if all lanes are heard, or no lane is."""
+    heard = [lane for lane, gain in rendition.project.gains(rendition.lanes).items() if gain]
+    references = reference_names(rendition)
+    if not references or len(heard) in (0, len(rendition.lanes)):
+        return ()
+    comparison = against_references(rendition, spans)
+    pairs = {key: (key,) for key in references} | dict(comparison.paired(progress).pairs if comparison else {})
+    unpaired = [lane for lane in heard if not pairs[lane]]
+    # A residual without references holds only shreds of what the other stems are meant to be.
+    if unpaired == heard or any(meaning_of(rendition.name(lane)).source != RESIDUAL for lane in unpaired):
+        raise WorkbenchError(f"“{rendition.name(unpaired[0])}” is paired with no reference stem")
+    return tuple(key for key in references if any(key in pairs[lane] for lane in heard))
 
 
 def against_inputs(rendition: Rendition, step_id: str, spans: Spans = ()) -> Comparison | None:

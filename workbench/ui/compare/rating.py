@@ -62,9 +62,9 @@ class RatingPage(QWidget):
     def refresh(self) -> None:
         test, trial = self._testing.test, self._testing.trial
         assert test and trial
-        given = test.scores(trial.listener, trial.item)
+        given = test.scores(trial.run, trial.item)
         scores = [given.get(condition) for condition in trial.order]
-        self.heading.setText(f"{trial.listener}: item {trial.number + 1} of {len(test.items)}")
+        self.heading.setText(f"{trial.run.title}: item {trial.number + 1} of {len(test.items)}")
         for place, (figure, scale, button) in enumerate(zip(self.figures, self.scales, self.buttons, strict=True)):
             used = place < len(scores)
             self._grid.setColumnStretch(place + 1, int(used))

@@ -69,7 +69,8 @@ class ResultsPage(QWidget):
         super().__init__()
         self._workspace, self._testing, self._choose_file = workspace, testing, choose_file
         self.listener = QLineEdit(placeholderText="Listener's name", maxLength=LONGEST_NAME)
-        describe(self.listener, "Listener's name", "A name that has been used goes on where that listener stopped.")
+        help = "A name that has been used goes on where that listener stopped, or repeats the test if they finished it."
+        describe(self.listener, "Listener's name", help)
         self.listener.returnPressed.connect(self._begin)
         self.begin = Button("Start rating", self._begin, "Start, or go on, under this name.", "primary")
         self.summary, self.listeners = label("", wrap=True), label("", "muted", wrap=True)
@@ -77,7 +78,7 @@ class ResultsPage(QWidget):
         self.where.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
 
         help = "The results stay hidden until asked for, so that they do not sway the next listener."
-        self.reveal = toggle("Show the results", lambda _: self.refresh(), help)
+        self.reveal = toggle("Show the results", self._reveal, help)
         self.screening = Check("Post-screening", lambda _: self.refresh(), _SCREENING)
         self.screening.setChecked(True)
         self.item = Picker("Item", {}, lambda _: self.refresh(), "The results of all items together, or of one.")
@@ -108,9 +109,8 @@ class ResultsPage(QWidget):
     def refresh(self) -> None:
         test, revealed = self._testing.test, self.reveal.isChecked()
         assert test
-        self.summary.setText(
-            f"{_counted(len(test.conditions), 'sound')} in {_counted(len(test.items), 'item')}. Who is listening?"
-        )
+        extent = f"{_counted(len(test.conditions), 'sound')} in {_counted(len(test.items), 'item')}"
+        self.summary.setText(f"{extent}, against {test.reference_name}. Who is listening?")
         self.where.setText(f"Ratings are saved as they are given, in {self._testing.path}")
         self.item.offer(
             {"": "All items", **{str(n): f"Item {n + 1}: {item_text(i)}" for n, i in enumerate(test.items)}}
@@ -128,6 +128,10 @@ class ResultsPage(QWidget):
         self.reveal.setChecked(False)
         self.listener.clear()
 
+    def _reveal(self, _: bool) -> None:
+        self.refresh()
+        self._testing.catch_up()
+
     def _begin(self) -> None:
         self._testing.begin(self.listener.text())
 
@@ -136,9 +140,8 @@ class ResultsPage(QWidget):
         excluded = results.excluded if results else {}
         verdict = "Left out" if self.screening.isChecked() else "Screening would leave out"
         lines = [
-            f"{name}: {len(test.finished(name))} of {_counted(len(test.items), 'item')} finished."
-            + (f" {verdict}: {excluded[name]}." if name in excluded else "")
-            for name in test.ratings
+            f"{name}: {_progress(test, name)}." + (f" {verdict}: {excluded[name]}." if name in excluded else "")
+            for name in test.listeners
         ]
         self.listeners.setText("\n".join(lines) or "Nobody has rated yet.")
         clear(self._table)
@@ -175,6 +178,12 @@ class ResultsPage(QWidget):
 
 def _counted(count: int, noun: str) -> str:
     return f"{count} {noun}{'s' * (count != 1)}"
+
+
+def _progress(test: BlindTest, listener: str) -> str:
+    first, *repeats = (len(test.finished(run)) for run in test.runs_of(listener))
+    again = "".join(f", and {count} in a repeat" for count in repeats)
+    return f"{first} of {_counted(len(test.items), 'item')} finished{again}"
 
 
 def _basis(results: Results, mean: Mean | None) -> str:

@@ -28,7 +28,7 @@ from workbench.ui.widgets.basics import (
 from workbench.ui.workspace import Workspace
 
 ChooseFile = Callable[[str, Path, Callable[[Path], object]], None]
-STEMS = "/stems"
+AUTOMATIC, STEMS = "automatic", "/stems"
 _INTRODUCTION = (
     "Listeners rate your snapshots against a reference, without knowing which is which. A hidden copy of the "
     "reference and two muffled anchors (3.5 and 7 kHz) are added, and all are equally loud."
@@ -72,9 +72,10 @@ class SetUpPage(QWidget):
         super().__init__()
         self._workspace, self._testing = workspace, testing
         self.rated, self.stems = Ticks("Rate this snapshot.", True), Ticks("Include it in the reference.", False)
-        self.reference = Picker(
-            "Reference", {}, lambda _: self._follow(), "The mixture, reference stems or a snapshot."
+        help = (
+            "Automatic is the true stems of the lanes that the snapshots play. Without true stems, it is the mixture."
         )
+        self.reference = Picker("Reference", {}, lambda _: self._follow(), help)
         self.items = Items(workspace, self._attempt)
         self._no_snapshots = label("There are none yet. Press K to keep one.", "bad", wrap=True)
         rated, reference = column(self._no_snapshots, self.rated), column(self.reference, self.stems, spacing=8)
@@ -106,9 +107,9 @@ class SetUpPage(QWidget):
         stems = {s.id: project.names.get(s.id, s.name) for s in project.sources if s.role == "reference"}
         snapshots = {snapshot.id: snapshot.name for snapshot in project.snapshots}
         offered = {f"/{key}": f"Snapshot “{name}”" for key, name in snapshots.items()}
-        self.reference.offer(
-            {MIXTURE: "The mixture", **({STEMS: "Sum of reference stems"} if stems else {}), **offered}
-        )
+        automatic = "Automatic: " + ("the true stems of what is heard" if stems else "the mixture")
+        summed = {STEMS: "Sum of reference stems"} if stems else {}
+        self.reference.offer({AUTOMATIC: automatic, MIXTURE: "The mixture", **summed, **offered})
         self.rated.offer(snapshots)
         self.stems.offer(stems)
         self.stems.setVisible(self.reference.currentData() == STEMS)
@@ -121,7 +122,7 @@ class SetUpPage(QWidget):
     @property
     def _reference_snapshot(self) -> str:
         chosen = self.reference.currentData()
-        return "" if chosen in (MIXTURE, STEMS) else chosen[1:]
+        return "" if chosen in (AUTOMATIC, MIXTURE, STEMS) else chosen[1:]
 
     def _list_earlier(self, paths: list[Path]) -> None:
         self.earlier.offer({"": "Earlier tests", **{str(path): path.stem for path in paths}})
@@ -142,5 +143,7 @@ class SetUpPage(QWidget):
     def _create(self) -> None:
         project, wanted = self._workspace.session.project, {*self.rated.ticked, self._reference_snapshot}
         frozen = Project(project.sources, snapshots=tuple(s for s in project.snapshots if s.id in wanted))
-        sources = {MIXTURE: (MIXTURE,), STEMS: self.stems.ticked}.get(self.reference.currentData(), ())
-        self._testing.create(BlindTest(frozen, self.items.chosen, sources, self._reference_snapshot))
+        chosen = self.reference.currentData()
+        sources = {AUTOMATIC: (MIXTURE,), MIXTURE: (MIXTURE,), STEMS: self.stems.ticked}.get(chosen, ())
+        draft = BlindTest(frozen, self.items.chosen, sources, self._reference_snapshot)
+        self._testing.create(draft, find_reference=chosen == AUTOMATIC)
