@@ -90,6 +90,13 @@ def test_a_wav_has_its_time_reference_where_broadcast_wav_puts_it(tmp_path):
     assert int.from_bytes(content[start : start + 8], "little") == 23 * 3600 * 192_000 > 2**32
 
 
+def test_a_wav_keeps_the_date_and_time_of_a_recording(tmp_path):
+    stated = {"time_reference": "1", "origination_date": "2020-01-05", "origination_time": "12:40:06"}
+    tags = read_tags(tagged(tmp_path / "take.wav", stated, write_bext="1"))
+    content = written(tmp_path / "stem.wav", "wav", tags).read_bytes()
+    assert content[content.index(b"bext") + 8 + 320 :].startswith(b"2020-01-0512:40:06")
+
+
 def test_a_resampled_file_counts_its_time_reference_at_its_own_rate(tmp_path):
     assert probe(written(tmp_path / "stem.mp3", "mp3", SONG, rate=96_000)).tags["time_reference"] == str(TEN_HOURS)
 
@@ -127,6 +134,5 @@ def test_a_disk_that_the_cover_fills_is_named(tmp_path, disk_full_after, format)
 
 def test_a_mix_has_the_tags_that_its_parts_agree_on():
     bass, drums = SONG.for_stem("bass"), Tags({**TAGS, "album": "Another"}, time_reference_s=Fraction(0))
-    assert shared_tags([bass, drums.for_stem("drums"), Tags()]) == Tags(
-        {"title": "Jóga", "artist": "Björk"}, SONG.cover
-    )
+    mix = shared_tags([bass, drums.for_stem("drums"), Tags()])
+    assert mix == Tags({"title": "Jóga", "artist": "Björk"}, SONG.cover)

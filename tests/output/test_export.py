@@ -3,11 +3,13 @@ import pytest
 import soundfile
 
 import workbench
+from tests.labelled import COVER, probe, tagged
 from tests.support import RATE, noise, snr_db, tone
 from workbench.engine.signals import ArraySignal
 from workbench.errors import Cancelled
 from workbench.files.encode import FORMATS
 from workbench.output.export import export, targets_in
+from workbench.project.model import MIXTURE, Source
 
 LOUD, QUIET = tone(440, level=1.8), tone(880, level=0.2)
 
@@ -48,3 +50,18 @@ def test_a_stem_name_cannot_leave_the_folder(tmp_path):
     (path,) = targets_in(tmp_path, {"../../up/é": ArraySignal(LOUD, RATE)}, FORMATS["wav"])
     assert path.parent == tmp_path
     assert path.name.endswith("é.wav")
+
+
+def test_an_input_that_has_gone_costs_only_its_tags(tmp_path):
+    sources = [Source(MIXTURE, "mixture", "song", tmp_path / "moved.mp3")]
+    outcome = export({tmp_path / "stem.wav": ArraySignal(QUIET, RATE)}, FORMATS["wav"], sources=sources)
+    np.testing.assert_array_equal(workbench.load(tmp_path / "stem.wav")[0], QUIET)
+    assert "tags were left out" in outcome.notices[0]
+
+
+def test_a_cover_too_large_for_flac_is_left_out_with_a_notice(tmp_path):
+    sources = [Source(MIXTURE, "mixture", "song", tagged(tmp_path / "song.mp3", cover=COVER + bytes(2**24)))]
+    outcome = export({tmp_path / "stem.flac": ArraySignal(QUIET, RATE)}, FORMATS["flac"], sources=sources)
+    found = probe(tmp_path / "stem.flac")
+    assert (found.cover, found.tags["title"]) == (None, "Jóga (stem)")
+    assert "cover was left out" in outcome.notices[0]

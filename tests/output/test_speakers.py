@@ -96,3 +96,18 @@ def test_ogg_is_refused_if_the_lfe_holds_more_than_bass(tmp_path):
     assert list(tmp_path.iterdir()) == [source]
     stored = soundfile.read(exported(opened(source), tmp_path, "flac")[0])[0]
     np.testing.assert_allclose(stored, soundfile.read(source)[0], atol=2**-23)
+
+
+def test_wav_keeps_height_speakers(tmp_path):
+    source = surround_wav(tmp_path / "7.1.4.wav", 0x2D63F, range(400, 2800, 200))
+    found = pitch_by_speaker(exported(opened(source), tmp_path, "wav24")[0])
+    assert (found, found["TBR"]) == (pitch_by_speaker(source), 2600)
+
+
+def test_channels_that_no_mask_can_name_stay_in_order_with_a_notice(tmp_path):
+    audio = noise(4, 1000)
+    signal = ArraySignal(audio, 48_000)
+    signal.channel_names = ("AMBI0", "AMBI1", "AMBI2", "AMBI3")
+    path, (notice,) = exported(signal, tmp_path, "wav")
+    np.testing.assert_array_equal(soundfile.read(path)[0].T, audio)
+    assert (probe(path).speakers, "AMBI0" in notice) == (["NONE"] * 4, True)

@@ -201,12 +201,15 @@ def _front_cover(container: InputContainer) -> Cover | None:
 def _missed_by_ffmpeg(path: Path) -> dict[str, str]:
     """FFmpeg skips MP4's tempo, all but the first of an ID3 frame's values, and a WAV's ID3 chunk if it has INFO."""
     import mutagen
+    from mutagen.aiff import AIFF
     from mutagen.id3 import ID3
-    from mutagen.mp4 import MP4Tags
+    from mutagen.mp3 import MP3
+    from mutagen.mp4 import MP4, MP4Tags
+    from mutagen.wave import WAVE
 
     stored = None
-    with suppress(mutagen.MutagenError):  # mutagen knows fewer containers than FFmpeg, and is stricter with them.
-        stored = getattr(mutagen.File(path), "tags", None)
+    with suppress(mutagen.MutagenError):  # mutagen is stricter than FFmpeg, whose reading then stands.
+        stored = getattr(mutagen.File(path, [AIFF, MP3, MP4, WAVE]), "tags", None)
     if isinstance(stored, MP4Tags):
         tempos = stored.get("tmpo", [])
         return {"bpm": str(tempos[0])} if any(tempos) else {}

@@ -32,9 +32,7 @@ Choose = Callable[[Rendition], Mapping[str, Signal]]
 def refusal(rendition: Rendition) -> str:
     """Why nothing may be exported, or "". The input of a step that cannot run would pass for its result."""
     problems = rendition.problems()
-    if not problems:
-        return ""
-    return f"Nothing can be exported while a step cannot run ({problems[0]}). Mend, bypass or remove that step."
+    return f"Nothing can be exported until you mend, bypass or remove {problems[0]}." if problems else ""
 
 
 class Exporting:
