@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from workbench.cli.arguments import declare_overwrite, declare_settings
-from workbench.cli.common import decoded, describe, progress_bar, require_free
+from workbench.cli.common import decoded, describe, on_track, progress_bar, require_free
 from workbench.cli.run import say
 from workbench.engine.signals import Aligned
 from workbench.errors import WorkbenchError
@@ -12,8 +12,8 @@ from workbench.files.encode import FORMATS, Format
 from workbench.files.messages import cannot_write, shown
 from workbench.output.export import export
 from workbench.output.stage.signals import Feed, spatialized
+from workbench.project.model import Source
 from workbench.project.stage import Acoustics, Place, Stage
-from workbench.project.stem_files import file_source
 
 _PLACED = "FILE@AZIMUTH[,ELEVATION[,METRES[,WIDTH[,ORBIT]]]]"
 
@@ -37,7 +37,7 @@ def run(options: argparse.Namespace) -> int:
     stage = Stage(acoustics=Acoustics().changed(dict(options.set)), hrtf=options.hrtf)
     format = FORMATS[options.format] if options.format else _format_of(options.output)
     require_free([options.output], [*paths, *filter(None, [options.hrtf])], options.overwrite)
-    sources = [file_source(str(index), "stage", path) for index, path in enumerate(paths)]
+    sources = [on_track(Source(str(index), "stage", path.name, path)) for index, path in enumerate(paths)]
     with decoded(sources) as signals:
         rate = max(signal.rate for signal in signals.values())
         feeds = [Feed(Aligned(signal, rate, round(signal.length * rate / signal.rate))) for signal in signals.values()]
