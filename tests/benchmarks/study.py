@@ -1,7 +1,7 @@
 """Repeats the EECS351 ICA study with the bundled recipes, and times their refits: python -m tests.benchmarks.study
 
 STEM_WORKBENCH_CORPUS names a folder with multitrack/musicdelta_beatles_mono/{bass,vocals,drums}.flac.
-A cell is BSS Eval's SDR, then SI-SDR in brackets, in decibels, for the stem that matches that part best.
+A cell is BSS Eval's SDR, then SI-SDR in brackets, in decibels, for the stem that is named for that part.
 """
 
 import os
@@ -25,6 +25,12 @@ ALGORITHMS = tuple(Ica.declared()["algorithm"].options)
 RETUNED = {"lowpass_steepness": 0.6, "highpass_hz": 270, "highpass_steepness": 0.69}
 PAN_DEGREES = {"bass": 35, "vocals": 55, "drums": 45}
 
+STEM_NAMES = {
+    "bass": ("bass", "low", "source-1"),
+    "vocals": ("rest", "high", "source-2"),
+    "drums": ("drums", "percussive"),
+}
+
 
 def load_parts(corpus, song="musicdelta_beatles_mono"):
     return {name: workbench.load(corpus / "multitrack" / song / f"{name}.flac")[0] for name in PAN_DEGREES}
@@ -44,11 +50,14 @@ def first_steps(chain, count):
 
 
 def scores(chain, parts, mixture=None):
-    """Both kinds of scores of the parts, in mono."""
-    stems = stems_of(chain, sum(parts) if mixture is None else mixture)
-    estimates = [stem.mean(axis=0) for name, stem in stems.items() if name != "residual"]
-    references = [part.mean(axis=0) for part in parts]
-    return bss_eval(references, estimates, match=True), scale_invariant(references, estimates, match=True)
+    """Both kinds of scores of the parts, in mono. A part for which the chain has no stem is scored as silence."""
+    stems = stems_of(chain, sum(parts.values()) if mixture is None else mixture)
+    references = [part.mean(axis=0) for part in parts.values()]
+    estimates = [
+        next((stems[name].mean(axis=0) for name in STEM_NAMES[part] if name in stems), 0 * references[0])
+        for part in parts
+    ]
+    return bss_eval(references, estimates), scale_invariant(references, estimates)
 
 
 def print_row(label, plain, invariant):
@@ -62,9 +71,9 @@ def print_experiment(title, chain, parts, without_ica=0, mixture=None):
     if mixture is None:
         print_row("The mixture itself", *(f(signals, [sum(signals)] * len(parts)) for f in (bss_eval, scale_invariant)))
     if without_ica:
-        print_row("Without ICA", *scores(first_steps(chain, without_ica), signals))
+        print_row("Without ICA", *scores(first_steps(chain, without_ica), parts))
     for algorithm in ALGORITHMS:
-        print_row(algorithm, *scores(tuned(chain, -1, algorithm=algorithm), signals, mixture))
+        print_row(algorithm, *scores(tuned(chain, -1, algorithm=algorithm), parts, mixture))
 
 
 def panned(parts):
@@ -79,7 +88,7 @@ def print_study(trio):
     chain = recipe("filter-remix-ica")
     print_experiment("filter-remix-ica", chain, duo, without_ica=1)
     print_experiment("filter-remix-ica, retuned", tuned(chain, 0, **RETUNED), duo, without_ica=1)
-    print_row("A plain split at 200 Hz", *scores(FilterSplit(cutoff_hz=200), list(duo.values())))
+    print_row("A plain split at 200 Hz", *scores(FilterSplit(cutoff_hz=200), duo))
     chain = recipe("remix-and-mixture-ica")
     print_experiment("remix-and-mixture-ica", chain, duo)
     print_experiment("remix-and-mixture-ica, retuned", tuned(chain, 0, **RETUNED), duo)

@@ -41,8 +41,12 @@ class Unmixing:
         return replace(self, matrix=self.matrix[order], mixing=self.mixing[:, order], found=list(placed))
 
 
-def unmix(pieces: Sequence[Array], moments: Moments, algorithm: str, progress: Progress) -> Unmixing:
-    """From excerpts (mixtures, channels, samples) whose rank is at least 2. `sparse` falls back on `negentropy`."""
+def unmix(pieces: Sequence[Array], moments: Moments, algorithm: str, are_stems: bool, progress: Progress) -> Unmixing:
+    """From excerpts (mixtures, channels, samples) whose rank is at least 2. `sparse` falls back on `negentropy`.
+
+    If the mixtures `are_stems` of earlier steps, a source can be a difference of filters, such as a bass with the
+    treble of another part. Only its power then tells how low it is.
+    """
     whiten = Whiten(moments.whitening(), moments.mean)
     cells = Cells.of(pieces, whiten)
     solution = sparse_ica(cells, cells.by_height(), progress) if algorithm == "sparse" else None
@@ -50,7 +54,8 @@ def unmix(pieces: Sequence[Array], moments: Moments, algorithm: str, progress: P
         white = whiten(_sample(pieces, _MOST_VALUES // whiten.rank))
         contrast = "kurtosis" if algorithm == "kurtosis" else "negentropy"
         solution = kica(white) if algorithm == "kica" else fast_ica(white, contrast, cells.by_height(), progress)
-    order = np.argsort(cells.centroids(solution.unmixing), kind="stable")
+    heights = cells.registers if are_stems else cells.centroids
+    order = np.argsort(heights(solution.unmixing), kind="stable")
     matrix = solution.unmixing[order] @ whiten.matrix
     mixing = moments.covariance.mean(axis=0) @ whiten.matrix.T @ np.linalg.inv(solution.unmixing[order])
     signs = np.copysign(1, mixing.sum(axis=0))

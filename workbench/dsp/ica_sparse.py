@@ -33,6 +33,8 @@ class Cells:
     """Shaped (mixtures, mixtures, cells)."""
     bins: Array
     """The middle of each cell on the frequency axis."""
+    long_term: Array
+    """The covariances of each single bin over all frames, shaped (mixtures, mixtures, bins)."""
 
     @classmethod
     def of(cls, pieces: Sequence[Array], whiten: Whiten) -> "Cells":
@@ -51,13 +53,20 @@ class Cells:
         for row, column in zip(*np.triu_indices(len(parts)), strict=True):
             covariances[row, column] = covariances[column, row] = np.einsum("cb,cb->c", parts[row], parts[column])
         bins = np.arange(_BINS_PER_CELL / 2, _WINDOW / 2, _BINS_PER_CELL)
-        return cls(covariances, np.tile(bins, frames.shape[1]))
+        by_bin = spectrum.transpose(2, 0, 1).astype(np.complex128)
+        long_term = (by_bin @ by_bin.conj().swapaxes(1, 2)).real.transpose(1, 2, 0)
+        return cls(covariances, np.tile(bins, frames.shape[1]), long_term)
 
     def centroids(self, unmixing: Array) -> Array:
         """Each source's spectral centroid, in bins, of what stands clear of its background noise."""
         levels = np.sqrt(np.abs(_powers(unmixing, self.covariances)))
         clear = np.maximum(levels - 2 * np.median(levels, axis=1, keepdims=True), 1e-6 * levels)
         return clear @ self.bins / np.maximum(clear.sum(axis=1), 1e-300)
+
+    def registers(self, unmixing: Array) -> Array:
+        """Where each source's power lies on average, in octaves. Unlike the centroid, it ignores a faint treble."""
+        powers = np.abs(_powers(unmixing, self.long_term))
+        return powers @ np.log2(np.arange(powers.shape[1]) + 1) / np.maximum(powers.sum(axis=1), 1e-300)
 
     def by_height(self) -> Array:
         """The rotation whose outputs differ most in pitch: a first guess that no earlier remix can change."""

@@ -98,7 +98,7 @@ class Ica(Separator):
         if moments.rank() < 2:
             raise Refusal(f"there is nothing to unmix: {_why_not(excerpts, layout)}", _RECIPE)
         pieces = [piece[:count] for piece in excerpts.pieces]
-        unmixing = unmix(pieces, moments, self.algorithm, part_of(progress, 0.7, 1))
+        unmixing = unmix(pieces, moments, self.algorithm, layout.inputs > 1, part_of(progress, 0.7, 1))
         if self.order == "mixtures":
             unmixing = unmixing.like_the_mixtures()
         if layout.inputs == 1:
