@@ -13,6 +13,7 @@ _DEAD_ZONE = 0.6
 _LEAST_POSTERIOR = np.float32(0.25)
 _STEP_OCTAVES = (-20.0, 12.0)
 _BISECTIONS = 10
+_CURVE_OCTAVES = np.linspace(_STEP_OCTAVES[1], _STEP_OCTAVES[0], 17).tolist()
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,10 +30,8 @@ def quantise(
     A coefficient is kept if its power times its posterior is large against the step, so a finer step lowers the
     threshold on posteriors too. `shape` is that of the own nodes; the others belong to neighbouring segments.
     """
-    worth = np.square(coefficients).mean(axis=0)
-    if posterior is not None:
-        worth *= np.maximum(posterior, _LEAST_POSTERIOR)
-    counted = np.ascontiguousarray(coefficients[:, own[0], own[1]]), np.ascontiguousarray(worth[own])
+    worth = _worth(coefficients, posterior)
+    counted = _counted(coefficients, worth, own)
     (fine, coarse), spent = _STEP_OCTAVES, 0.0
     for _ in range(_BISECTIONS):
         middle = (fine + coarse) / 2
@@ -45,6 +44,12 @@ def quantise(
     return Coded(np.rint(coefficients / step) * (step * (worth > (_DEAD_ZONE * step) ** 2)), spent)
 
 
+def rate_curve(coefficients: Array, posterior: Array | None, own: tuple[slice, slice], shape: Shape) -> Array:
+    """The bits that `quantise` would spend at a fixed series of steps, from coarse to fine."""
+    counted = _counted(coefficients, _worth(coefficients, posterior), own)
+    return np.array([bits_needed(*counted, shape, 2**octave) for octave in _CURVE_OCTAVES])
+
+
 def bits_needed(coefficients: Array, worth: Array, shape: Shape, step: float) -> float:
     """The entropy of the map, given each node's parent, and of the magnitudes' lengths; plus their digits and signs."""
     from workbench.dsp.markov_kernels import map_counts, size_counts
@@ -54,6 +59,17 @@ def bits_needed(coefficients: Array, worth: Array, shape: Shape, step: float) ->
     # The leading digit is known from the length, which leaves room for the sign.
     digits = float(sizes @ np.arange(len(sizes)))
     return _entropy(map_counts(worth, least, shape.parents, shape.groups)) + _entropy(sizes) + digits
+
+
+def _worth(coefficients: Array, posterior: Array | None) -> Array:
+    worth = np.square(coefficients).mean(axis=0)
+    if posterior is not None:
+        worth *= np.maximum(posterior, _LEAST_POSTERIOR)
+    return worth
+
+
+def _counted(coefficients: Array, worth: Array, own: tuple[slice, slice]) -> tuple[Array, Array]:
+    return np.ascontiguousarray(coefficients[:, own[0], own[1]]), np.ascontiguousarray(worth[own])
 
 
 def _entropy(counts: Array) -> float:

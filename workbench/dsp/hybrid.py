@@ -5,18 +5,21 @@ comparison, by their size alone.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from workbench.arrays import Array, Audio
 from workbench.dsp import wavelets
-from workbench.dsp.coding import quantise
+from workbench.dsp.coding import quantise, rate_curve
 from workbench.dsp.fuzzy import FuzzyPass, trimmed
 from workbench.dsp.hidden_markov import Model, Shape
 from workbench.dsp.hit_trees import Contrast
 from workbench.dsp.mdct import inverse_mdct, mdct
 from workbench.dsp.ridges import find_ridges, seam_reach
+
+_Map = tuple[tuple[slice, slice], Shape]
+"""The nodes and lanes of a layer whose bits a segment counts, and their shape."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +31,8 @@ class Analysis:
     ridges: Array | None = None
     """(frames, lines): posteriors, if there is a model."""
     trees: Model | None = None
+    rate_curves: Array | None = None
+    """(2, steps): the bits that the tonal and the transient layer need at equal steps. See `Hybrid.for_coding`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,15 +132,27 @@ class Hybrid:
             trees *= self._contrast(trees).gains(analysis.trees, transient_threshold)
         return self._layers(analysis, cosine, tonal, trees)
 
+    def for_coding(self, audio: Audio, analysis: Analysis) -> Analysis:
+        """With the hits that `split` finds taken out of the MDCT, which would code ever more of them as bits grow."""
+        hits = self.split(audio, analysis, 0.5, 0.5).transient * np.float32(analysis.scale)
+        cosine, trees = mdct(audio * np.float32(analysis.scale) - hits, self.hop), self._trees(hits)
+        chains, whole_trees = self._maps(audio.shape[1])
+        curves = rate_curve(cosine, analysis.ridges, *chains), rate_curve(trees, None, *whole_trees)
+        return replace(analysis, cosine=cosine, rate_curves=np.array(curves))
+
     def code(self, audio: Audio, analysis: Analysis, bits: float, transient_share: float) -> Layers:
         """Like `split`, but quantised to so many bits. What the tonal layer leaves of its share goes to the other."""
-        own_frames, own_trees = self._own(audio.shape[1])
-        chain, tree = Shape.chain(own_frames.stop - own_frames.start), Shape.tree(self.depth)
-        lines = quantise(analysis.cosine, analysis.ridges, (own_frames, np.s_[:]), chain, bits * (1 - transient_share))
+        chains, whole_trees = self._maps(audio.shape[1])
+        tonal_bits = bits * (1 - transient_share)
+        if analysis.rate_curves is not None:
+            # A few partials need few bits. Coding them more finely than the hits would only starve those.
+            at_equal_steps = np.interp(bits, analysis.rate_curves.sum(axis=0), analysis.rate_curves[0])
+            tonal_bits = min(tonal_bits, float(at_equal_steps))
+        lines = quantise(analysis.cosine, analysis.ridges, *chains, tonal_bits)
         tonal = inverse_mdct(lines.coefficients)
         trees = self._trees(audio * np.float32(analysis.scale) - tonal)
         posterior = self._contrast(trees).posterior(analysis.trees) if analysis.trees else None
-        hits = quantise(trees, posterior, (np.s_[:], own_trees), tree, bits - lines.bits)
+        hits = quantise(trees, posterior, *whole_trees, bits - lines.bits)
         return self._layers(analysis, lines.coefficients, tonal, hits.coefficients, (lines.bits, hits.bits))
 
     def _layers(
@@ -150,6 +167,14 @@ class Hybrid:
         """The frames and the trees that are centred in the segment."""
         first, last = self.margin, length - self.margin
         return slice(first // self.hop - 1, last // self.hop - 1), slice(first >> self.depth, last >> self.depth)
+
+    def _maps(self, length: int) -> tuple[_Map, _Map]:
+        """Of the MDCT and of the wavelets."""
+        frames, trees = self._own(length)
+        return ((frames, np.s_[:]), Shape.chain(frames.stop - frames.start)), (
+            (np.s_[:], trees),
+            Shape.tree(self.depth),
+        )
 
     def _ridges(self, audio: Audio) -> tuple[Array, Array]:
         return find_ridges(audio, self.hop, self._shortest_frames, self.margin // self.hop)

@@ -64,10 +64,13 @@ class TonalTransient(TonalTransientFields, Separator):
         return 0 if self.algorithm == "fuzzy" else _scaled(_SEGMENT, layout.rate)
 
     def analyse(self, block: Block) -> tuple[Analysis, float, Audio]:
-        """The models, the share of a bit budget that goes to the transient layer, and the DC offsets."""
+        """The models, the least share of a bit budget that goes to the transient layer, and the DC offsets."""
         offsets = block.offsets()
         block = block.less(offsets)
-        analysis = self._hybrid(block.layout.rate).analyse(block.inputs[0], block.start - block.context)
+        hybrid = self._hybrid(block.layout.rate)
+        analysis = hybrid.analyse(block.inputs[0], block.start - block.context)
+        if self.budget and hybrid.structured:
+            analysis = hybrid.for_coding(trimmed(block.inputs[0], block.context - hybrid.margin), analysis)
         return analysis, self._transient_share(block) if self.budget else 0.0, offsets
 
     def render(self, block: Block) -> list[Audio]:
@@ -144,8 +147,6 @@ class TonalTransient(TonalTransientFields, Separator):
 
     def _hybrid(self, rate: int) -> Hybrid:
         hop, structured = _scaled(self.mdct_length, rate), self.algorithm == "markov"
-        # A coder does better to leave hits in the MDCT where they are cheap there.
-        hits_first = structured and self.hits_first and not self.budget
         return Hybrid(
             hop,
             self.wavelet,
@@ -155,7 +156,7 @@ class TonalTransient(TonalTransientFields, Separator):
             longest_hit=round(self.longest_hit_ms / 1000 * rate) if structured else 0,
             least_margin=8 * _scaled(_FRAME, rate),
             oversampling=rate / USUAL_RATE,
-            rough_sines=FuzzyPass.for_sines(4 * hop, rate, _EVEN_RATIO) if hits_first else None,
+            rough_sines=FuzzyPass.for_sines(4 * hop, rate, _EVEN_RATIO) if structured and self.hits_first else None,
         )
 
     def _lpc(self, rate: int) -> Lpc:
