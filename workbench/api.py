@@ -9,11 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from workbench.analysis.scoring.measures import measure
-from workbench.analysis.scoring.named import StemScores, compare_named, require_alike
+from workbench.analysis.scoring.named import StemScores, compare_named, require_alike, stem_scores
 from workbench.analysis.settings import Spectrogram
 from workbench.analysis.spectrogram import Analyser
-from workbench.arrays import Array, Audio, no_progress
+from workbench.arrays import Array, Audio
 from workbench.engine import weights
 from workbench.engine.engine import Engine
 from workbench.engine.scan import read_whole
@@ -44,12 +43,14 @@ def load(path: str | os.PathLike[str], track: int | None = None) -> tuple[Audio,
 def separate(audio: ArrayLike, rate: int, method: str, **parameters: Any) -> dict[str, Audio]:
     """Split audio, shaped (channels, samples) or (samples,), into named stems of the same shape.
 
-    `stem-workbench methods` lists the methods and their parameters.
+    An output that a switch of its name asks for, as `noise=True` does for "tonal-transient", follows the stems and is
+    no part of their sum. `stem-workbench methods` lists the methods and their parameters.
     """
-    project = Project.of(make_separator(method, parameters))
-    rendition = Engine().render(project, {MIXTURE: _as_signal(audio, rate)})
+    separator = make_separator(method, parameters)
+    rendition = Engine().render(Project.of(separator), {MIXTURE: _as_signal(audio, rate)})
     rendition.require_complete()
-    stems = rendition.stems()
+    outputs = rendition.stems(with_extras=True)
+    stems = rendition.stems() | {name: outputs[name] for name in separator.extras() if name in separator.declared()}
     arrays = read_whole(list(stems.values()))
     return {name: array[0] if np.ndim(audio) == 1 else array for name, array in zip(stems, arrays, strict=True)}
 
@@ -84,7 +85,8 @@ def score(
     """For each estimate, its scores by key, with NaN for "undefined". All the audio must have one shape.
 
     Estimates pair with references as `pairs` says, such as {"harmonic": ["bass", "vocals"]}, or else by name, or else
-    by best score; each result's `.references` tells how. `stem-workbench score --help` lists the metrics.
+    one to one. Each result's `.references` tells how, and its `.flags` give reasons to doubt it.
+    `stem-workbench score --help` lists the metrics.
     """
     if not all(isinstance(stems, Mapping) and stems for stems in (references, estimates)):
         raise WorkbenchError("references and estimates must each be a dict of one or more named arrays")
@@ -94,9 +96,7 @@ def score(
     described = {f"the reference {name!r}": signal for name, signal in true.items()}
     require_alike(described | {f"the estimate {name!r}": signal for name, signal in given.items()})
     groups = {stem: [group] if isinstance(group, str) else group for stem, group in (pairs or {}).items()}
-    comparison = compare_named(true, given, groups).paired(no_progress)
-    table = measure(comparison, metrics, no_progress)
-    return {stem: StemScores(scores, comparison.pairs[stem]) for stem, scores in table.items()}
+    return stem_scores(compare_named(true, given, groups), metrics)
 
 
 def spatialize(

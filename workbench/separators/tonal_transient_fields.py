@@ -94,7 +94,7 @@ class TonalTransientFields(Parameters):
             "Take a first guess at the hits out before looking for ridges. Without it, hits ring in the tonal stem.",
             stage="analyse",
             more=True,
-            when={"budget": (False,), **_MARKOV},
+            when=_MARKOV,
         ),
     ] = True
     mdct_length: Annotated[
@@ -149,7 +149,15 @@ class TonalTransientFields(Parameters):
     ] = False
     lpc_order: Annotated[
         int,
-        Number("LPC order", "Higher makes the noise follow the residual's colour.", 2, 64, integer=True, more=True),
+        Number(
+            "LPC order",
+            "Higher makes the noise follow the residual's colour.",
+            2,
+            64,
+            integer=True,
+            more=True,
+            when={"noise": (True,)},
+        ),
     ] = 20
 
     @property
@@ -159,9 +167,11 @@ class TonalTransientFields(Parameters):
 
     def implied_by(self, changes: Mapping[str, Any]) -> dict[str, Any]:
         """A setting switches on what it needs, since it would otherwise be ignored in silence."""
+        implied: dict[str, Any] = {"noise": True} if "lpc_order" in changes else {}
         if changes.get("algorithm") == "fuzzy":
-            return {"budget": "kbps" in changes}  # With a bit rate, `check` then refuses.
-        implied: dict[str, Any] = {"budget": True} if "kbps" in changes else {}
+            return implied | {"budget": "kbps" in changes}  # With a bit rate, `check` then refuses.
+        if "kbps" in changes:
+            implied["budget"] = True
         declared = self.declared()
         needs_model = any("markov" in declared[name].when.get("algorithm", ()) for name in changes)
         if self.algorithm == "fuzzy" and (needs_model or changes.get("budget")):
