@@ -107,7 +107,7 @@ class SetUpPage(QWidget):
         stems = {s.id: project.names.get(s.id, s.name) for s in project.sources if s.role == "reference"}
         snapshots = {snapshot.id: snapshot.name for snapshot in project.snapshots}
         offered = {f"/{key}": f"Snapshot “{name}”" for key, name in snapshots.items()}
-        automatic = "Automatic: " + ("the true stems of what is heard" if stems else "the mixture")
+        automatic = "Automatic: " + ("the true stems" if stems else "the mixture")
         summed = {STEMS: "Sum of reference stems"} if stems else {}
         self.reference.offer({AUTOMATIC: automatic, MIXTURE: "The mixture", **summed, **offered})
         self.rated.offer(snapshots)

@@ -5,16 +5,24 @@ import math
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPixmap
+from PySide6.QtWidgets import QLabel
 
 from workbench.files.messages import clock
 from workbench.session.scoring import Board
 from workbench.ui.scores.drawing import Scale, draw_arrow, figure, tick, use_small_font, with_unit
 from workbench.ui.timeline.strip import GUTTER, Strip
-from workbench.ui.widgets.basics import tip
+from workbench.ui.widgets.basics import label, tip
 from workbench.ui.workspace import Workspace
 
 _HEIGHT = 64
 _MARGIN = 6
+
+
+def score_caption(workspace: Workspace) -> QLabel:
+    """Names the measure that the strip shows."""
+    caption, scoring = label("", "muted", wrap=True), workspace.scoring
+    scoring.changed.connect(lambda: caption.setText(with_unit(scoring.board.variant) if scoring.board else ""))
+    return caption
 
 
 class ScoreStrip(Strip):

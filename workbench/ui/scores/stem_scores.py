@@ -15,7 +15,7 @@ from workbench.ui.widgets.basics import Button, column, describe, label, literal
 from workbench.ui.workspace import Workspace
 
 _MOST_FIGURES = 4
-_FIGURES_WIDTH = 184
+_FIGURES_WIDTH, _LEAST_FIGURE_WIDTH = 184, 50
 _UNDEFINED = "–"
 CARD_MARGIN = 6
 
@@ -45,7 +45,7 @@ class FigureRow(QWidget):
             cell.setVisible(index < len(texts))
             if index < len(texts):
                 cell.setText(texts[index])
-                cell.setFixedWidth(_FIGURES_WIDTH // len(texts))
+                cell.setFixedWidth(max(_FIGURES_WIDTH // len(texts), _LEAST_FIGURE_WIDTH))
 
 
 class StemScores(QWidget):
