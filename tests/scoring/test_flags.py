@@ -56,6 +56,13 @@ def test_a_weak_estimate_of_a_quiet_source_is_not_called_swapped():
     assert kinds(compared({"vocals": 0.1 * VOCALS + 0.5 * BASS}, references)) == {"vocals": []}
 
 
+def test_python_results_carry_their_flags_and_warn_of_a_swap():
+    with pytest.warns(UserWarning, match="'bass': It looks swapped") as caught:
+        scores = workbench.score(TRUE, {"bass": VOCALS + HISS, "drums": DRUMS + HISS}, RATE, ["snr"])
+    assert [[flag.kind for flag in stem.flags] for stem in scores.values()] == [["swapped"], []]
+    assert caught[0].filename == __file__
+
+
 def test_plain_lists_in_the_wrong_order_give_a_warning():
     with pytest.warns(UserWarning, match="looks swapped"):
         assert scale_invariant([BASS, VOCALS], [VOCALS + HISS, BASS + HISS]).swapped == (True, True)

@@ -220,6 +220,11 @@ def test_a_soloed_stem_is_rated_against_its_truth_and_a_listener_can_repeat(wind
     qtbot.waitUntil(results.isVisible)
     assert "against the true bass." in results.summary.text()
 
+    testing.begin("Somebody who leaves at once")
+    testing.leave()
+    settle(window)
+    assert testing.trial is None
+
     # Another window finishes a first run, of which this one has not heard.
     elsewhere = Record(testing.path)
     for condition in testing.test.conditions:

@@ -46,6 +46,8 @@ class BlindTesting:
         self.notice = Notice("")
         self.changed: Event[[]] = Event()
         self._record: Record | None = None
+        self._next_listener = ""
+        """Who begins once the file has been read again, unless the test is left before that."""
         self._session, self._listening, self._comparing = session, listening, comparing
         # Apart, so that no rating waits for audio to be rendered.
         self._preparing, self._filing = session.pool("trials", polite=False), session.pool("ratings", polite=False)
@@ -99,13 +101,15 @@ class BlindTesting:
     def begin(self, listener: str) -> None:
         """A listener who has been here before goes on at their first unfinished item, or else repeats the test."""
         if listener.strip():
-            self.catch_up(partial(self._begin, listener.strip()))
+            self._next_listener = listener.strip()
+            self.catch_up(self._begin)
         else:
             self.fail(WorkbenchError("Type the listener's name first."))
 
-    def _begin(self, listener: str) -> None:
-        test = self.test
-        assert test
+    def _begin(self) -> None:
+        test, listener, self._next_listener = self.test, self._next_listener, ""
+        if not test or not listener:
+            return
         run = test.next_run(listener)
         if run.listener not in test.listeners and len(test.listeners) >= MOST_LISTENERS:
             self.fail(WorkbenchError(f"A test can have at most {MOST_LISTENERS} listeners."))
@@ -143,7 +147,7 @@ class BlindTesting:
 
     def leave(self) -> None:
         self._preparing.cancel()
-        self.trial = None
+        self.trial, self._next_listener = None, ""
         if self._listening.blind:
             self._listening.player.pause()
             self._listening.hold_audition(None)
