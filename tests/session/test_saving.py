@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pytest
 
+from tests.loopback import wait_until
 from tests.session.harness import gain_in, write_noise
 from workbench.project.model import Project
 from workbench.project.recipes import find_recipe
@@ -102,6 +103,24 @@ def test_a_project_that_is_opened_again_during_its_save_is_the_saved_one(app, pr
     app.documents.save(project_file, {})
     app.open(project_file)
     assert (gain_in(app.session.project), app.session.has_unsaved_work) == (-3, False)
+
+
+def test_a_project_that_is_saved_while_it_is_opened_again_is_the_saved_one(app, project_file):
+    app.documents.open([project_file])
+    wait_until(lambda: not app.documents.opening.busy)
+    app.set_gain(-3)
+    app.save()
+    assert gain_in(app.session.project) == -3
+    app.save()
+    assert app.session.path == project_file
+
+
+def test_the_open_project_follows_a_renamed_folder_without_a_save(app, project_file):
+    renamed = project_file.parent.rename(project_file.parent.with_name("renamed"))
+    app.watch_files()
+    session = app.session
+    assert (session.path.parent, session.project.sources[0].path) == (renamed, renamed / "audio" / "song.wav")
+    assert (session.has_unsaved_work, len(app.notices)) == (False, 1)
 
 
 @pytest.mark.parametrize("levels_up", [0, 1])

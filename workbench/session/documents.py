@@ -53,6 +53,16 @@ Read = Callable[[], Opening | Action]
 """Runs on a worker. It gives the project to open, or else what to do instead on the session's thread."""
 
 
+@dataclass(frozen=True)
+class _Request:
+    """A wish to open something, with the state of the present project at that moment."""
+
+    read: Read
+    ask: bool
+    work: Work
+    file_version: FileVersion
+
+
 class Documents:
     """Opening replaces the present project, and gives up the unsaved work that it has at the time of the call.
 
@@ -78,6 +88,7 @@ class Documents:
         self._recipes = UserRecipes(session, self.saving)
         self.recipes_listed = self._recipes.listed
         self.saver.saved.connect(self._follow_save)
+        self.saver.moved.connect(self.used.emit)
 
     def open(self, paths: Sequence[Path], ask: bool = False) -> None:
         """A song, a project, stems, or a recipe for the present song. If that fails, the present project stays."""
@@ -117,7 +128,8 @@ class Documents:
         self.inputs.add(paths, role)
 
     def watch_files(self) -> None:
-        self.inputs.watch()
+        """Notice what has happened to the project's folder and audio. Call it every few seconds."""
+        self.saver.follow_renamed_folder(then=self.inputs.watch)
 
     def save(self, path: Path, view: Mapping[str, Any], then: Action = lambda: None) -> None:
         self.saver.save(path, view, then)
@@ -182,7 +194,7 @@ class Documents:
             apply_recipe(self._session, recipe.chain)
 
     def _open(self, read: Read, ask: bool) -> None:
-        work_before = self._session.work
+        request = _Request(read, ask, self._session.work, self._session.file_version)
 
         def load(_: Progress) -> Action:
             opening = read()
@@ -198,22 +210,27 @@ class Documents:
             except BaseException:
                 library.close()
                 raise
-            return partial(self._replace_project, opening, library, read, work_before, ask)
+            return partial(self._replace_project, opening, library, request)
 
         # A save that is under way may write the very file that is to be read, and needs the present project's audio.
         job = Job(load, self.saver.when_done)
         self.saver.when_done(lambda: self.opening.want([job]))
 
-    def _replace_project(self, opening: Opening, library: Library, read: Read, work_before: Work, ask: bool) -> None:
+    def _replace_project(self, opening: Opening, library: Library, request: _Request) -> None:
         session = self._session
-        was_edited = not session.work.is_like(work_before)
-        if not (session.has_unsaved_work and (ask or was_edited)):
+        was_edited = not session.work.is_like(request.work)
+        must_ask = session.has_unsaved_work and (request.ask or was_edited)
+        was_saved = session.file_version != request.file_version
+        if not (must_ask or was_saved):
             self._adopt(opening, library)
             return
-        # It is read afresh after the answer, since saving may change the very file that it came from.
+        # It is read afresh after a save, which may have changed the very file that it came from.
         self.opening.add(Job(lambda _: library.close(), lambda _: None))
-        ask_and_open = partial(self.ask_to_save.emit, partial(self._open, read, ask=False))
-        if was_edited:
+        open_afresh = partial(self._open, request.read, ask=False)
+        ask_and_open = partial(self.ask_to_save.emit, open_afresh)
+        if not must_ask:
+            open_afresh()
+        elif was_edited:
             # A dialog would take the keys and clicks that were meant for the next edit.
             name = (opening.chosen_path or opening.project.sources[0].path).name
             text = f"You changed “{session.name}” while “{name}” was opening, so it has stayed open."

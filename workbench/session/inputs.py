@@ -53,12 +53,14 @@ class Inputs:
     def choose_track(self, source: Source) -> None:
         """Let the user pick another of its file's audio tracks."""
 
-        def ask(tracks: Sequence[Track]) -> None:
+        def ask(found: tuple[Sequence[Track], str]) -> None:
+            tracks, notice_text = found
+            self._session.withdrawn.emit(notice_text)  # It names the track that is about to be replaced.
             options = tuple((track.label, partial(self._use_track, source, track.stream)) for track in tracks)
             question = f"Which audio track of “{source.path.name}” do you want?"
             self._session.asked.emit(Choice(question, options, source.stream))
 
-        self._opening.add(Job(lambda _: audio_tracks(source.path), ask))
+        self._opening.add(Job(lambda _: (audio_tracks(source.path), unread_tracks_notice(source)), ask))
 
     def offer_tracks(self, sources: Sequence[Source]) -> None:
         """Tell of those files that have more audio tracks than the one that is read."""

@@ -6,11 +6,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from workbench.arrays import Progress
 from workbench.engine.jobs import Job
 from workbench.engine.library import Library
 from workbench.errors import WorkbenchError
 from workbench.output.export import refuse_to_replace
 from workbench.project.file_versions import FileVersion, find_renamed, path_for_copy, version_of, was_changed
+from workbench.project.model import Project
 from workbench.project.source_paths import moved_along, real, with_moved_files
 from workbench.project.storage import save_project
 from workbench.session.events import Event
@@ -45,9 +47,12 @@ class Saving:
         self.pool = session.pool("save")
         self.saved: Event[[Path, Mapping[str, Any]]] = Event()
         """With the file, and the view that it holds."""
+        self.moved: Event[[Path]] = Event()
+        """The project's file is now here, since a folder was renamed."""
         self.name_needed: Event[[]] = Event()
         """The user wants to choose another place for the project."""
         self._session = session
+        self._following = session.pool("follow")
         self._is_saving = False
         self._waiting: list[Callable[[], object]] = []
 
@@ -73,6 +78,30 @@ class Saving:
         else:
             proceed()
 
+    def follow_renamed_folder(self, then: Callable[[], object]) -> None:
+        """Go where renaming a folder has taken the project's file and its audio, if that has happened."""
+        session = self._session
+        project, library, old_path, version = session.project, session.library, session.path, session.file_version
+
+        def look(_: Progress) -> tuple[Path, Mapping[Path, Path]] | None:
+            if old_path and (new_path := find_renamed(real(old_path), version)):
+                return new_path, _follow_audio(project, library, old_path, new_path)
+            return None
+
+        def go(found: tuple[Path, Mapping[Path, Path]] | None) -> None:
+            # A save follows the folder by itself.
+            if found and library is session.library and session.path == old_path and not self._is_saving:
+                session.relocate(*found)
+                self._tell_of_move(found[0])
+            then()
+
+        if not self._following.busy:
+            self._following.add(Job(look, go, lambda _: then()))
+
+    def _tell_of_move(self, path: Path) -> None:
+        self._session.noticed.emit(Notice(f"A folder was renamed, so the project is now in {path.parent}."))
+        self.moved.emit(path)
+
     def _finish(self, request: _Request, saved: _Saved) -> None:
         session = self._session
         waiting, self._waiting, self._is_saving = self._waiting, [], False
@@ -86,7 +115,7 @@ class Saving:
             session.noticed.emit(Notice(text))
             return
         if request.new_path is None and saved.path != request.own_path:
-            session.noticed.emit(Notice(f"The project's folder was renamed. It is saved in {saved.path.parent}."))
+            self._tell_of_move(saved.path)
         for proceed in waiting:
             self.when_done(proceed)
 
@@ -98,11 +127,8 @@ class Saving:
 def _write(request: _Request) -> _Saved:
     project, library, own_path = request.work.project, request.library, request.own_path
     path = request.new_path or _own_file(request)
-    moves = {}
-    if own_path and not real(own_path).exists():
-        moves = moved_along(project, library.paths, real(own_path).parent, real(path).parent)
-        library.follow(moves)
-        project = with_moved_files(project, moves)
+    moves = _follow_audio(project, library, own_path, path) if own_path and not real(own_path).exists() else {}
+    project = with_moved_files(project, moves)
     project = replace(project, sources=library.with_digests(project.sources))
     # This check comes after the slow digests, so that next to no time passes between it and the write.
     spared = path if request.new_path is None and was_changed(path, request.own_version) else None
@@ -111,6 +137,13 @@ def _write(request: _Request) -> _Saved:
     refuse_to_replace([source.path for source in project.sources], [path])
     save_project(path, project, request.view)
     return _Saved(path, version_of(path), moves, spared)
+
+
+def _follow_audio(project: Project, library: Library, old_path: Path, new_path: Path) -> dict[Path, Path]:
+    """The files that have moved along with the project's own. The library then knows them under both paths."""
+    moves = moved_along(project, library.paths, real(old_path).parent, real(new_path).parent)
+    library.follow(moves)
+    return moves
 
 
 def _own_file(request: _Request) -> Path:

@@ -132,14 +132,19 @@ class Session:
         self.noticed.emit(Notice(str(problem), is_problem=True))
 
     def adopt(
-        self, project: Project, library: Library, view: Mapping[str, Any], path: Path | None, version: FileVersion
+        self,
+        project: Project,
+        library: Library,
+        view: Mapping[str, Any],
+        path: Path | None,
+        version: FileVersion | None = None,
     ) -> None:
         """Start on another project, whose files `library` has open."""
         outgoing, self.library = self.library, library
         # Exports that still read the old files come first in this queue.
         self.exports.add(Job(lambda _: outgoing.close(), lambda _: None))
         self.history, self.saved, self.path = History(project), project, path
-        self.file_version, self.saved_marks = version, self.marks
+        self.file_version, self.saved_marks = version or FileVersion(), self.marks
         self.rendition, self.reports = None, {}
         self._engine.cache.clear()
         self.opened.emit(view)
@@ -163,8 +168,13 @@ class Session:
 
     def mark_saved(self, work: Work, path: Path, version: FileVersion, moves: Mapping[Path, Path]) -> None:
         """`work` is what was written, so later edits stay unsaved. `moves` are files that went with its folder."""
-        self.path, self.file_version = path, version
-        self.saved, self.saved_style, self.saved_marks = with_moved_files(work.project, moves), work.style, work.marks
+        self.file_version = version
+        self.saved, self.saved_style, self.saved_marks = work.project, work.style, work.marks
+        self.relocate(path, moves)
+
+    def relocate(self, path: Path, moves: Mapping[Path, Path]) -> None:
+        """The project's file now lies at `path`, and these files have moved with it. That is no edit."""
+        self.path, self.saved = path, with_moved_files(self.saved, moves)
         if moves:
             self.history.rewrite(partial(with_moved_files, moves=moves))
             self.refresh()
