@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from tests.loopback import wait_until
 from tests.session.harness import write_noise
 from workbench.project.model import Project
 from workbench.separators.ica import Ica
@@ -65,6 +66,17 @@ def test_playing_while_a_reopened_project_is_fitted_plays_its_loop(fitting):
     assert (app.listening.player.controls.loop, app.listening.player.position) == ((2000, 9000), 5000)
     app.settle()
     assert (app.listening.selection, app.listening.looping, app.session.has_unsaved_work) == (selection, True, False)
+
+
+def test_a_reopened_selection_keeps_its_lane_when_decoding_ends_before_the_first_sound(fitting, new_listener):
+    app, selection = new_listener(), fitting[1]
+    app.documents.open([fitting[0].session.path])
+    app.settle(until=lambda: app.session.project.sources)
+    wait_until(lambda: not app.session.fitting.busy)
+    app.session.refresh()
+    wait_until(lambda: not app.session.fitting.busy)
+    app.settle()
+    assert app.listening.selection == selection
 
 
 def test_a_selection_made_while_a_reopened_project_is_fitted_stays(fitting):

@@ -215,15 +215,19 @@ class Session:
 
     def refresh(self) -> None:
         """Render the project again, as when a file has turned out longer or shorter than its header said."""
-        if self.project.sources:
-            projects = [self.project]
-            if not self.rendition and any(step.separator.provides("fit") for step in self.project.steps):
-                # The mixture shows and plays while the first fits run.
-                projects.insert(
-                    0, replace(self.project, steps=tuple(replace(s, bypassed=True) for s in self.project.steps))
-                )
-            render, publish = partial(_render, self._engine, self.library), partial(self._publish, self.library)
-            self.fitting.want(Job(partial(render, project), publish, grace_s=_FIT_GRACE_S) for project in projects)
+        project = self.project
+        if not project.sources:
+            return
+        render, publish = partial(_render, self._engine, self.library), partial(self._publish, self.library)
+        jobs = [Job(partial(render, project), publish, grace_s=_FIT_GRACE_S)]
+        if not self.rendition and any(step.separator.provides("fit") for step in project.steps):
+            # The mixture shows and plays while the first fits run. It must not displace lanes that arrive before it.
+            unseparated = replace(project, steps=tuple(replace(step, bypassed=True) for step in project.steps))
+            stand_in = Job(
+                partial(render, unseparated), lambda mixture: self.rendition or publish(mixture), grace_s=_FIT_GRACE_S
+            )
+            jobs.insert(0, stand_in)
+        self.fitting.want(jobs)
 
     def final_rendition(self) -> Callable[[Progress], Rendition]:
         """A function for a worker: the present project, once its files are decoded and its fits are done."""
