@@ -59,7 +59,7 @@ def test_version_1_opens_whole():
         (
             Step("step-1", hpss),
             Step("step-2", split, (Input("step-1/harmonic", "left"),), bypassed=True),
-            Step("step-3", Merge(), (Input("step-2/low"), Input("reference-1", "mono"))),
+            Step("step-3", Merge(), (Input("step-2/low"), Input("reference-1", "mono")), allows_overlap=True),
         ),
         {"step-1/percussive": "drums", "step-3/merged": "低音", "reference-1": "true bass"},
         {"step-1/percussive": Fader(-4.5, muted=True), "step-3/merged": Fader(solo=True)},
@@ -72,7 +72,8 @@ def test_saving_loses_nothing(path):
     opened = load_project(path)
     save_project(path, *opened)
     assert load_project(path) == opened
-    assert json.loads(path.read_bytes())["sources"] == json.loads(VERSION_1.read_bytes())["sources"]
+    sources = [source | {"sound_digest": ""} for source in json.loads(VERSION_1.read_bytes())["sources"]]
+    assert json.loads(path.read_bytes())["sources"] == sources
     assert "低音" in path.read_text(encoding="utf-8")
 
 
@@ -125,7 +126,7 @@ def test_a_network_path_is_taken_to_lie_beside_the_project(path, stored):
 @pytest.mark.parametrize(
     ("keys", "value", "cause"),
     [
-        (("version",), 2, "newer"),
+        (("version",), 3, "newer"),
         (("version",), True, "version must"),
         (("format",), "other", "not a Stem Workbench project"),
         (("stpes",), [], "unknown entry 'stpes'"),

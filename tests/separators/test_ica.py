@@ -83,14 +83,14 @@ def test_a_test_mix_of_stereo_references_gives_them_back():
         assert snr_db(audio, stems[f"source-{number}"].read(0, audio.shape[1])) > 50
 
 
-def test_stereo_inputs_share_one_matrix_and_the_residual_holds_the_rest():
+def test_stereo_inputs_share_one_matrix_and_a_stem_that_is_no_input_keeps_its_sound():
     music = demo()
     bands = Project.of(FilterSplit(cutoff_hz=150)).with_step(FilterSplit(cutoff_hz=2000), (Input("step-1/high"),))
     chain = bands.with_step(Ica(), (Input("step-1/low"), Input("step-2/low")))
     parts, stems = stems_of(bands, music), stems_of(chain, music)
     assert snr_db(parts["low"], stems["source-1"]) > 15
-    assert snr_db(parts["high"], stems["residual"]) > 10
-    np.testing.assert_allclose(stems["source-1"] + stems["source-2"] + stems["residual"], music, atol=1e-5)
+    np.testing.assert_allclose(stems["high"], parts["high"], atol=1e-6)
+    np.testing.assert_allclose(sum(stems.values()), music, atol=1e-5)
     assert_any_cut_gives_the_same_samples(chain, music)
 
 

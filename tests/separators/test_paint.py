@@ -92,8 +92,8 @@ def test_material_moves_both_ways_between_two_stems():
     kept_low, raised, lowered, kept_high = (tone(hertz, level=0.2) for hertz in (300, 1000, 4000, 9000))
     strokes = [AROUND_1K["brush"] | {"into": 2}, {"tool": "rectangle", "points": [[0, 3500], [1, 4500]], "into": 1}]
     stems = stems_of(between_two(Paint(strokes)), kept_low + raised + lowered + kept_high)
-    assert snr_db((kept_low + lowered)[MIDDLE], stems["first"][MIDDLE]) > 40
-    assert snr_db((kept_high + raised)[MIDDLE], stems["second"][MIDDLE]) > 40
+    assert snr_db((kept_low + lowered)[MIDDLE], stems["low"][MIDDLE]) > 40
+    assert snr_db((kept_high + raised)[MIDDLE], stems["high"][MIDDLE]) > 40
 
 
 @pytest.mark.parametrize("chain", [Paint(ALL_TOOLS), Paint(ALL_TOOLS, "hard"), between_two(Paint(ALL_TOOLS))])

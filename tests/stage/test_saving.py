@@ -52,8 +52,9 @@ def test_a_damaged_stage_is_refused_with_the_place_of_the_fault(tmp_path, stage,
 
 def test_other_edits_keep_the_stage(tmp_path):
     project = staged(tmp_path)
-    assert project.with_recipe(Project.of(Hpss(margin=2))).stage == project.stage
-    assert project.without("step-1").stage == replace(project.stage, places={"stage-1": Place(-120)})
+    without_the_stems = replace(project.stage, places={"stage-1": Place(-120)})
+    assert project.with_recipe(Project.of(Hpss(margin=2))).stage == without_the_stems
+    assert project.without("step-1").stage == without_the_stems
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)

@@ -14,6 +14,7 @@ from workbench.project.recipes import find_recipe
 from workbench.separators.registry import METHODS
 from workbench.session import chain
 from workbench.session.listening import Selection
+from workbench.ui.panels.recipe_choice import RecipeChoice
 from workbench.ui.panels.recipe_dialog import RecipeDialog
 
 
@@ -36,16 +37,48 @@ def audible(window):
     return {names[address]: gain for address, gain in window.workspace.listening.gains.items() if gain}
 
 
-def test_picking_a_method_gives_lanes_and_solos_the_first(window, settle):
+def test_picking_a_method_gives_lanes_and_offers_to_solo_one(window, settle):
     click_text(window.separate, "Harmonic / percussive")
     settle(window)
-    assert (lane_names(window), audible(window)) == (["harmonic", "percussive"], {"harmonic": 1})
-    assert not window.separate.same.isVisible()
-    press(window, "1")
-    settle(window)
-    assert audible(window) == {"harmonic": 1, "percussive": 1}
+    assert (lane_names(window), audible(window)) == (["harmonic", "percussive"], {"harmonic": 1, "percussive": 1})
+    assert window.separate.same.isVisible()
     click(window.separate.solo)
+    settle(window)
     assert audible(window) == {"harmonic": 1}
+    assert not window.separate.same.isVisible()
+
+
+@pytest.mark.parametrize(
+    ("answer", "methods"),
+    [
+        ("Add", ["paint", "hpss", "filter-split", "ica"]),
+        ("Replace", ["hpss", "filter-split", "ica"]),
+        ("Cancel", ["paint"]),
+    ],
+)
+def test_a_recipe_is_added_or_replaces_the_chain_by_choice(window, add, settle, answer, methods):
+    add("paint")
+    pick_text(window.separate.recipe, "HPSS, filters, ICA")
+    question = window.separate.findChild(RecipeChoice)
+    pick(question.stem, "step-1/rest")
+    click_text(question, answer)
+    settle(window)
+    steps = window.workspace.session.project.steps
+    assert [step.separator.name for step in steps] == methods
+    assert ("painted" in lane_names(window)) == ("paint" in methods)
+
+
+def test_a_step_that_sums_is_offered_no_input_that_it_has_already(window, add, settle):
+    add("hpss"), add("filter-split")
+    card = add("merge")
+    click(next(b for b in card.inputs.findChildren(QAbstractButton) if b.accessibleName() == "Remove input 2"))
+    settle(window)
+    picker = card.inputs.pickers[0][0]
+    offered = [picker.itemData(index) for index in range(picker.count())]
+    assert offered == ["step-1/percussive", "step-2/low"]
+    click(card.inputs.add)
+    settle(window)
+    assert (lane_names(window), card.inputs.add.isVisible()) == (["merged"], False)
 
 
 def test_a_drag_is_one_undo_step_and_a_double_click_resets(window, add, settle):

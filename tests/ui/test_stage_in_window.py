@@ -4,7 +4,7 @@ import numpy as np
 import soundfile
 
 import workbench
-from tests.ui.gestures import click_text, pick
+from tests.ui.gestures import click, click_text, pick
 from workbench.project.model import MIXTURE
 from workbench.separators.filter_split import FilterSplit
 
@@ -34,6 +34,8 @@ def test_the_binaural_export_equals_spatialize(window, qtbot, song, tmp_path):
 
 def test_a_solo_that_silences_the_others_is_pointed_out_on_the_stage_and_before_an_export(window, settle):
     window.separate.add_step(FilterSplit)
+    settle(window)
+    click(window.separate.solo)
     window.transport.binaural.click()
     window.export.present()
     settle(window)

@@ -52,7 +52,8 @@ class Cache:
         with self._lock:
             self.used_bytes += size - self._entries.pop(key, (None, 0))[1]
             self._entries[key] = (value, size)
-            while self.used_bytes > self.limit_bytes:
+            # The newest value stays even if it is over the limit by itself, since it is the one in use.
+            while self.used_bytes > self.limit_bytes and len(self._entries) > 1:
                 self.used_bytes -= self._entries.popitem(last=False)[1][1]
 
     def clear(self) -> None:

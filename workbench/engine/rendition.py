@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from workbench.engine.node import Node
 from workbench.engine.signals import Signal, Sum
 from workbench.errors import WorkbenchError
-from workbench.project.model import MIXTURE, Project, producer
+from workbench.project.graph import Graph
+from workbench.project.model import Project
+from workbench.project.steps import MIXTURE
 from workbench.separators.base import Layout, Refusal
 
 
@@ -34,6 +36,7 @@ class Rendition:
     playing: frozenset[str]
     """The ids of the steps, and the roles of the sources, behind the lanes."""
     adds_up: bool
+    graph: Graph
 
     @property
     def mixture(self) -> Signal:
@@ -45,14 +48,11 @@ class Rendition:
 
     def name(self, address: str) -> str:
         """Also for the outputs of steps that cannot run."""
-        return self.names.get(address) or self.project.names.get(address) or address.rpartition("/")[2]
+        return self.names.get(address) or self.project.name(address)
 
     def descends_from(self, address: str) -> frozenset[str]:
         """The ids of the sources whose sound reaches this address."""
-        step = next((step for step in self.project.steps if step.id == producer(address)), None)
-        if step is None:
-            return frozenset([address])
-        return frozenset().union(*(self.descends_from(entry.address) for entry in step.inputs))
+        return self.graph.lineage.roots(address)
 
     def problems(self) -> list[str]:
         """Why steps cannot run."""

@@ -1,4 +1,4 @@
-"""Version 1 of the format that projects, recipes and recovery files share: a `Project` as JSON values, and back."""
+"""The format that projects, recipes and recovery files share: a `Project` as JSON values, and back."""
 
 import re
 from collections.abc import Callable, Collection, Mapping
@@ -10,6 +10,7 @@ from workbench.errors import WorkbenchError
 from workbench.files.limits import MAX_HOURS
 from workbench.project.entries import Entries, checked, parameters
 from workbench.project.json_files import check_format
+from workbench.project.migration import from_version_1
 from workbench.project.model import (
     CHANNEL_PICKS,
     LOUDEST_GAIN_DB,
@@ -31,7 +32,7 @@ from workbench.separators.base import Separator
 from workbench.separators.registry import METHODS
 
 FORMAT = "stem-workbench"
-VERSION = 1
+VERSION = 2
 MOST_SOURCES = 128
 _MOST_INPUTS = 64
 _LAST_STREAM = 999
@@ -41,7 +42,7 @@ _STATE_KEYS = ("steps", "names", "faders", "branches", "stage", "pairings")
 _KEYS = ("format", "version", "title", "description", "sources", *_STATE_KEYS, "snapshots", "view")
 _SNAPSHOT_KEYS = ("id", "name", "binaural", *_STATE_KEYS)
 _SOURCE_KEYS = ("id", "role", "name", "path", "stream", "offset_s", "digest", "sound_digest")
-_STEP_KEYS = ("id", "method", "inputs", "bypassed", "parameters")
+_STEP_KEYS = ("id", "method", "inputs", "bypassed", "allows_overlap", "parameters")
 
 
 @dataclass(frozen=True)
@@ -81,6 +82,7 @@ def _state_json(project: Project, store: Callable[[Path], str]) -> dict[str, Any
                 "method": step.separator.name,
                 "inputs": [asdict(entry) for entry in step.inputs],
                 "bypassed": step.bypassed,
+                **({"allows_overlap": True} if step.allows_overlap else {}),
                 "parameters": step.separator.values(),
             }
             for step in project.steps
@@ -107,6 +109,8 @@ def from_json(value: Any, locate: Callable[[str], Path]) -> Document:
         state, binaural = _state(entries, sources, locate), entries.get("binaural", bool, False)
         snapshots[snapshot_id] = Snapshot(snapshot_id, name, state, binaural)
     project = replace(_state(top, sources, locate), sources=(*sources.values(),), snapshots=(*snapshots.values(),))
+    if value["version"] < VERSION:
+        project = from_version_1(project)
     return Document(project, top.get("view", dict, {}), top.get("title", str, ""), top.get("description", str, ""))
 
 
@@ -156,7 +160,8 @@ def _step(entries: Entries, sources: set[str], earlier: Collection[str]) -> Step
         inputs.append(Input(address, entry.choice("channel", CHANNEL_PICKS, "all")))
     if not inputs:
         raise entries.fault("inputs", "a list of at least one input")
-    return Step(step_id, _separator(entries), tuple(inputs), entries.get("bypassed", bool, False))
+    bypassed, allows_overlap = entries.get("bypassed", bool, False), entries.get("allows_overlap", bool, False)
+    return Step(step_id, _separator(entries), tuple(inputs), bypassed, allows_overlap)
 
 
 def _separator(entries: Entries) -> Separator:

@@ -1,74 +1,34 @@
-"""The immutable document: audio sources, a graph of steps, names and the mix.
+"""The immutable document: audio sources, a chain of steps, and what the user has said about each stem."""
 
-Every signal has an address that never changes: a source's id, or "step-id/output". Display names are only labels.
-"""
-
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import count
-from pathlib import Path
-from typing import Any, Literal
+from functools import cached_property
+from typing import Any
 
 from workbench.errors import WorkbenchError
-from workbench.project.stage import Stage
+from workbench.files.atomic import claim_name
+from workbench.project.graph import Graph
+from workbench.project.heirs import Heirs
+from workbench.project.stage import Place, Stage
+from workbench.project.steps import (  # noqa: F401
+    CHANNEL_PICKS,
+    MIXTURE,
+    STEM_ROLES,
+    Input,
+    Role,
+    Source,
+    Step,
+    output_name,
+    producer,
+    stem_address,
+    unused_id,
+)
 from workbench.separators.base import Separator
 
-MIXTURE = "mixture"
 MOST_STEPS = 64
 MOST_SNAPSHOTS = 24
-CHANNEL_PICKS = {"all": "All", "left": "Left", "right": "Right", "mono": "Mono"}
 QUIETEST_GAIN_DB = -48.0
 LOUDEST_GAIN_DB = 12.0
-
-Role = Literal["mixture", "microphone", "reference", "imported", "stage"]
-STEM_ROLES: tuple[Role, ...] = ("reference", "imported")
-
-
-def stem_address(step_id: str, output: str) -> str:
-    return f"{step_id}/{output}"
-
-
-def producer(address: str) -> str:
-    """The id of the step or source behind an address."""
-    return address.partition("/")[0]
-
-
-def unused_id(prefix: str, taken: Iterable[str]) -> str:
-    taken = set(taken)
-    return next(name for number in count(1) if (name := f"{prefix}-{number}") not in taken)
-
-
-@dataclass(frozen=True)
-class Source:
-    id: str
-    role: Role
-    name: str
-    path: Path
-    stream: int = 0
-    offset_s: float = 0.0
-    """How much later than in its file it sounds in the project."""
-    digest: str = ""
-    """The SHA-256 of the file."""
-    sound_digest: str = ""
-    """The SHA-256 of the decoded samples, which tags do not change."""
-
-
-@dataclass(frozen=True)
-class Input:
-    address: str = MIXTURE
-    channel: str = "all"
-
-
-@dataclass(frozen=True)
-class Step:
-    id: str
-    separator: Separator
-    inputs: tuple[Input, ...] = (Input(),)
-    bypassed: bool = False
-
-    def distinct(self, inputs: Iterable[Input]) -> tuple[Input, ...]:
-        """For when one signal stands in for several inputs: a method whose stems add up would count it twice."""
-        return tuple(dict.fromkeys(inputs) if self.separator.adds_up else inputs)
 
 
 @dataclass(frozen=True)
@@ -90,18 +50,21 @@ class Snapshot:
 
 @dataclass(frozen=True)
 class Project:
-    """A recipe is a project without sources. A step's inputs are sources or outputs of earlier steps."""
+    """A recipe is a project without sources. A step's inputs are sources or outputs of earlier steps.
+
+    Names, faders, places and pairings are stored by a stem's `identity`. The methods take any address of the stem.
+    """
 
     sources: tuple[Source, ...] = ()
     steps: tuple[Step, ...] = ()
     names: Mapping[str, str] = field(default_factory=dict)
-    """The users' own names for addresses."""
+    """The users' own names for stems."""
     faders: Mapping[str, Fader] = field(default_factory=dict)
     branches: tuple[str, ...] = ()
     """Step ids and stem roles, most recently selected first. Among alternatives, the first one listed plays."""
     stage: Stage = field(default_factory=Stage)
     pairings: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
-    """By address, the references whose sum the user says a stem should be. Other stems are paired automatically."""
+    """The references whose sum the user says a stem should be. Other stems are paired automatically."""
     snapshots: tuple[Snapshot, ...] = ()
 
     @classmethod
@@ -111,8 +74,35 @@ class Project:
     def step(self, step_id: str) -> Step:
         return next(step for step in self.steps if step.id == step_id)
 
+    @cached_property
+    def graph(self) -> Graph:
+        """The chain as far as it is known without the audio."""
+        return Graph(self.sources, self.steps)
+
+    def identity(self, address: str) -> str:
+        return self.graph.identity(address)
+
+    def name(self, address: str) -> str:
+        """The user's name for a stem, or else the source's or the method's."""
+        identity = self.identity(address)
+        sources = (source.name for source in self.sources if source.id == identity != MIXTURE)
+        return self.names.get(identity) or next(sources, "") or output_name(identity)
+
+    def unique_names(self, addresses: Iterable[str]) -> dict[str, str]:
+        """Names that differ, also as file names. Of stems that are called alike, the later ones get a number."""
+        taken: set[str] = set()
+        return {address: claim_name(self.name(address), taken) for address in addresses}
+
     def fader(self, address: str) -> Fader:
-        return self.faders.get(address, Fader())
+        return self.faders.get(self.identity(address), Fader())
+
+    def stage_of(self, addresses: Sequence[str]) -> Stage:
+        """The stage with only these sounds' places, under these addresses."""
+        places, identities = self.stage.places, {address: self.identity(address) for address in addresses}
+        return replace(self.stage, places={a: places[stem] for a, stem in identities.items() if stem in places})
+
+    def placing(self, places: Mapping[str, Place]) -> "Project":
+        return replace(self, stage=self.stage.placing({self.identity(a): place for a, place in places.items()}))
 
     def with_step(self, separator: Separator, inputs: tuple[Input, ...]) -> "Project":
         if len(self.steps) >= MOST_STEPS:
@@ -131,7 +121,8 @@ class Project:
     def changing_fader(self, address: str, **changes: Any) -> "Project":
         """Muting a stem ends its solo, and soloing it ends its mute: the last button pressed has its way."""
         opposite = {"solo": False} if changes.get("muted") else {"muted": False} if changes.get("solo") else {}
-        return self._with_faders({**self.faders, address: replace(self.fader(address), **(opposite | changes))})
+        fader = replace(self.fader(address), **(opposite | changes))
+        return self._with_faders({**self.faders, self.identity(address): fader})
 
     def _with_faders(self, faders: Mapping[str, Fader]) -> "Project":
         """Untouched faders are not stored, so that a change and its reversal give an equal project."""
@@ -144,54 +135,66 @@ class Project:
 
     def renaming(self, address: str, name: str) -> "Project":
         """An empty name restores the default."""
-        names = {**self.names, address: name.strip()}
+        names = {**self.names, self.identity(address): name.strip()}
         return replace(self, names={key: value for key, value in names.items() if value})
 
     def pairings_of(self, addresses: Iterable[str]) -> dict[str, tuple[str, ...]]:
         """The references that the user has chosen for those of these stems that are not paired automatically."""
-        return {address: self.pairings[address] for address in addresses if address in self.pairings}
+        identities = {address: self.identity(address) for address in addresses}
+        return {address: self.pairings[stem] for address, stem in identities.items() if stem in self.pairings}
 
     def pairing(self, address: str, references: tuple[str, ...] | None) -> "Project":
         """With a stem scored against the sum of these references. None has it paired automatically."""
-        others = {key: group for key, group in self.pairings.items() if key != address}
-        return replace(self, pairings=others if references is None else {**others, address: references})
+        identity = self.identity(address)
+        others = {stem: group for stem, group in self.pairings.items() if stem != identity}
+        return replace(self, pairings=others if references is None else {**others, identity: references})
 
     def selecting(self, branch: str) -> "Project":
         return replace(self, branches=(branch, *(other for other in self.branches if other != branch)))
 
+    def keeping(self, wanted: Callable[[str], bool]) -> "Project":
+        """With the names, faders, places and pairings of only those addresses."""
+        return replace(
+            self,
+            names={address: name for address, name in self.names.items() if wanted(address)},
+            faders={address: fader for address, fader in self.faders.items() if wanted(address)},
+            stage=self.stage.keeping(wanted),
+            pairings={address: group for address, group in self.pairings.items() if wanted(address)},
+        )
+
     def without(self, removed_id: str) -> "Project":
-        """Without a step or source. Steps that it fed take the removed step's first input, or else the mixture."""
-        is_source = any(source.id == removed_id for source in self.sources)
-        heir = next((step.inputs[0] for step in self.steps if step.id == removed_id), Input())
-
-        def rewired(step: Step) -> Step:
-            inputs = [heir if producer(entry.address) == removed_id else entry for entry in step.inputs]
-            return step if tuple(inputs) == step.inputs else replace(step, inputs=step.distinct(inputs))
-
-        return Project(
-            tuple(source for source in self.sources if source.id != removed_id),
-            tuple(rewired(step) for step in self.steps if step.id != removed_id),
-            {address: name for address, name in self.names.items() if producer(address) != removed_id},
-            {address: fader for address, fader in self.faders.items() if producer(address) != removed_id},
-            tuple(branch for branch in self.branches if branch != removed_id),
-            self.stage.keeping(lambda address: producer(address) != removed_id),
-            {
+        """Without a step or source. The steps that it fed take what they would if it were bypassed, or the mixture."""
+        heirs, snapshots = Heirs(), self.snapshots
+        if any(step.id == removed_id for step in self.steps):
+            heirs.skip(self.step(removed_id))
+        else:
+            heirs.forget_source(removed_id)
+            snapshots = tuple(replace(snapshot, state=snapshot.state.without(removed_id)) for snapshot in snapshots)
+        rest = self.keeping(lambda address: producer(address) != removed_id)
+        return replace(
+            rest,
+            sources=tuple(source for source in self.sources if source.id != removed_id),
+            steps=heirs.rewire_all(step for step in self.steps if step.id != removed_id),
+            branches=tuple(branch for branch in self.branches if branch != removed_id),
+            pairings={
                 address: tuple(reference for reference in references if reference != removed_id)
-                for address, references in self.pairings.items()
-                if producer(address) != removed_id and references != (removed_id,)
+                for address, references in rest.pairings.items()
+                if references != (removed_id,)
             },
-            tuple(replace(s, state=s.state.without(removed_id)) if is_source else s for s in self.snapshots),
+            snapshots=snapshots,
         )
 
     def with_recipe(self, recipe: "Project") -> "Project":
-        """These sources under another chain."""
-        own = {source.id for source in self.sources}
-        names = {address: name for address, name in self.names.items() if address in own}
-        added = {source.id for source in self.sources if source.role == "stage"}
-        faders = {**recipe.faders, **{address: fader for address, fader in self.faders.items() if address in added}}
-        branches = tuple(branch for branch in recipe.branches if branch not in STEM_ROLES)
-        chain = Project(self.sources, recipe.steps, {**recipe.names, **names}, faders, branches, self.stage)
-        return replace(chain, snapshots=self.snapshots)
+        """These sources under another chain. What was said about the sources themselves stays."""
+        own = {MIXTURE, *(source.id for source in self.sources)}
+        kept = self.keeping(own.__contains__)
+        return replace(
+            kept,
+            steps=recipe.steps,
+            names={**recipe.names, **kept.names},
+            faders={**recipe.faders, **kept.faders},
+            branches=tuple(branch for branch in recipe.branches if branch not in STEM_ROLES),
+        )
 
     def gains(self, lanes: Iterable[str]) -> dict[str, float]:
         """The linear gain of each lane in the audible mix. Solo wins over mute."""

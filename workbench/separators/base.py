@@ -115,6 +115,8 @@ class Separator(Parameters, ABC):
     adds_up: ClassVar[bool] = True
     uses_origin: ClassVar[bool] = False
     """Given several inputs, the stems add up to their nearest common upstream signal, not to their sum."""
+    repairs: ClassVar[bool] = False
+    """Given several inputs, its n-th stem is its n-th input, mended. It keeps that stem's name, fader and place."""
 
     @abstractmethod
     def stems(self, layout: Layout) -> tuple[str, ...]: ...
@@ -125,6 +127,10 @@ class Separator(Parameters, ABC):
 
     def adapted(self, layout: Layout) -> Self:
         """These settings, resized where their shape depends on the inputs. The window applies it after rewiring."""
+        return self
+
+    def keeping_inputs(self, kept: Sequence[int]) -> Self:
+        """These settings for a step that is left with only the inputs at these positions."""
         return self
 
     def check(self, layout: Layout) -> None:
@@ -168,6 +174,11 @@ class Separator(Parameters, ABC):
     def trace(self, block: Block) -> Trace | None:
         """A curve for the time from `block.start` to `block.stop`, which may be any span. It gets no analysis."""
         return None
+
+    @classmethod
+    def sums_inputs(cls) -> bool:
+        """Whether its stems add up to the sum of its inputs, so that inputs which overlap would count twice."""
+        return cls.adds_up and not cls.uses_origin
 
     @classmethod
     def provides(cls, function: str) -> bool:

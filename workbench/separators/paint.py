@@ -25,6 +25,7 @@ class Paint(Separator):
     title = "Paint"
     summary = "Takes what you paint on the spectrogram into a new stem, or moves it between two stems."
     input_counts = range(1, 3)
+    repairs = True
 
     strokes: Annotated[
         tuple[Stroke, ...],

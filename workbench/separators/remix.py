@@ -1,5 +1,6 @@
 """Mixes signals on purpose, through a matrix: to make test mixtures, or to unmix by hand."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Annotated, Self
 
@@ -51,6 +52,12 @@ class Remix(Separator):
         kept = old[: len(new), :columns]
         new[: len(kept), : kept.shape[1]] = kept
         return replace(self, matrix=as_rows(new))
+
+    def keeping_inputs(self, kept: Sequence[int]) -> Self:
+        """The others' columns go. With one input the columns would stand for its channels, so the matrix is reset."""
+        if len(kept) < 2 or not self.matrix or kept[-1] >= len(self.matrix[0]):
+            return replace(self, matrix=())
+        return replace(self, matrix=as_rows(np.array(self.matrix)[:, kept]))
 
     def check(self, layout: Layout) -> None:
         needed, kind = mixture_count(layout), "input" if layout.inputs > 1 else "channel"

@@ -17,7 +17,6 @@ from workbench.project.recovery import Abandoned, Recovery, find_abandoned
 from workbench.project.source_paths import with_moved_files
 from workbench.project.stem_files import demo_sources, microphone_sources, sources_for_opening
 from workbench.project.storage import is_project_file, load_project
-from workbench.session.chain import apply_recipe
 from workbench.session.events import Event
 from workbench.session.inputs import Inputs
 from workbench.session.saving import Saving
@@ -118,9 +117,6 @@ class Documents:
     def list_recipes(self) -> None:
         self._recipes.refresh()
 
-    def use_recipe(self, name: str) -> None:
-        self.opening.add(Job(lambda _: find_recipe(name), partial(self._apply_recipe, self._session.library)))
-
     def save_recipe(self, title: str, description: str, done: Action, taken: Action | None) -> None:
         self._recipes.save(title, description, done, taken)
 
@@ -187,11 +183,6 @@ class Documents:
             text = f"“{recipe.title}” is a recipe, and holds no audio. Open a song first, and then use the recipe."
             retry = ("Use the recipe", partial(self._offer_recipe, recipe))
             self._session.noticed.emit(Notice(text, actions=(retry,), lasting=True))
-
-    def _apply_recipe(self, library: Library, recipe: Recipe) -> None:
-        """`library` tells which project it was meant for."""
-        if library is self._session.library:
-            apply_recipe(self._session, recipe.chain)
 
     def _open(self, read: Read, ask: bool) -> None:
         request = _Request(read, ask, self._session.work, self._session.file_version)

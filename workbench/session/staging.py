@@ -13,7 +13,7 @@ from workbench.output.stage.ears import Ears, ears_wanted, prepare_ears, set_nam
 from workbench.output.stage.scene import Scene, orbiting_deg
 from workbench.output.stage.signals import on_stage
 from workbench.project.model import stem_address
-from workbench.project.stage import UNITY_DISTANCE_M, Listener, Stage, layout_azimuths, wrapped_deg
+from workbench.project.stage import UNITY_DISTANCE_M, Listener, Place, Stage, layout_azimuths, wrapped_deg
 from workbench.session.events import Event
 from workbench.session.session import Notice, Session
 
@@ -45,7 +45,11 @@ class Staging:
 
     @property
     def scene(self) -> Scene:
-        return Scene.of(self.stage, self.addresses)
+        return Scene.of(self._session.project.stage_of(self.addresses), self.addresses)
+
+    def chosen_place(self, address: str) -> Place | None:
+        """Where the user has put this sound. It is quicker to ask than the whole `scene`."""
+        return self.stage.places.get(self._session.project.identity(address))
 
     @property
     def gains(self) -> dict[str, float]:
@@ -82,8 +86,9 @@ class Staging:
             return {stem_address(step, stem): angle for step, find in steps.items() for stem, angle in find().items()}
 
         def place(azimuths: dict[str, float]) -> None:
-            if found := [address for address in self.addresses if math.isfinite(azimuths.get(address, math.nan))]:
-                self._arrange({address: round(wrapped_deg(azimuths[address]), 1) for address in found})
+            angles = {a: azimuths.get(self._session.project.identity(a), math.nan) for a in self.addresses}
+            if found := {a: round(wrapped_deg(angle), 1) for a, angle in angles.items() if math.isfinite(angle)}:
+                self._arrange(found)
             else:
                 self._session.noticed.emit(Notice("No direction was found for any of the stems on the stage."))
 
@@ -138,9 +143,8 @@ class Staging:
     def _placed(self, changes: Mapping[str, Mapping[str, Any]]) -> Stage:
         """Those without a place get the one that they have by default, so that none shifts when another is added."""
         places = self.scene.places
-        return self.stage.placing(
-            {a: place.changed(changes[a]) if a in changes else place for a, place in places.items()}
-        )
+        moved = {address: place.changed(changes.get(address, {})) for address, place in places.items()}
+        return self._session.project.placing(moved).stage
 
     def _edit(self, stage: Stage, gesture: Hashable = None) -> None:
         self._session.edit(replace(self._session.project, stage=stage), gesture)

@@ -1,6 +1,6 @@
 """The dark and light looks, and the colours of stems."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from importlib.resources import files
 from pathlib import Path
@@ -113,18 +113,20 @@ class StemColours:
 
     def __init__(self) -> None:
         self._colours: dict[str, str] = {}
-        self._lanes: Sequence[str] = ()
+        self._stems: Sequence[str] = ()
+        self._identity: Callable[[str], str] = lambda address: address
 
-    def follow(self, lanes: Sequence[str]) -> None:
-        taken = {address: self._colours[address] for address in lanes if address in self._lanes}
-        for address in lanes:
-            if address not in taken:
-                choices = (self._colours.get(address), *_STEM_COLOURS)
+    def follow(self, lanes: Sequence[str], identity: Callable[[str], str]) -> None:
+        stems = [identity(address) for address in lanes]
+        taken = {stem: self._colours[stem] for stem in stems if stem in self._stems}
+        for stem in stems:
+            if stem not in taken:
+                choices = (self._colours.get(stem), *_STEM_COLOURS)
                 used = list(taken.values())
-                taken[address] = min(filter(None, choices), key=used.count)
+                taken[stem] = min(filter(None, choices), key=used.count)
         self._colours |= taken
-        self._lanes = lanes
+        self._stems, self._identity = stems, identity
 
     def of(self, address: str, otherwise: str = _STEM_COLOURS[-1]) -> str:
         """By default, signals that have never had a lane are grey."""
-        return self._colours.get(address, otherwise)
+        return self._colours.get(self._identity(address), otherwise)

@@ -175,7 +175,7 @@ class Workspace(QObject):
     def _follow_rendition(self) -> None:
         rendition = self.session.rendition
         assert rendition
-        self.colours.follow((*rendition.lanes, *self.listening.staging.added))
+        self.colours.follow((*rendition.lanes, *self.listening.staging.added), rendition.graph.identity)
         if not self.overview or self.overview.signal.key != rendition.mixture.key:
             self.overview, self._scanned = Overview(rendition.mixture), 0
             self._scanning.want([Job(self.overview.scan, lambda _: self._tick())])

@@ -90,4 +90,5 @@ def stage_mix(rendition: Rendition) -> BinauralMix:
         raise WorkbenchError("Everything on the stage is muted, so the mix would be silent.")
     feeds = [Feed(rendition.signals[address]) for address in addresses]
     ears = prepare_ears(project.stage, rendition.mixture.rate)
-    return BinauralMix(feeds, list(project.gains(addresses).values()), Scene.of(project.stage, addresses), ears)
+    scene = Scene.of(project.stage_of(addresses), addresses)
+    return BinauralMix(feeds, list(project.gains(addresses).values()), scene, ears)

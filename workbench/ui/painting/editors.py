@@ -46,11 +46,7 @@ class StrokesEditor(QWidget):
         if self._session.project.branches[:1] != (step.id,):
             self.guide.setText("Click here to see its strokes and paint more.")
         elif len(names) > 1:
-            first, second = (rendition.name(stem_address(step.id, stem)) for stem in ("first", "second"))
-            self.guide.setText(
-                f"“{first}” starts as {names[0]} and “{second}” as {names[1]}. Paint on either lane to move sound to "
-                "the other."
-            )
+            self.guide.setText(f"Paint on “{names[0]}” or “{names[1]}” to move that sound to the other.")
         else:
             self.guide.setText("Paint on any lane, with the tools above the lanes. What you paint becomes a new stem.")
 

@@ -10,6 +10,7 @@ from workbench.project.recipes import Recipe
 from workbench.separators.base import Separator
 from workbench.separators.registry import METHODS
 from workbench.session import chain
+from workbench.ui.panels.recipe_choice import RecipeChoice
 from workbench.ui.panels.recipe_dialog import RecipeDialog
 from workbench.ui.panels.step_card import StepCard
 from workbench.ui.widgets.basics import (
@@ -34,9 +35,8 @@ class SeparatePanel(QWidget):
         self._workspace, self._session = workspace, workspace.session
         self.cards: dict[str, StepCard] = {}
         self._recipes: dict[str, Recipe] = {}
-        self.recipe = Picker(
-            "Recipe", {}, self._use_recipe, "A ready chain. It replaces the present one; Undo brings that back."
-        )
+        help = "A ready chain. If there are steps already, you choose whether it is added or replaces them."
+        self.recipe = Picker("Recipe", {}, lambda key: self.use_recipe(self._recipes[key]), help)
         self.recipe.setPlaceholderText("Choose a recipe…")
         self._save = Button(
             "Save…", lambda: RecipeDialog(workspace, self).show(), "Keep this chain as a recipe.", "", "Save recipe"
@@ -56,7 +56,7 @@ class SeparatePanel(QWidget):
         self.add.setMenu(menu)
 
         self.solo = Button("Solo", self._solo_first, "Hear one stem alone.", "small", "Solo a stem")
-        self.same = Hint("Together the stems sound like the mixture, whatever you set.", self.solo)
+        self.same = Hint("Played together, this step's stems sound like its input.", self.solo)
 
         self._list, content = column(spacing=8), panel()
         content.setLayout(
@@ -70,11 +70,12 @@ class SeparatePanel(QWidget):
         # At once: until the new project has rendered, nothing can be added to it.
         self._session.opened.connect(lambda _: self.setEnabled(False))
         workspace.documents.recipes_listed.connect(self._list_recipes)
+        workspace.documents.recipe_opened.connect(self.use_recipe)
         workspace.documents.list_recipes()
 
     def add_step(self, method: type[Separator]) -> None:
         try:
-            chain.add_step(self._session, method(), chain.suggested_inputs(self._session, method))
+            chain.add_step(self._session, method())
         except WorkbenchError as problem:
             self._session.fail(problem)
         self._workspace.hear_lanes()
@@ -86,17 +87,35 @@ class SeparatePanel(QWidget):
             self.recipe.setItemData(index, tip(recipe.description), Qt.ItemDataRole.ToolTipRole)
         self._refresh()
 
-    def _use_recipe(self, key: str) -> None:
-        chain.apply_recipe(self._session, self._recipes[key].chain)
+    def use_recipe(self, recipe: Recipe) -> None:
+        if self._session.project.steps and self._session.rendition:
+            question = RecipeChoice(self._workspace, recipe, self)
+            # After Cancel, the list must again name the chain that is there.
+            question.finished.connect(self._refresh)
+            self._session.edited.connect(self._workspace.while_alive(question, question.close))
+            question.present()
+        else:
+            chain.apply_recipe(self._session, recipe.chain)
+            self._workspace.hear_lanes()
+
+    def _replace_step(self, step_id: str, recipe_name: str) -> None:
+        recipe = next(recipe for recipe in self._recipes.values() if recipe.name == recipe_name)
+        chain.replace_step(self._session, step_id, recipe.chain)
         self._workspace.hear_lanes()
 
-    def _solo_first(self) -> None:
-        """A stem of the selected step, if it has a lane."""
-        project, rendition = self._session.project, self._session.rendition
+    def _selected_lanes(self) -> list[str]:
+        """The lanes that hold the selected step's sound, if it only shares its input out among them."""
+        rendition = self._session.rendition
         assert rendition
-        state = rendition.steps.get(project.branches[0]) if project.branches else None
-        own = [address for address in (state.stems if state else ()) if address in rendition.lanes]
-        self._session.edit(project.soloing((own or rendition.lanes)[0]))
+        graph, preference = rendition.graph, (*self._session.project.branches, *reversed(rendition.graph.wirings))
+        playing = [step_id for step_id in preference if step_id in rendition.playing and step_id in rendition.steps]
+        if not playing or not graph.wirings[playing[0]].step.separator.adds_up:
+            return []
+        return [lane for lane in rendition.lanes if graph.lineage.descends(lane, playing[0])]
+
+    def _solo_first(self) -> None:
+        if lanes := self._selected_lanes():
+            self._session.edit(self._session.project.soloing(lanes[0]))
 
     def _drop_stale_cards(self) -> None:
         """At once, and not with the next refresh: a card whose step is gone must take no more input."""
@@ -111,7 +130,7 @@ class SeparatePanel(QWidget):
         if not rendition:
             return
         new = [step for step in project.steps if step.id not in self.cards]
-        self.cards |= {step.id: StepCard(self._workspace, step) for step in new}
+        self.cards |= {step.id: StepCard(self._workspace, step, self._replace_step) for step in new}
         for index, step in enumerate(project.steps):
             if self._list.indexOf(self.cards[step.id]) != index:
                 self._list.insertWidget(index, self.cards[step.id])
@@ -134,7 +153,6 @@ class SeparatePanel(QWidget):
         self._starters.setVisible(not project.steps)
         self.add.setVisible(bool(project.steps))
         self._save.setEnabled(bool(project.steps))
-        gains = self._workspace.listening.gains
-        plain = tuple(gains) == rendition.lanes and set(gains.values()) == {1.0}
-        plain &= not self._workspace.listening.binaural
-        self.same.setVisible(plain and rendition.adds_up and any(state.node for state in rendition.steps.values()))
+        listening, lanes = self._workspace.listening, self._selected_lanes()
+        gains = {listening.gains.get(lane, 0.0) for lane in lanes}
+        self.same.setVisible(len(lanes) > 1 and len(gains) == 1 and gains != {0.0} and not listening.binaural)

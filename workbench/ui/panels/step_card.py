@@ -1,6 +1,6 @@
 """One step of the chain: its method, inputs, generated form, plots and problems."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from functools import partial
 from typing import Any
 
@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QGridLayout, QWidget
 
-from workbench.engine.rendition import StepState
+from workbench.engine.rendition import Rendition, StepState
 from workbench.engine.weights import MissingWeights
 from workbench.project.model import MIXTURE, Step
 from workbench.separators.base import Refusal, Report, Separator
@@ -43,7 +43,8 @@ _TRANSFORM_FIELDS = ("window", "window_length", "hop")
 
 
 class StepCard(QWidget):
-    def __init__(self, workspace: Workspace, step: Step) -> None:
+    def __init__(self, workspace: Workspace, step: Step, replace_by_recipe: Callable[[str, str], None]) -> None:
+        """`replace_by_recipe` takes a step's id and a recipe's name."""
         super().__init__()
         self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
         self._workspace, self._session, self.step_id = workspace, workspace.session, step.id
@@ -77,7 +78,10 @@ class StepCard(QWidget):
         self._auditions.setSpacing(3)
         self.auditions: dict[str, Button] = {}
         self.problem, self._problem_box = label("", wrap=True), panel("problem")
-        self.remedy = Button("Use the filter-and-remix recipe", self._use_remedy, "", "small")
+        help = "Replace this step with a recipe that first makes two different mixtures."
+        self.remedy = Button(
+            "Use the filter-and-remix recipe", lambda: replace_by_recipe(step.id, self._remedy), help, "small"
+        )
         self.weights = WeightsOffer(workspace, method) if issubclass(method, Pretrained) else QWidget()
         self._problem_box.setLayout(column(self.problem, self.remedy, self.weights, margin=7))
         self._problem_box.hide()
@@ -109,10 +113,7 @@ class StepCard(QWidget):
         self._remedy = state.problem.recipe if isinstance(state.problem, Refusal) else ""
         self.remedy.setVisible(bool(self._remedy))
         self._problem_box.setVisible(state.problem is not None)
-        tried = step.id in rendition.steps and not rendition.project.step(step.id).bypassed
-        resting = tried and not state.node and not state.problem
-        alternative = "Another branch is playing. Click here to switch to this one."
-        show_text(self._state, "Bypassed: its input passes through." if step.bypassed else alternative * resting)
+        show_text(self._state, _state_text(rendition, step))
         self._show_auditions(state)
         self._show_report(session.reports.get(step.id) or Report())
 
@@ -164,10 +165,10 @@ class StepCard(QWidget):
             self._workspace.hear_lanes()
 
     def _enable(self, on: bool) -> None:
-        self._session.edit(self._session.project.changing_step(self.step_id, bypassed=not on))
+        chain.bypass(self._session, self.step_id, not on)
 
     def _remove(self) -> None:
-        self._session.edit(self._session.project.without(self.step_id))
+        chain.remove_step(self._session, self.step_id)
 
     def _use_view_settings(self) -> None:
         view = self._workspace.viewport.view
@@ -181,5 +182,19 @@ class StepCard(QWidget):
         offered: Separator = self._report.offers[index][1]
         chain.add_step(self._session, offered, self._step.inputs)
 
-    def _use_remedy(self) -> None:
-        self._workspace.documents.use_recipe(self._remedy)
+
+def _state_text(rendition: Rendition, step: Step) -> str:
+    """Why the step does not play, or not with all its inputs."""
+    if step.bypassed:
+        return "Bypassed: its input passes through."
+    wiring = rendition.graph.wirings.get(step.id)
+    if not wiring or wiring.step.bypassed or rendition.steps[step.id].problem:
+        return ""
+    if wiring.idle:
+        return "Its two inputs now hold the same sound, so there is nothing to move between them."
+    if step.id not in rendition.playing:
+        return "Another branch is playing. Click here to switch to this one."
+    if step.allows_overlap:
+        return "Its inputs hold some of the same sound, which counts twice."
+    names = " and ".join(f"“{rendition.name(entry.address)}”" for entry in wiring.left_out)
+    return f"Left out, since its sound would count twice: {names}." if names else ""

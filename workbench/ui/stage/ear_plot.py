@@ -61,7 +61,7 @@ class EarPlot(QWidget):
         cast.workspace.ticked.connect(self._follow_orbit)
 
     def _follow_orbit(self) -> None:
-        place = self._cast.staging.stage.places.get(self._cast.selected)
+        place = self._cast.staging.chosen_place(self._cast.selected)
         if place and place.orbit_deg_s and not self.visibleRegion().isEmpty():
             self._follow()
 

@@ -80,7 +80,7 @@ class MemberForm(QWidget):
         return round(self._cast.azimuth_now(place)) if place.orbit_deg_s else place.azimuth_deg
 
     def _follow_orbit(self) -> None:
-        place, control = self._cast.staging.stage.places.get(self._cast.selected), self.controls["azimuth_deg"]
+        place, control = self._cast.staging.chosen_place(self._cast.selected), self.controls["azimuth_deg"]
         if place and place.orbit_deg_s and self.isVisible() and not control.field.hasFocus():
             control.show_value(self._azimuth(place))
 

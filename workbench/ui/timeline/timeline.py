@@ -11,7 +11,7 @@ from workbench.project.model import MIXTURE
 from workbench.ui.painting.bar import PaintBar
 from workbench.ui.painting.layer import PaintLayer
 from workbench.ui.painting.toolbox import Toolbox
-from workbench.ui.scores.over_time import ScoreStrip
+from workbench.ui.scores.over_time import ScoreStrip, score_caption
 from workbench.ui.timeline import header
 from workbench.ui.timeline.header import Header, MixtureHeader, StemHeader
 from workbench.ui.timeline.lane import DIM_AFTER_S, LaneStrip
@@ -69,7 +69,7 @@ class Timeline(QWidget):
         self._area = area = scrolling(lanes)
         self._above = column(_line(self._title, self.waveforms), _line(QWidget(), self.rulers), spacing=0)
         self.scores, self._score_row = [ScoreStrip(workspace) for _ in self.panes], QWidget()
-        caption = label("SI-SDR, dB", "muted", wrap=True)
+        caption = score_caption(workspace)
         caption.setContentsMargins(9, 0, 0, 0)
         self._score_row.setLayout(_line(caption, self.scores))
         self._score_row.hide()

@@ -1,0 +1,40 @@
+"""A project that version 1 saved, with what has changed its meaning since: a Paint step on two stems, and overlap."""
+
+from pathlib import Path
+
+import numpy as np
+
+import workbench
+from tests.support import RATE, demo, stems_of
+from workbench.project.snapshots import returning_to
+from workbench.project.storage import load_project, save_project
+
+# Users have files like this one, so it must never be edited to suit the code.
+PAINTED = Path(__file__).with_name("version-1-painted.stemproject")
+
+
+def test_the_lanes_of_a_paint_step_keep_their_names_faders_and_places():
+    project, _ = load_project(PAINTED)
+    state = returning_to(project, project.snapshots[0])
+    lanes = state.graph.lanes(state.graph.playing(state.branches))
+    places = state.stage_of(lanes).places_of(lanes)
+    heard = {state.name(lane): (state.fader(lane), places[lane].azimuth_deg) for lane in lanes}
+    assert {name: (fader.gain_db, fader.muted, azimuth) for name, (fader, azimuth) in heard.items()} == {
+        "bass": (0, False, 0),
+        "mended": (-6, False, -100),
+        "high": (0, False, 50),
+    }
+
+
+def test_inputs_that_overlap_still_count_twice():
+    music = demo(seconds=0.5)
+    above_bass = workbench.separate(music, RATE, "filter-split", cutoff_hz=300)["high"]
+    treble = workbench.separate(above_bass, RATE, "filter-split", cutoff_hz=3000)["high"]
+    merged = stems_of(load_project(PAINTED)[0], music)["merged"]
+    np.testing.assert_allclose(merged[:, :15_000], (music + treble)[:, :15_000], atol=1e-5)
+
+
+def test_a_migrated_project_is_saved_as_it_is_and_not_migrated_again(tmp_path):
+    project, view = load_project(PAINTED)
+    save_project(tmp_path / "song.stemproject", project, view)
+    assert load_project(tmp_path / "song.stemproject") == (project, view)

@@ -1,0 +1,187 @@
+"""Edits of the chain. Each leaves the stems that it does not touch with their name, fader and place."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import asdict, replace
+
+from workbench.errors import WorkbenchError
+from workbench.files.atomic import claim_name
+from workbench.project.graph import Graph
+from workbench.project.heirs import Heirs, stems_of, successors
+from workbench.project.model import Fader, Project
+from workbench.project.steps import MIXTURE, Input, Step, output_name, producer, stem_address
+from workbench.separators.base import Layout, Separator
+
+_OVERLAP = (
+    "These inputs hold some of the same sound, which would count twice. To mix them on purpose, use a Remix step."
+)
+
+
+class ChainEditor:
+    """Each edit returns the edited project."""
+
+    def __init__(self, project: Project, layouts: Mapping[str, Layout], broken: Collection[str] = ()) -> None:
+        """`layouts` describes the sources' audio, by id. `broken` holds the steps that are known not to run."""
+        self._project, self._layouts, self._broken = project, layouts, broken
+        self._graph = self._graph_of(project)
+
+    def suggested_inputs(self, method: type[Separator]) -> tuple[Input, ...]:
+        """The soloed lanes. Without any, all lanes for a method that combines stems, and else the `default_input`."""
+        lanes = self._lanes(self._project)
+        soloed = [lane for lane in lanes if self._project.fader(lane).solo]
+        # Unmixing true stems, or another tool's, is not what a click on a method asks for.
+        combined = [lane for lane in lanes if self._is_made_by_a_step(lane) or not method.uses_origin]
+        chosen = combined if method.combines and len(soloed) < 2 and len(combined) > 1 else soloed
+        inputs = [Input(address) for address in chosen[: method.input_counts[-1]] or [self.default_input()]]
+        return self._graph.lineage.without_overlap(inputs)
+
+    def default_input(self) -> str:
+        """The first soloed lane, or else the first lane of the step that was selected last, or else the mixture."""
+        lanes = self._lanes(self._project)
+        soloed = [lane for lane in lanes if self._project.fader(lane).solo]
+        made = [lane for lane in lanes if self._is_made_by_a_step(lane)]
+        selected = [lane for branch in self._project.branches for lane in made if producer(lane) == branch]
+        return [*soloed, *selected, *made, MIXTURE][0]
+
+    def can_rewire(self, step_id: str, inputs: tuple[Input, ...]) -> bool:
+        """Whether these inputs would leave no more of them unused than the step's present ones do."""
+        step = self._project.step(step_id)
+        return self._graph.unused_inputs(replace(step, inputs=inputs)) <= self._graph.unused_inputs(step)
+
+    def add_step(self, separator: Separator, inputs: tuple[Input, ...]) -> Project:
+        step = Step("", separator, inputs)
+        if self._graph.unused_inputs(step):
+            raise WorkbenchError(_OVERLAP)
+        project = self._project.with_step(separator.adapted(self._graph.layout_of(step)), inputs)
+        return self._settled(self._inheriting_faders(project, [entry.address for entry in inputs]))
+
+    def add_recipe(self, recipe: Project, address: str) -> Project:
+        """Run a recipe on a stem, or on the mixture as an alternative to the steps that take it now."""
+        project, step_ids = self._project, dict[str, str]()
+
+        def moved(old: str) -> str:
+            return address if old == MIXTURE else stem_address(step_ids[producer(old)], output_name(old))
+
+        for step in recipe.steps:
+            inputs = tuple(replace(entry, address=moved(entry.address)) for entry in step.inputs)
+            project = project.with_step(step.separator, inputs)
+            step_ids[step.id] = project.steps[-1].id
+            project = project.changing_step(
+                step_ids[step.id], bypassed=step.bypassed, allows_overlap=step.allows_overlap
+            )
+        for branch in reversed(recipe.branches):
+            project = project.selecting(step_ids[branch])
+        project = self._inheriting_faders(project, [address])
+        names = {moved(stem): name for stem, name in recipe.names.items()}
+        faders = {moved(stem): fader for stem, fader in recipe.faders.items()}
+        return self._settled(replace(project, names={**project.names, **names}, faders={**project.faders, **faders}))
+
+    def remove_step(self, step_id: str) -> Project:
+        return self._settled(self._project.without(step_id), step_id)
+
+    def bypass(self, step_id: str, bypassed: bool) -> Project:
+        return self._settled(self._project.changing_step(step_id, bypassed=bypassed), step_id)
+
+    def tune(self, step_id: str, separator: Separator) -> Project:
+        """The steps that it feeds are left alone, so that turning a setting back restores everything."""
+        return self._settled(self._project.changing_step(step_id, separator=separator), step_id)
+
+    def change_method(self, step_id: str, method: type[Separator]) -> Project:
+        step = self._project.step(step_id)
+        return self._replacing(replace(step, separator=method(), inputs=step.inputs[: method.input_counts[-1]]))
+
+    def rewire(self, step_id: str, inputs: tuple[Input, ...]) -> Project:
+        if not self.can_rewire(step_id, inputs):
+            raise WorkbenchError(_OVERLAP)
+        return self._replacing(replace(self._project.step(step_id), inputs=inputs))
+
+    def _replacing(self, step: Step) -> Project:
+        """Put a step in place of the one with its id. Its stems succeed the old ones, in later steps and in the mix."""
+        if not self._graph.lineage.any_overlap(step.inputs):
+            step = replace(step, allows_overlap=False)
+        layout, old_step = self._graph.layout_of(step), self._project.step(step.id)
+        step = replace(step, separator=step.separator.adapted(layout))
+        old_stems, new_stems = stems_of(old_step, self._graph.layout_of(old_step)), stems_of(step, layout)
+        heirs = Heirs()
+        heirs.replace_stems(old_stems, new_stems)
+        steps = heirs.rewire_all(step if other.id == step.id else other for other in self._project.steps)
+        project = replace(self._project, steps=steps).selecting(step.id)
+        return self._settled(self._succeeding(project, old_stems, new_stems), step.id)
+
+    def _succeeding(self, project: Project, old_stems: Sequence[str], new_stems: Sequence[str]) -> Project:
+        """Hand faders and places on. A name or a pairing is not, since it would no longer say what the stem holds."""
+        before, gone = self._project, set(old_stems) - set(new_stems)
+        project = project.keeping(lambda address: address not in gone)
+        predecessors = {new: old for old, new in successors(old_stems, new_stems).items()}
+        places = before.stage_of(old_stems).places
+        for stem in new_stems:
+            if stem in old_stems or project.identity(stem) != stem:
+                continue
+            sources = [predecessors[stem]] if stem in predecessors else old_stems
+            project = project.changing_fader(stem, **_shared_settings([before.fader(old) for old in sources]))
+            if predecessors.get(stem) in places:
+                project = project.placing({stem: places[predecessors[stem]]})
+        return project
+
+    def _inheriting_faders(self, project: Project, inputs: Sequence[str]) -> Project:
+        """New stems start with their inputs' fader, so that splitting a stem does not change what is heard."""
+        settings = _shared_settings([self._project.fader(address) for address in inputs])
+        graph = self._graph_of(project)
+        new_stems = [
+            stem for step in project.steps[len(self._project.steps) :] for stem in graph.wirings[step.id].stems
+        ]
+        own_stems = [stem for stem in new_stems if graph.identity(stem) == stem]
+        for stem in own_stems:
+            project = project.changing_fader(stem, **settings)
+        continued = {graph.identity(lane) for lane in self._lanes(project)}
+        for address in inputs:
+            if project.identity(address) not in continued:
+                # A solo that no lane shows would silence the others by surprise when the new step is removed.
+                project = project.changing_fader(address, solo=False)
+        return project
+
+    def _settled(self, project: Project, edited_id: str = "") -> Project:
+        """Store the numbered names and the places that lanes have only by default, since those follow the lanes."""
+        old_lanes, new_lanes = self._lanes(self._project), self._lanes(project, edited_id)
+        if new_lanes == old_lanes:
+            return project
+        return self._keeping_places(self._keeping_names(project, old_lanes, new_lanes), old_lanes, new_lanes)
+
+    def _keeping_names(self, project: Project, old_lanes: Sequence[str], new_lanes: Sequence[str]) -> Project:
+        """Where two lanes are called alike, the newcomer gets the number."""
+        before = self._project
+        old_names = {before.identity(lane): name for lane, name in before.unique_names(old_lanes).items()}
+        taken: set[str] = set()
+        for lane in sorted(new_lanes, key=lambda lane: project.identity(lane) not in old_names):
+            name = claim_name(old_names.get(project.identity(lane)) or project.name(lane), taken)
+            if name != project.name(lane):
+                project = project.renaming(lane, name)
+        return project
+
+    def _keeping_places(self, project: Project, old_lanes: Sequence[str], new_lanes: Sequence[str]) -> Project:
+        """Until the user has placed a sound, all of them spread out evenly, so there is nothing to keep."""
+        before = self._project
+        staged = [source.id for source in before.sources if source.role == "stage"]
+        stage = before.stage_of([*old_lanes, *staged])
+        if not stage.places:
+            return project
+        places = {before.identity(a): place for a, place in stage.places_of([*old_lanes, *staged]).items()}
+        staying = {*map(project.identity, new_lanes), *staged}
+        return project.placing({identity: place for identity, place in places.items() if identity in staying})
+
+    def _graph_of(self, project: Project) -> Graph:
+        return Graph(project.sources, project.steps, self._layouts)
+
+    def _lanes(self, project: Project, edited_id: str = "") -> tuple[str, ...]:
+        """A step that was just edited is given the benefit of the doubt."""
+        graph = self._graph if project is self._project else self._graph_of(project)
+        return graph.lanes(graph.playing(project.branches, set(self._broken) - {edited_id}))
+
+    def _is_made_by_a_step(self, lane: str) -> bool:
+        return producer(lane) in self._graph.wirings
+
+
+def _shared_settings(faders: Sequence[Fader]) -> dict[str, object]:
+    """Each setting on which these faders agree, and the default of the others."""
+    first, defaults = asdict(faders[0]), asdict(Fader())
+    agreed = {name: value for name, value in first.items() if all(getattr(fader, name) == value for fader in faders)}
+    return defaults | agreed

@@ -1,0 +1,52 @@
+"""Brings what version 1 of the file format meant up to version 2, so that it sounds as it did."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from workbench.project.graph import Graph
+from workbench.project.lineage import lanes_of
+from workbench.project.model import Project
+from workbench.project.steps import Source
+
+
+def from_version_1(project: Project) -> Project:
+    snapshots = tuple(replace(entry, state=_state(entry.state, project.sources)) for entry in project.snapshots)
+    return replace(_state(project, project.sources), snapshots=snapshots)
+
+
+def _state(state: Project, sources: tuple[Source, ...]) -> Project:
+    project = _allowing_overlap(replace(state, sources=sources))
+    playing = project.graph.playing(project.branches)
+    staged = [source.id for source in sources if source.role == "stage"]
+    old_order, new_order = lanes_of(playing), project.graph.lanes(playing)
+    # The default places follow the order of the lanes, in which a repaired stem used to come last.
+    stage = project.stage
+    if old_order != new_order:
+        stage = stage.placing(stage.places_of([*old_order, *staged]))
+    project = _with_lasting_stems(replace(project, stage=stage), old_order)
+    return replace(project, sources=state.sources)
+
+
+def _allowing_overlap(project: Project) -> Project:
+    """In version 1, any step could sum signals that hold the same sound."""
+    allowing = [replace(step, allows_overlap=True, bypassed=False) for step in project.steps]
+    graph = Graph(project.sources, allowing)
+    for step in project.steps:
+        if step.separator.sums_inputs() and graph.lineage.any_overlap(graph.wirings[step.id].step.inputs):
+            project = project.changing_step(step.id, allows_overlap=True)
+    return project
+
+
+def _with_lasting_stems(project: Project, lanes: Sequence[str]) -> Project:
+    """In version 1, a repaired stem was a new one. What was set on its lane now belongs to the stem that it mends."""
+    identities = {lane: project.identity(lane) for lane in lanes if project.identity(lane) != lane}
+    involved = {*identities, *identities.values()}
+    migrated = project.keeping(lambda address: address not in involved)
+    for lane, identity in identities.items():
+        migrated = migrated.renaming(lane, project.names.get(lane) or project.names.get(identity, ""))
+        migrated = migrated.pairing(lane, project.pairings.get(lane, project.pairings.get(identity)))
+        if lane in project.faders:
+            migrated = replace(migrated, faders={**migrated.faders, identity: project.faders[lane]})
+        if lane in project.stage.places:
+            migrated = migrated.placing({lane: project.stage.places[lane]})
+    return migrated
