@@ -29,10 +29,18 @@ def start_playing(window):
     run_until(lambda: player.position > 21 * LOOPBACK_RATE)
 
 
+def hear_the_newest_step(window):
+    """Together the stems sound like the mixture, so a slider is heard only in one of them."""
+    settle(window)
+    session = window.workspace.session
+    session.edit(session.project.soloing(session.rendition.steps[session.project.steps[-1].id].stems[0]))
+    settle(window)
+
+
 def latencies_ms(window, step_id, name, values, moves=20, pause_s=0.45):
     """From moving a slider until the recorder has samples that equal the new setting's, the crossfade being over."""
     workspace, changes = window.workspace, []
-    settle(window)
+    hear_the_newest_step(window)
     slider = window.separate.cards[step_id].form.controls[name].slider
     with Recorder() as recorder:
         start_playing(window)
@@ -104,7 +112,7 @@ def measure_stress(window, folder):
     open_file(window, path)
     workspace, viewport = window.workspace, window.workspace.viewport
     chain.add_step(workspace.session, Hpss(), (Input(),))
-    settle(window)
+    hear_the_newest_step(window)
     slider, exports, beats = window.separate.cards["step-1"].form.controls["harmonic_ms"].slider, [], []
 
     def act():
