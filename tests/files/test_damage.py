@@ -1,10 +1,10 @@
 import re
 
-import av
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+from tests.files.media import encoded, id3_tag
 from workbench.files.decode import read_audio
 
 
@@ -18,7 +18,7 @@ def cut_in_half(path):
     path.write_bytes(path.read_bytes()[: path.stat().st_size // 2 + 1])
 
 
-@pytest.mark.parametrize("name", ["a.wav", "a.rf64", "a.aiff", "a.flac", "a.mp3", "a.ogg", "a.w64"])
+@pytest.mark.parametrize("name", ["a.wav", "a.rf64", "a.aiff", "a.flac", "a.mp3", "a.ogg", "a.w64", "a.au"])
 def test_a_truncated_file_gives_its_start_and_a_notice(saved, name):
     path = saved(name)
     whole = read_audio(path)[0]
@@ -27,7 +27,7 @@ def test_a_truncated_file_gives_its_start_and_a_notice(saved, name):
     assert 1.5 < audio.shape[1] / rate < 4
     assert_array_equal(audio, whole[:, : audio.shape[1]])
     assert notice.startswith(f"{name} is cut short") and f"0:{audio.shape[1] / rate:06.3f}" in notice
-    assert "promised 0:06.000" in notice or name in ("a.ogg", "a.w64")
+    assert "promised 0:06.000" in notice or name == "a.ogg"
 
 
 def test_truncated_files_that_state_no_exact_length(saved):
@@ -38,19 +38,13 @@ def test_truncated_files_that_state_no_exact_length(saved):
         assert "cut short" in read_audio(path)[2]
 
 
-@pytest.mark.parametrize("junk", [bytes(3000), np.random.default_rng(0).bytes(3000)], ids=["zeros", "noise"])
-@pytest.mark.parametrize(
-    ("name", "options"),
-    [
-        ("a.flac", {}),
-        ("a.ogg", {}),
-        ("a.mp3", {"bitrate_mode": "CONSTANT", "compression_level": 0.5}),
-        ("a.mp3", {"bitrate_mode": "VARIABLE", "compression_level": 0.3}),
-    ],
-    ids=["flac", "ogg", "cbr", "vbr"],
-)
-def test_a_damaged_stretch_becomes_silence_and_shifts_nothing(saved, name, options, junk):
-    path = saved(name, **options)
+JUNK = pytest.mark.parametrize("junk", [bytes(3000), np.random.default_rng(0).bytes(3000)], ids=["zeros", "noise"])
+
+
+@JUNK
+@pytest.mark.parametrize("name", ["a.flac", "a.ogg"])
+def test_a_damaged_stretch_becomes_silence_and_shifts_nothing(saved, name, junk):
+    path = saved(name)
     whole = read_audio(path)[0]
     overwrite(path, path.stat().st_size // 2, junk)
     audio, rate, notice = read_audio(path)
@@ -60,19 +54,19 @@ def test_a_damaged_stretch_becomes_silence_and_shifts_nothing(saved, name, optio
     assert not audio[:, said + 50 : said + 500].any()
 
 
-def test_bare_aac_keeps_its_timing_through_damage(tmp_path, song):
-    path = tmp_path / "a.aac"
-    with av.open(str(path), "w") as container:
-        stream = container.add_stream("aac", rate=44100, layout="mono")
-        frame = av.AudioFrame.from_ndarray(song[:1, :100_000], format="fltp", layout="mono")
-        frame.sample_rate = 44100
-        container.mux(stream.encode(frame) + stream.encode(None))
-    whole, _, notice = read_audio(path)
+@JUNK
+@pytest.mark.parametrize(("name", "codec"), [("a.mp3", "mp3"), ("a.aac", "aac"), ("a.ac3", "ac3")])
+def test_damage_in_a_stream_without_timestamps_is_reported_as_a_possible_shift(tmp_path, song, name, codec, junk):
+    path = encoded(tmp_path / name, song[:, :132_300], codec)
+    whole, rate, notice = read_audio(path)
     assert notice == ""
-    overwrite(path, path.stat().st_size // 2, bytes(4000))
+    overwrite(path, path.stat().st_size // 2, junk)
     audio, _, notice = read_audio(path)
-    assert "damaged" in notice and "estimate" in notice
-    assert abs(audio.shape[1] - whole.shape[1]) <= 2048
+    assert "is damaged at 0:01." in notice and "shifted" in notice and "cut short" not in notice
+    assert_array_equal(audio[:, :rate], whole[:, :rate])
+    assert whole.shape[1] - audio.shape[1] < rate / 2 and np.abs(audio).max() < 1
+    late = whole[0, -6000:-3000]
+    assert np.correlate(audio[0, -10_000:], late).max() > 0.99 * late @ late
 
 
 def test_one_wrong_bit_in_a_flac_is_found(saved, song):
@@ -92,8 +86,59 @@ def test_a_flac_that_lost_its_first_frame_still_starts_on_time(saved, song):
     assert_array_equal(audio[:, 10_000:], song[:, 10_000:])
 
 
-def test_an_ogg_that_lost_its_first_audio_page_says_so(saved):
+def test_an_ogg_that_lost_its_first_audio_page_still_starts_on_time(saved):
     path = saved("a.ogg")
+    whole = read_audio(path)[0]
     pages = [found.start() for found in re.finditer(b"OggS", path.read_bytes())]
     overwrite(path, pages[2] + 500, bytes(100))
-    assert "damaged" in read_audio(path)[2]
+    audio, rate, notice = read_audio(path)
+    assert "damaged at 0:00.000" in notice
+    assert_allclose(audio[:, 2 * rate :], whole[:, 2 * rate :], atol=1e-5)
+
+
+def test_an_ogg_cut_from_a_live_stream_is_not_damaged(saved):
+    path = saved("a.ogg")
+    whole, data = read_audio(path)[0], path.read_bytes()
+    pages = [found.start() for found in re.finditer(b"OggS", data)]
+    path.write_bytes(data[: pages[2]] + data[pages[5] :])
+    audio, rate, notice = read_audio(path)
+    assert notice == "" and audio.shape[1] < whole.shape[1] and audio[:, :1000].any()
+    assert_allclose(audio[:, -rate:], whole[:, -rate:], atol=1e-5)
+
+
+@pytest.mark.parametrize("name", ["a.ogg", "a.flac", "a.mp3", "a.wav", "a.aiff"])
+def test_id3_tags_around_a_file_are_no_damage(saved, name):
+    path = saved(name)
+    whole = read_audio(path)[0]
+    path.write_bytes(id3_tag() + path.read_bytes() + b"TAG" + bytes(125))
+    audio, _, notice = read_audio(path)
+    assert notice == ""
+    assert_array_equal(audio, whole)
+
+
+@pytest.mark.parametrize("stated_samples", [0, 8000])
+@pytest.mark.parametrize("subtype", ["PCM_16", "PCM_24", "FLOAT"])
+@pytest.mark.parametrize("name", ["a.wav", "a.wavex", "a.rf64", "a.w64", "a.aiff", "a.caf", "a.au"])
+def test_a_recording_whose_header_was_not_brought_up_to_date_is_read_whole(saved, song, name, subtype, stated_samples):
+    header = saved(name, song[:, :stated_samples], 8000, subtype).read_bytes()
+    header = header[: len(header) - 2 * stated_samples * {"PCM_16": 2, "PCM_24": 3, "FLOAT": 4}[subtype]]
+    path = saved(name, song[:, :32_000], 8000, subtype)
+    overwrite(path, 0, header)
+    audio, _, notice = read_audio(path)
+    assert_array_equal(audio, song[:, :32_000])
+    stale = f"{name} has an unfinished header, which states 0:01.000: all 0:04.000 is read."
+    assert notice == (stale if stated_samples else "")
+
+
+@pytest.mark.parametrize(
+    "trailer",
+    [b"JUNK\xe8\3\0\0" + b"x" * 1000, b"LIST\xff\xff\0\0" + b"x" * 1000, id3_tag(), bytes(5000)],
+    ids=["chunk", "chunk cut short", "tag", "padding"],
+)
+@pytest.mark.parametrize("padding", [b"", b"\0"])
+def test_what_follows_the_audio_of_a_healthy_wav_is_not_taken_for_more(saved, song, trailer, padding):
+    path = saved("a.wav", song[:1, :1001], subtype="PCM_24")  # An odd number of bytes, which writers may pad.
+    path.write_bytes(path.read_bytes()[:-1] + padding + trailer)
+    audio, _, notice = read_audio(path)
+    assert notice == ""
+    assert_array_equal(audio, song[:1, :1001])

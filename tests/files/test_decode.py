@@ -10,7 +10,8 @@ import soundfile
 from numpy.testing import assert_allclose, assert_array_equal
 
 from workbench.errors import WorkbenchError
-from workbench.files.decode import audio_streams, read_audio
+from workbench.files.decode import read_audio
+from workbench.files.tracks import audio_tracks
 
 
 def oracle(path):
@@ -70,12 +71,12 @@ def test_streams_are_chosen_and_aac_priming_is_no_fault(tmp_path, song, name):
             frame = av.AudioFrame.from_ndarray(channel[None, :20_000], format="fltp", layout="mono")
             frame.sample_rate, frame.pts = 44100, 0
             container.mux(stream.encode(frame) + stream.encode(None))
-    assert audio_streams(path) == 2
+    assert len(audio_tracks(path)) == 2
     for index in range(2):
         audio, _, notice = read_audio(path, index)
         assert notice == ""
         assert np.corrcoef(audio[0, :20_000], song[index, :20_000])[0, 1] > 0.99
-    assert "no audio stream 2" in refusal(path, 2)
+    assert "no audio track 3" in refusal(path, 2)
 
 
 @pytest.mark.parametrize("stated", [0, 0xFFFFFFFF, 0x7FFFF000])
@@ -101,23 +102,42 @@ def test_vbr_mp3_without_header(saved, song):
     assert 0 <= audio.shape[1] - song.shape[1] <= 4 * 1152
 
 
-def test_joined_mp3s_follow_the_first_ones_rate_and_channels(saved, song, tmp_path):
-    first, second = saved("a.mp3", song[:, :44100]), saved("b.mp3", song[:1, :44100], rate=22050)
-    (tmp_path / "c.mp3").write_bytes(first.read_bytes() + b"TAG" + bytes(125) + second.read_bytes())
-    audio, rate, notice = read_audio(tmp_path / "c.mp3")
-    assert (len(audio), rate, notice) == (2, 44100, "")
-    assert audio.shape[1] / rate == pytest.approx(3, abs=0.2)
+@pytest.mark.parametrize("subtype", ["PCM_U8", "PCM_16", "PCM_24", "PCM_32", "FLOAT", "DOUBLE"])
+def test_big_endian_wav(saved, subtype):
+    path = saved("a.wav", subtype=subtype, endian="BIG")
+    assert path.read_bytes().startswith(b"RIFX")
+    assert_array_equal(read_audio(path)[0], oracle(path))
+
+
+def test_alac_in_caf_keeps_its_last_samples(saved, song):
+    assert_array_equal(read_audio(saved("a.caf", song[:, :20_011], subtype="ALAC_16"))[0], song[:, :20_011])
+
+
+@pytest.mark.parametrize(
+    ("name", "subtype", "endian", "cause"),
+    [
+        ("a.wav", "G721_32", "FILE", "codec is not supported (G.721"),
+        ("a.wav", "NMS_ADPCM_16", "FILE", "codec is not supported (NMS"),
+        ("a.au", "G723_24", "FILE", "codec is not supported (G.72x"),
+        ("a.wav", "IMA_ADPCM", "BIG", "feature of its format"),
+    ],
+)
+def test_what_ffmpeg_would_misread_is_refused(saved, song, name, subtype, endian, cause):
+    assert cause in refusal(saved(name, song[:1, :8000], 8000, subtype, endian=endian))
 
 
 def test_floats_over_full_scale_are_kept(saved, song):
     assert_array_equal(read_audio(saved("a.wav", song * 100, subtype="FLOAT"))[0], song * 100)
 
 
+@pytest.mark.parametrize(("name", "subtype"), [("a.wav", "FLOAT"), ("a.caf", "DOUBLE")])
 @pytest.mark.parametrize("value", [np.nan, np.inf, -np.inf])
-def test_samples_that_are_not_numbers_are_refused_with_their_time(saved, song, value):
-    audio = song.copy()
-    audio[1, 44100 * 9 // 2] = value
-    assert "0:04.500" in refusal(saved("a.wav", audio, subtype="FLOAT"))
+def test_samples_that_are_not_numbers_become_zero_with_a_notice(saved, song, value, name, subtype):
+    spoilt, mended = song.copy(), song.copy()
+    spoilt[1, 44100 * 9 // 2], mended[1, 44100 * 9 // 2] = value, 0
+    audio, _, notice = read_audio(saved(name, spoilt, subtype=subtype))
+    assert_array_equal(audio, mended)
+    assert notice == f"{name} has a sample that is NaN or infinite, at 0:04.500: zero is read there."
 
 
 @pytest.mark.parametrize("name", ["Ünï 曲.wav", "100%d.wav", *(["take:1.wav"] if sys.platform != "win32" else [])])
@@ -193,4 +213,4 @@ def test_every_corpus_file_opens_without_a_notice(corpus):
             assert_array_equal(audio, oracle(path), path.name)
             exact += 1
     assert exact >= 25
-    assert audio_streams(corpus / "formats" / "mp4_stems_5streams_art.stem.mp4") == 5
+    assert len(audio_tracks(corpus / "formats" / "mp4_stems_5streams_art.stem.mp4")) == 5

@@ -126,6 +126,14 @@ def test_a_changed_file_is_decoded_again(saved, song):
     assert_array_equal(second.read(0, 1000), -song[:, :1000])
 
 
+def test_what_an_earlier_decoder_wrote_is_not_served(saved, monkeypatch):
+    path = saved("a.wav")
+    with monkeypatch.context() as earlier:
+        earlier.setattr(cache_module, "_VERSION", 2)
+        stale = finished(path)
+    assert cache_module.Entry.find(stale.key) and not cache_module.Entry.find(cache_module.content_key(path, 0))
+
+
 @pytest.mark.parametrize("pattern", ["*.pcm", "*.json"])
 def test_a_damaged_entry_is_passed_over(saved, song, cache, pattern):
     path = saved("a.wav")
@@ -186,12 +194,11 @@ def test_a_bad_file_fails_at_once(tmp_path):
             DecodedAudio(tmp_path / name)
 
 
-def test_a_late_failure_reaches_waiters_and_readers(saved, song, cache):
-    audio = song.copy()
-    audio[0, 5 * 44100] = np.nan
-    decoded = DecodedAudio(saved("a.wav", audio, subtype="FLOAT"))
+def test_a_late_failure_reaches_waiters_and_readers(saved, cache, monkeypatch):
+    monkeypatch.setattr("workbench.files.decode.MAX_HOURS", 5 / 3600)
+    decoded = DecodedAudio(saved("a.mp3"))  # Its stated length may be a guess, so only decoding finds it too long.
     for call in (decoded.wait, lambda: decoded.read(0, 10)):
-        with pytest.raises(WorkbenchError, match=r"0:05\.000"):
+        with pytest.raises(WorkbenchError, match="longer than the limit"):
             call()
     assert not decoded.finished
     decoded.close()

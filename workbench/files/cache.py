@@ -27,7 +27,7 @@ CAP_BYTES = 4 * 10**9
 # A running decoder writes many times a second, so an unfinished entry this old was left by a killed process.
 ABANDONED_AFTER_S = 600
 # Raise this when the layout changes, or when a file would decode to other samples than before.
-_VERSION = 2
+_VERSION = 3
 
 
 @dataclass

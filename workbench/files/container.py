@@ -1,10 +1,15 @@
-"""Opens a file with FFmpeg, or says why it cannot be opened."""
+"""Opens a file, or a part of it, with FFmpeg, or says why it cannot be opened."""
 
 from __future__ import annotations
 
+import io
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, BinaryIO
 
+from workbench.files.headers import audio_chunk, chunked_file_start
 from workbench.files.messages import cannot_read
 from workbench.files.reading import reading
 
@@ -12,6 +17,7 @@ if TYPE_CHECKING:
     from av.container import InputContainer
 
 NOT_AUDIO = "it is damaged, or not audio in a known format"
+UNSUPPORTED_CODEC = "its audio codec is not supported"
 
 # FFmpeg goes by content, not by suffix, and its playlist formats (concat, hls, dash, sdp…) open whatever they name.
 # Each of these holds its own audio.
@@ -30,22 +36,82 @@ _OPTIONS = {
 _WAV_OPTIONS = {"max_probe_packets": "1"}
 
 
-def open_container(path: Path, unparsed: bool = False) -> InputContainer:
-    """`unparsed` gives the packets as the demuxer found them, with their true positions in the file."""
-    import av
+@dataclass(frozen=True)
+class Part:
+    """A range of a file's bytes that FFmpeg is given as a file of its own."""
 
+    start: int
+    stop: int
+    demuxer: str
+    """FFmpeg's name for the format, or "" where it is still to be found."""
+    correction: tuple[int, bytes] = (0, b"")
+    """A position in the file, and the bytes that FFmpeg finds there in place of the file's own."""
+
+
+@contextmanager
+def open_container(path: Path, part: Part | None = None) -> Iterator[InputContainer]:
+    """The whole file, or this part of it."""
     with reading(path) as file:
         magic, size = file.read(4), file.seek(0, 2)
+        part = part or part_between(file, chunked_file_start(file), size)
     if not magic:
         raise cannot_read(path, "the file is empty")
 
-    options = _OPTIONS | (_WAV_OPTIONS if magic in (b"RIFF", b"RF64") else {})
-    if magic == b"RIFF" and size > 2**32 + 8:
+    options = _WAV_OPTIONS.copy() if magic in (b"RIFF", b"RF64") else {}
+    if magic == b"RIFF" and part.stop - part.start > 2**32 + 8:
         options["ignore_length"] = "1"  # Its 32-bit length has wrapped around.
-    if unparsed:
-        options["fflags"] = "+noparse"
+    with ExitStack() as opened:
+        if part == Part(0, size, part.demuxer):
+            # Without the prefix, a name with a colon reads as a protocol.
+            yield opened.enter_context(_open(path, f"file:{path}", None, options))
+        else:
+            reader = _PartReader(opened.enter_context(path.open("rb")), part)
+            yield opened.enter_context(_open(path, reader, part.demuxer or None, options))
+
+
+def part_between(file: BinaryIO, start: int, stop: int, demuxer: str = "") -> Part:
+    """The size in a header that was never brought up to date is corrected."""
+    chunk = audio_chunk(file, start, stop)
+    return Part(start, stop, demuxer, chunk.correction) if chunk else Part(start, stop, demuxer)
+
+
+def demuxer_name(container: InputContainer) -> str:
+    return container.format.name.split(",")[0]
+
+
+def _open(path: Path, source: str | _PartReader, demuxer: str | None, options: dict[str, str]) -> InputContainer:
+    import av
+
     try:
-        # Without the prefix, a name with a colon reads as a protocol.
-        return av.open(f"file:{path}", container_options=options, metadata_errors="surrogateescape")
+        return av.open(source, "r", demuxer, container_options=_OPTIONS | options, metadata_errors="surrogateescape")
+    except av.error.PatchWelcomeError as error:
+        raise cannot_read(path, "it uses a feature of its format that is not supported") from error
     except av.FFmpegError as error:
         raise cannot_read(path, NOT_AUDIO) from error
+
+
+class _PartReader(io.RawIOBase):
+    def __init__(self, file: BinaryIO, part: Part) -> None:
+        self._file, self._part = file, part
+        self._position = part.start
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        self._position = offset + (self._part.start, self._position, self._part.stop)[whence]
+        return self._position - self._part.start
+
+    def readinto(self, buffer: Any) -> int:
+        self._file.seek(self._position)
+        data = self._file.read(max(0, min(len(buffer), self._part.stop - self._position)))
+        buffer[: len(data)] = data
+        corrected_at, correction = self._part.correction
+        for index, byte in enumerate(correction, corrected_at - self._position):
+            if 0 <= index < len(data):
+                buffer[index] = byte
+        self._position += len(data)
+        return len(data)

@@ -2,37 +2,37 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
-from itertools import chain, islice
+import math
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from workbench.arrays import Array, Audio
-from workbench.files import ogg
-from workbench.files.container import NOT_AUDIO, open_container
-from workbench.files.frames import Gap, timed_frames
-from workbench.files.headers import demuxer_name, estimated_length, promised_length
+from workbench.errors import WorkbenchError
+from workbench.files.container import NOT_AUDIO, UNSUPPORTED_CODEC, Part, demuxer_name, open_container
+from workbench.files.faults import Faults, Jump
+from workbench.files.frames import frames_of
 from workbench.files.limits import MAX_CHANNELS, MAX_HOURS, MAX_RATE
-from workbench.files.messages import cannot_read, clock, shown
-from workbench.files.mpeg import counted_frames
-from workbench.files.samples import BLOCK_SAMPLES, block_dtype, copy_block, gathered
+from workbench.files.messages import cannot_read
+from workbench.files.parts import find_parts
+from workbench.files.promises import Promise, promise_of
+from workbench.files.samples import Shape, block_dtype, copy_block, later_shapes, widest
+from workbench.files.timing import Timekeeper, lead_in_s
+from workbench.files.tracks import stated_duration_s
 
 if TYPE_CHECKING:
-    from av import AudioFrame
     from av.audio.stream import AudioStream
 
-
-def audio_streams(path: Path) -> int:
-    """How many audio streams the file holds: five for a .stem.mp4, none for a silent film."""
-    with open_container(path) as container:
-        return len(container.streams.audio)
+# FFmpeg's duration for these can be wrong many times over, so it is no ground for refusal.
+_GUESSING_DEMUXERS = {"aac", "mp3", "w64"}
+_LONGEST_PADDING_SAMPLES = 8192
 
 
 def read_audio(path: Path, stream: int = 0) -> tuple[Audio, int, str]:
-    """One whole stream, its rate, and a notice: a sentence on what is missing from the file, or ""."""
+    """One whole stream, its rate, and a notice: a sentence on what is wrong with the file, or ""."""
     try:
         with closing(Decoder(path, stream)) as decoder:
             blocks = list(decoder.blocks())
@@ -48,90 +48,125 @@ def read_audio(path: Path, stream: int = 0) -> tuple[Audio, int, str]:
 
 
 class Decoder:
-    """One pass over one stream, on one thread at a time. Making it decodes a frame, so a bad file fails at once."""
+    """One pass over one stream, on one thread at a time. Making it decodes a frame, so a bad file fails at once.
+
+    `stream` counts the file's audio streams from 0. If the rate or the channels change along it, the most are taken.
+    """
 
     def __init__(self, path: Path, stream: int = 0) -> None:
         self.path = path
         self.length = 0
         self.notice = ""
         """Set when `blocks` ends."""
-        self._gaps: list[tuple[int, Gap]] = []
-        self._trimmed_length: int | None = None
-        with ExitStack() as self._opened, self._reporting():
-            audio = self._chosen(stream)
-            self._demuxer = demuxer_name(audio)
-            self._first, self._pieces = self._start(audio)
-            self.rate: int = self._first.sample_rate
-            self.channels: int = self._first.layout.nb_channels
-            self._check_shape(self.rate, self.channels)
-            names = tuple(channel.name for channel in self._first.layout.channels)
-            self.channel_names = () if "NONE" in names else names
-            self.dtype = block_dtype(self._first)
-            self._promise = promised_length(path, audio, self.rate)
-            self.expected_length = estimated_length(audio, self.rate)
-            # A guess from the bit rate can be wrong many times over, so it is no ground for refusal.
-            if self._promise or self._demuxer not in ("mp3", "aac"):
-                self._check_length(self.expected_length or 0)
-            self._opened = self._opened.pop_all()
+        self._stream = stream
+        self._faults = Faults()
+        self._promises: dict[Part, Promise] = {}
+        """Of each part that can be read."""
+        with self._reporting():
+            with open_container(path) as container:
+                self._parts = find_parts(path, demuxer_name(container))
+            shapes, duration_s = self._survey()
+        self._shape = widest(shapes)
+        self.rate, self.channels, self.dtype = self._shape.rate, self._shape.channels, block_dtype(self._shape)
+        self._check_shape(self.rate, self.channels)
+        names = tuple(channel.name for channel in self._shape.layout.channels)
+        self.channel_names = () if "NONE" in names else names
+        self.expected_length = round(duration_s * self.rate) or None
+        if self._parts[0].demuxer not in _GUESSING_DEMUXERS:
+            self._check_length(self.expected_length or 0)
+        self._blocks = self._all_blocks()
 
     def close(self) -> None:
-        self._opened.close()
+        self._blocks.close()
 
     def blocks(self) -> Iterator[Array]:
-        """The audio in blocks shaped (samples, channels), of `dtype`, with silence in place of what is damaged."""
-        pending: list[Gap] = []
-        with self._reporting():
-            for piece in gathered(self._pieces, self._first):
-                if isinstance(piece, Gap):
-                    pending.append(piece)
-                    continue
-                for gap in pending:
-                    self._gaps.append((self.length, gap))
-                    for done in range(0, gap.samples, BLOCK_SAMPLES):
-                        size = min(BLOCK_SAMPLES, gap.samples - done)
-                        yield self._counted(np.zeros((size, self.channels), self.dtype))
-                pending.clear()
-                block = piece[: self._trimmed_length - self.length] if self._trimmed_length else piece
-                if len(block):
-                    yield self._counted(block)
-            faults = [fault for fault in (self._damage(), self._shortfall(broke_off=bool(pending))) if fault]
-        self.notice = f"{shown(self.path.name)} {', and '.join(faults)}." if faults else ""
+        """The audio in blocks shaped (samples, channels), of `dtype`, with silence in place of what is missing."""
+        return self._blocks
 
-    def _chosen(self, index: int, unparsed: bool = False) -> AudioStream:
-        streams = self._opened.enter_context(open_container(self.path, unparsed)).streams.audio
-        if not streams:
-            raise cannot_read(self.path, "it holds no audio")
-        if not 0 <= index < len(streams):
-            raise cannot_read(self.path, f"it has no audio stream {index}; they run from 0 to {len(streams) - 1}")
-        codec = streams[index].codec_context
-        if codec is None:
-            raise cannot_read(self.path, "its audio codec is not supported")
-        self._check_shape(codec.sample_rate, codec.layout.nb_channels)
-        if codec.name == "flac":
-            codec.options = {"err_detect": "crccheck+explode"}  # Otherwise a damaged frame decodes to loud noise.
-        return streams[index]
+    def _survey(self) -> tuple[list[Shape], float]:
+        """The shapes of the parts' frames, which know better than a header does; and the likely duration."""
+        shapes: list[Shape] = []
+        duration_s = 0.0
+        refusals = []
+        for part in self._parts:
+            try:
+                with self._opened(part) as audio:
+                    shapes.append(self._first_shape(part, audio))
+                    stated_s = stated_duration_s(audio) or 0.0
+                    duration_s += lead_in_s(audio) + stated_s
+                    shapes += later_shapes(audio, stated_s)
+                    self._promises[part] = promise_of(self.path, part, audio, shapes[-1].rate)
+            except WorkbenchError as error:
+                refusals.append(error)
+        if not shapes:
+            raise refusals[0]
+        return shapes, duration_s
 
-    def _start(self, audio: AudioStream) -> tuple[AudioFrame, Iterator[AudioFrame | Gap]]:
-        """The first frame, which knows the rate and layout better than a header does; and every piece, it included."""
-        if self._demuxer == "mp3":
-            pieces = counted_frames(self.path, audio)
-        elif self._demuxer == "aac":
-            pieces = counted_frames(self.path, self._chosen(0, unparsed=True))
-        elif self._demuxer == "ogg" and audio.codec_context.name == "vorbis" and ogg.has_one_audio_page(self.path):
-            # FFmpeg cuts such a clip up to a block too short or too long, so its priming and padding are cut here.
-            audio.codec_context.options = {"flags2": "+skip_manual"}
-            self._trimmed_length = audio.duration
-            pieces = islice(timed_frames(audio, starts_at_zero=False), 1, None)
-        else:
-            pieces = timed_frames(audio, starts_at_zero=self._demuxer == "flac" and bool(audio.duration))
-        gaps: list[Gap] = []
-        for piece in pieces:
-            if isinstance(piece, Gap):
-                gaps.append(piece)
-            elif piece.samples:
-                return piece, chain(gaps, [piece], pieces)
-        is_sound = audio.codec_context.sample_rate and not gaps
+    def _first_shape(self, part: Part, audio: AudioStream) -> Shape:
+        is_sound = bool(audio.codec_context.sample_rate)
+        for frame in frames_of(self.path, part, audio):
+            if frame is None:
+                is_sound = False
+            elif frame.samples:
+                return Shape.of(frame)
         raise cannot_read(self.path, "it holds no samples" if is_sound else NOT_AUDIO)
+
+    @contextmanager
+    def _opened(self, part: Part) -> Iterator[AudioStream]:
+        with open_container(self.path, part) as container:
+            streams = container.streams.audio
+            if not streams:
+                raise cannot_read(self.path, "it holds no audio")
+            if not 0 <= self._stream < len(streams):
+                raise cannot_read(self.path, f"it has no audio track {self._stream + 1}; the last is {len(streams)}")
+            codec = streams[self._stream].codec_context
+            if codec is None:
+                raise cannot_read(self.path, UNSUPPORTED_CODEC)
+            self._check_shape(codec.sample_rate, codec.layout.nb_channels)
+            yield streams[self._stream]
+
+    def _all_blocks(self) -> Generator[Array]:
+        with self._reporting():
+            for part in self._parts:
+                if part in self._promises:
+                    with self._opened(part) as audio:
+                        yield from self._part_blocks(part, audio)
+                elif part.demuxer != "mp3":  # There, a part with no audio is a tag that stands alone.
+                    self._faults.damage.append(Jump(self.length / self.rate, 0.0, is_exact=False))
+        self.notice = self._faults.notice(self.path)
+
+    def _part_blocks(self, part: Part, audio: AudioStream) -> Iterator[Array]:
+        offset_s = self.length / self.rate
+        promise = self._promises[part]
+        promised_s = lead_in_s(audio) + promise.duration_s if promise.duration_s else None
+        timekeeper = Timekeeper(audio, part.demuxer, self._faults, offset_s)
+        starts_at_zero = promise.lost_its_start or (part.demuxer == "flac" and bool(audio.duration))
+        blocks = timekeeper.blocks(frames_of(self.path, part, audio), self._shape, starts_at_zero)
+        if promised_s and promise.is_followed_by_padding:
+            blocks = _without_padding(blocks, round(promised_s * self.rate))
+        for block in blocks:
+            yield self._counted(block)
+
+        read_s = self.length / self.rate
+        missing_s = offset_s + promised_s - read_s - 0.5 / self.rate if promised_s else math.inf
+        # Damage of unknown length accounts for a shortfall too.
+        is_accounted_for = not timekeeper.ends_in_damage and not all(jump.is_exact for jump in self._faults.damage)
+        if promised_s and missing_s > promise.slack_s and not is_accounted_for:
+            self._faults.add_cut(read_s, offset_s + promised_s)
+        elif promise.breaks_off or (timekeeper.ends_in_damage and missing_s > 0):
+            self._faults.add_cut(read_s, None)
+        if promise.stale_duration_s is not None:
+            self._faults.add_stale_header(read_s, offset_s + promise.stale_duration_s)
+
+    def _counted(self, block: Array) -> Array:
+        if block.dtype.kind == "f" and not (is_finite := np.isfinite(block)).all():
+            if not self._faults.bad_samples:
+                self._faults.first_bad_sample_s = (self.length + int(is_finite.all(axis=1).argmin())) / self.rate
+            self._faults.bad_samples += int(np.count_nonzero(~is_finite))
+            block = np.where(is_finite, block, np.float32(0))
+        self.length += len(block)
+        self._check_length(self.length)
+        return block
 
     def _check_shape(self, rate: int, channels: int) -> None:
         if channels > MAX_CHANNELS:
@@ -143,38 +178,6 @@ class Decoder:
         if samples > MAX_HOURS * 3600 * self.rate:
             raise cannot_read(self.path, f"it is longer than the limit of {MAX_HOURS} hours")
 
-    def _counted(self, block: Array) -> Array:
-        if block.dtype.kind == "f" and not np.isfinite(block).all():
-            position = self.length + int(np.isfinite(block).all(axis=1).argmin())
-            raise cannot_read(self.path, f"the sample at {clock(position / self.rate)} is NaN or infinite")
-        self.length += len(block)
-        self._check_length(self.length)
-        return block
-
-    def _damage(self) -> str:
-        if not self._gaps:
-            if self._demuxer == "ogg" and not ogg.starts_properly(self.path):
-                return "is damaged near its start: audio is missing there, so the rest comes early"
-            return ""
-        first = clock(self._gaps[0][0] / self.rate)
-        where = f"at {first}" if len(self._gaps) == 1 else f"in {len(self._gaps)} places, first at {first}"
-        seconds = sum(gap.samples for _, gap in self._gaps) / self.rate
-        if seconds < 0.001:
-            return f"is damaged {where}: audio may be missing there, and what follows shifted"
-        doubt = "" if all(gap.exact for _, gap in self._gaps) else " (an estimate, so what follows may be shifted)"
-        return f"is damaged {where}: {seconds:.3f} s of silence stands in for what is missing{doubt}"
-
-    def _shortfall(self, broke_off: bool) -> str:
-        read = clock(self.length / self.rate)
-        if self._promise:
-            if self.length < self._promise.samples - self._promise.slack:
-                return f"is cut short: {read} of the promised {clock(self._promise.samples / self.rate)} could be read"
-            if self.length >= self._promise.samples:
-                return ""
-        if broke_off or (self._demuxer == "ogg" and not ogg.ends_properly(self.path)):
-            return f"is cut short: it breaks off after {read}"
-        return ""
-
     @contextmanager
     def _reporting(self) -> Iterator[None]:
         import av
@@ -185,3 +188,19 @@ class Decoder:
             raise cannot_read(self.path, error) from error
         except av.FFmpegError as error:
             raise cannot_read(self.path, NOT_AUDIO) from error
+
+
+def _without_padding(blocks: Iterable[Array], length: int) -> Iterator[Array]:
+    """The first `length` samples. If more follows than a codec pads with, the length was wrong: all is given."""
+    surplus: list[Array] = []
+    position = 0
+    for block in blocks:
+        wanted = max(0, length - position)
+        position += len(block)
+        if wanted:
+            yield block[:wanted]
+        if position > length:
+            surplus.append(block[wanted:])
+        if position > length + _LONGEST_PADDING_SAMPLES:
+            yield from surplus
+            surplus.clear()

@@ -1,39 +1,71 @@
-"""Decodes a stream past its damage, and finds from the timestamps how much is missing there."""
+"""Decodes a stream's packets into frames, going on past damage."""
 
 from __future__ import annotations
 
-from collections import deque
 from collections.abc import Iterator
-from dataclasses import dataclass
-from statistics import median_low
+from itertools import islice
+from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
-from workbench.files.headers import demuxer_name
+from workbench.files.container import UNSUPPORTED_CODEC, Part
+from workbench.files.messages import cannot_read
 
 if TYPE_CHECKING:
-    from av import AudioFrame, Packet
+    from av import AudioCodecContext, AudioFrame, Packet
     from av.audio.stream import AudioStream
     from av.container import InputContainer
 
-# The timestamps of healthy Vorbis and Matroska wobble, so a gap is measured on the median of this many frames.
-_STEADYING_FRAMES = 15
-_LONGEST_GAP_S = 600
 _DEMUXER_RETRIES = 1000
-# FFmpeg makes up the timestamps of these by counting frames, so they cannot tell how much was lost.
-_UNTIMED_DEMUXERS = {"ac3", "amr", "dts", "eac3", "loas", "mlp", "truehd", "wav"}
-# FFmpeg hides the length that these state, but marks a packet that it could not read to its end.
-_SHORT_READ_DEMUXERS = {"caf", "w64"}
+# Streams with no container. Each frame follows the one before at once, unless a tag or damage lies between.
+_BARE_DEMUXERS = {"aac", "mp3"}
+_TAGS = (b"ID3", b"TAG", b"APETAGEX", b"LYRICS")
+_LONGEST_PADDING_BYTES = 4096
+# FFmpeg takes these WAV codecs for others, and decodes them to noise.
+_MISTAKEN_WAV_CODECS = {b"\x38\0": "NMS ADPCM", b"\x40\0": "G.721 ADPCM"}
 
 
-@dataclass(frozen=True)
-class Gap:
-    """Audio that is missing before the next frame. With no frame after it, the stream broke off."""
+def frames_of(path: Path, part: Part, stream: AudioStream) -> Iterator[AudioFrame | None]:
+    """The stream's frames, with None wherever it is damaged. A None at the end means that it breaks off."""
+    codec = _decoder(path, part, stream)
+    if part.demuxer in _BARE_DEMUXERS:
+        return _bare_frames(path, part, stream)
+    frames = (frame for packet in _packets(stream) for frame in _decoded(codec, packet))
+    if is_untrimmed_vorbis(part, stream):
+        codec.options = {"flags2": "+skip_manual"}
+        return islice(frames, 1, None)  # The first frame is the codec's priming.
+    return frames
 
-    samples: int
-    exact: bool = True
+
+def is_untrimmed_vorbis(part: Part, stream: AudioStream) -> bool:
+    """FFmpeg trims a short Ogg Vorbis up to a block wrongly. So where the length is known, it is told not to trim."""
+    is_alone = len(stream.container.streams) == 1
+    return part.demuxer == "ogg" and stream.codec_context.name == "vorbis" and is_alone and not stream.start_time
 
 
-def packets(stream: AudioStream) -> Iterator[Packet | None]:
+def _decoder(path: Path, part: Part, stream: AudioStream) -> AudioCodecContext:
+    import av
+
+    codec = stream.codec_context
+    if codec.name == "flac":
+        codec.options = {"err_detect": "crccheck+explode"}  # Otherwise a damaged frame decodes to loud noise.
+    elif codec.name == "alac" and part.demuxer == "caf":
+        codec.options = {"flags2": "+skip_manual"}  # FFmpeg would cut off padding that ALAC does not have.
+    elif codec.codec.canonical_name == "adpcm_g726le" and part.demuxer == "au":
+        raise cannot_read(path, f"{UNSUPPORTED_CODEC} (G.72x ADPCM)")  # FFmpeg decodes it heavily distorted.
+    elif part.demuxer == "wav":
+        if name := _MISTAKEN_WAV_CODECS.get(codec.codec_tag.encode("latin-1", "replace")[:2]):
+            raise cannot_read(path, f"{UNSUPPORTED_CODEC} ({name})")
+        with path.open("rb") as file:
+            file.seek(part.start)
+            is_big_endian = file.read(4) == b"RIFX"
+        if is_big_endian and codec.name.endswith("le"):  # FFmpeg swaps the bytes of the header, but not the samples.
+            swapped = cast("AudioCodecContext", av.CodecContext.create(codec.name.removesuffix("le") + "be", "r"))
+            swapped.sample_rate, swapped.layout = codec.sample_rate, codec.layout
+            return swapped
+    return codec
+
+
+def _packets(stream: AudioStream) -> Iterator[Packet | None]:
     """The stream's packets, with None wherever the demuxer stumbled."""
     import av
 
@@ -51,66 +83,44 @@ def packets(stream: AudioStream) -> Iterator[Packet | None]:
             yield None
 
 
-def decoded(stream: AudioStream, packet: Packet | None) -> list[AudioFrame] | None:
-    """The packet's frames, or None if it is damaged."""
+def _decoded(codec: AudioCodecContext, packet: Packet | None) -> list[AudioFrame] | list[None]:
     import av
 
     try:
-        return None if packet is None else stream.codec_context.decode(packet)
+        return [None] if packet is None else codec.decode(packet)
     except av.FFmpegError:
-        return None
+        return [None]
 
 
-def timed_frames(stream: AudioStream, starts_at_zero: bool) -> Iterator[AudioFrame | Gap]:
-    """The frames of a container with timestamps, and the gaps between them."""
-    rate, demuxer = stream.codec_context.sample_rate, demuxer_name(stream)
-    samples_per_tick = float((stream.time_base or 0) * rate)
-    # FLAC numbers its samples. Elsewhere a small jump is only the muxer's rounding.
-    tolerance = 0 if demuxer == "flac" else max(2048, rate // 25)
-    position = 0.0
-    # A frame's lead is its timestamp less the samples decoded before it. It is constant until audio goes missing.
-    leads: deque[float] = deque([0.0] if starts_at_zero else [], maxlen=_STEADYING_FRAMES)
-    held: list[tuple[AudioFrame, float]] = []
-    failed = held_after_failure = short_read = False
+def _bare_frames(path: Path, part: Part, stream: AudioStream) -> Iterator[AudioFrame | None]:
+    """FFmpeg passes over some damage in these without an error, but the positions of its packets give that away."""
+    last: Packet | None = None
+    end = 0
 
-    def release() -> Iterator[AudioFrame | Gap]:
-        missing = round(median_low(lead for _, lead in held) - median_low(leads))
-        if missing > _LONGEST_GAP_S * rate or (held_after_failure and missing <= 0):
-            yield Gap(0, exact=False)
-        elif held_after_failure or missing > tolerance:
-            yield Gap(missing, exact=demuxer not in _UNTIMED_DEMUXERS)
-        leads.clear()
-        for frame, lead in held:
-            leads.append(lead)
-            yield frame
-        held.clear()
+    def is_tag_at(position: int) -> bool:
+        with path.open("rb") as file:
+            file.seek(part.start + position)
+            return file.read(8).startswith(_TAGS)
 
-    for packet in packets(stream):
-        frames = decoded(stream, packet)
-        if frames is None:
-            failed = True
-            if not leads and packet is not None and packet.pts is not None:
-                leads.append(max(packet.pts, stream.start_time or 0) * samples_per_tick)
+    for packet in _packets(stream):
+        frames = _decoded(stream.codec_context, packet)
+        if packet is None or not packet.size or (frames and frames[0] is None):
             continue
-        if demuxer in _SHORT_READ_DEMUXERS and packet is not None:
-            short_read |= packet.is_corrupt
-        for frame in frames:
-            pts = frame.pts
-            previous = held[-1][1] if held else leads[-1] if leads else None
-            lead = pts * samples_per_tick - position if pts is not None else previous or 0.0
-            position += frame.samples * rate / frame.sample_rate
-            jumped = previous is not None and (failed or lead - previous > tolerance + 0.5)
-            if held and (jumped or len(held) == _STEADYING_FRAMES):
-                yield from release()
-            if jumped:
-                held_after_failure = failed
-            failed = False
-            if held or jumped:
-                held.append((frame, lead))
-            else:
-                leads.append(lead)
-                yield frame
-    if held:
-        yield from release()
-    if failed or short_read:
-        yield Gap(0)
+        position = end if packet.pos is None else packet.pos
+        begins_with_a_frame = memoryview(packet)[0] == 0xFF
+        if last is not None and (position > end or not begins_with_a_frame) and not is_tag_at(end):
+            yield None
+        yield from frames
+        if frames or begins_with_a_frame:
+            last, end = packet, position + packet.size
+    unread_bytes = part.stop - part.start - end
+    if last is not None and not is_tag_at(end) and (unread_bytes > _LONGEST_PADDING_BYTES or _is_partial(last)):
+        yield None
+
+
+def _is_partial(packet: Packet) -> bool:
+    """FFmpeg decodes an MP3 frame that was cut off, but its parser holds such a frame back and waits for the rest."""
+    import av
+
+    name = packet.stream.codec_context.name
+    return name.startswith("mp") and not av.CodecContext.create(name, "r").parse(bytes(packet))

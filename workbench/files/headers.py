@@ -1,103 +1,143 @@
-"""What a file says about its own length.
+"""Compares the size that a WAV, AIFF, CAF, Wave64 or AU file states for its audio with what the file holds.
 
-FFmpeg's duration will not do: for a WAV that is cut short it is the shortened length, and for an MP3 without a header
-it is a guess from the bit rate.
+FFmpeg believes the size. It reads a file that was cut short without a word, and it stops early in one whose recorder
+died before it could update the header.
 """
 
 from __future__ import annotations
 
 import re
-import struct
-from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO, NamedTuple
+from dataclasses import dataclass
+from typing import BinaryIO, Literal, NamedTuple
 
-if TYPE_CHECKING:
-    from av.audio.stream import AudioStream
+ByteOrder = Literal["little", "big"]
 
-# What recorders write when they cannot come back to fill in the length.
-_UNKNOWN_WAV_SIZES = {0, 0x7FFFFFFF, 0x80000000, 0xFFFFFFFF}
-_UNKNOWN_SOX_SIZE = 0x7FFFF000
-_COUNTING_DEMUXERS = {"aiff", "ape", "au", "flac", "mov", "tak", "tta", "wv"}
-
-
-class Promise(NamedTuple):
-    samples: int
-    slack: int
-    """How much less a healthy file may hold, because headers differ on counting a codec's priming and padding."""
+# What recorders write when they cannot come back to fill in the size. SoX rounds its own down to whole samples.
+_UNKNOWN_SIZES = {0x7FFFFFFF, 0x80000000, 2**32 - 1, 2**63 - 1, 2**64 - 1}
+_UNKNOWN_SOX_SIZES = range(0x7FFFF000 - 512, 0x7FFFF000 + 1)
+_TAGS = (b"ID3", b"TAG", b"APETAGEX")
+# Fewer stray bytes than this after the audio are a writer's padding.
+_LEAST_SURPLUS_BYTES = 256
 
 
-def demuxer_name(stream: AudioStream) -> str:
-    return stream.container.format.name.split(",")[0]
+class _Format(NamedTuple):
+    """How a format lays out its chunks, in bytes."""
+
+    byte_order: ByteOrder
+    first_chunk: int
+    audio_name: bytes = b"data"
+    name_bytes: int = 4
+    size_bytes: int = 4
+    alignment: int = 2
+    preamble: int = 0
+    """What comes before the samples in the audio chunk."""
+    counted_header: int = 0
+    """How much of a chunk's own header its size includes."""
 
 
-def estimated_length(stream: AudioStream, rate: int) -> int | None:
-    """FFmpeg's idea of the length in samples, which may be a guess."""
-    if stream.duration and stream.time_base:
-        return max(0, round(stream.duration * stream.time_base * rate)) or None
-    microseconds = getattr(stream.container, "duration", None) or 0
-    return max(0, round(microseconds * rate / 1e6)) or None
+_FORMATS = {
+    b"RIFF": _Format("little", 12),
+    b"RF64": _Format("little", 12),
+    b"BW64": _Format("little", 12),
+    b"RIFX": _Format("big", 12),
+    b"FORM": _Format("big", 12, b"SSND", preamble=8),
+    b"caff": _Format("big", 8, size_bytes=8, alignment=1, preamble=4),
+    b"riff": _Format("little", 40, name_bytes=16, size_bytes=8, alignment=8, counted_header=24),
+}
+_AU = _Format("big", 0, alignment=1)
+_AU_SIZE_AT = 8
+_RF64_SIZE_AT = 28
+_ID3_HEADER_BYTES = 10
 
 
-def promised_length(path: Path, stream: AudioStream, rate: int) -> Promise | None:
-    """The length that the file itself states, if it does."""
-    demuxer, codec = demuxer_name(stream), stream.codec_context.name
-    estimate = estimated_length(stream, rate)
-    slack = 0 if codec.startswith("pcm_") or demuxer == "flac" else max(4096, rate // 10)
-    if demuxer == "wav":
-        with path.open("rb") as file:
-            samples = _wav_length(file, is_pcm=codec.startswith("pcm_"))
-    elif demuxer == "mp3":
-        with path.open("rb") as file:
-            # FFmpeg's figure leaves out the encoder's padding, but is a guess again for files joined end to end.
-            samples = min(mp3_frame_count(file) * stream.codec_context.frame_size, estimate or 0)
-        slack = 2 * stream.codec_context.frame_size
-    elif demuxer == "matroska":
-        # It states one duration, that of its longest stream, counted from time zero.
-        alone = len(stream.container.streams) == 1 and not stream.duration
-        start = round((stream.start_time or 0) * (stream.time_base or 0) * rate)
-        samples, slack = (estimate - start if alone and estimate else 0), rate // 4
+@dataclass(frozen=True)
+class AudioChunk:
+    stated_bytes: int | None
+    """None where the writer has left the size open."""
+    held_bytes: int
+    correction: tuple[int, bytes]
+    """If the file holds more than it states: the position of the size, and its right value."""
+
+    @property
+    def is_cut_short(self) -> bool:
+        return self.held_bytes < (self.stated_bytes or 0)
+
+
+def audio_chunk(file: BinaryIO, start: int, stop: int) -> AudioChunk | None:
+    """For the file that lies between these positions. None if it is of another format."""
+    magic = _read(file, start, 4)
+    if magic == b".snd":
+        layout, size_at = _AU, start + _AU_SIZE_AT
+        samples_at = start + int.from_bytes(_read(file, start + 4, 4), "big")
+    elif magic in _FORMATS and (body := _find_audio(file, _FORMATS[magic], start, stop)):
+        layout = _FORMATS[magic]
+        size_at, samples_at = body - layout.size_bytes, body + layout.preamble
     else:
-        samples = (estimate or 0) if demuxer in _COUNTING_DEMUXERS else 0
-    return Promise(samples, slack) if samples > 0 else None
+        return None
+    size_bytes = layout.size_bytes
+    if magic in (b"RF64", b"BW64"):
+        size_at, size_bytes = start + _RF64_SIZE_AT, 8
+
+    size = int.from_bytes(_read(file, size_at, size_bytes), layout.byte_order)
+    held = stop - samples_at
+    if size in _UNKNOWN_SIZES or size in _UNKNOWN_SOX_SIZES:
+        return AudioChunk(None, held, (0, b""))
+    overhead = layout.preamble + layout.counted_header
+    stated = max(0, size - overhead)
+    if held + overhead >= 256**size_bytes:  # The size has wrapped around, which `open_container` allows for.
+        return AudioChunk(None, held, (0, b""))
+    if not _is_audio(file, layout, samples_at + stated, stop):
+        return AudioChunk(stated, min(stated, held), (0, b""))
+    return AudioChunk(stated or None, held, (size_at, (held + overhead).to_bytes(size_bytes, layout.byte_order)))
 
 
-def _wav_length(file: BinaryIO, is_pcm: bool) -> int:
-    magic = file.read(12)[:4]
-    if magic not in (b"RIFF", b"RF64", b"BW64"):
+def chunked_file_start(file: BinaryIO) -> int:
+    """Where a file of these formats begins: some taggers put an ID3 tag in front, where FFmpeg expects none."""
+    tag = _read(file, 0, _ID3_HEADER_BYTES)
+    if len(tag) < _ID3_HEADER_BYTES or not tag.startswith(b"ID3"):
         return 0
-    frame_bytes = stated_samples = long_size = 0
-    while len(header := file.read(8)) == 8:
-        name, size = struct.unpack("<4sI", header)
-        if name == b"data":
-            if magic != b"RIFF":
-                size = long_size
-            elif size in _UNKNOWN_WAV_SIZES or 0 <= _UNKNOWN_SOX_SIZE - size < frame_bytes:
-                return 0
-            if is_pcm:
-                return size // frame_bytes if frame_bytes else 0
-            # Writers of compressed audio often get the count wrong, so it is asked only when bytes are missing.
-            return stated_samples if size > _bytes_left(file) else 0
-        following = file.tell() + size + size % 2
-        body = file.read(16).ljust(16, b"\0")
-        if name == b"fmt ":
-            (frame_bytes,) = struct.unpack_from("<H", body, 12)
-        elif name == b"fact":
-            (stated_samples,) = struct.unpack_from("<I", body)
-        elif name == b"ds64":
-            (long_size,) = struct.unpack_from("<Q", body, 8)
-        file.seek(following)
-    return 0
+    end = _ID3_HEADER_BYTES + (tag[6] << 21 | tag[7] << 14 | tag[8] << 7 | tag[9])
+    return end if _read(file, end, 4) in _FORMATS else 0
 
 
-def _bytes_left(file: BinaryIO) -> int:
-    position = file.tell()
-    return file.seek(0, 2) - position
+def next_wav(file: BinaryIO, start: int) -> int | None:
+    """Where another WAV begins, if one was joined to the end of the one at `start`."""
+    following = start + 8 + int.from_bytes(_read(file, start + 4, 4), "little")
+    return following if re.match(rb"RIFF....WAVE", _read(file, following, 12), re.DOTALL) else None
 
 
-def mp3_frame_count(file: BinaryIO) -> int:
-    """The count in the Xing, Info or VBRI header that encoders put in the first frame; 0 without one."""
-    while (tag := file.read(10)).startswith(b"ID3") and len(tag) == 10:
-        file.seek(tag[6] << 21 | tag[7] << 14 | tag[8] << 7 | tag[9], 1)
-    start = tag + file.read(4096)
-    found = re.search(rb"(?:(?:Xing|Info)\0\0\0[\x01\x03\x05\x07\x09\x0b\x0d\x0f]|VBRI.{10})(.{4})", start, re.DOTALL)
-    return int.from_bytes(found[1]) if found else 0
+def _read(file: BinaryIO, position: int, count: int) -> bytes:
+    file.seek(position)
+    return file.read(count)
+
+
+def _chunk_at(file: BinaryIO, layout: _Format, position: int) -> tuple[bytes, int, int]:
+    """A chunk's name, and the positions of its body and of its end."""
+    header = _read(file, position, layout.name_bytes + layout.size_bytes)
+    body = position + layout.name_bytes + layout.size_bytes
+    size = int.from_bytes(header[layout.name_bytes :], layout.byte_order) - layout.counted_header
+    return header[:4], body, body + max(0, size)
+
+
+def _find_audio(file: BinaryIO, layout: _Format, start: int, stop: int) -> int | None:
+    position = start + layout.first_chunk
+    while position < stop:
+        name, body, end = _chunk_at(file, layout, position)
+        if name == layout.audio_name:
+            return body
+        position = end + (body - end) % layout.alignment
+    return None
+
+
+def _is_audio(file: BinaryIO, layout: _Format, position: int, stop: int) -> bool:
+    """Whether the bytes from here on are samples, and not further chunks, tags or padding."""
+    if stop - position < _LEAST_SURPLUS_BYTES:
+        return False
+    for padding in range(layout.alignment):  # Writers disagree on whether to pad a chunk.
+        name, _, end = _chunk_at(file, layout, position + padding)
+        if _read(file, position + padding, 8).startswith((*_TAGS, b"LIST", b"id3 ")):
+            return False
+        if re.fullmatch(rb"[\w ]{4}", name) and end <= stop + layout.alignment:
+            return False
+    file.seek(position)
+    return any(block.strip(b"\0") for block in iter(lambda: file.read(min(2**20, stop - file.tell())), b""))

@@ -1,96 +1,90 @@
-"""Turns decoded frames into blocks of samples, and those into `Audio`.
+"""The shape of decoded audio, and the blocks that hold it.
 
-A block is shaped (samples, channels), and is int16 where the source is, else float32. That is what a WAV decodes to
-without a copy, and what the cache stores.
+A block is shaped (samples, channels), and is int16 where the source is, else float32. That is what the cache stores.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, cast
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import count, islice
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 import numpy as np
 
 from workbench.arrays import Array, Audio
-from workbench.files.frames import Gap
 
 if TYPE_CHECKING:
-    from av import AudioFrame
+    from av import AudioFrame, AudioLayout
+    from av.audio.stream import AudioStream
+    from av.container import InputContainer
 
 BLOCK_SAMPLES = 65_536
 _INT16_STEP = np.float32(2**-15)
+# Each frame of these states its own rate and channels, and broadcasts and joined files change them on the way.
+_CHANGEABLE_CODECS = {"aac", "aac_latm", "ac3", "dts", "eac3", "mp2", "mp3"}
+_SPOT_CHECKS = 48
+_MAX_SPOT_CHECKS = 500
+_CLOSEST_SPOT_CHECKS_S = 0.25
+_SPOT_CHECK_PACKETS = 5
 
 
-def block_dtype(frame: AudioFrame) -> np.dtype:
-    return np.dtype(np.int16 if frame.format.bits <= 16 else np.float32)
+class Shape(NamedTuple):
+    rate: int
+    layout: AudioLayout
+    format: str
+    """FFmpeg's name for the type of the samples."""
+
+    @classmethod
+    def of(cls, frame: AudioFrame) -> Shape:
+        return cls(frame.sample_rate, frame.layout, frame.format.name)
+
+    @property
+    def channels(self) -> int:
+        return self.layout.nb_channels
 
 
-def gathered(pieces: Iterable[AudioFrame | Gap], first: AudioFrame) -> Iterator[Array | Gap]:
-    """Joins small frames into blocks inside FFmpeg, since NumPy's cost per call would exceed that of decoding."""
+def widest(shapes: Sequence[Shape]) -> Shape:
+    """The shape of a block that holds any of these without loss."""
+    fits_int16 = all(shape.format.removesuffix("p") in ("u8", "s16") for shape in shapes)
+    layout = max(shapes, key=lambda shape: shape.channels).layout
+    return Shape(max(shape.rate for shape in shapes), layout, "s16" if fits_int16 else "flt")
+
+
+def later_shapes(stream: AudioStream, duration_s: float) -> Iterator[Shape]:
+    """The shapes at places all through the stream, found by seeking, which is far quicker than decoding it all."""
     import av
 
-    queue = av.AudioFifo()
-    for piece in _conformed(pieces, first):
-        if isinstance(piece, Gap):
-            if queued := queue.read():
-                yield _block(queued)
-            yield piece
-        elif piece.samples >= BLOCK_SAMPLES // 8 and not queue.samples:
-            yield _block(piece)
-        else:
-            piece.pts = None  # The queue refuses timestamps that are not continuous.
-            queue.write(piece)
-            if queue.samples >= BLOCK_SAMPLES and (queued := queue.read()):
-                yield _block(queued)
-    if queued := queue.read():
-        yield _block(queued)
+    if stream.codec_context.codec.canonical_name not in _CHANGEABLE_CODECS or not stream.time_base:
+        return
+    container = cast("InputContainer", stream.container)
+    spacing_s = max(_CLOSEST_SPOT_CHECKS_S, duration_s / _SPOT_CHECKS)
+    for time_s in islice(count(spacing_s, spacing_s), _MAX_SPOT_CHECKS):
+        wanted_pts = (stream.start_time or 0) + int(time_s / stream.time_base)
+        frames: list[AudioFrame] = []
+        with suppress(av.FFmpegError):
+            container.seek(wanted_pts, stream=stream, any_frame=True)
+            for packet in islice(container.demux(stream), _SPOT_CHECK_PACKETS):
+                with suppress(av.FFmpegError):  # A seek may land inside a frame.
+                    frames += stream.codec_context.decode(packet)
+        shapes = [Shape.of(frame) for frame in frames[-3:]]
+        if len(shapes) == 3 and shapes[0] == shapes[1] == shapes[2]:  # Damage can look like one frame of any shape.
+            yield shapes[0]
+        # The duration may be that of the first of several joined files.
+        has_more = bool(frames) and (frames[-1].pts or 0) >= wanted_pts
+        if time_s >= duration_s and not has_more:
+            return
 
 
-def _conformed(pieces: Iterable[AudioFrame | Gap], first: AudioFrame) -> Iterator[AudioFrame | Gap]:
-    """Files joined end to end may change their rate or channels on the way. All follow the first frame."""
-    import av
-
-    def resampled(resampler: av.AudioResampler, frame: AudioFrame | None) -> Iterator[AudioFrame]:
-        for result in resampler.resample(frame):
-            result.time_base = first.time_base  # The queue takes only one.
-            yield result
-
-    wanted = current = (first.sample_rate, first.layout, first.format.name)
-    resampler = None
-    for piece in pieces:
-        if isinstance(piece, Gap):
-            yield piece
-            continue
-        shape = (piece.sample_rate, piece.layout, piece.format.name)
-        if shape != current:
-            if resampler:
-                yield from resampled(resampler, None)
-            current = shape
-            resampler = av.AudioResampler(first.format, first.layout, first.sample_rate) if shape != wanted else None
-        if resampler:
-            piece.pts = None
-            yield from resampled(resampler, piece)
-        else:
-            yield piece
-    if resampler:
-        yield from resampled(resampler, None)
+def block_dtype(shape: Shape) -> np.dtype:
+    return np.dtype(np.int16 if shape.format == "s16" else np.float32)
 
 
-def _block(frame: AudioFrame) -> Array:
-    name, channels = frame.format.packed.name, frame.layout.nb_channels
-    dtype = {"u8": "u1", "s16": "i2", "s32": "i4", "s64": "i8", "flt": "f4", "dbl": "f8"}[name]
-    if frame.format.is_planar:
-        block = np.stack([np.frombuffer(cast(bytes, plane), dtype, frame.samples) for plane in frame.planes], axis=1)
-    else:
-        block = np.frombuffer(cast(bytes, frame.planes[0]), dtype, frame.samples * channels).reshape(-1, channels)
-    if name == "u8":
-        return (block.astype(np.int16) - 128) << 8
-    if name in ("s32", "s64"):
-        return np.multiply(block, 2.0 ** (1 - frame.format.bits), dtype=np.float32)
-    if name == "dbl":
-        with np.errstate(over="ignore"):  # The infinity that results is refused with a message.
-            return block.astype(np.float32)
-    return block
+def as_block(frame: AudioFrame) -> Array:
+    """A view of a frame whose shape came from `widest`."""
+    shape = Shape.of(frame)
+    samples = np.frombuffer(cast(bytes, frame.planes[0]), block_dtype(shape), frame.samples * shape.channels)
+    return samples.reshape(-1, shape.channels)
 
 
 def copy_block(block: Array, audio: Audio) -> None:
