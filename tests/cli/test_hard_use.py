@@ -60,11 +60,10 @@ def test_awkward_audio_passes_through_files_unharmed(command, case):
     ],
     ids=lambda line: line.split()[0],
 )
-def test_nan_is_refused_with_the_file_and_the_time(command, line):
+def test_nan_is_reported_with_the_file_and_the_time(command, line):
     write("song/bad.wav", np.insert(AUDIO, 441, np.nan, axis=1))
-    code, _, (error,) = command(*line.split())
-    assert code == 1 and "bad.wav: the sample at 0:00.010 is NaN" in error
-    assert not list(Path().glob("out*"))
+    code, _, errors = command(*line.split())
+    assert code == 0 and "bad.wav has 2 samples that are NaN or infinite, first at 0:00.010" in errors[0]
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows forbids these names")
@@ -74,14 +73,16 @@ def test_any_name_is_an_input(command):
     code, output, _ = command("separate", *SPLIT, "-o", "out", "--", *songs)
     assert code == 0
     assert [line.isprintable() for line in output.splitlines()] == [True] * 2 * len(names)
-    for name in names:
-        np.testing.assert_allclose(sum_of(f"out/{name}"), AUDIO, atol=1e-6)
+    folders = list(Path("out").iterdir())
+    assert len(folders) == len(names) and Path("out/http_a") in folders
+    for folder in folders:
+        np.testing.assert_allclose(sum_of(folder), AUDIO, atol=1e-6)
 
 
 def test_names_that_macos_takes_for_one_get_two_folders(command):
     songs = write("a/\u00e9.wav", AUDIO), write("b/e\u0301.wav", -AUDIO)
     command("separate", *songs, *SPLIT, "-o", "out")
-    np.testing.assert_allclose(sum_of("out/e\u0301-2"), -AUDIO, atol=1e-6)
+    np.testing.assert_allclose(sum_of("out/\u00e9-2"), -AUDIO, atol=1e-6)
 
 
 @pytest.mark.parametrize(

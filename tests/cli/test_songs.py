@@ -10,8 +10,8 @@ from numpy.testing import assert_allclose
 
 import workbench
 from tests.cli.support import write
+from tests.files.media import SAMPLES
 
-SAMPLES = Path(__file__).parents[1] / "files" / "samples"
 SPLIT = ("--method", "hpss", "-o", "out")
 
 
@@ -80,3 +80,9 @@ def test_the_default_track_is_read_and_named_unless_another_is_chosen(command):
     assert_allclose(sum_of_stems("film"), commentary, atol=1e-5)
     code, _, errors = command("separate", film, *SPLIT, "--track", 3)
     assert code == 1 and "no audio track 3, only track 1 (Commentary), track 2 (Main)" in errors[0]
+
+
+def test_an_output_that_is_switched_on_is_written(command):
+    write("song.wav", noise(0))
+    assert command("separate", "song.wav", "--method", "tonal-transient", "--set", "noise=true", "-o", "out")[0] == 0
+    assert {path.stem for path in Path("out/song").iterdir()} == {"tonal", "transient", "residual", "noise"}

@@ -86,3 +86,10 @@ def test_a_part_that_cannot_be_read_is_reported(saved, song):
     bad.write_bytes(bad.read_bytes()[:1000])
     audio, _, notice = read_audio(joined(good, bad, good))
     assert audio.shape == (2, 88200) and "damaged at 0:01.000" in notice
+
+
+def test_mp3s_from_ffmpeg_lose_their_priming_and_padding_at_the_join():
+    audio, rate, notice = read_audio(SAMPLES / "joined-mono-stereo.mp3")
+    assert (audio.shape, notice) == ((2, 4 * rate), "")
+    assert_array_equal(audio[0, : 2 * rate], audio[1, : 2 * rate])
+    assert np.std(audio[0, 2 * rate :] - audio[1, 2 * rate :]) > 0.01

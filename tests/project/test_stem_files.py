@@ -4,9 +4,10 @@ import av
 import numpy as np
 import pytest
 
+from tests.files.media import SAMPLES, encoded
 from workbench.errors import WorkbenchError
 from workbench.project.model import Source
-from workbench.project.stem_files import demo_sources, sources_for_opening, stem_sources
+from workbench.project.stem_files import demo_sources, grouping, sources_for_opening, stem_sources
 
 
 def touched(folder, names):
@@ -90,3 +91,32 @@ def test_the_demo_brings_its_references():
     mixture, *references = demo_sources()
     assert mixture.role == "mixture" and mixture.path.is_file()
     assert [source.name for source in references] == ["bass", "drums", "flute", "glockenspiel", "piano"]
+
+
+def test_a_stem_container_gives_its_own_names():
+    _, *stems = sources_for_opening([SAMPLES / "named.stem.mp4"])
+    assert [(stem.name, stem.stream) for stem in stems] == [("Kick", 1), ("Vocals", 2), ("Bass", 3), ("Synths", 4)]
+
+
+def test_a_file_of_several_tracks_opens_on_its_default_one():
+    assert sources_for_opening([SAMPLES / "two-tracks.mkv"])[0].stream == 1
+
+
+def test_a_folder_may_hold_stems_of_any_readable_type(tmp_path):
+    touched(tmp_path, "a.mkv b.mov c.m4b d.mogg e.txt")
+    assert [source.name for source in sources_for_opening([tmp_path])] == ["a", "b", "c", "d"]
+
+
+@pytest.mark.parametrize(
+    ("lengths", "expected"),
+    [
+        ({"bass": 8000, "Lead Vocals": 8000}, "one song"),
+        ({"mixture": 8000, "anything": 4000}, "one song"),
+        ({"Yesterday": 8000, "Help": 8000}, "unclear"),
+        ({"Drum Song": 8000, "Piano Man": 16_000}, "unclear"),
+    ],
+)
+def test_files_are_taken_for_one_song_only_on_good_grounds(tmp_path, lengths, expected):
+    for name, length in lengths.items():
+        encoded(tmp_path / f"{name}.wav", np.zeros((1, length), np.float32), "pcm_s16le", 8000)
+    assert grouping([tmp_path]) == expected

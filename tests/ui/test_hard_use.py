@@ -64,19 +64,18 @@ def test_a_song_of_any_name_is_exported_saved_and_resumed(window, new_window, se
     assert (lane_names(again), banners(again)) == (["harmonic", "percussive"], "")
 
 
-def test_audio_that_turns_out_to_hold_nan_is_named_and_never_exported(new_window, qtbot, tmp_path, monkeypatch):
-    audio = noise(2, 20 * RATE)
-    audio[1, -100] = np.nan
-    soundfile.write(tmp_path / "broken.wav", audio.T, RATE, "FLOAT")
+def test_audio_that_fails_late_is_named_and_never_exported(new_window, qtbot, tmp_path, monkeypatch):
+    soundfile.write(tmp_path / "long.mp3", noise(1, 6 * RATE).T, RATE)
+    monkeypatch.setattr("workbench.files.decode.MAX_HOURS", 5 / 3600)  # Only decoding tells an MP3's true length.
     # The decoder is held back until the window has taken the file on.
     window, opened, append = new_window(), threading.Event(), Entry.append
     monkeypatch.setattr(Entry, "append", lambda entry, block: opened.wait(20) and append(entry, block))
     window.workspace.session.rendered.connect(opened.set)
-    window.workspace.documents.open([tmp_path / "broken.wav"])
-    qtbot.waitUntil(lambda: "broken.wav: the sample at 0:19.998 is NaN" in banners(window), timeout=30_000)
+    window.workspace.documents.open([tmp_path / "long.mp3"])
+    qtbot.waitUntil(lambda: "long.mp3: it is longer than the limit" in banners(window), timeout=30_000)
     window.export.present()
     type_into(window.export.folder.edit, str(tmp_path / "out"))
-    qtbot.waitUntil(lambda: "NaN" in window.export.message.text(), timeout=30_000)
+    qtbot.waitUntil(lambda: "longer than the limit" in window.export.message.text(), timeout=30_000)
     assert not list(tmp_path.glob("out/*"))
 
 

@@ -82,7 +82,9 @@ def _separate(path: Path, folder: Path, chain: Project, inputs: Sequence[Path], 
         with progress_bar(f"Fitting {shown(path.name)}") as progress:
             rendition = Engine().render(Project(sources).with_recipe(chain), signals, progress)
         rendition.require_complete()
-        stems = rendition.stems(options.extras)
+        # An output that a switch of its own name asks for, as noise=true does, needs no --extras.
+        outputs = rendition.stems(with_extras=True)
+        stems = rendition.stems(options.extras) | {name: outputs[name] for name, _ in options.set if name in outputs}
         targets = targets_in(folder, stems, format)
         if not targets:
             raise WorkbenchError("every step of the recipe is bypassed")

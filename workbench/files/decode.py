@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 # FFmpeg's duration for these can be wrong many times over, so it is no ground for refusal.
 _GUESSING_DEMUXERS = {"aac", "mp3", "w64"}
-_LONGEST_PADDING_SAMPLES = 8192
+_LONGEST_PADDING_SAMPLES = 4608
 
 
 def read_audio(path: Path, stream: int = 0) -> tuple[Audio, int, str]:
