@@ -10,6 +10,7 @@ from workbench.dsp.room.demixing import Demixing, powers_of, spectra_of
 from workbench.dsp.room.filters import BinFilters, LongFilters, long_responses
 from workbench.dsp.room.orders import best_orders, reordered
 from workbench.dsp.room.post_filter import PostFilter
+from workbench.dsp.room.scatter import in_parts, scatter_costs
 from workbench.dsp.stft import Stft
 
 BINS, FRAMES, BIN_HZ = 257, 120, 16.0
@@ -76,3 +77,20 @@ def test_the_post_filter_removes_leakage_and_spares_clean_stems():
 
     assert filtered_snr(0.1) > 25  # From 17 dB.
     assert filtered_snr(0.0) > 30
+
+
+def test_the_scatter_costs_are_those_of_plain_linear_algebra():
+    bins, microphones, reaches, own = 600, 4, [5, 40], 2
+    real, imaginary = np.random.default_rng(0).standard_normal((2, bins, 5, microphones))
+    vectors = real + 1j * imaginary
+    members, paths, outputs = vectors[:, 0], np.exp(1j * np.angle(vectors[:, 1])), vectors[:, 2:]
+    costs = scatter_costs(in_parts(members[:, None])[0], in_parts(outputs), in_parts(paths[:, None])[0], reaches, own)
+    for f in (0, 3, 300, 511, 512, bins - 1):
+        expected, candidates, distance = 0, outputs[f] * paths[f].conj(), np.abs(np.arange(bins) - f)
+        for reach in reaches:
+            nearby = members[(own < distance) & (distance <= reach)]
+            scatter = nearby.T @ nearby.conj()
+            scatter = scatter / scatter.trace() + 1e-3 * np.eye(microphones)
+            squares = np.vecdot(candidates, np.linalg.solve(scatter, candidates.T).T).real
+            expected += np.log(squares) + np.linalg.slogdet(scatter)[1] / microphones
+        np.testing.assert_allclose(costs[:, f], expected, atol=1e-8)

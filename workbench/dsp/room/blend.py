@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from workbench.arrays import Array, Progress, no_progress, part_of
+from workbench.arrays import Array, Progress, part_of
 from workbench.dsp.room.binwise import sparse_ica
 from workbench.dsp.room.clustering import source_scores
 from workbench.dsp.room.coupled import guided
@@ -69,10 +69,14 @@ def blend(
     overlaps, share = [], 0.85 / len(transforms)
     for index, stft in enumerate(transforms):
         covers_all = index == np.argmin([other.length for other in transforms])
-        state = Demixing.start(spectra_of(pieces, stft, None if covers_all else _MOST_BINS), sources, whiten=True)
+        turn = part_of(progress, index * share, (index + 1) * share)
+        spectra = spectra_of(pieces, stft, None if covers_all else _MOST_BINS, part_of(turn, 0, 0.05))
+        state = Demixing.start(spectra, sources, whiten=True)
         seed, tilt = transforms[:index].count(stft), _TILTS[index % 2]
-        run = _run(state, stft, rate, iterations, seed, tilt, part_of(progress, index * share, (index + 1) * share))
-        spectra = spectra_of(first_images([run], pieces), judge, _MOST_BINS * judge.length // _longest(transforms))
+        run = _run(state, stft, rate, iterations, seed, tilt, part_of(turn, 0.05, 0.9))
+        estimates = first_images([run], pieces, part_of(turn, 0.9, 0.95))
+        judged_bins = _MOST_BINS * judge.length // _longest(transforms)
+        spectra = spectra_of(estimates, judge, judged_bins, part_of(turn, 0.95, 1))
         flat = unit_length(spectra.swapaxes(0, 1).reshape(sources, -1))
         if not runs:
             leader = flat
@@ -80,16 +84,16 @@ def blend(
         overlaps.append(_overlap_db(powers_of(spectra)))
     weights = np.exp((min(overlaps) - np.array(overlaps)) / _OVERLAP_SCALE_DB)
     runs = [replace(run, weight=max(1e-3, weight / weights.sum())) for run, weight in zip(runs, weights, strict=True)]
-    progress(0.86)
-    estimates, stft = first_images(runs, pieces), transforms[int(np.argmin(overlaps))]
-    progress(0.87)
-    state = Demixing.start(spectra_of(pieces, stft), sources, whiten=True)
-    guided(state, _sharpened(powers_of(spectra_of(estimates, stft))), part_of(progress, 0.9, 1))
+    estimates, stft = first_images(runs, pieces, part_of(progress, 0.85, 0.87)), transforms[int(np.argmin(overlaps))]
+    state = Demixing.start(spectra_of(pieces, stft, progress=part_of(progress, 0.87, 0.88)), sources, whiten=True)
+    powers = powers_of(spectra_of(estimates, stft, progress=part_of(progress, 0.88, 0.89)))
+    progress(0.89)
+    guided(state, _sharpened(powers), part_of(progress, 0.9, 1))
     last = Run.of(state, stft, np.broadcast_to(np.eye(sources), (stft.bins, sources, sources)))
     return Blend([*runs, replace(last, weight=_GUIDED_WEIGHT)], state)
 
 
-def averaged(runs: Sequence[Run], listeners: Array, progress: Progress = no_progress) -> LongFilters:
+def averaged(runs: Sequence[Run], listeners: Array, progress: Progress) -> LongFilters:
     """The runs' weighted mean, as heard by `listeners` (outputs, microphones): combinations of the microphones."""
     reach = _longest([run.stft for run in runs])
     total: Array = np.zeros(1, np.float32)
@@ -105,11 +109,14 @@ def averaged(runs: Sequence[Run], listeners: Array, progress: Progress = no_prog
     return LongFilters((total / np.maximum(weights, 1e-4)).astype(np.complex64), reach)
 
 
-def first_images(runs: Sequence[Run], pieces: Sequence[Array]) -> list[Array]:
+def first_images(runs: Sequence[Run], pieces: Sequence[Array], progress: Progress) -> list[Array]:
     """For each piece, the sources (sources, samples) at the first microphone."""
-    filters = averaged(runs, np.eye(1, len(pieces[0])))
-    padding = ((0, 0), (filters.reach, filters.reach))
-    return [filters.images(np.pad(piece, padding), -filters.reach, 0, piece.shape[1])[:, 0] for piece in pieces]
+    filters = averaged(runs, np.eye(1, len(pieces[0])), part_of(progress, 0, 0.5))
+    padding, images = ((0, 0), (filters.reach, filters.reach)), list[Array]()
+    for piece in pieces:
+        progress(0.5 + 0.5 * len(images) / len(pieces))
+        images.append(filters.images(np.pad(piece, padding), -filters.reach, 0, piece.shape[1])[:, 0])
+    return images
 
 
 def _run(state: Demixing, stft: Stft, rate: int, iterations: int, seed: int, tilt: float, progress: Progress) -> Run:
@@ -120,7 +127,10 @@ def _run(state: Demixing, stft: Stft, rate: int, iterations: int, seed: int, til
         state.transform(np.linalg.qr(real + 1j * imaginary)[0])
     # Stopping early separated music better in trials than running to the end.
     sparse_ica(state, -(-iterations // 3), part_of(progress, 0, 0.4))
-    scores = source_scores(state.mixing(), state.powers(), rate / stft.length, tilt, part_of(progress, 0.4, 1))
+    mixing = state.mixing()
+    progress(0.4)
+    scores = source_scores(mixing, state.powers(), rate / stft.length, tilt, part_of(progress, 0.4, 1))
+    progress(1)
     return Run.of(state, stft, shares(scores / _DOUBT))
 
 

@@ -13,10 +13,10 @@ import numpy as np
 from workbench.arrays import Array, Progress
 from workbench.dsp.room.directions import peak_delays
 from workbench.dsp.room.kernels import correlate_nearby
-from workbench.dsp.room.orders import best_orders, merit, reordered, standardised, sum_nearby, unit_length
+from workbench.dsp.room.orders import activities, best_orders, merit, reordered, unit_length
+from workbench.dsp.room.scatter import in_parts, scatter_costs
 
 _SCATTER_REACHES_HZ = (1000.0, 80.0)
-_LEAST_SCATTER = 1e-3
 _TILT_KNEE_HZ = 200
 _OWN_BINS = 2
 """Bins this near share their errors through the window's main lobe, so they do not vouch for each other."""
@@ -30,13 +30,16 @@ def source_scores(mixing: Array, powers: Array, bin_hz: float, tilt: float, prog
 
     `tilt` sets a bin's say in the models: at 0 every bin counts alike, at 1 every octave.
     """
+    progress(0)
     cues = _Cues(mixing, powers, bin_hz, tilt)
     trials, rounds = [], count()
 
     def next_round() -> None:
-        progress(next(rounds) / (mixing.shape[1] * _TRIAL_ROUNDS + _FINAL_ROUNDS))
+        progress(next(rounds) / (mixing.shape[1] * (1 + _TRIAL_ROUNDS) + _FINAL_ROUNDS))
 
+    progress(0)
     for orders in cues.starts():
+        next_round()
         trials.append(cues.refined(best_orders(cues.rough_scores(orders)), _TRIAL_ROUNDS, next_round))
     likeliest = max(trials, key=lambda scores: merit(scores, best_orders(scores)) @ cues.loudness[:, 0])
     return cues.refined(best_orders(likeliest), _FINAL_ROUNDS, next_round)
@@ -56,9 +59,7 @@ class _Cues:
         self.bin_hz = bin_hz
         self.vectors = unit_length(mixing.swapaxes(1, 2)).astype(np.complex64)
         self.phasors = np.exp(1j * np.angle(self.vectors * self.vectors[:, :, :1].conj()))
-        heard = powers * np.square(np.abs(mixing)).sum(axis=1).astype(np.float32)[:, :, None] + np.float32(1e-20)
-        self.activity = standardised(heard / heard.sum(axis=1, keepdims=True))
-        means = heard.mean(axis=2)
+        self.activity, means = activities(powers, np.square(np.abs(mixing)).sum(axis=1).astype(np.float32))
         # A weak output is often only the reverberation of the strong one, and its direction means little.
         self.trust = np.sqrt(means / means.sum(axis=1, keepdims=True))
         self.loudness = means.sum(axis=1, keepdims=True) ** 0.25
@@ -110,32 +111,11 @@ class _Cues:
         return scores.reshape(*orders.shape, -1)
 
     def _like_scatter(self, orders: Array, paths: Array) -> Array:
-        microphones = self.vectors.shape[2]
         members = reordered(self.vectors * np.sqrt(self.trust * self.loudness)[:, :, None], orders) * paths.conj()
-        products = (members[..., None] * members[..., None, :].conj()).astype(np.complex128)
-        own, candidates = (
-            sum_nearby(products, _OWN_BINS),
-            self.vectors.swapaxes(1, 2)[:, None] * paths.conj()[..., None],
-        )
-        scores = np.zeros((*orders.shape, orders.shape[1]))
-        for reach_hz in _SCATTER_REACHES_HZ:
-            scatter = sum_nearby(products, max(2 * _OWN_BINS, int(reach_hz / self.bin_hz))) - own
-            scatter /= np.abs(np.einsum("fkmm->fk", scatter))[..., None, None] + 1e-20
-            distances, log_volumes = _mahalanobis(scatter + _LEAST_SCATTER * np.eye(microphones), candidates)
-            scores -= np.log(distances).swapaxes(1, 2) + log_volumes[:, None] / microphones
-        return scores * self.trust[:, :, None]
-
-
-def _mahalanobis(matrices: Array, vectors: Array) -> tuple[Array, Array]:
-    """vᴴR⁻¹v for each column v of `vectors`, and ln det R. Eliminating across all bins at once beats LAPACK here."""
-    distances, log_determinants = np.zeros(vectors[..., 0, :].shape), np.zeros(matrices.shape[:-2])
-    while matrices.shape[-1]:
-        pivots, heads = matrices[..., :1, :1].real, vectors[..., :1, :]
-        distances += (np.square(np.abs(heads)) / pivots)[..., 0, :]
-        log_determinants += np.log(pivots[..., 0, 0])
-        factors = matrices[..., 1:, :1] / pivots
-        matrices, vectors = (
-            matrices[..., 1:, 1:] - factors * matrices[..., :1, 1:],
-            vectors[..., 1:, :] - factors * heads,
-        )
-    return distances, log_determinants
+        reaches = [max(2 * _OWN_BINS, int(reach_hz / self.bin_hz)) for reach_hz in _SCATTER_REACHES_HZ]
+        outputs = in_parts(self.vectors)
+        costs = [
+            scatter_costs(own_members, outputs, own_paths, reaches, _OWN_BINS)
+            for own_members, own_paths in zip(in_parts(members), in_parts(paths), strict=True)
+        ]
+        return -np.transpose(costs) * self.trust[:, :, None]

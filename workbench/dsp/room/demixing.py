@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from workbench.arrays import Array
+from workbench.arrays import Array, Progress, no_progress
 from workbench.dsp.room import kernels
 from workbench.dsp.stft import Stft
 
@@ -13,7 +13,7 @@ _FRAMES_AT_ONCE = 32
 _WEAKEST_COMPONENT = 1e-12
 
 
-def spectra_of(pieces: Sequence[Array], stft: Stft, bins: int | None = None) -> Array:
+def spectra_of(pieces: Sequence[Array], stft: Stft, bins: int | None = None, progress: Progress = no_progress) -> Array:
     """Float32 (bins, channels, 2, frames) of the frames centred in each piece (channels, samples), end to end."""
     counts = [-(-piece.shape[1] // stft.hop) for piece in pieces]
     out = np.empty((min(bins or stft.bins, stft.bins), len(pieces[0]), 2, sum(counts)), np.float32)
@@ -21,6 +21,7 @@ def spectra_of(pieces: Sequence[Array], stft: Stft, bins: int | None = None) -> 
     for piece, count in zip(pieces, counts, strict=True):
         padded = np.pad(piece, ((0, 0), (stft.length, stft.length)))
         for first in range(0, count, _FRAMES_AT_ONCE):
+            progress((done + first) / out.shape[3])
             frames = range(first, min(count, first + _FRAMES_AT_ONCE))
             kernels.split_parts(stft.forward(padded, -stft.length, frames), out, done + first)
         done += count
@@ -29,7 +30,7 @@ def spectra_of(pieces: Sequence[Array], stft: Stft, bins: int | None = None) -> 
 
 def powers_of(spectra: Array) -> Array:
     """Squared magnitudes (bins, channels, frames)."""
-    return np.square(spectra[:, :, 0]) + np.square(spectra[:, :, 1])
+    return np.einsum("fcpt,fcpt->fct", spectra, spectra)
 
 
 @dataclass(eq=False)

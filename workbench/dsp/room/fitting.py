@@ -36,16 +36,17 @@ def fit_once(
 ) -> Model:
     """One run of a published algorithm on pieces (channels, samples)."""
     whiten = algorithm == "fd-ica" or ica_start or sources < len(microphones.used)
-    state = Demixing.start(spectra_of(microphones.conditioned(pieces), stft), sources, whiten)
+    spectra = spectra_of(microphones.conditioned(pieces), stft, progress=part_of(progress, 0, 0.03))
+    state = Demixing.start(spectra, sources, whiten)
     if algorithm == "fd-ica":
         state = state.without_background()
-        fastica_then_gradient(state, iterations, part_of(progress, 0, 0.7))
+        fastica_then_gradient(state, iterations, part_of(progress, 0.03, 0.7))
         pair, distance_m = state.mixing()[:, [0, -1]], spacing_m * (microphones.used[-1] - microphones.used[0])
         magnitudes, hertz = np.sqrt(state.powers()), stft.frequencies(rate)
         state.permute(sawada.solve(magnitudes, pair, hertz, distance_m, part_of(progress, 0.7, 1)))
     else:
         if ica_start:
-            start_from_ica(state, rate / stft.length, part_of(progress, 0, 0.1))
+            start_from_ica(state, rate / stft.length, part_of(progress, 0.03, 0.1))
         {"auxiva": auxiva, "ilrma": ilrma}[algorithm](state, iterations, part_of(progress, 0.1, 1))
     bearings = _bearings(state, microphones, rate / stft.length)
     order = bearings.left_to_right()
@@ -72,9 +73,10 @@ def fit_blend(
     order = bearings.left_to_right()
     filtered, bins = _filtered(order, microphones), 3 * max(run.stft.bins for run in runs)
     too_large = np.complex64().nbytes * len(filtered) * channels**2 * bins > _MOST_FILTER_BYTES
-    progress(0.92)
-    estimates = [estimate[order] for estimate in first_images(runs[-1:] if too_large else runs, pieces)]
-    post_filter = PostFilter.learnt(powers_of(spectra_of(estimates, post_stft)), post_stft, microphones.levels.max())
+    estimates = first_images(runs[-1:] if too_large else runs, pieces, part_of(progress, 0.9, 0.92))
+    spectra = spectra_of([estimate[order] for estimate in estimates], post_stft, progress=part_of(progress, 0.92, 0.93))
+    post_filter = PostFilter.learnt(powers_of(spectra), post_stft, microphones.levels.max())
+    progress(0.94)
     filters: BinFilters | LongFilters
     if too_large:
         filters = _bin_filters(result.guided, stft, microphones, filtered)

@@ -12,6 +12,7 @@ import numpy as np
 from workbench.arrays import Array
 
 _MOST_TO_ENUMERATE = 5
+_BINS_AT_ONCE = 16  # Their envelopes stay in the processor's cache.
 
 
 @cache
@@ -58,6 +59,19 @@ def unit_length(values: Array) -> Array:
 def standardised(envelopes: Array) -> Array:
     """Envelopes (..., frames) whose inner products are correlations."""
     return unit_length(envelopes - envelopes.mean(axis=-1, keepdims=True))
+
+
+def activities(powers: Array, gains: Array) -> tuple[Array, Array]:
+    """Each output's standardised share of the power over time, and its mean power (bins, outputs).
+
+    `powers` (bins, outputs, frames) are heard with `gains` (bins, outputs).
+    """
+    activity, means = np.empty_like(powers), np.empty_like(gains)
+    for first in range(0, len(powers), _BINS_AT_ONCE):
+        band = slice(first, first + _BINS_AT_ONCE)
+        heard = powers[band] * gains[band, :, None] + np.float32(1e-20)
+        activity[band], means[band] = standardised(heard / heard.sum(axis=1, keepdims=True)), heard.mean(axis=2)
+    return activity, means
 
 
 def sum_nearby(values: Array, reach: int) -> Array:

@@ -26,8 +26,9 @@ def solve(magnitudes: Array, pair: Array, frequencies: Array, distance_m: float,
     envelopes = standardised(magnitudes)
     orders, fixed = by_direction(pair, frequencies, distance_m)
     if fixed.mean() < _FEWEST_ANCHORS:
-        orders, fixed = _by_common_envelope(magnitudes * np.linalg.norm(pair, axis=1)[:, :, None].astype(np.float32))
-    _by_harmonics(envelopes, orders, fixed, part_of(progress, 0, 0.3))
+        heard = magnitudes * np.linalg.norm(pair, axis=1)[:, :, None].astype(np.float32)
+        orders, fixed = _by_common_envelope(heard, part_of(progress, 0, 0.1))
+    _by_harmonics(envelopes, orders, fixed, part_of(progress, 0.1, 0.3))
     _by_neighbours(envelopes, orders, fixed, part_of(progress, 0.3, 1))
     return orders
 
@@ -47,17 +48,26 @@ def by_direction(pair: Array, frequencies: Array, distance_m: float) -> tuple[Ar
     return orders, fixed
 
 
-def _by_common_envelope(magnitudes: Array) -> tuple[Array, Array]:
+def _by_common_envelope(magnitudes: Array, progress: Progress) -> tuple[Array, Array]:
     """Clusters each output's share of the power over time (Sawada et al. 2007).
 
     It trusts the bins that are clearer than those around them, which leaves no band without an anchor.
     """
+    progress(0)
     powers = np.square(magnitudes)
-    activity = standardised(powers / (powers.sum(axis=1, keepdims=True) + 1e-20))
+    dominance = powers / (powers.sum(axis=1, keepdims=True) + 1e-20)
+    progress(0)
+    activity = standardised(dominance)
     loudest = np.argsort(-powers.sum(axis=(1, 2)))[: max(_SEEDS, len(powers) // 4)]
     guesses = (activity @ activity[f].T for f in loudest[:: max(1, len(loudest) // _SEEDS)])
-    orders = best_orders(max(guesses, key=lambda scores: merit(scores, best_orders(scores)).sum()))
-    for _ in range(_CLUSTERING_ROUNDS):
+
+    def total_merit(scores: Array) -> float:
+        progress(0)
+        return float(merit(scores, best_orders(scores)).sum())
+
+    orders = best_orders(max(guesses, key=total_merit))
+    for number in range(_CLUSTERING_ROUNDS):
+        progress(number / _CLUSTERING_ROUNDS)
         scores = activity @ unit_length(reordered(activity, orders).sum(axis=0)).T
         orders = best_orders(scores)
     clarity = merit(scores, orders)
