@@ -21,3 +21,8 @@ def no_progress(fraction: float) -> None:
 
 def part_of(progress: Progress, start: float, stop: float) -> Progress:
     return lambda fraction: progress(start + fraction * (stop - start))
+
+
+def trimmed(audio: Array, samples: int) -> Array:
+    """Without so many samples at each end."""
+    return audio[..., samples : audio.shape[-1] - samples]

@@ -4,7 +4,8 @@ from scipy.ndimage import median_filter
 from scipy.signal import get_window, istft, stft
 
 from tests.support import RATE, demo, snr_db
-from workbench.dsp.fuzzy import FuzzyPass, trimmed
+from workbench.arrays import trimmed
+from workbench.dsp.fuzzy import FuzzyPass
 
 
 def less_tapered_mean(frames):

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import soxr
 
-from tests.support import RATE, demo, snr_db, stems_of
+from tests.support import RATE, assert_any_cut_gives_the_same_samples, demo, snr_db, stems_of
 from workbench.separators.registry import make_separator
 
 SLOW = 11_025
@@ -58,6 +58,28 @@ def test_a_dc_offset_goes_to_the_first_stem_and_changes_nothing_else_even_at_the
     stems[0] -= 0.3
     # Plain thresholds flip with the least change.
     assert agreement_db(usual(name), stems) > (20 if name == "threshold" else 40)
+
+
+FILTERS = {
+    "filter-split": make_separator("filter-split", {}),
+    "independent filters": make_separator("filter-split", {"independent": True, "highpass_design": "iir"}),
+    "bass-split": SPLITS["bass-split"],
+    "pan": make_separator("pan", {}),
+    "paint": make_separator("paint", {"strokes": [{"tool": "rectangle", "points": [[0, 100], [3, 3000]]}]}),
+}
+
+
+@pytest.mark.parametrize("separator", FILTERS.values(), ids=FILTERS)
+def test_a_dc_offset_makes_no_click_at_the_ends(separator):
+    audio = music() * np.float32([[1], [0.9]])
+    plain, lifted = (stems_of(separator, audio + np.float32(offset), SLOW) for offset in (0, 0.3))
+    for name, stem in plain.items():
+        at_the_ends = np.roll(lifted[name] - stem, SLOW // 2, axis=1)[:, :SLOW]
+        assert np.ptp(at_the_ends, axis=1).max() < 0.003
+
+
+def test_any_cut_continues_a_dc_offset_alike():
+    assert_any_cut_gives_the_same_samples(FILTERS["filter-split"], music() + np.float32(0.3), SLOW)
 
 
 def test_a_dc_offset_makes_no_hit_at_the_ends_in_hpss():

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from workbench.arrays import Array, Audio
+from workbench.arrays import Array, Audio, trimmed
 from workbench.dsp.median_pass import MedianPass, nearest_odd
 from workbench.dsp.offsets import DC_IN_BINS
 from workbench.dsp.stft import Stft
@@ -23,11 +23,6 @@ _SINE_FRAMES = 7
 _BACKGROUND_MS = 200.0
 # Once the hits are out, weaker partials can be taken. Any more lenient, and plain noise starts to pass.
 _LATER_RATIO = 0.625
-
-
-def trimmed(audio: Array, samples: int) -> Array:
-    """Without so many samples at each end."""
-    return audio[..., samples : audio.shape[-1] - samples]
 
 
 @dataclass(frozen=True)

@@ -9,10 +9,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from workbench.arrays import Array, Audio
+from workbench.arrays import Array, Audio, trimmed
 from workbench.dsp import wavelets
 from workbench.dsp.coding import quantise, rate_curve
-from workbench.dsp.fuzzy import FuzzyPass, trimmed
+from workbench.dsp.fuzzy import FuzzyPass
 from workbench.dsp.hidden_markov import Model, Shape
 from workbench.dsp.hit_trees import Contrast
 from workbench.dsp.mdct import inverse_mdct, mdct

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from workbench.arrays import Audio, Progress
+from workbench.arrays import Audio, Progress, trimmed
 from workbench.engine.cache import Cache, size_of
 from workbench.engine.cancellation import cancellable, check_cancelled
 from workbench.engine.file_scan import ScanningReader
@@ -23,6 +23,8 @@ from workbench.separators.base import Block, Layout, Report, Separator
 CACHE_BLOCK = 8192
 # Even whole-file scans keep an analysis this small: it evicts little, and spares the next scan the costly part.
 _SMALL_ANALYSIS_BYTES = 2**17
+# How much of each end of a signal is needed to tell a DC offset from a bass note.
+_OFFSET_S = 0.4
 
 
 def layout_of(inputs: Sequence[Signal], origin: Signal | None) -> Layout:
@@ -99,8 +101,20 @@ class Node:
 
     def block(self, start: int, stop: int, scope: Scope) -> Block:
         """Any span, without its analysis."""
-        inputs, origin = self._material(read_together(self.sources, start - self.context, stop + self.context, scope))
-        return Block(self.layout, start, stop, self.context, inputs, origin, self.fitted)
+        passes_an_end = start < self.context or stop + self.context > self.layout.length
+        # A method with segments takes the offset out of each one by itself.
+        if self.segment or not self.context or not passes_an_end:
+            return self._block_with(self.context, start, stop, scope)
+        # Otherwise a DC offset would end in a step, which filters and masks turn into a click.
+        wide = self._block_with(max(self.context, round(_OFFSET_S * self.layout.rate)), start, stop, scope)
+        spare = wide.context - self.context
+        inputs = tuple(trimmed(replace(wide, inputs=(audio,)).continued().inputs[0], spare) for audio in wide.inputs)
+        origin = None if wide.origin is None else trimmed(wide.origin, spare)
+        return replace(wide, context=self.context, inputs=inputs, origin=origin)
+
+    def _block_with(self, context: int, start: int, stop: int, scope: Scope) -> Block:
+        inputs, origin = self._material(read_together(self.sources, start - context, stop + context, scope))
+        return Block(self.layout, start, stop, context, inputs, origin, self.fitted)
 
     def blocks(self, start: int, stop: int, scope: Scope) -> list[Block]:
         """Consecutive blocks, ready to render, that cover the span: itself, or whole parts of segments."""

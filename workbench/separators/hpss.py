@@ -118,7 +118,7 @@ class Hpss(Separator):
 
     def render(self, block: Block) -> list[Audio]:
         stems = [np.empty_like(block.core(block.inputs[0])) for _ in self.stems(block.layout)]
-        for index, channel in enumerate(block.continued().inputs[0]):
+        for index, channel in enumerate(block.inputs[0]):
             for stem, samples in zip(stems, self._split(channel, block), strict=False):
                 stem[index] = samples
         # The last stem is the exact remainder, which also saves an inverse transform.

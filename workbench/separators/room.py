@@ -200,8 +200,8 @@ class Room(Separator):
     def render(self, block: Block) -> list[Audio]:
         model: Model = block.fitted
         decimation, context = self._decimation(block.layout), self._slow_context(block.layout)
-        # A DC offset would be a step at both ends of the file, which the filters ring on. The last stem carries it.
-        first, audio = block.start - block.context, block.less(model.offsets).inputs[0]
+        # The filters were fitted without any DC offset. The last stem carries it.
+        first, audio = block.start - block.context, block.inputs[0] - model.offsets
 
         def separated(start: int, stop: int) -> list[Audio]:
             slow = decimation.down(lambda a, b: audio[:, a - first : b - first], start - context, stop + context)

@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from workbench.arrays import Array, Audio
-from workbench.dsp.fuzzy import Fuzzy, FuzzyPass, trimmed
+from workbench.arrays import Array, Audio, trimmed
+from workbench.dsp.fuzzy import Fuzzy, FuzzyPass
 from workbench.dsp.hybrid import Analysis, Hybrid, Layers, odds, plain_thresholds_db
 from workbench.dsp.lpc import Lpc
 from workbench.dsp.transientness import transientness
@@ -75,8 +75,7 @@ class TonalTransient(TonalTransientFields, Separator):
 
     def render(self, block: Block) -> list[Audio]:
         layers, lpc = self.layers(block), self._lpc(block.layout.rate)
-        seen = block.continued() if self.algorithm == "fuzzy" else block
-        residual = trimmed(seen.inputs[0], block.context - lpc.context) - layers.tonal - layers.transient
+        residual = trimmed(block.inputs[0], block.context - lpc.context) - layers.tonal - layers.transient
         outputs = [trimmed(audio, lpc.context) for audio in (layers.tonal, layers.transient, residual)]
         if self.noise:
             outputs.append(lpc.resynthesise(residual, block.start - lpc.context))
@@ -88,7 +87,7 @@ class TonalTransient(TonalTransientFields, Separator):
         """The two layers over the block and, on each side, the context that the noise model needs."""
         rate = block.layout.rate
         if self.algorithm == "fuzzy":
-            return Layers(*self._fuzzy(rate).split(block.continued().inputs[0], block.start - block.context))
+            return Layers(*self._fuzzy(rate).split(block.inputs[0], block.start - block.context))
         hybrid, (analysis, transient_share, offsets) = self._hybrid(rate), block.analysis
         whole, audio = (trimmed(b.inputs[0], block.context - hybrid.margin) for b in (block, block.less(offsets)))
         if self.budget:
