@@ -14,7 +14,7 @@ _LAYOUTS = {1: "mono", 2: "stereo", 6: "5.1(side)"}
 
 def encoded(path, audio, codec, rate=44100, picture_s=0, retime=lambda index, time_s: time_s):
     """`retime` gives each audio packet the time that it is stored with, or None to drop it."""
-    with av.open(str(path), "w") as container:
+    with av.open(str(path) if isinstance(path, Path) else path, "w") as container:
         stream = container.add_stream(codec, rate=rate, layout=_LAYOUTS[len(audio)])
         packets = _picture(container, picture_s) if picture_s else []
         for index, packet in enumerate(_audio_packets(stream, audio, rate)):

@@ -1,10 +1,12 @@
 import re
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from tests.files.media import encoded, id3_tag
+from workbench.errors import WorkbenchError
 from workbench.files.decode import read_audio
 
 
@@ -30,12 +32,39 @@ def test_a_truncated_file_gives_its_start_and_a_notice(saved, name):
     assert "promised 0:06.000" in notice or name == "a.ogg"
 
 
-def test_truncated_files_that_state_no_exact_length(saved):
+def test_truncated_files_that_state_no_exact_length(saved, song):
     mp3 = saved("a.mp3", bitrate_mode="VARIABLE", compression_level=0.3)
     mp3.write_bytes(mp3.read_bytes().replace(b"Xing", bytes(4), 1))
-    for path in (mp3, saved("a.wav", subtype="MS_ADPCM")):
+    for path in (mp3, saved("a.wav", subtype="MS_ADPCM"), encoded(mp3.with_suffix(".aac"), song[:1, :44100], "aac")):
         cut_in_half(path)
         assert "cut short" in read_audio(path)[2]
+
+
+def test_a_truncated_film_says_so(tmp_path, song):
+    mkv, mp4 = (encoded(tmp_path / name, song[:1, :88200], "aac", picture_s=3) for name in ("a.mkv", "a.mp4"))
+    assert read_audio(mkv)[2] == ""
+    cut_in_half(mkv)
+    cut_in_half(mp4)
+    assert "of the promised 0:02.0" in read_audio(mkv)[2]
+    with pytest.raises(WorkbenchError, match="MP4 whose index"):
+        read_audio(mp4)
+
+
+def test_random_bytes_in_aac_give_no_burst_of_noise(tmp_path, song):
+    path = encoded(tmp_path / "a.m4a", song[:, :88200], "aac")
+    for seed in range(20):
+        overwrite(path, 10_000, np.random.default_rng(seed).bytes(6000))
+        audio, _, notice = read_audio(path)
+        assert audio.shape == (2, 88200) and "damaged" in notice and np.abs(audio).max() <= 2
+
+
+@pytest.mark.parametrize(("name", "codec"), [("a.aiff", "pcm_s16be"), ("a.w64", "pcm_s16le"), ("a.caf", "pcm_s16le")])
+def test_a_file_that_was_written_to_a_pipe_has_no_sizes_and_is_whole(tmp_path, song, name, codec):
+    with (tmp_path / name).open("wb") as file:
+        encoded(SimpleNamespace(name=name, write=file.write), song[:, :20_000], codec)
+    audio, _, notice = read_audio(tmp_path / name)
+    assert notice == ""
+    assert_array_equal(audio, song[:, :20_000])
 
 
 JUNK = pytest.mark.parametrize("junk", [bytes(3000), np.random.default_rng(0).bytes(3000)], ids=["zeros", "noise"])

@@ -75,10 +75,21 @@ def test_a_stream_that_gains_channels_on_the_way_keeps_them(tmp_path, song, suff
     assert np.correlate(audio[1, -rate - rate // 8 : -rate // 4], last).max() > 0.99 * last @ last
 
 
-def test_flacs_are_whole_although_their_samples_are_numbered_anew(saved, song):
-    audio, _, notice = read_audio(joined(saved("a.flac", song[:, :50_000]), saved("b.flac", song[:, 50_000:100_000])))
+@pytest.mark.parametrize(
+    ("suffix", "codec"), [("flac", "flac"), ("aiff", "pcm_s16be"), ("w64", "pcm_s16le"), ("m4a", "alac")]
+)
+def test_lossless_files_are_whole(tmp_path, song, suffix, codec):
+    first = encoded(tmp_path / f"a.{suffix}", song[:, :50_000], codec)
+    second = encoded(tmp_path / f"b.{suffix}", song[:, 50_000:100_000], codec)
+    audio, _, notice = read_audio(joined(first, second))
     assert notice == ""
     assert_array_equal(audio, song[:, :100_000])
+
+
+def test_tags_between_the_segments_of_an_aac_stream_are_no_damage(tmp_path, song):
+    segment = encoded(tmp_path / "a.aac", song[:1, :20_000], "aac")
+    audio, _, notice = read_audio(joined(segment, segment, segment, between=id3_tag()))
+    assert (audio.shape[1], notice) == (3 * read_audio(segment)[0].shape[1], "")
 
 
 def test_a_part_that_cannot_be_read_is_reported(saved, song):

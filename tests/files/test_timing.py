@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from mutagen.mp4 import MP4
 from numpy.testing import assert_array_equal
 
 from tests.files.media import SAMPLES, encoded
@@ -77,6 +78,14 @@ def test_overlapping_audio_is_cut_only_to_follow_a_picture(tmp_path, clicks, pic
 def test_an_mp4_has_the_length_that_was_encoded(tmp_path, song, name, codec, length):
     audio, _, notice = read_audio(encoded(tmp_path / name, song[:1, :length], codec))
     assert (audio.shape[1], notice) == (length, "")
+
+
+def test_the_length_in_an_itunes_tag_counts(tmp_path, song):
+    path = encoded(tmp_path / "a.m4a", song[:1, :20_480], "aac")
+    tags = MP4(path)
+    tags["----:com.apple.iTunes:iTunSMPB"] = [b" 00000000 00000400 000001E0 %016X" % 20_000]
+    tags.save()
+    assert read_audio(path)[0].shape == (1, 20_000)
 
 
 def test_files_from_another_version_of_ffmpeg():

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
-from workbench.files.headers import audio_chunk, chunked_file_start
+from workbench.files.headers import Corrections, audio_chunk, chunked_file_start
 from workbench.files.messages import cannot_read
 from workbench.files.reading import reading
 
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 NOT_AUDIO = "it is damaged, or not audio in a known format"
 UNSUPPORTED_CODEC = "its audio codec is not supported"
+_NO_INDEX = "it is an MP4 whose index is damaged or missing, as when a recording or a copy was cut short"
 
 # FFmpeg goes by content, not by suffix, and its playlist formats (concat, hls, dash, sdp…) open whatever they name.
 # Each of these holds its own audio.
@@ -44,13 +45,13 @@ class Part:
     stop: int
     demuxer: str
     """FFmpeg's name for the format, or "" where it is still to be found."""
-    correction: tuple[int, bytes] = (0, b"")
-    """A position in the file, and the bytes that FFmpeg finds there in place of the file's own."""
+    corrections: Corrections = ()
+    """What FFmpeg finds in place of the file's own bytes."""
 
 
 @contextmanager
-def open_container(path: Path, part: Part | None = None) -> Iterator[InputContainer]:
-    """The whole file, or this part of it."""
+def open_container(path: Path, part: Part | None = None, unparsed: bool = False) -> Iterator[InputContainer]:
+    """The whole file, or this part of it. `unparsed` gives packets as they were found, with their true positions."""
     with reading(path) as file:
         magic, size = file.read(4), file.seek(0, 2)
         part = part or part_between(file, chunked_file_start(file), size)
@@ -60,6 +61,8 @@ def open_container(path: Path, part: Part | None = None) -> Iterator[InputContai
     options = _WAV_OPTIONS.copy() if magic in (b"RIFF", b"RF64") else {}
     if magic == b"RIFF" and part.stop - part.start > 2**32 + 8:
         options["ignore_length"] = "1"  # Its 32-bit length has wrapped around.
+    if unparsed:
+        options["fflags"] = "+noparse"
     with ExitStack() as opened:
         if part == Part(0, size, part.demuxer):
             # Without the prefix, a name with a colon reads as a protocol.
@@ -72,7 +75,7 @@ def open_container(path: Path, part: Part | None = None) -> Iterator[InputContai
 def part_between(file: BinaryIO, start: int, stop: int, demuxer: str = "") -> Part:
     """The size in a header that was never brought up to date is corrected."""
     chunk = audio_chunk(file, start, stop)
-    return Part(start, stop, demuxer, chunk.correction) if chunk else Part(start, stop, demuxer)
+    return Part(start, stop, demuxer, chunk.corrections if chunk else ())
 
 
 def demuxer_name(container: InputContainer) -> str:
@@ -87,7 +90,9 @@ def _open(path: Path, source: str | _PartReader, demuxer: str | None, options: d
     except av.error.PatchWelcomeError as error:
         raise cannot_read(path, "it uses a feature of its format that is not supported") from error
     except av.FFmpegError as error:
-        raise cannot_read(path, NOT_AUDIO) from error
+        with reading(path) as file:
+            is_mp4 = file.read(8).endswith(b"ftyp")
+        raise cannot_read(path, _NO_INDEX if is_mp4 else NOT_AUDIO) from error
 
 
 class _PartReader(io.RawIOBase):
@@ -109,9 +114,9 @@ class _PartReader(io.RawIOBase):
         self._file.seek(self._position)
         data = self._file.read(max(0, min(len(buffer), self._part.stop - self._position)))
         buffer[: len(data)] = data
-        corrected_at, correction = self._part.correction
-        for index, byte in enumerate(correction, corrected_at - self._position):
-            if 0 <= index < len(data):
-                buffer[index] = byte
+        for position, correction in self._part.corrections:
+            for index, byte in enumerate(correction, position - self._position):
+                if 0 <= index < len(data):
+                    buffer[index] = byte
         self._position += len(data)
         return len(data)

@@ -24,6 +24,7 @@ from workbench.files.timing import Timekeeper, lead_in_s
 from workbench.files.tracks import stated_duration_s
 
 if TYPE_CHECKING:
+    from av import AudioFrame
     from av.audio.stream import AudioStream
 
 # FFmpeg's duration for these can be wrong many times over, so it is no ground for refusal.
@@ -91,29 +92,29 @@ class Decoder:
         for part in self._parts:
             try:
                 with self._opened(part) as audio:
-                    shapes.append(self._first_shape(part, audio))
+                    first = self._first_frame(part, audio)
                     stated_s = stated_duration_s(audio) or 0.0
                     duration_s += lead_in_s(audio) + stated_s
-                    shapes += later_shapes(audio, stated_s)
-                    self._promises[part] = promise_of(self.path, part, audio, shapes[-1].rate)
+                    shapes += [Shape.of(first), *later_shapes(audio, stated_s)]
+                    self._promises[part] = promise_of(self.path, part, audio, first)
             except WorkbenchError as error:
                 refusals.append(error)
         if not shapes:
             raise refusals[0]
         return shapes, duration_s
 
-    def _first_shape(self, part: Part, audio: AudioStream) -> Shape:
+    def _first_frame(self, part: Part, audio: AudioStream) -> AudioFrame:
         is_sound = bool(audio.codec_context.sample_rate)
         for frame in frames_of(self.path, part, audio):
             if frame is None:
                 is_sound = False
             elif frame.samples:
-                return Shape.of(frame)
+                return frame
         raise cannot_read(self.path, "it holds no samples" if is_sound else NOT_AUDIO)
 
     @contextmanager
-    def _opened(self, part: Part) -> Iterator[AudioStream]:
-        with open_container(self.path, part) as container:
+    def _opened(self, part: Part, unparsed: bool = False) -> Iterator[AudioStream]:
+        with open_container(self.path, part, unparsed) as container:
             streams = container.streams.audio
             if not streams:
                 raise cannot_read(self.path, "it holds no audio")
@@ -129,7 +130,7 @@ class Decoder:
         with self._reporting():
             for part in self._parts:
                 if part in self._promises:
-                    with self._opened(part) as audio:
+                    with self._opened(part, unparsed=part.demuxer == "aac") as audio:
                         yield from self._part_blocks(part, audio)
                 elif part.demuxer != "mp3":  # There, a part with no audio is a tag that stands alone.
                     self._faults.damage.append(Jump(self.length / self.rate, 0.0, is_exact=False))

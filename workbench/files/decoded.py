@@ -19,7 +19,7 @@ _CLOSE_TIMEOUT_S = 5.0
 
 
 class DecodedAudio:
-    """One audio stream of a file. Any thread may use it. A bad file raises at once, a bad sample when it is reached."""
+    """One audio stream of a file. Any thread may use it. A bad file raises at once, or when reading fails."""
 
     def __init__(self, path: Path, stream: int = 0) -> None:
         self.path = path
@@ -46,7 +46,7 @@ class DecodedAudio:
 
     @property
     def notice(self) -> str:
-        """Once `finished`: a sentence on what is missing from the file, or ""."""
+        """Once `finished`: a sentence on what is wrong with the file, or ""."""
         return self._description.notice
 
     def wait(self, timeout: float | None = None) -> bool:

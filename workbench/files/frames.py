@@ -93,14 +93,17 @@ def _decoded(codec: AudioCodecContext, packet: Packet | None) -> list[AudioFrame
 
 
 def _bare_frames(path: Path, part: Part, stream: AudioStream) -> Iterator[AudioFrame | None]:
-    """FFmpeg passes over some damage in these without an error, but the positions of its packets give that away."""
+    """FFmpeg passes over some damage in these without an error, but the positions of its packets give that away.
+
+    AAC must have been opened unparsed.
+    """
     last: Packet | None = None
     end = 0
 
-    def is_tag_at(position: int) -> bool:
+    def bytes_at(position: int) -> bytes:
         with path.open("rb") as file:
             file.seek(part.start + position)
-            return file.read(8).startswith(_TAGS)
+            return file.read(min(8, max(0, part.stop - file.tell())))
 
     for packet in _packets(stream):
         frames = _decoded(stream.codec_context, packet)
@@ -108,13 +111,14 @@ def _bare_frames(path: Path, part: Part, stream: AudioStream) -> Iterator[AudioF
             continue
         position = end if packet.pos is None else packet.pos
         begins_with_a_frame = memoryview(packet)[0] == 0xFF
-        if last is not None and (position > end or not begins_with_a_frame) and not is_tag_at(end):
+        if last is not None and (position > end or not begins_with_a_frame) and not bytes_at(end).startswith(_TAGS):
             yield None
         yield from frames
         if frames or begins_with_a_frame:
             last, end = packet, position + packet.size
-    unread_bytes = part.stop - part.start - end
-    if last is not None and not is_tag_at(end) and (unread_bytes > _LONGEST_PADDING_BYTES or _is_partial(last)):
+    rest = bytes_at(end)
+    has_unread_audio = rest.startswith(b"\xff") or part.stop - part.start - end > _LONGEST_PADDING_BYTES
+    if last is not None and not rest.startswith(_TAGS) and (has_unread_audio or _is_partial(last)):
         yield None
 
 

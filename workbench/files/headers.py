@@ -11,6 +11,8 @@ from dataclasses import dataclass
 from typing import BinaryIO, Literal, NamedTuple
 
 ByteOrder = Literal["little", "big"]
+Corrections = tuple[tuple[int, bytes], ...]
+"""Positions in a file, each with the bytes that should be there."""
 
 # What recorders write when they cannot come back to fill in the size. SoX rounds its own down to whole samples.
 _UNKNOWN_SIZES = {0x7FFFFFFF, 0x80000000, 2**32 - 1, 2**63 - 1, 2**64 - 1}
@@ -33,18 +35,20 @@ class _Format(NamedTuple):
     """What comes before the samples in the audio chunk."""
     counted_header: int = 0
     """How much of a chunk's own header its size includes."""
+    is_one_chunk: bool = True
+    """Whether the file as a whole is a chunk, with a size of its own."""
 
 
 _FORMATS = {
     b"RIFF": _Format("little", 12),
-    b"RF64": _Format("little", 12),
-    b"BW64": _Format("little", 12),
+    b"RF64": _Format("little", 12, is_one_chunk=False),
+    b"BW64": _Format("little", 12, is_one_chunk=False),
     b"RIFX": _Format("big", 12),
     b"FORM": _Format("big", 12, b"SSND", preamble=8),
-    b"caff": _Format("big", 8, size_bytes=8, alignment=1, preamble=4),
+    b"caff": _Format("big", 8, size_bytes=8, alignment=1, preamble=4, is_one_chunk=False),
     b"riff": _Format("little", 40, name_bytes=16, size_bytes=8, alignment=8, counted_header=24),
 }
-_AU = _Format("big", 0, alignment=1)
+_AU = _Format("big", 0, alignment=1, is_one_chunk=False)
 _AU_SIZE_AT = 8
 _RF64_SIZE_AT = 28
 _ID3_HEADER_BYTES = 10
@@ -55,8 +59,8 @@ class AudioChunk:
     stated_bytes: int | None
     """None where the writer has left the size open."""
     held_bytes: int
-    correction: tuple[int, bytes]
-    """If the file holds more than it states: the position of the size, and its right value."""
+    corrections: Corrections = ()
+    """For a file that holds more than it states."""
 
     @property
     def is_cut_short(self) -> bool:
@@ -80,15 +84,18 @@ def audio_chunk(file: BinaryIO, start: int, stop: int) -> AudioChunk | None:
 
     size = int.from_bytes(_read(file, size_at, size_bytes), layout.byte_order)
     held = stop - samples_at
-    if size in _UNKNOWN_SIZES or size in _UNKNOWN_SOX_SIZES:
-        return AudioChunk(None, held, (0, b""))
     overhead = layout.preamble + layout.counted_header
-    stated = max(0, size - overhead)
-    if held + overhead >= 256**size_bytes:  # The size has wrapped around, which `open_container` allows for.
-        return AudioChunk(None, held, (0, b""))
-    if not _is_audio(file, layout, samples_at + stated, stop):
-        return AudioChunk(stated, min(stated, held), (0, b""))
-    return AudioChunk(stated or None, held, (size_at, (held + overhead).to_bytes(size_bytes, layout.byte_order)))
+    if stop - start >= 256**size_bytes:  # The size has wrapped around, which `open_container` allows for.
+        return AudioChunk(None, held)
+    stated = None if size in _UNKNOWN_SIZES or size in _UNKNOWN_SOX_SIZES else max(0, size - overhead)
+    if stated is not None and not _is_audio(file, layout, samples_at + stated, stop):
+        return AudioChunk(stated, min(stated, held))
+
+    sizes = {size_at: max(0, held) + overhead}
+    if layout.is_one_chunk:
+        sizes[start + layout.name_bytes] = stop - start - layout.name_bytes - size_bytes + layout.counted_header
+    corrections = tuple((at, right.to_bytes(size_bytes, layout.byte_order)) for at, right in sizes.items())
+    return AudioChunk(stated or None, held, corrections)
 
 
 def chunked_file_start(file: BinaryIO) -> int:
@@ -100,10 +107,13 @@ def chunked_file_start(file: BinaryIO) -> int:
     return end if _read(file, end, 4) in _FORMATS else 0
 
 
-def next_wav(file: BinaryIO, start: int) -> int | None:
-    """Where another WAV begins, if one was joined to the end of the one at `start`."""
-    following = start + 8 + int.from_bytes(_read(file, start + 4, 4), "little")
-    return following if re.match(rb"RIFF....WAVE", _read(file, following, 12), re.DOTALL) else None
+def next_chunked_file(file: BinaryIO, start: int, stop: int) -> int | None:
+    """Where another file of the same format begins, if one was joined to the end of the one at `start`."""
+    magic = _read(file, start, 4)
+    if magic not in _FORMATS or not _FORMATS[magic].is_one_chunk:
+        return None
+    _, _, end = _chunk_at(file, _FORMATS[magic], start)
+    return end if end < stop and _read(file, end, 4) == magic else None
 
 
 def _read(file: BinaryIO, position: int, count: int) -> bytes:

@@ -21,6 +21,7 @@ from workbench.files.timing import start_s
 from workbench.files.tracks import stated_duration_s
 
 if TYPE_CHECKING:
+    from av import AudioFrame
     from av.audio.stream import AudioStream
     from av.container import InputContainer
 
@@ -29,7 +30,7 @@ _COUNTING_DEMUXERS = {"ape", "flac", "mov", "tak", "tta", "wv"}
 _PADDED_CODECS = {"aac", "ac3", "eac3", "mp2", "mp3", "opus", "vorbis"}
 # Headers differ on whether they count a codec's priming and padding.
 _PRIMING_SAMPLES = 4096
-_MATROSKA_SLACK_S = 0.25
+_ROUGH_SLACK_S = 0.25
 _MP4_ROUNDING_S = 1 / 600
 _LAST_PACKETS = 8
 _OGG_PAGE = b"OggS\0"
@@ -50,9 +51,9 @@ class Promise:
     """What the header states, where the file holds more."""
 
 
-def promise_of(path: Path, part: Part, stream: AudioStream, rate: int) -> Promise:
-    """This may seek in the stream."""
-    duration_s, codec = stated_duration_s(stream), stream.codec_context
+def promise_of(path: Path, part: Part, stream: AudioStream, first: AudioFrame) -> Promise:
+    """`first` is the stream's first frame. This may seek in the stream."""
+    duration_s, codec, rate = stated_duration_s(stream), stream.codec_context, first.sample_rate
     priming_s = max(0.1, _PRIMING_SAMPLES / rate)
     is_padded = codec.codec.canonical_name in _PADDED_CODECS
     is_alone = len(stream.container.streams) == 1
@@ -66,18 +67,35 @@ def promise_of(path: Path, part: Part, stream: AudioStream, rate: int) -> Promis
             lost_its_start = is_alone and bool(stream.start_time) and _has_bad_first_pages(file, part)
             if not _has_last_page(file, part):
                 return Promise(breaks_off=True, lost_its_start=lost_its_start)
-            if is_untrimmed_vorbis(part, stream):
-                return Promise(duration_s, priming_s, is_followed_by_padding=True)
+            if is_untrimmed_vorbis(part, stream) and duration_s:
+                before_zero_s = max(0, -(first.pts or 0)) / rate  # As in a file that was cut without encoding anew.
+                return Promise(before_zero_s + duration_s, priming_s, is_followed_by_padding=True)
             return Promise(lost_its_start=lost_its_start)
-    if part.demuxer == "matroska":
-        # It states one duration, that of its longest stream, counted from time zero.
-        is_its_own = is_alone and not stream.duration
-        return Promise(duration_s - start_s(stream), _MATROSKA_SLACK_S) if duration_s and is_its_own else Promise()
+    if part.demuxer in ("matroska", "flv"):
+        # Their own duration is that of the longest stream, counted from time zero.
+        end_s = duration_s if is_alone and not stream.duration else _tagged_end_s(stream)
+        return Promise(end_s - start_s(stream), _ROUGH_SLACK_S) if end_s else Promise()
     if part.demuxer == "mov" and is_padded and duration_s:
-        return Promise(_exact_duration_s(stream, duration_s), priming_s, is_followed_by_padding=True)
+        exact_s = _itunes_duration_s(stream, duration_s, rate) or _exact_duration_s(stream, duration_s)
+        return Promise(exact_s, priming_s, is_followed_by_padding=True)
     if part.demuxer in _COUNTING_DEMUXERS:
         return Promise(duration_s, 0.0 if part.demuxer == "flac" else priming_s)
     return Promise()
+
+
+def _tagged_end_s(stream: AudioStream) -> float | None:
+    """Muxers of Matroska give each track a tag such as DURATION=00:03:21.500000000."""
+    found = re.fullmatch(r"(\d+):(\d+):(\d+\.?\d*)", stream.metadata.get("DURATION", ""))
+    return 3600 * int(found[1]) + 60 * int(found[2]) + float(found[3]) if found else None
+
+
+def _itunes_duration_s(stream: AudioStream, duration_s: float, rate: int) -> float | None:
+    """Apple's encoders put the true length in a tag. A converter may have copied the tag from other audio."""
+    with suppress(IndexError, ValueError):
+        samples = int(stream.container.metadata.get("iTunSMPB", "").split()[3], 16)
+        if 0 <= duration_s * rate - samples <= _PRIMING_SAMPLES:
+            return samples / rate
+    return None
 
 
 def _exact_duration_s(stream: AudioStream, duration_s: float) -> float:

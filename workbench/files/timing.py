@@ -11,7 +11,9 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from itertools import islice
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
+
+import numpy as np
 
 from workbench.arrays import Array
 from workbench.files.faults import Faults, Jump
@@ -31,6 +33,7 @@ _LOOK_AHEAD_FRAMES = 12
 # Audio is cut only where it would be seen to lag behind the picture. A longer step back is a clock that starts again.
 _SHORTEST_OVERLAP_S, _LONGEST_OVERLAP_S = 0.04, 0.5
 _LONGEST_GAP_S = 600
+_LOUDEST_PEAK = 2.0
 # FFmpeg makes up the timestamps of these by counting frames, so they tell only of frames that it found damaged.
 _UNTIMED_DEMUXERS = {"aac", "ac3", "amr", "dts", "eac3", "loas", "mlp", "mp3", "rm", "truehd", "wav"}
 # In these, a gap in the timestamps is a damaged stretch that FFmpeg has passed over.
@@ -74,8 +77,9 @@ class Timekeeper:
         self._due_s = 0.0 if starts_at_zero else None
         shape, resampler, pts = wanted, None, 0
         for frame, following in _with_following(frames):
-            follows_damage, self.ends_in_damage = self.ends_in_damage, frame is None
-            if frame is None:
+            follows_damage = self.ends_in_damage
+            self.ends_in_damage = frame is None or ((follows_damage or None in following) and _is_noise(frame))
+            if frame is None or self.ends_in_damage:
                 continue
             jump_s = self._jump_s(frame, following, follows_damage)
             if not resampler or Shape.of(frame) != shape:
@@ -141,6 +145,14 @@ class Timekeeper:
             self._faults.overlaps.append(Jump(at_s, -late_s))
             return late_s
         return 0.0
+
+
+def _is_noise(frame: AudioFrame) -> bool:
+    """Of a frame near damage. Random bytes may pass for a lossy codec's frame, and decode far above full scale."""
+    if frame.format.name != "fltp":
+        return False
+    planes = (np.frombuffer(cast(bytes, plane), np.float32, frame.samples) for plane in frame.planes)
+    return any(not np.all(np.abs(plane) <= _LOUDEST_PEAK) for plane in planes)
 
 
 def _with_following(
