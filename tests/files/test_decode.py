@@ -1,3 +1,4 @@
+import base64
 import struct
 import subprocess
 import sys
@@ -7,6 +8,8 @@ import av
 import numpy as np
 import pytest
 import soundfile
+from mutagen.flac import Picture
+from mutagen.oggvorbis import OggVorbis
 from numpy.testing import assert_allclose, assert_array_equal
 
 from workbench.errors import WorkbenchError
@@ -53,6 +56,16 @@ def test_lossy_files_keep_length_and_timing(saved, song, name, length):
     audio, _, notice = read_audio(path)
     assert (audio.shape, notice) == ((2, length), "")
     assert_allclose(audio, oracle(path), atol=1e-5)
+
+
+@pytest.mark.parametrize("length", [100, 5000])
+def test_a_short_ogg_with_a_cover_keeps_its_length(saved, song, length):
+    path = saved("a.ogg", song[:, :length])
+    cover, tags = Picture(), OggVorbis(path)
+    cover.mime, cover.data = "image/png", b"\x89PNG\r\n\x1a\n" + bytes(100)
+    tags["metadata_block_picture"] = base64.b64encode(cover.write()).decode()
+    tags.save()
+    assert_allclose(read_audio(path)[0], oracle(path), atol=1e-5)
 
 
 def test_eight_planar_channels(saved):

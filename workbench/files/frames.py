@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, cast
 
 from workbench.files.container import UNSUPPORTED_CODEC, Part
 from workbench.files.messages import cannot_read
+from workbench.files.tracks import is_alone
 
 if TYPE_CHECKING:
     from av import AudioCodecContext, AudioFrame, Packet
@@ -38,8 +39,8 @@ def frames_of(path: Path, part: Part, stream: AudioStream) -> Iterator[AudioFram
 
 def is_untrimmed_vorbis(part: Part, stream: AudioStream) -> bool:
     """FFmpeg trims a short Ogg Vorbis up to a block wrongly. So where the length is known, it is told not to trim."""
-    is_alone = len(stream.container.streams) == 1
-    return part.demuxer == "ogg" and stream.codec_context.name == "vorbis" and is_alone and not stream.start_time
+    is_ogg_vorbis = part.demuxer == "ogg" and stream.codec_context.name == "vorbis"
+    return is_ogg_vorbis and is_alone(stream) and not stream.start_time
 
 
 def _decoder(path: Path, part: Part, stream: AudioStream) -> AudioCodecContext:

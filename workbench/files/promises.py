@@ -18,7 +18,7 @@ from workbench.files.container import Part
 from workbench.files.frames import is_untrimmed_vorbis
 from workbench.files.headers import AudioChunk, audio_chunk
 from workbench.files.timing import start_s
-from workbench.files.tracks import stated_duration_s
+from workbench.files.tracks import is_alone, stated_duration_s
 
 if TYPE_CHECKING:
     from av import AudioFrame
@@ -56,7 +56,6 @@ def promise_of(path: Path, part: Part, stream: AudioStream, first: AudioFrame) -
     duration_s, codec, rate = stated_duration_s(stream), stream.codec_context, first.sample_rate
     priming_s = max(0.1, _PRIMING_SAMPLES / rate)
     is_padded = codec.codec.canonical_name in _PADDED_CODECS
-    is_alone = len(stream.container.streams) == 1
     with path.open("rb") as file:
         if chunk := audio_chunk(file, part.start, part.stop):
             return _chunk_promise(chunk, stream)
@@ -64,7 +63,7 @@ def promise_of(path: Path, part: Part, stream: AudioStream, first: AudioFrame) -
             counted_s = _counted_mp3_duration_s(file, part)
             return Promise(min(counted_s, duration_s or 0.0), priming_s) if counted_s else Promise()
         if part.demuxer == "ogg":
-            lost_its_start = is_alone and bool(stream.start_time) and _has_bad_first_pages(file, part)
+            lost_its_start = is_alone(stream) and bool(stream.start_time) and _has_bad_first_pages(file, part)
             if not _has_last_page(file, part):
                 return Promise(breaks_off=True, lost_its_start=lost_its_start)
             if is_untrimmed_vorbis(part, stream) and duration_s:
@@ -73,7 +72,7 @@ def promise_of(path: Path, part: Part, stream: AudioStream, first: AudioFrame) -
             return Promise(lost_its_start=lost_its_start)
     if part.demuxer in ("matroska", "flv"):
         # Their own duration is that of the longest stream, counted from time zero.
-        end_s = duration_s if is_alone and not stream.duration else _tagged_end_s(stream)
+        end_s = duration_s if is_alone(stream) and not stream.duration else _tagged_end_s(stream)
         return Promise(end_s - start_s(stream), _ROUGH_SLACK_S) if end_s else Promise()
     if part.demuxer == "mov" and is_padded and duration_s:
         exact_s = _itunes_duration_s(stream, duration_s, rate) or _exact_duration_s(stream, duration_s)

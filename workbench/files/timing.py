@@ -18,6 +18,7 @@ import numpy as np
 from workbench.arrays import Array
 from workbench.files.faults import Faults, Jump
 from workbench.files.samples import BLOCK_SAMPLES, Shape, as_block
+from workbench.files.tracks import is_cover
 
 if TYPE_CHECKING:
     from av import AudioFrame, AudioResampler
@@ -52,9 +53,7 @@ def lead_in_s(stream: AudioStream) -> float:
 
 
 def _pictures(stream: AudioStream) -> list[Stream]:
-    from av.stream import Disposition
-
-    return [video for video in stream.container.streams.video if not video.disposition & Disposition.attached_pic]
+    return [video for video in stream.container.streams.video if not is_cover(video)]
 
 
 class Timekeeper:

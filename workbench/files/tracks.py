@@ -18,6 +18,7 @@ from workbench.files.messages import cannot_read, shown
 
 if TYPE_CHECKING:
     from av.audio.stream import AudioStream
+    from av.stream import Stream
 
 # An MP4 has a "handler name" for each track. It is often the title, but most muxers fill it with words like these.
 _STOCK_HANDLER = re.compile(r"handler|sound|media|apple|gpac|google|^audio$|^stereo$|^mono$", re.IGNORECASE)
@@ -90,6 +91,18 @@ def stated_duration_s(stream: AudioStream) -> float | None:
         return max(0.0, float(stream.duration * stream.time_base)) or None
     microseconds = getattr(stream.container, "duration", None) or 0
     return max(0.0, microseconds / 1e6) or None
+
+
+def is_cover(stream: Stream) -> bool:
+    """FFmpeg presents a cover picture as a video stream."""
+    from av.stream import Disposition
+
+    return bool(stream.disposition & Disposition.attached_pic)
+
+
+def is_alone(stream: AudioStream) -> bool:
+    """Whether the file holds nothing else that lasts, so that the file's duration is the stream's."""
+    return all(other.index == stream.index or is_cover(other) for other in stream.container.streams)
 
 
 def _preference(stream: AudioStream) -> tuple[bool, bool, bool]:
