@@ -1,5 +1,6 @@
 """A project that version 1 saved, with what has changed its meaning since: a Paint step on two stems, and overlap."""
 
+import json
 from pathlib import Path
 
 import numpy as np
@@ -38,3 +39,15 @@ def test_a_migrated_project_is_saved_as_it_is_and_not_migrated_again(tmp_path):
     project, view = load_project(PAINTED)
     save_project(tmp_path / "song.stemproject", project, view)
     assert load_project(tmp_path / "song.stemproject") == (project, view)
+
+
+def test_a_paint_step_keeps_its_mix_while_another_branch_plays(tmp_path):
+    saved = json.loads(PAINTED.read_text(encoding="utf-8"))
+    state = {key: value for key, value in saved.pop("snapshots")[0].items() if key not in ("id", "name", "binaural")}
+    state["steps"].append({"id": "other", "method": "hpss", "inputs": [{"address": "mixture"}]})
+    (tmp_path / "song.stemproject").write_text(json.dumps(saved | state | {"branches": ["other", *state["branches"]]}))
+    project, _ = load_project(tmp_path / "song.stemproject")
+    lanes = project.graph.lanes(project.graph.playing(state["branches"]))
+    (mended,) = (lane for lane in lanes if project.name(lane) == "mended")
+    assert project.fader(mended).gain_db == -6
+    assert project.stage_of(lanes).places[mended].azimuth_deg == -100

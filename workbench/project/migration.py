@@ -1,6 +1,6 @@
 """Brings what version 1 of the file format meant up to version 2, so that it sounds as it did."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 
 from workbench.project.graph import Graph
@@ -23,7 +23,7 @@ def _state(state: Project, sources: tuple[Source, ...]) -> Project:
     stage = project.stage
     if old_order != new_order:
         stage = stage.placing(stage.places_of([*old_order, *staged]))
-    project = _with_lasting_stems(replace(project, stage=stage), old_order)
+    project = _with_lasting_stems(replace(project, stage=stage), _lanes_by_stem(project))
     return replace(project, sources=state.sources)
 
 
@@ -37,9 +37,19 @@ def _allowing_overlap(project: Project) -> Project:
     return project
 
 
-def _with_lasting_stems(project: Project, lanes: Sequence[str]) -> Project:
+def _lanes_by_stem(project: Project) -> dict[str, str]:
+    """The lane of each stem, by identity: in the branches that play, or else in the one that was selected last."""
+    graph, lanes = project.graph, dict[str, str]()
+    selections = [(), *([branch] for branch in (*project.branches, *reversed(graph.wirings)))]
+    for selection in selections:
+        for lane in lanes_of(graph.playing([*selection, *project.branches])):
+            lanes.setdefault(project.identity(lane), lane)
+    return lanes
+
+
+def _with_lasting_stems(project: Project, lanes: Mapping[str, str]) -> Project:
     """In version 1, a repaired stem was a new one. What was set on its lane now belongs to the stem that it mends."""
-    identities = {lane: project.identity(lane) for lane in lanes if project.identity(lane) != lane}
+    identities = {lane: identity for identity, lane in lanes.items() if identity != lane}
     involved = {*identities, *identities.values()}
     migrated = project.keeping(lambda address: address not in involved)
     for lane, identity in identities.items():
