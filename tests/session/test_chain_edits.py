@@ -8,6 +8,7 @@ import pytest
 from tests.session.harness import write_noise
 from workbench.engine.scan import read_whole
 from workbench.errors import WorkbenchError
+from workbench.project.model import Project
 from workbench.project.recipes import find_recipe
 from workbench.project.steps import MIXTURE, Input
 from workbench.separators.filter_split import FilterSplit
@@ -214,3 +215,45 @@ def test_large_fits_on_two_branches_do_not_evict_each_other(app):
         app.session.select_branch(branch)
         app.settle()
     assert fits == [100, 200]
+
+
+@pytest.mark.parametrize("fader", [{"gain_db": -6.0}, {"muted": True}, {"solo": True}])
+def test_an_added_recipe_sets_its_levels_on_top_of_those_of_its_stem(app, fader):
+    add(app, Hpss())
+    app.session.edit(app.session.project.changing_fader("step-1/harmonic", **fader))
+    gain = app.session.project.gains(app.session.rendition.lanes)["step-1/harmonic"]
+    recipe = Project.of(FilterSplit()).changing_fader("step-1/low", gain_db=-20.0)
+    edit(app, chain.add_recipe, recipe, "step-1/harmonic")
+    gains = app.session.project.gains(app.session.rendition.lanes)
+    assert (gains["step-2/low"], gains["step-2/high"]) == pytest.approx((gain / 10, gain))
+
+
+@pytest.mark.parametrize(
+    "change", [(chain.change_method, "step-1", Ica), (chain.apply_recipe, find_recipe("reduce-vocals").chain)]
+)
+def test_cancelling_a_fit_brings_back_the_stems_as_they_were(app, change):
+    add(app, Hpss())
+    app.session.edit(
+        app.session.project.renaming("step-1/harmonic", "pad").changing_fader("step-1/harmonic", muted=True)
+    )
+    app.settle()
+    Staging(app.session).move("step-1/harmonic", {"azimuth_deg": 70})
+    app.settle()
+    before, (function, *arguments) = app.session.project, change
+    function(app.session, *arguments)
+    app.set_gain(-3.0)
+    app.session.abandon_fit()
+    assert app.session.project == before.changing_fader(MIXTURE, gain_db=-3.0)
+
+
+def test_cancelling_the_fit_after_an_input_was_removed_leaves_a_project_that_opens(app, new_app, tmp_path):
+    app.documents.add_stems([write_noise(tmp_path / "duet.wav", seed=1)], "imported")
+    app.settle()
+    add(app, Ica(), "imported-1")
+    app.session.edit(app.session.project.without("imported-1"))
+    app.session.abandon_fit()
+    app.save(tmp_path / "song.stemproject")
+    other = new_app()
+    other.open(tmp_path / "song.stemproject")
+    assert inputs(other, "step-1") == ["imported-1"]
+    assert not other.session.rendition.problems()

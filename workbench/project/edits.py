@@ -7,7 +7,7 @@ from workbench.errors import WorkbenchError
 from workbench.files.atomic import claim_name
 from workbench.project.graph import Graph
 from workbench.project.heirs import Heirs, stems_of, successors
-from workbench.project.model import Fader, Project
+from workbench.project.model import LOUDEST_GAIN_DB, QUIETEST_GAIN_DB, Fader, Project
 from workbench.project.steps import MIXTURE, Input, Step, output_name, producer, stem_address
 from workbench.separators.base import Layout, Separator
 
@@ -71,9 +71,10 @@ class ChainEditor:
         for branch in reversed(recipe.branches):
             project = project.selecting(step_ids[branch])
         project = self._inheriting_faders(project, [address])
+        for stem, fader in recipe.faders.items():
+            project = project.changing_fader(moved(stem), **_in_series(self._project.fader(address), fader))
         names = {moved(stem): name for stem, name in recipe.names.items()}
-        faders = {moved(stem): fader for stem, fader in recipe.faders.items()}
-        return self._settled(replace(project, names={**project.names, **names}, faders={**project.faders, **faders}))
+        return self._settled(replace(project, names={**project.names, **names}))
 
     def remove_step(self, step_id: str) -> Project:
         return self._settled(self._project.without(step_id), step_id)
@@ -178,6 +179,32 @@ class ChainEditor:
 
     def _is_made_by_a_step(self, lane: str) -> bool:
         return producer(lane) in self._graph.wirings
+
+
+def with_earlier_chain(project: Project, earlier: Project) -> Project:
+    """Take back the edits of the chain, with the sources and stems that they removed. Other edits since then stay."""
+    methods = {step.id: step.separator.name for step in project.steps}
+    lasting = {MIXTURE, *(source.id for source in project.sources)}
+    lasting |= {step.id for step in earlier.steps if methods.get(step.id) == step.separator.name}
+    kept = project.keeping(lambda address: producer(address) in lasting)
+    restored = earlier.keeping(lambda address: producer(address) not in lasting)
+    return replace(
+        kept,
+        sources=tuple({source.id: source for source in (*earlier.sources, *project.sources)}.values()),
+        steps=earlier.steps,
+        branches=earlier.branches,
+        names={**kept.names, **restored.names},
+        faders={**kept.faders, **restored.faders},
+        stage=kept.stage.placing(restored.stage.places),
+        pairings={**kept.pairings, **restored.pairings},
+    )
+
+
+def _in_series(first: Fader, second: Fader) -> dict[str, object]:
+    """The settings of one fader that does what these two do, one after the other."""
+    gain_db = min(max(first.gain_db + second.gain_db, QUIETEST_GAIN_DB), LOUDEST_GAIN_DB)
+    muted = first.muted or second.muted
+    return asdict(Fader(gain_db, muted, solo=(first.solo or second.solo) and not muted))
 
 
 def _shared_settings(faders: Sequence[Fader]) -> dict[str, object]:

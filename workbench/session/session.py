@@ -12,6 +12,7 @@ from workbench.engine.jobs import Dispatch, Job, Pool
 from workbench.engine.library import Library
 from workbench.engine.rendition import Rendition
 from workbench.errors import WorkbenchError
+from workbench.project.edits import with_earlier_chain
 from workbench.project.file_versions import FileVersion
 from workbench.project.model import MIXTURE, Project
 from workbench.project.source_paths import with_moved_files
@@ -210,8 +211,7 @@ class Session:
     def abandon_fit(self) -> None:
         """Return to the state that is playing. Undo starts the fit again."""
         if self.rendition:
-            playing = self.rendition.project
-            self.edit(replace(self.project, steps=playing.steps, branches=playing.branches))
+            self.edit(with_earlier_chain(self.project, self.rendition.project))
 
     def refresh(self) -> None:
         """Render the project again, as when a file has turned out longer or shorter than its header said."""
