@@ -1,5 +1,6 @@
 """Typed numbers and choices mean what was typed, in every locale, or are refused."""
 
+import argparse
 import math
 import re
 
@@ -7,7 +8,7 @@ import numpy as np
 import pytest
 from babel.numbers import format_decimal
 
-from workbench.cli import arguments
+from workbench.cli import arguments, tune
 from workbench.errors import WorkbenchError
 from workbench.parameters import Choice, Number
 from workbench.separators.registry import METHODS, make_separator
@@ -43,7 +44,24 @@ def test_spellings_that_mean_the_same_everywhere(spelling):
 
 @pytest.mark.parametrize(
     "text",
-    ["", "loud", "nan", "1.2.3", "1,2,3", "1 2", "1,23.4", "--1", "1e", "1e9999", "3 dB", "2 m", "1:75", "1k5", ","],
+    [
+        "",
+        "loud",
+        "nan",
+        "1.2.3",
+        "1,2,3",
+        "1 2",
+        "1,23.4",
+        "--1",
+        "1e",
+        "1e9999",
+        "3 dB",
+        "2 m",
+        "1:75",
+        "10³",
+        "1k5",
+        ",",
+    ],
 )
 def test_what_is_no_time_is_refused(text):
     with pytest.raises(ValueError, match="not a"):
@@ -143,3 +161,10 @@ def test_options_of_commands(capsys, monkeypatch):
     with pytest.raises(SystemExit):
         arguments.parse(["picture", "song.wav", "--stop", "1.200", "-o", "out.png"])
     assert "write 1200 or 1.2" in capsys.readouterr().err
+
+
+def test_the_time_that_tune_judges_is_read_like_any_other():
+    parser = argparse.ArgumentParser()
+    tune.declare(parser)
+    words = ["song", "--method", "hpss", "-o", "tuned.json", "--seconds"]
+    assert [parser.parse_args([*words, text]).seconds for text in ("1:30", "2,5", "inf")] == [90, 2.5, math.inf]

@@ -73,6 +73,8 @@ def parse_number(
     `spelling` is by default the environment's. `is_allowed` tells which values the setting can take, which settles
     some ambiguous cases: as a window length, 16,384 can only be a whole number.
     """
+    if any(unicodedata.category(char) == "No" for char in text):  # In plain characters, 10³ would be 103.
+        raise ValueError(f"{text!r} is not a number")
     text = _plain(text)
     sign = -1 if text.startswith("-") else 1
     text = text[1:].lstrip() if text.startswith(("-", "+")) else text

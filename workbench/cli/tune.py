@@ -14,7 +14,7 @@ from workbench.analysis.scoring.pairing import pairs_by_key
 from workbench.analysis.scoring.renditions import reference_names, stem_names
 from workbench.analysis.scoring.search import main_parameters, tunable
 from workbench.analysis.scoring.tuner import JUDGED_S, Song, Tuner
-from workbench.cli.arguments import declare_overwrite
+from workbench.cli.arguments import declare_overwrite, seconds
 from workbench.cli.chains import chosen_chain, declare_chain
 from workbench.cli.common import decoded, progress_bar, require_free
 from workbench.cli.pairs import by_name, chosen_pairs, declare_references, say_unread_tracks
@@ -36,7 +36,7 @@ def declare(parser: argparse.ArgumentParser) -> None:
     help = "a parameter to search; by default those that the window's Auto-tune searches"
     parser.add_argument("--vary", action="append", default=[], metavar="KEY", help=help)
     help = f"how much of each song is judged, in excerpts; default: {JUDGED_S:g}, inf for all"
-    parser.add_argument("--seconds", type=float, default=JUDGED_S, help=help)
+    parser.add_argument("--seconds", type=seconds, default=JUDGED_S, help=help)
     parser.add_argument("-o", "--output", required=True, type=Path, metavar="RECIPE", help="a .json file")
     declare_overwrite(parser)
 
