@@ -146,3 +146,14 @@ def test_the_scan_of_an_hour_takes_little_memory_and_can_be_cancelled_anywhere()
     finally:
         tracemalloc.stop()
     assert np.diff(fractions).max() < 0.01
+
+
+@pytest.mark.parametrize("floor", [0, FLOOR, 30 * FLOOR])
+def test_sound_that_one_excerpt_touches_is_taken_whole_and_the_noise_floor_is_left_out(floor):
+    length, size = 240 * RATE, 10 * RATE
+    plan = ExcerptPlan(spread_spans(length, 32 * RATE))
+    start = plan.spread[3][0] - RATE
+    audio = noise(2, length, level=floor) + placed(noise(2, size, seed=1), start, length)
+    ((first, last),) = plan.spans(lambda a, b: audio[:, a:b], length, RATE, no_progress)
+    assert start - 1.5 * RATE < first <= start
+    assert start + size <= last < start + size + 1.5 * RATE

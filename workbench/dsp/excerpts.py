@@ -1,7 +1,8 @@
 """Chooses the stretches of a long signal that a fit learns from, so that no source is left out.
 
 A fit starts from excerpts that are spread evenly. A scan of the whole signal then looks for sound that they do not
-explain, and they give up some of their length to it. Where the scan finds nothing, they stay as they are.
+explain, and they give up some of their length to it. Those that hold only a noise floor give up all of it. In a signal
+that is alike throughout, they stay as they are.
 """
 
 import math
@@ -18,8 +19,8 @@ _SPREAD_EXCERPTS = 8
 _MAX_ROUNDS = 4
 # The pauses within a phrase come along, since a fit learns most from where a source starts and stops.
 _PHRASE_CELLS = 5
-# A spread excerpt with this share of the power of what was found holds only noise, which would blur the fit.
-_NOISE_FLOOR = 1e-4
+# A cell is idle if its power is within this factor of the quietest tenth's, and under this share of the loudest cell's.
+_NEAR_THE_FLOOR, _FAR_BELOW_THE_PEAK = 2.0, 0.01
 
 
 @dataclass(frozen=True)
@@ -34,31 +35,34 @@ class ExcerptPlan:
     """The top of the band in which it looks for novelty."""
 
     def spans(self, read: ReadAudio, length: int, rate: int, progress: Progress) -> list[Span]:
-        """The spread excerpts, or if they miss a source, spans of the same total length that include it.
+        """The spread excerpts, or if they miss a source, spans of no greater total length that include it.
 
         Each round scans the signal once, and gives up to half of the remaining budget to the most novel cells.
         """
         scan, spans = NoveltyScan.at(rate, self.highest_hz), list(self.spread)
         cell = scan.cell_length
-        budget = sum(stop - start for start, stop in spans)
+        budget = _total(spans)
         if budget >= length or max(stop - start for start, stop in spans) < cell:
             return spans
         found = np.zeros(-(-length // cell), bool)
         for number in range(_MAX_ROUNDS):
             # Most signals need one round, so each round takes half of the progress that is left.
-            novelty = scan.novelty(read, length, spans, part_of(progress, 1 - 0.5**number, 1 - 0.5 ** (number + 1)))
+            turn = part_of(progress, 1 - 0.5**number, 1 - 0.5 ** (number + 1))
+            novelty, powers = scan.survey(read, length, spans, turn)
             free_cells = budget // cell - int(found.sum())
             novel = self._most_novel(np.where(found, 0, novelty), free_cells // 2)
             if not len(novel):
                 break
             found[novel] = True
             kept_share = 1 - np.count_nonzero(found) * cell / budget
-            added = [(index * cell, min((index + 1) * cell, length)) for index in np.flatnonzero(found).tolist()]
-            faintest = _NOISE_FLOOR * min(_power(read, span) for span in _joined(added))
-            sounding = [span for span in self.spread if _power(read, span) > faintest]
-            shortened = [(start, start + int(kept_share * (stop - start))) for start, stop in sounding]
-            spans = _joined(shortened + added)
-        return spans
+            shortened = [(start, start + int(kept_share * (stop - start))) for start, stop in self.spread]
+            spans = _joined(shortened + _spans_of(found, cell, length))
+        sounding = _sounding(powers) | found
+        busy = [(start, stop) for start, stop in spans if sounding[start // cell : -(-stop // cell)].any()]
+        # A few pauses do no harm.
+        if not busy or len(busy) == len(spans) or (not found.any() and _total(busy) > budget / 2):
+            return spans
+        return _grown(busy, sounding, budget, cell, length)
 
     def _most_novel(self, novelty: Array, count: int) -> Array:
         """The indices of up to `count` cells, in runs around the peaks of novelty."""
@@ -83,8 +87,32 @@ def spread_spans(length: int, budget: int) -> tuple[Span, ...]:
     return tuple((start, start + size) for start in starts)
 
 
-def _power(read: ReadAudio, span: Span) -> float:
-    return float(read(*span).var(axis=1, dtype=np.float64).sum())
+def _sounding(powers: Array) -> Array:
+    """Which cells hold more than the noise floor, or lie in a short pause between such."""
+    from scipy.ndimage import maximum_filter1d
+
+    idle = min(_NEAR_THE_FLOOR * np.quantile(powers, 0.1), _FAR_BELOW_THE_PEAK * powers.max())
+    return maximum_filter1d(powers, _PHRASE_CELLS) > idle
+
+
+def _grown(spans: Sequence[Span], sounding: Array, budget: int, cell: int, length: int) -> list[Span]:
+    """The sounding cells in and nearest to these spans, up to the budget. Noise alone would only blur a fit."""
+    from scipy.ndimage import distance_transform_edt
+
+    outside = np.ones(len(sounding), bool)
+    for start, stop in spans:
+        outside[start // cell : -(-stop // cell)] = False
+    candidates, chosen = np.flatnonzero(sounding), np.zeros(len(sounding), bool)
+    chosen[candidates[np.argsort(distance_transform_edt(outside)[candidates], kind="stable")[: budget // cell]]] = True
+    return _joined(_spans_of(chosen, cell, length))
+
+
+def _spans_of(chosen: Array, cell: int, length: int) -> list[Span]:
+    return [(index * cell, min((index + 1) * cell, length)) for index in np.flatnonzero(chosen).tolist()]
+
+
+def _total(spans: Sequence[Span]) -> int:
+    return sum(stop - start for start, stop in spans)
 
 
 def _joined(spans: Sequence[Span]) -> list[Span]:

@@ -58,18 +58,19 @@ class NoveltyScan:
     def cell_length(self) -> int:
         return _FRAMES_PER_CELL * self.frame_length
 
-    def novelty(self, read: ReadAudio, length: int, excerpts: Sequence[Span], progress: Progress) -> Array:
-        """For each cell; above 1 is unusual. Only a few seconds of audio are in memory at a time."""
+    def survey(self, read: ReadAudio, length: int, excerpts: Sequence[Span], progress: Progress) -> tuple[Array, Array]:
+        """Each cell's novelty, of which above 1 is unusual, and its power. Only some seconds are in memory at a time."""
         from scipy.ndimage import uniform_filter1d
 
         covariance = self._covariance(read, excerpts)
         whitening = np.linalg.inv(np.linalg.cholesky(covariance.shape[1] * covariance))
         usual_power = np.trace(covariance, axis1=1, axis2=2).real[:, None]
-        leverages, turns = np.zeros((2, -(-length // self.cell_length)))
+        leverages, turns, powers = np.zeros((3, -(-length // self.cell_length)))
         step = _CELLS_PER_READ * self.cell_length
         for start in range(0, length - self.frame_length + 1, step):
             progress(start / length)
-            spectra = self._spectra(read(start, min(start + step, length)), self.cell_length)
+            audio = read(start, min(start + step, length))
+            spectra = self._spectra(audio, self.cell_length)
             leverage, power = _energy(whitening @ spectra), _energy(spectra) / usual_power
             votes = np.minimum(power, 1)
             turn = np.log((leverage + _TINY) / (power + _TINY))
@@ -77,10 +78,12 @@ class NoveltyScan:
             cells = slice(first, first + spectra.shape[2])
             leverages[cells] = self.weights @ np.log1p(leverage)
             turns[cells] = (votes * turn).mean(axis=0) / np.maximum(votes.mean(axis=0), _QUIET)
-        return np.maximum(
+            powers[cells] = self._frames(audio, self.cell_length).var(axis=2).sum(axis=0)
+        novelty = np.maximum(
             uniform_filter1d(leverages, _LEVERAGE_CELLS) / _USUAL_LEVERAGE,
             uniform_filter1d(turns, _TURN_CELLS) / _USUAL_TURN,
         )
+        return novelty, powers
 
     def _covariance(self, read: ReadAudio, excerpts: Sequence[Span]) -> Array:
         """R, shaped (bins, channels, channels), with a floor that keeps it invertible."""
@@ -100,9 +103,12 @@ class NoveltyScan:
         """Complex128 (bins, channels, frames), of the frames that lie wholly in `audio`."""
         from scipy.fft import rfft
 
-        frames = sliding_window_view(audio, self.frame_length, axis=1)[:, ::hop]
-        spectra = rfft(frames * window("hann", self.frame_length).astype(np.float32), overwrite_x=True)
+        taper = window("hann", self.frame_length).astype(np.float32)
+        spectra = rfft(self._frames(audio, hop) * taper, overwrite_x=True)
         return np.ascontiguousarray(spectra[..., self.bins].transpose(2, 0, 1), np.complex128)
+
+    def _frames(self, audio: Audio, hop: int) -> Array:
+        return sliding_window_view(audio, self.frame_length, axis=1)[:, ::hop]
 
 
 def _energy(spectra: Array) -> Array:
