@@ -8,7 +8,7 @@ from workbench.analysis.colours import colour_range
 from workbench.analysis.figure import SUFFIXES, Figure
 from workbench.analysis.settings import DEFAULT_VIEW
 from workbench.cli.arguments import declare_overwrite, declare_settings, seconds
-from workbench.cli.common import decoded, describe, progress_bar, require_free
+from workbench.cli.common import declare_track, decoded, describe, on_track, progress_bar, require_free
 from workbench.errors import WorkbenchError
 from workbench.files.messages import shown
 from workbench.project.model import MIXTURE, Source
@@ -16,6 +16,7 @@ from workbench.project.model import MIXTURE, Source
 
 def declare(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("input", type=Path, metavar="INPUT")
+    declare_track(parser)
     declare_settings(parser, "a setting from the list below")
     parser.add_argument("--start", type=seconds, default=0.0, metavar="SECONDS")
     parser.add_argument("--stop", type=seconds, default=math.inf, metavar="SECONDS")
@@ -30,7 +31,8 @@ def run(options: argparse.Namespace) -> int:
         floor, ceiling = colour_range(view.changed({"auto_range": True}), 1.0)
         view = view.changed({"floor": floor, "ceiling": ceiling} | dict(options.set))
     require_free([options.output], [options.input], options.overwrite)
-    with decoded([Source(MIXTURE, "mixture", options.input.name, options.input)]) as sources:
+    source = on_track(Source(MIXTURE, "mixture", options.input.name, options.input), options.track)
+    with decoded([source]) as sources:
         signal = sources[MIXTURE]
         duration = signal.length / signal.rate
         if not 0 <= options.start < min(options.stop, duration):
