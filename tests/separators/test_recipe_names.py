@@ -81,3 +81,9 @@ def test_a_recipe_solos_nothing_and_mutes_only_what_it_is_meant_to_remove(name):
     assert not any(fader.solo for fader in chain.faders.values())
     muted = [chain.names.get(address, address.split("/")[1]) for address, fader in chain.faders.items() if fader.muted]
     assert muted == ["vocals"] * name.endswith("-vocals")
+
+
+def test_by_brightness_the_treble_of_retuned_filters_puts_the_bass_last():
+    chain, audio = tuned(recipe("remix-and-mixture-ica"), 0, **RETUNED), demo("bass")[:1] + melody(3)
+    by_pitch, by_brightness = stems_of(chain, audio), stems_of(tuned(chain, -1, order="brightness"), audio)
+    np.testing.assert_allclose(by_brightness["rest"], by_pitch["bass"], atol=1e-5)

@@ -50,7 +50,7 @@ def another_value(parameter, value):
     if isinstance(parameter, Switch):
         return not value
     if isinstance(parameter, Choice):
-        return next(option for option in parameter.options if option != value)
+        return next(option for option in reversed(parameter.options) if option != value)
     assert isinstance(parameter, Number)
     other = value / 2 if value else parameter.minimum + (parameter.maximum - parameter.minimum) / 8
     other = other if other >= parameter.minimum else 2 * value

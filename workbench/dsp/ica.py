@@ -41,11 +41,11 @@ class Unmixing:
         return replace(self, matrix=self.matrix[order], mixing=self.mixing[:, order], found=list(placed))
 
 
-def unmix(pieces: Sequence[Array], moments: Moments, algorithm: str, are_stems: bool, progress: Progress) -> Unmixing:
+def unmix(pieces: Sequence[Array], moments: Moments, algorithm: str, by_power: bool, progress: Progress) -> Unmixing:
     """From excerpts (mixtures, channels, samples) whose rank is at least 2. `sparse` falls back on `negentropy`.
 
-    If the mixtures `are_stems` of earlier steps, a source can be a difference of filters, such as a bass with the
-    treble of another part. Only its power then tells how low it is.
+    The sources are ordered by their spectral centroids, or `by_power`. Only the power tells how low a difference of
+    filters is, such as a bass with the treble of another part.
     """
     whiten = Whiten(moments.whitening(), moments.mean)
     cells = Cells.of(pieces, whiten)
@@ -54,7 +54,7 @@ def unmix(pieces: Sequence[Array], moments: Moments, algorithm: str, are_stems: 
         white = whiten(_sample(pieces, _MOST_VALUES // whiten.rank))
         contrast = "kurtosis" if algorithm == "kurtosis" else "negentropy"
         solution = kica(white) if algorithm == "kica" else fast_ica(white, contrast, cells.by_height(), progress)
-    heights = cells.registers if are_stems else cells.centroids
+    heights = cells.registers if by_power else cells.centroids
     order = np.argsort(heights(solution.unmixing), kind="stable")
     matrix = solution.unmixing[order] @ whiten.matrix
     mixing = moments.covariance.mean(axis=0) @ whiten.matrix.T @ np.linalg.inv(solution.unmixing[order])

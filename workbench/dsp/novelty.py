@@ -59,7 +59,7 @@ class NoveltyScan:
         return _FRAMES_PER_CELL * self.frame_length
 
     def survey(self, read: ReadAudio, length: int, excerpts: Sequence[Span], progress: Progress) -> tuple[Array, Array]:
-        """Each cell's novelty, of which above 1 is unusual, and its power. Only some seconds are in memory at a time."""
+        """Each cell's novelty, of which above 1 is unusual, and its power. It holds only seconds of audio at a time."""
         from scipy.ndimage import uniform_filter1d
 
         covariance = self._covariance(read, excerpts)

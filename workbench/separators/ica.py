@@ -69,9 +69,10 @@ class Ica(Separator):
         str,
         Choice(
             "Order",
-            "By pitch, no remix of the mixtures can swap the stems. By mixture, each stem takes the place of "
-            "the input or channel that it is most like, which suits inputs that are roughly separate already.",
-            {"pitch": "Lowest first", "mixtures": "Like the mixtures"},
+            "By pitch or brightness, no remix of the mixtures can swap the stems. With several inputs, pitch goes by "
+            "where a stem's power lies, and brightness also by its faint treble. By mixture, each stem takes the "
+            "place of the input or channel that it is most like, which suits inputs that are roughly separate already.",
+            {"pitch": "Lowest first", "brightness": "Dullest first", "mixtures": "Like the mixtures"},
             stage="fit",
             more=True,
         ),
@@ -98,7 +99,8 @@ class Ica(Separator):
         if moments.rank() < 2:
             raise Refusal(f"there is nothing to unmix: {_why_not(excerpts, layout)}", _RECIPE)
         pieces = [piece[:count] for piece in excerpts.pieces]
-        unmixing = unmix(pieces, moments, self.algorithm, layout.inputs > 1, part_of(progress, 0.7, 1))
+        by_power = layout.inputs > 1 and self.order == "pitch"
+        unmixing = unmix(pieces, moments, self.algorithm, by_power, part_of(progress, 0.7, 1))
         if self.order == "mixtures":
             unmixing = unmixing.like_the_mixtures()
         if layout.inputs == 1:
