@@ -52,6 +52,21 @@ def test_the_empty_window_opens_the_demo_with_its_true_stems(new_window, settle)
     assert lane_names(window) == ["bass", "drums", "flute", "glockenspiel", "piano"]
 
 
+def test_stems_keep_their_colours_when_the_project_is_opened_again(split, settle, tmp_path):
+    workspace = split.workspace
+
+    def colours():
+        settle(split)
+        return [workspace.colours.of(lane) for lane in workspace.session.rendition.lanes]
+
+    split.separate.add_step(FilterSplit)
+    before = colours()
+    workspace.documents.save(tmp_path / "song.stemproject", workspace.stored_view())
+    settle(split)
+    workspace.documents.open([tmp_path / "song.stemproject"])
+    assert colours() == before
+
+
 def test_a_dropped_file_opens_and_a_bad_one_leaves_the_work_alone(split, settle, answer, tmp_path):
     def drop(path):
         data = QMimeData()

@@ -111,8 +111,10 @@ THEMES = {
 class StemColours:
     """A stem keeps its colour for as long as it has a lane, and gets it back if no other lane has taken it."""
 
-    def __init__(self) -> None:
-        self._colours: dict[str, str] = {}
+    def __init__(self, stored: object = None) -> None:
+        """`stored` comes from a project's file, where anyone may have edited it."""
+        entries = stored.items() if isinstance(stored, dict) else ()
+        self._colours: dict[str, str] = {stem: colour for stem, colour in entries if colour in _STEM_COLOURS}
         self._stems: Sequence[str] = ()
         self._identity: Callable[[str], str] = lambda address: address
 
@@ -126,6 +128,9 @@ class StemColours:
                 taken[stem] = min(filter(None, choices), key=used.count)
         self._colours |= taken
         self._stems, self._identity = stems, identity
+
+    def stored(self) -> dict[str, str]:
+        return dict(self._colours)
 
     def of(self, address: str, otherwise: str = _STEM_COLOURS[-1]) -> str:
         """By default, signals that have never had a lane are grey."""

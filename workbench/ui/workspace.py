@@ -117,7 +117,7 @@ class Workspace(QObject):
         _OnShow(widget, refresh)
 
     def stored_view(self) -> dict[str, Any]:
-        return self.viewport.stored() | self._resuming.stored()
+        return self.viewport.stored() | self._resuming.stored() | {"colours": self.colours.stored()}
 
     @staticmethod
     def while_alive(widget: QObject, action: Callable[[], object]) -> Callable[[], object]:
@@ -168,7 +168,7 @@ class Workspace(QObject):
 
     def _start_afresh(self, view: Mapping[str, Any]) -> None:
         self.tiles.cancel()
-        self.colours, self.overview = StemColours(), None
+        self.colours, self.overview = StemColours(view.get("colours")), None
         self.viewport.restore(view)
         self.session.saved_style = self.session.style
 
