@@ -4,9 +4,13 @@ import json
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 import workbench
+from tests.benchmarks.study import RETUNED, recipe, tuned
+from tests.separators.test_recipe_names import melody
 from tests.support import RATE, demo, stems_of
+from workbench.project.document import Document, from_json, to_json
 from workbench.project.snapshots import returning_to
 from workbench.project.storage import load_project, save_project
 
@@ -51,3 +55,14 @@ def test_a_paint_step_keeps_its_mix_while_another_branch_plays(tmp_path):
     (mended,) = (lane for lane in lanes if project.name(lane) == "mended")
     assert project.fader(mended).gain_db == -6
     assert project.stage_of(lanes).places[mended].azimuth_deg == -100
+
+
+@pytest.mark.parametrize(("name", "holds_bass"), [("bass", True), ("voice", False)])
+def test_ica_keeps_its_order_unless_that_made_the_name_bass_untrue(name, holds_bass):
+    """With these filters version 1 put the voice first, and a user may have named the stem for what it held."""
+    chain = tuned(recipe("remix-and-mixture-ica"), 0, **RETUNED).renaming("step-3/source-1", name)
+    migrated = from_json(to_json(Document(chain), str) | {"version": 1}, Path).project
+    bass = demo("bass")[:1]
+    voice = melody(3)
+    first = stems_of(migrated, bass + voice)[name]
+    assert (np.std(first - bass) < np.std(first - voice)) == holds_bass

@@ -6,7 +6,8 @@ from dataclasses import replace
 from workbench.project.graph import Graph
 from workbench.project.lineage import lanes_of
 from workbench.project.model import Project
-from workbench.project.steps import Source
+from workbench.project.steps import Source, stem_address
+from workbench.separators.ica import Ica
 
 
 def from_version_1(project: Project) -> Project:
@@ -15,7 +16,7 @@ def from_version_1(project: Project) -> Project:
 
 
 def _state(state: Project, sources: tuple[Source, ...]) -> Project:
-    project = _allowing_overlap(replace(state, sources=sources))
+    project = _keeping_ica_order(_allowing_overlap(replace(state, sources=sources)))
     playing = project.graph.playing(project.branches)
     staged = [source.id for source in sources if source.role == "stage"]
     old_order, new_order = lanes_of(playing), project.graph.lanes(playing)
@@ -34,6 +35,16 @@ def _allowing_overlap(project: Project) -> Project:
     for step in project.steps:
         if step.separator.sums_inputs() and graph.lineage.any_overlap(graph.wirings[step.id].step.inputs):
             project = project.changing_step(step.id, allows_overlap=True)
+    return project
+
+
+def _keeping_ica_order(project: Project) -> Project:
+    """Version 1 ordered ICA's stems by brightness. A stem called bass gets the lowest, which that order could miss."""
+    for step in project.steps:
+        if not (isinstance(step.separator, Ica) and step.separator.order == "pitch" and len(step.inputs) > 1):
+            continue
+        if project.names.get(stem_address(step.id, "source-1")) != "bass":
+            project = project.changing_step(step.id, separator=replace(step.separator, order="brightness"))
     return project
 
 
