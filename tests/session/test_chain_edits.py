@@ -257,3 +257,13 @@ def test_cancelling_the_fit_after_an_input_was_removed_leaves_a_project_that_ope
     other.open(tmp_path / "song.stemproject")
     assert inputs(other, "step-1") == ["imported-1"]
     assert not other.session.rendition.problems()
+
+
+def test_a_paint_step_that_loses_one_of_its_stems_leaves_the_other_as_it_is(app):
+    add(app, FilterSplit(independent=True))
+    add(app, Paint(), "step-1/high", "step-1/residual")
+    app.session.edit(app.session.project.changing_fader("step-2/first", gain_db=-20.0))
+    edit(app, chain.change_method, "step-1", Hpss)
+    gains = app.session.project.gains(app.session.rendition.lanes)
+    assert gains == pytest.approx({"step-1/harmonic": 1, "step-1/percussive": 0.1})
+    assert_adds_up(app)

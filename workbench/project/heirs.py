@@ -64,9 +64,14 @@ class Heirs:
         """A step that loses an input may have other stems then, and those get heirs in their turn."""
         rewired = []
         for step in steps:
-            rewired.append(self.rewired(step))
-            if len(rewired[-1].inputs) < len(step.inputs):
-                self.replace_stems(stems_of(step), stems_of(rewired[-1]))
+            new = self.rewired(step)
+            lost_inputs = len(new.inputs) < len(step.inputs)
+            if lost_inputs and step.separator.repairs:
+                # With one input it would cut a new stem out. With the same one twice it is idle, and keeps its strokes.
+                new = replace(new, inputs=new.inputs * len(step.inputs))
+            elif lost_inputs:
+                self.replace_stems(stems_of(step), stems_of(new))
+            rewired.append(new)
         return tuple(rewired)
 
     def _heir(self, entry: Input) -> Input | None:
