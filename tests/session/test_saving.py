@@ -164,3 +164,17 @@ def test_replacing_a_recipe_spares_a_version_that_this_window_has_not_seen(app, 
     save_recipe(other, "the other's")
     save_recipe(app, "second")
     assert [find_recipe(title).description for title in ("Mine", "Mine (2)")] == ["the other's", "second"]
+
+
+@pytest.mark.parametrize("save_as", [None, "elsewhere.stemproject"])
+def test_a_renamed_folder_is_followed_although_a_new_one_has_its_name(new_app, tmp_path, save_as):
+    app, old_folder = new_app(), tmp_path / "new"
+    app.open(write_noise(old_folder / "song.wav"))
+    app.save(old_folder / "song.stemproject")
+    folder = old_folder.rename(tmp_path / "ballad")
+    old_folder.mkdir()
+    app.set_gain(-4)
+    app.save(save_as and tmp_path / save_as)
+    project, _ = load_project(tmp_path / save_as if save_as else folder / "song.stemproject")
+    assert (gain_in(project), project.sources[0].path) == (-4, folder / "song.wav")
+    assert not list(old_folder.iterdir())

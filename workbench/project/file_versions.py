@@ -28,11 +28,11 @@ def was_changed(path: Path, version: FileVersion) -> bool:
 
 
 def find_renamed(path: Path, version: FileVersion) -> Path | None:
-    """Where a file is now, if its folder is gone because that folder or one above it was renamed."""
-    missing_folders = [folder for folder in path.parents if not folder.exists()]
-    if not missing_folders or not version.folder_inode:
+    """Where a file is now, if it is gone because its folder or one above it was renamed."""
+    if path.exists() or version.folder_inode in ("", _inode(path.parent)):
         return None
-    renamed = missing_folders[-1]
+    # If no folder is missing, a new one has taken the old name.
+    renamed = next((folder for folder in reversed(path.parents) if not folder.exists()), path.parent)
     with suppress(OSError):
         for sibling in renamed.parent.iterdir():
             candidate = sibling / path.relative_to(renamed)

@@ -126,8 +126,9 @@ class Saving:
 
 def _write(request: _Request) -> _Saved:
     project, library, own_path = request.work.project, request.library, request.own_path
-    path = request.new_path or _own_file(request)
-    moves = _follow_audio(project, library, own_path, path) if own_path and not real(own_path).exists() else {}
+    renamed = own_path and find_renamed(real(own_path), request.own_version)
+    path = request.new_path or renamed or _unmoved(own_path)
+    moves = _follow_audio(project, library, own_path, renamed or path) if own_path and not own_path.exists() else {}
     project = with_moved_files(project, moves)
     project = replace(project, sources=library.with_digests(project.sources))
     # This check comes after the slow digests, so that next to no time passes between it and the write.
@@ -146,13 +147,11 @@ def _follow_audio(project: Project, library: Library, old_path: Path, new_path: 
     return moves
 
 
-def _own_file(request: _Request) -> Path:
-    """The project's file, wherever renaming a folder has taken it."""
-    assert request.own_path
-    path = real(request.own_path)
-    if path.parent.is_dir():
-        return request.own_path
-    if renamed := find_renamed(path, request.own_version):
-        return renamed
-    # Making the folder again would hide the new work in a place that the user believes to be gone.
-    raise WorkbenchError(f"“{path.name}” was not saved: its folder {path.parent} was moved or deleted.")
+def _unmoved(own_path: Path | None) -> Path:
+    """The project's file, provided that its folder is still there."""
+    assert own_path
+    path = real(own_path)
+    if not path.parent.is_dir():
+        # Making the folder again would hide the new work in a place that the user believes to be gone.
+        raise WorkbenchError(f"“{path.name}” was not saved: its folder {path.parent} was moved or deleted.")
+    return own_path
