@@ -177,7 +177,9 @@ def test_an_input_that_comes_to_overlap_is_left_out(app, function):
     add(app, FilterSplit(), "step-1/harmonic")
     add(app, Merge(), "step-1/percussive", "step-2/low")
     edit(app, function, "step-1")
-    assert app.session.rendition.graph.wirings["step-3"].left_out == (Input(MIXTURE),)
+    wiring = app.session.rendition.graph.wirings["step-3"]
+    assert wiring.step.inputs == (Input("step-2/low"),)
+    assert wiring.left_out == (() if function is chain.remove_step else (Input(MIXTURE),))
     assert_adds_up(app)
 
 
@@ -267,3 +269,57 @@ def test_a_paint_step_that_loses_one_of_its_stems_leaves_the_other_as_it_is(app)
     gains = app.session.project.gains(app.session.rendition.lanes)
     assert gains == pytest.approx({"step-1/harmonic": 1, "step-1/percussive": 0.1})
     assert_adds_up(app)
+
+
+@pytest.mark.parametrize("change", [(chain.bypass, "step-2", True), (chain.remove_step, "step-2")])
+@pytest.mark.parametrize("position", [0, 1])
+def test_steps_on_the_stems_of_a_skipped_step_do_not_silence_each_other(app, change, position):
+    add(app, Hpss())
+    add(app, FilterSplit(), "step-1/harmonic")
+    repaired = ["step-2/low"]
+    repaired.insert(position, "step-1/percussive")
+    add(app, Paint(), *repaired)
+    add(app, FilterSplit(), f"step-3/{('first', 'second')[position]}")
+    add(app, Pan(), "step-2/high")
+    before = stems(app)
+    edit(app, *change)
+    assert set(stems(app)) == {"low-2", "high-2", "range-1", "residual"}
+    for name in ("low-2", "high-2"):
+        np.testing.assert_allclose(stems(app)[name], before[name], atol=1e-6)
+    assert_adds_up(app)
+
+
+@pytest.mark.parametrize(
+    ("change", "expected"),
+    [
+        ((chain.rewire, "step-2", (Input("step-1/harmonic"),)), ["step-2/rest", "step-1/percussive"]),
+        ((chain.rewire, "step-2", (Input("step-1/percussive"),)), ["step-1/harmonic", "step-2/rest"]),
+        ((chain.change_method, "step-2", FilterSplit), ["step-2/low", "step-1/percussive"]),
+    ],
+)
+def test_a_stem_that_a_paint_step_lets_go_of_feeds_its_steps_itself(app, change, expected):
+    add(app, Hpss())
+    add(app, Paint(), "step-1/harmonic", "step-1/percussive")
+    add(app, Pan(), "step-2/first")
+    add(app, Pan(), "step-2/second")
+    edit(app, *change)
+    assert inputs(app, "step-3") + inputs(app, "step-4") == expected
+    assert_adds_up(app)
+
+
+def test_a_second_input_of_a_paint_step_does_not_reach_the_steps_on_its_first(app):
+    add(app, Hpss())
+    add(app, Paint(), "step-1/harmonic")
+    add(app, Pan(), "step-2/rest")
+    edit(app, chain.rewire, "step-2", (Input("step-1/harmonic"), Input("step-1/percussive")))
+    assert inputs(app, "step-3") == ["step-2/first"]
+    assert_adds_up(app)
+
+
+def test_the_parts_of_a_placed_stem_stand_where_it_stood(app):
+    add(app, Hpss())
+    staging = Staging(app.session)
+    staging.move("step-1/harmonic", {"azimuth_deg": 178, "distance_m": 3})
+    add(app, FilterSplit(), "step-1/harmonic")
+    places = [staging.scene.places[part] for part in ("step-2/low", "step-2/high")]
+    assert [(place.azimuth_deg, place.distance_m) for place in places] == [(-176, 3), (172, 3)]

@@ -6,11 +6,13 @@ from dataclasses import asdict, replace
 from workbench.errors import WorkbenchError
 from workbench.files.atomic import claim_name
 from workbench.project.graph import Graph
-from workbench.project.heirs import Heirs, stems_of, successors
+from workbench.project.heirs import Heirs, repairs_stems, stems_of, successors
 from workbench.project.model import LOUDEST_GAIN_DB, QUIETEST_GAIN_DB, Fader, Project
+from workbench.project.stage import wrapped_deg
 from workbench.project.steps import MIXTURE, Input, Step, output_name, producer, stem_address
 from workbench.separators.base import Layout, Separator
 
+_FAN_DEG = 12.0
 _OVERLAP = (
     "These inputs hold some of the same sound, which would count twice. To mix them on purpose, use a Remix step."
 )
@@ -52,7 +54,8 @@ class ChainEditor:
         if self._graph.unused_inputs(step):
             raise WorkbenchError(_OVERLAP)
         project = self._project.with_step(separator.adapted(self._graph.layout_of(step)), inputs)
-        return self._settled(self._inheriting_faders(project, [entry.address for entry in inputs]))
+        addresses = [entry.address for entry in inputs]
+        return self._settled(self._inheriting_place(self._inheriting_faders(project, addresses), addresses))
 
     def add_recipe(self, recipe: Project, address: str) -> Project:
         """Run a recipe on a stem, or on the mixture as an alternative to the steps that take it now."""
@@ -70,7 +73,7 @@ class ChainEditor:
             )
         for branch in reversed(recipe.branches):
             project = project.selecting(step_ids[branch])
-        project = self._inheriting_faders(project, [address])
+        project = self._inheriting_place(self._inheriting_faders(project, [address]), [address])
         for stem, fader in recipe.faders.items():
             project = project.changing_fader(moved(stem), **_in_series(self._project.fader(address), fader))
         names = {moved(stem): name for stem, name in recipe.names.items()}
@@ -101,17 +104,28 @@ class ChainEditor:
             step = replace(step, allows_overlap=False)
         layout, old_step = self._graph.layout_of(step), self._project.step(step.id)
         step = replace(step, separator=step.separator.adapted(layout))
-        old_stems, new_stems = stems_of(old_step, self._graph.layout_of(old_step)), stems_of(step, layout)
-        heirs = Heirs()
+        old_stems: Sequence[str] = stems_of(old_step, self._graph.layout_of(old_step))
+        new_stems: Sequence[str] = stems_of(step, layout)
+        gone = set(old_stems) - set(new_stems)
+        heirs = Heirs(self._project.steps)
+        if repairs_stems(old_step) != repairs_stems(step):
+            released = _unshared_stems(old_step, old_stems, step)
+            for stem, entry in released.items():
+                heirs.hand_on(stem, entry)
+            newcomers = _unshared_stems(step, new_stems, old_step)
+            old_stems = [stem for stem in old_stems if stem not in released]
+            new_stems = [stem for stem in new_stems if stem not in newcomers] or new_stems
+            if old_step.separator.repairs and step.separator.repairs:
+                # It is the last stem of a cut, the remainder, that stands for the input.
+                old_stems, new_stems = old_stems[::-1], new_stems[::-1]
         heirs.replace_stems(old_stems, new_stems)
         steps = heirs.rewire_all(step if other.id == step.id else other for other in self._project.steps)
-        project = replace(self._project, steps=steps).selecting(step.id)
+        project = replace(self._project, steps=steps).selecting(step.id).keeping(lambda address: address not in gone)
         return self._settled(self._succeeding(project, old_stems, new_stems), step.id)
 
     def _succeeding(self, project: Project, old_stems: Sequence[str], new_stems: Sequence[str]) -> Project:
         """Hand faders and places on. A name or a pairing is not, since it would no longer say what the stem holds."""
-        before, gone = self._project, set(old_stems) - set(new_stems)
-        project = project.keeping(lambda address: address not in gone)
+        before = self._project
         predecessors = {new: old for old, new in successors(old_stems, new_stems).items()}
         places = before.stage_of(old_stems).places
         for stem in new_stems:
@@ -139,6 +153,18 @@ class ChainEditor:
                 # A solo that no lane shows would silence the others by surprise when the new step is removed.
                 project = project.changing_fader(address, solo=False)
         return project
+
+    def _inheriting_place(self, project: Project, inputs: Sequence[str]) -> Project:
+        """The parts of a stem that was placed stand where it stood, just far enough apart to be grabbed."""
+        old_lanes = self._lanes(self._project)
+        place = self._project.stage_of(old_lanes).places.get(inputs[0])
+        if not place or len(inputs) > 1:
+            return project
+        new_ids = {step.id for step in project.steps[len(self._project.steps) :]}
+        parts = [lane for lane in self._lanes(project) if producer(lane) in new_ids]
+        leftmost_deg = place.azimuth_deg + _FAN_DEG * (len(parts) - 1) / 2
+        azimuths = {part: wrapped_deg(leftmost_deg - _FAN_DEG * index) for index, part in enumerate(parts)}
+        return project.placing({part: replace(place, azimuth_deg=azimuth) for part, azimuth in azimuths.items()})
 
     def _settled(self, project: Project, edited_id: str = "") -> Project:
         """Store the numbered names and the places that lanes have only by default, since those follow the lanes."""
@@ -200,6 +226,13 @@ def with_earlier_chain(project: Project, earlier: Project) -> Project:
     )
 
 
+def _unshared_stems(step: Step, stems: Sequence[str], other: Step) -> dict[str, Input]:
+    """Of the stems that a step repairs, those that the other step does not take, each with the input that it is."""
+    taken = {entry.address for entry in other.inputs}
+    repaired = zip(stems, step.inputs, strict=False) if repairs_stems(step) else ()
+    return {stem: entry for stem, entry in repaired if entry.address not in taken}
+
+
 def _in_series(first: Fader, second: Fader) -> dict[str, object]:
     """The settings of one fader that does what these two do, one after the other."""
     gain_db = min(max(first.gain_db + second.gain_db, QUIETEST_GAIN_DB), LOUDEST_GAIN_DB)
@@ -209,6 +242,6 @@ def _in_series(first: Fader, second: Fader) -> dict[str, object]:
 
 def _shared_settings(faders: Sequence[Fader]) -> dict[str, object]:
     """Each setting on which these faders agree, and the default of the others."""
-    first, defaults = asdict(faders[0]), asdict(Fader())
+    first, defaults = asdict(next(iter(faders), Fader())), asdict(Fader())
     agreed = {name: value for name, value in first.items() if all(getattr(fader, name) == value for fader in faders)}
     return defaults | agreed

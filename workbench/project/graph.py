@@ -6,7 +6,7 @@ This is the one place that keeps sound from being counted twice or dropped. It n
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from workbench.project.heirs import NOMINAL_LAYOUT, Heirs, stems_of
+from workbench.project.heirs import NOMINAL_LAYOUT, Heirs, repairs_stems, stems_of
 from workbench.project.lineage import Junction, Lineage, Origin, lanes_of
 from workbench.project.steps import MIXTURE, STEM_ROLES, Input, Role, Source, Step, output_name, producer, stem_address
 from workbench.separators.base import Layout
@@ -22,7 +22,7 @@ class Wiring:
     stems: tuple[str, ...]
     extras: tuple[str, ...]
     left_out: tuple[Input, ...] = ()
-    """Inputs whose sound is in the other inputs already."""
+    """Inputs whose sound is in the other inputs already, or goes to another step."""
     idle: bool = False
     """Its inputs pass through, because it is bypassed or has nothing to do."""
     origin: Origin | None = None
@@ -38,7 +38,7 @@ class Graph:
         self.lineage = Lineage()
         self.source_layouts = layouts or {}
         self._layouts = dict(self.source_layouts)
-        self._heirs = Heirs()
+        self._heirs = Heirs(steps)
         self._identities: dict[str, str] = {}
         self._staged = {source.id for source in sources if source.role == "stage"}
         has_mixture = any(source.role == "mixture" for source in sources)
@@ -88,11 +88,11 @@ class Graph:
 
     def _usable(self, given: Step) -> tuple[Step, tuple[Input, ...]]:
         """The step with the inputs that it can use, and those that overlap them."""
-        step = self._heirs.rewired(given)
+        step, given_up = self._heirs.rewired(given), self._heirs.given_up(given)
         if step.allows_overlap or not step.separator.sums_inputs():
-            return step, ()
+            return step, given_up
         kept = self.lineage.without_overlap(step.inputs)
-        return replace(step, inputs=kept), tuple(entry for entry in step.inputs if entry not in kept)
+        return replace(step, inputs=kept), (*given_up, *(entry for entry in step.inputs if entry not in kept))
 
     def _wire(self, given: Step) -> Wiring:
         step, left_out = self._usable(given)
@@ -115,7 +115,7 @@ class Graph:
         return Wiring(step, layout, stems, extras, left_out, origin=origin, problem=self._problem(step))
 
     def _hand_on_identities(self, step: Step, stems: Sequence[str]) -> None:
-        if step.separator.repairs and len(step.inputs) > 1 and not step.allows_overlap:
+        if repairs_stems(step) and not step.allows_overlap:
             for stem, entry in zip(stems, step.inputs, strict=False):
                 if entry.channel == "all" and entry.address in self._all_stems():
                     self._identities[stem] = self.identity(entry.address)

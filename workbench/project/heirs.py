@@ -24,41 +24,62 @@ def successors(old_stems: Sequence[str], new_stems: Sequence[str]) -> dict[str, 
     return kept | dict(zip(gone, added, strict=False))
 
 
+def repairs_stems(step: Step) -> bool:
+    """Whether its n-th stem is its n-th input, mended. With a single input, such a step cuts a new stem out."""
+    return step.separator.repairs and len(step.inputs) > 1
+
+
 class Heirs:
-    def __init__(self) -> None:
-        self._heirs: dict[str, Input | None] = {}
-        """By address. None marks a stem whose sound is now spread over others."""
-        self._last_resorts: dict[str, Input] = {}
-        """By producer, what a step takes if it would be left with no input."""
-        self._skipped: set[str] = set()
+    def __init__(self, steps: Sequence[Step]) -> None:
+        """`steps` is the whole chain, which tells who takes each stem."""
+        self._steps = steps
+        self._heirs: dict[str, Input] = {}
+        """By address."""
+        self._yielding: dict[str, str | None] = {}
+        """The addresses whose heir is only for a step that would be left with no input, since its sound is wanted
+        elsewhere. Each has the stem that inherits in its place, if there is one."""
+        self._skipped: dict[str, Input] = {}
+        """By step, its first input."""
 
     def skip(self, step: Step, layout: Layout = NOMINAL_LAYOUT) -> None:
         """The step hands on its n-th input as its n-th stem, and its last input as any further ones."""
-        inputs = self.rewired(step).inputs
-        for index, stem in enumerate(stems_of(step, layout)):
-            self._heirs[stem] = inputs[min(index, len(inputs) - 1)]
-        self._last_resorts[step.id] = inputs[0]
-        self._skipped.add(step.id)
+        stems = stems_of(step, layout)
+        if repairs_stems(step):
+            inputs = tuple(map(self._heir, step.inputs))
+            self._yielding |= {
+                stem: None for stem, entry in zip(stems, step.inputs, strict=False) if self._yields(entry, step)
+            }
+        else:
+            inputs = self.rewired(step).inputs
+        self._heirs |= {stem: inputs[min(index, len(inputs) - 1)] for index, stem in enumerate(stems)}
+        self._skipped[step.id] = inputs[0]
+        for heir in set(inputs):
+            self._choose_among([stem for stem in stems if self._heirs[stem] == heir and stem not in self._yielding])
 
     def forget_source(self, source_id: str) -> None:
-        self._heirs[source_id] = None
-        self._last_resorts[source_id] = Input()
+        self._heirs[source_id], self._yielding[source_id] = Input(), None
+
+    def hand_on(self, stem: str, heir: Input) -> None:
+        self._heirs[stem] = heir
 
     def replace_stems(self, old_stems: Sequence[str], new_stems: Sequence[str]) -> None:
         paired = successors(old_stems, new_stems)
-        self._heirs |= {stem: Input(paired[stem]) if stem in paired else None for stem in old_stems}
-        self._last_resorts[producer(new_stems[-1])] = Input(new_stems[-1])
+        self._heirs |= {stem: Input(paired.get(stem, new_stems[-1])) for stem in old_stems}
+        self._yielding |= {stem: None for stem in old_stems if stem not in paired}
 
     def rewired(self, step: Step) -> Step:
         """The step on the heirs of its inputs. Unless it is a remix, it takes no signal twice."""
-        heirs = {index: heir for index, entry in enumerate(step.inputs) if (heir := self._heir(entry))}
-        if not heirs:
-            first = step.inputs[0]
-            heirs = {0: _picking(self._last_resorts[producer(first.address)], first.channel)}
-        inputs = tuple(dict.fromkeys(heirs.values()) if step.separator.adds_up else heirs.values())
-        if len(heirs) < len(step.inputs):
-            return replace(step, inputs=inputs, separator=step.separator.keeping_inputs(list(heirs)))
+        kept = [index for index, entry in enumerate(step.inputs) if not self._yields(entry, step)] or [0]
+        heirs = [self._heir(step.inputs[index]) for index in kept]
+        inputs = tuple(dict.fromkeys(heirs) if step.separator.adds_up else heirs)
+        if len(kept) < len(step.inputs):
+            return replace(step, inputs=inputs, separator=step.separator.keeping_inputs(kept))
         return step if inputs == step.inputs else replace(step, inputs=inputs)
+
+    def given_up(self, step: Step) -> tuple[Input, ...]:
+        """The heirs that the step does without, since other steps take their sound."""
+        taken = self.rewired(step).inputs
+        return tuple(heir for heir in map(self._heir, step.inputs) if heir not in taken)
 
     def rewire_all(self, steps: Iterable[Step]) -> tuple[Step, ...]:
         """A step that loses an input may have other stems then, and those get heirs in their turn."""
@@ -66,23 +87,41 @@ class Heirs:
         for step in steps:
             new = self.rewired(step)
             lost_inputs = len(new.inputs) < len(step.inputs)
-            if lost_inputs and step.separator.repairs:
+            if lost_inputs and repairs_stems(step):
                 # With one input it would cut a new stem out. With the same one twice it is idle, and keeps its strokes.
                 new = replace(new, inputs=new.inputs * len(step.inputs))
+                self.skip(step)
             elif lost_inputs:
                 self.replace_stems(stems_of(step), stems_of(new))
             rewired.append(new)
         return tuple(rewired)
 
-    def _heir(self, entry: Input) -> Input | None:
-        if entry.address in self._heirs:
-            heir = self._heirs[entry.address]
-        elif producer(entry.address) in self._skipped:
-            # A stem that only some channel counts give, which the nominal layout did not foresee.
-            heir = self._last_resorts[producer(entry.address)]
-        else:
-            return entry
-        return heir and _picking(heir, entry.channel)
+    def _choose_among(self, stems: Sequence[str]) -> None:
+        """Of stems with one heir, only one inherits. Otherwise the steps that take them would become alternatives.
+
+        That is the last of those which a step takes alone, or else the last that any step takes.
+        """
+        taken = [
+            (len(step.inputs) == 1, stems.index(entry.address))
+            for step in self._steps
+            for entry in step.inputs
+            if entry.address in stems
+        ]
+        if taken:
+            chosen = stems[max(taken)[1]]
+            self._yielding |= {stem: chosen for stem in stems if stem != chosen}
+
+    def _yields(self, entry: Input, step: Step) -> bool:
+        """Whether the step does without this input. A remix keeps each that it can, since its matrix counts on them."""
+        if entry.address not in self._yielding:
+            return False
+        chosen = self._yielding[entry.address]
+        return chosen is None or (step.separator.adds_up and all(other.address != chosen for other in step.inputs))
+
+    def _heir(self, entry: Input) -> Input:
+        # A skipped step may have stems that only some channel counts give, which the nominal layout did not foresee.
+        heir = self._heirs.get(entry.address) or self._skipped.get(producer(entry.address))
+        return _picking(heir, entry.channel) if heir else entry
 
 
 def _picking(heir: Input, channel: str) -> Input:

@@ -164,7 +164,7 @@ class Project:
 
     def without(self, removed_id: str) -> "Project":
         """Without a step or source. The steps that it fed take what they would if it were bypassed, or the mixture."""
-        heirs, snapshots = Heirs(), self.snapshots
+        heirs, snapshots = Heirs(self.steps), self.snapshots
         if any(step.id == removed_id for step in self.steps):
             heirs.skip(self.step(removed_id))
         else:
