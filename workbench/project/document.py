@@ -38,7 +38,7 @@ _MOST_INPUTS = 64
 _LAST_STREAM = 999
 _LONGEST_OFFSET_S = MAX_HOURS * 3600
 
-_STATE_KEYS = ("steps", "names", "faders", "branches", "stage", "pairings")
+_STATE_KEYS = ("steps", "names", "first_names", "faders", "branches", "stage", "pairings")
 _KEYS = ("format", "version", "title", "description", "sources", *_STATE_KEYS, "snapshots", "view")
 _SNAPSHOT_KEYS = ("id", "name", "binaural", *_STATE_KEYS)
 _SOURCE_KEYS = ("id", "role", "name", "path", "stream", "offset_s", "digest", "sound_digest")
@@ -88,6 +88,7 @@ def _state_json(project: Project, store: Callable[[Path], str]) -> dict[str, Any
             for step in project.steps
         ],
         "names": dict(project.names),
+        **({"first_names": dict(project.first_names)} if project.first_names else {}),
         "faders": {address: asdict(fader) for address, fader in project.faders.items()},
         "branches": list(project.branches),
         **({"stage": stage_to_json(project.stage, store)} if project.stage != Stage() else {}),
@@ -122,12 +123,17 @@ def _state(top: Entries, sources: Collection[str], locate: Callable[[str], Path]
     return Project(
         (),
         tuple(steps.values()),
-        {key: checked(name, str, f"names[{key!r:.60}]") for key, name in top.get("names", dict, {}).items()},
+        _names(top, "names"),
         {key: _fader(fader, f"faders[{key!r:.60}]") for key, fader in top.get("faders", dict, {}).items()},
         tuple(checked(branch, str, "each of the branches") for branch in top.get("branches", list, [])),
         stage_from_json(top.get("stage", dict, {}), locate),
         {key: _pairing(group, f"pairings[{key!r:.60}]") for key, group in top.get("pairings", dict, {}).items()},
+        first_names=_names(top, "first_names"),
     )
+
+
+def _names(top: Entries, key: str) -> dict[str, str]:
+    return {stem: checked(name, str, f"{key}[{stem!r:.60}]") for stem, name in top.get(key, dict, {}).items()}
 
 
 def _new_id(entries: Entries, taken: Collection[str]) -> str:

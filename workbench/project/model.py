@@ -66,6 +66,8 @@ class Project:
     pairings: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """The references whose sum the user says a stem should be. Other stems are paired automatically."""
     snapshots: tuple[Snapshot, ...] = ()
+    first_names: Mapping[str, str] = field(default_factory=dict)
+    """The first of `names` that a stem had, such as its recipe's, once it has another. Scores fall back on it."""
 
     @classmethod
     def of(cls, separator: Separator) -> "Project":
@@ -135,8 +137,15 @@ class Project:
 
     def renaming(self, address: str, name: str) -> "Project":
         """An empty name restores the default."""
-        names = {**self.names, self.identity(address): name.strip()}
-        return replace(self, names={key: value for key, value in names.items() if value})
+        identity, name = self.identity(address), name.strip()
+        first = self.first_names.get(identity, self.names.get(identity, ""))
+        names = {**self.names, identity: name}
+        first_names = {**self.first_names, identity: "" if name in ("", first) else first}
+        return replace(
+            self,
+            names={key: value for key, value in names.items() if value},
+            first_names={key: value for key, value in first_names.items() if value},
+        )
 
     def pairings_of(self, addresses: Iterable[str]) -> dict[str, tuple[str, ...]]:
         """The references that the user has chosen for those of these stems that are not paired automatically."""
@@ -157,6 +166,7 @@ class Project:
         return replace(
             self,
             names={address: name for address, name in self.names.items() if wanted(address)},
+            first_names={address: name for address, name in self.first_names.items() if wanted(address)},
             faders={address: fader for address, fader in self.faders.items() if wanted(address)},
             stage=self.stage.keeping(wanted),
             pairings={address: group for address, group in self.pairings.items() if wanted(address)},

@@ -33,6 +33,10 @@ class Comparison:
     """False where the references are a step's inputs. Then each stem is scored against the closest of them."""
     names: Names = field(default_factory=dict)
     """Of references and stems. By default, a key is its own name."""
+    telling_names: Names = field(default_factory=dict)
+    """The names to pair by, where those that are shown say nothing of what is meant."""
+    within: Pairs = field(default_factory=dict)
+    """For each stem that a chain made, the references that its inputs are meant to hold."""
     descent: Pairs = field(default_factory=dict)
     """For each stem, the references that it was made from."""
     reasons: Mapping[str, str] = field(default_factory=dict)
@@ -50,7 +54,8 @@ class Comparison:
     @property
     def key(self) -> str:
         keys = [*self.references, *self.stems]
-        return content_key(self._audio_key, keys, self.pairs, self.against_truth, self.names, self.descent)
+        pairing = (self.pairs, self.against_truth, self.telling_names, self.within)
+        return content_key(self._audio_key, keys, *pairing, self.names, self.descent)
 
     @property
     def scored(self) -> list[str]:
@@ -70,6 +75,9 @@ class Comparison:
 
     def name(self, key: str) -> str:
         return self.names.get(key, key)
+
+    def telling_name(self, key: str) -> str:
+        return self.telling_names.get(key, self.name(key))
 
     def listed(self, references: Iterable[str]) -> str:
         """Their names as a sum, such as "bass + drums"."""
@@ -91,8 +99,8 @@ class Comparison:
             return float(np.nan_to_num(score_db, nan=-2 * LIMIT_DB))
 
         if self.against_truth:
-            references, stems = ({key: self.name(key) for key in keys} for keys in (self.references, self.stems))
-            pairing = pair_stems(references, stems, self.pairs, fit)
+            references, stems = ({k: self.telling_name(k) for k in keys} for keys in (self.references, self.stems))
+            pairing = pair_stems(references, stems, self.pairs, self.within, fit)
         else:
             pairing = Pairing({stem: (max(self.references, key=partial(fit, stem)),) for stem in self.stems}, {})
         return replace(self, pairs=pairing.pairs, reasons=pairing.reasons)

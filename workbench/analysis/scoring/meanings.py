@@ -22,6 +22,11 @@ class Meaning:
     presumed: bool = False
     """It holds only for a song that has that source. A "foreground" is the vocals, unless nobody sings."""
 
+    @property
+    def is_collective(self) -> bool:
+        """It stands for what is left without some source, or beside the other stems."""
+        return self.inverted or self.source in (REST, RESIDUAL)
+
 
 def _words_for(source: str, words: str, inverted: bool = False, whole: bool = True) -> dict[str, Meaning]:
     return dict.fromkeys(words.split(), Meaning(source, inverted, whole))
@@ -62,11 +67,20 @@ _CLOSING_WORDS = {
 }
 _NEGATIONS = {"no", "non", "without", "minus"}
 _FILLERS = {"track", "stem", "kit", "all"}
+_LIST_SEPARATOR = re.compile(r"[&+,/]|(?<![^\W_])(?:and|with)(?![^\W_])", re.IGNORECASE)
 
 
 def meaning_of(name: object) -> Meaning:
-    """Case and punctuation do not matter. Python callers may use any key as a name."""
-    words = _words(str(name))
+    """Case and punctuation do not matter. Python callers may use any key as a name.
+
+    A list of sources, such as "Guitar and voice", is none of them. What comes before a dash is a song's title.
+    """
+    listed = _LIST_SEPARATOR.split(str(name).rpartition(" - ")[2])
+    sources = {_meaning_of_words(_words(entry)).source for entry in listed} - {""}
+    return Meaning() if len(sources) > 1 else _meaning_of_words(_words(str(name)))
+
+
+def _meaning_of_words(words: list[str]) -> Meaning:
     for table in (_MAIN_WORDS, _INSTRUMENT_WORDS):
         if known := [index for index, word in enumerate(words) if word in table]:
             return _in_context(words, known[-1], table[words[known[-1]]])

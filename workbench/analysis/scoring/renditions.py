@@ -2,6 +2,7 @@
 
 from workbench.analysis.scoring.comparison import Comparison
 from workbench.analysis.scoring.meanings import RESIDUAL, meaning_of
+from workbench.analysis.scoring.shares import shares_of
 from workbench.analysis.scoring.signals import Spans
 from workbench.arrays import Progress
 from workbench.engine.rendition import Rendition
@@ -25,7 +26,18 @@ def against_references(rendition: Rendition, spans: Spans = ()) -> Comparison | 
     chosen = rendition.project.pairings_of(stems)
     wanted, given = ({address: rendition.signals[address] for address in names} for names in (references, stems))
     descent = {stem: tuple(key for key in references if key in rendition.descends_from(stem)) for stem in stems}
-    return Comparison(wanted, given, chosen, rendition.mixture, spans, names=references | stems, descent=descent)
+    shares = shares_of(rendition, references)
+    return Comparison(
+        wanted,
+        given,
+        chosen,
+        rendition.mixture,
+        spans,
+        names=references | stems,
+        telling_names=shares.telling_names,
+        within=shares.within,
+        descent=descent,
+    )
 
 
 def references_heard(rendition: Rendition, spans: Spans, progress: Progress) -> tuple[str, ...]:
@@ -37,8 +49,9 @@ def references_heard(rendition: Rendition, spans: Spans, progress: Progress) -> 
     comparison = against_references(rendition, spans)
     pairs = {key: (key,) for key in references} | dict(comparison.paired(progress).pairs if comparison else {})
     unpaired = [lane for lane in heard if not pairs[lane]]
+    name = comparison.telling_name if comparison else rendition.name
     # A residual without references holds only shreds of what the other stems are meant to be.
-    if unpaired == heard or any(meaning_of(rendition.name(lane)).source != RESIDUAL for lane in unpaired):
+    if unpaired == heard or any(meaning_of(name(lane)).source != RESIDUAL for lane in unpaired):
         raise WorkbenchError(f"“{rendition.name(unpaired[0])}” is paired with no reference stem")
     return tuple(key for key in references if any(key in pairs[lane] for lane in heard))
 

@@ -66,7 +66,7 @@ def _named_pairs(comparison: Comparison) -> frozenset[tuple[str, frozenset[str]]
     return frozenset(
         (stem, frozenset(plain_name(comparison.name(key)) for key in comparison.pairs[stem]))
         for stem in comparison.scored
-        if not _BLIND_SOURCE.fullmatch(comparison.name(stem)) and meaning_of(comparison.name(stem)) == Meaning()
+        if not _BLIND_SOURCE.fullmatch(comparison.name(stem)) and meaning_of(comparison.telling_name(stem)) == Meaning()
     )
 
 
