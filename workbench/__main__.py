@@ -7,14 +7,16 @@ import sys
 def main() -> int:
     # We spread work over threads ourselves; a BLAS pool on top only spins, and slows the start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    from workbench.cli import arguments, run
+    from workbench.cli import arguments, interrupts
 
-    try:
-        options = arguments.parse(sys.argv[1:])
-    except KeyboardInterrupt:  # Parsing imports the command, which takes long enough for a Ctrl+C.
-        return 130
+    if sys.argv[1:] and sys.argv[1] in arguments.COMMANDS:
+        interrupts.exit_at_once_on_interrupt()
+    options = arguments.parse(sys.argv[1:])
     if options.command:
-        return run.run(options)
+        from workbench.cli.run import run
+
+        interrupts.start_watchdog()
+        return run(options)
     try:
         from workbench.ui.application import run_window
     except ImportError as error:

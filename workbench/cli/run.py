@@ -2,11 +2,11 @@
 
 import argparse
 import io
-import signal
 import sys
 from contextlib import suppress
 from pathlib import Path
 
+from workbench.cli import interrupts
 from workbench.errors import WorkbenchError
 from workbench.files.messages import in_words, shown
 
@@ -22,10 +22,10 @@ def say_about(path: Path, error: WorkbenchError) -> None:
 
 def run(options: argparse.Namespace) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
-    # Unwind as for Ctrl+C, so that half-written files are removed.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+        # By lines, so that what was done before an interrupt has been reported even if the watchdog ends the process.
+        sys.stdout.reconfigure(errors="backslashreplace", line_buffering=True)
     try:
+        interrupts.unwind_on_interrupt()
         code = int(options.command.run(options))
         sys.stdout.flush()
         return code
@@ -34,8 +34,9 @@ def run(options: argparse.Namespace) -> int:
     except MemoryError:
         say("there is not enough memory")
     except KeyboardInterrupt:
+        interrupts.announced.set()
         say("interrupted")
-        return 130
+        return interrupts.EXIT_CODE
     except OSError as error:  # From standard output, or a library's own cache: our files raise WorkbenchError.
         if not isinstance(error, BrokenPipeError):  # There the reader, such as `head`, has seen enough.
             say(f"{shown(error.filename)}: {in_words(error)}" if error.filename else in_words(error))

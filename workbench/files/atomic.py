@@ -24,6 +24,8 @@ _ABANDONED_AFTER_S = 3600
 _FORBIDDEN = re.compile(r'[<>:"/\\|?*\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]')
 _WINDOWS_DEVICE = re.compile(r"(CON|PRN|AUX|NUL|CONIN\$|CONOUT\$|(COM|LPT)[0-9¹²³]) *(\.|$)", re.IGNORECASE)
 
+_unfinished: set[Path] = set()
+
 
 @contextmanager
 def replacing(*paths: Path) -> Iterator[list[Path]]:
@@ -35,6 +37,7 @@ def replacing(*paths: Path) -> Iterator[list[Path]]:
     pairs = list(zip(temporaries, paths, strict=True))
     for folder in {path.parent for path in paths}:
         _remove_abandoned(folder)
+    _unfinished.update(temporaries)
     try:
         for temporary, target in pairs:
             with _blaming(target):
@@ -57,9 +60,19 @@ def replacing(*paths: Path) -> Iterator[list[Path]]:
             with _blaming(target):
                 temporary.replace(target)
     finally:
-        for temporary in temporaries:
-            with suppress(OSError):
-                temporary.unlink()
+        _remove(temporaries)
+
+
+def remove_unfinished() -> None:
+    """Remove the hidden files of every `replacing` under way, for a process that is about to end without unwinding."""
+    _remove(list(_unfinished))
+
+
+def _remove(temporaries: list[Path]) -> None:
+    for temporary in temporaries:
+        with suppress(OSError):
+            temporary.unlink()
+        _unfinished.discard(temporary)
 
 
 def _remove_abandoned(folder: Path) -> None:
