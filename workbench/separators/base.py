@@ -44,7 +44,8 @@ class Block:
     stop: int
     context: int
     inputs: tuple[Audio, ...]
-    """Each covers `start - context` to `stop + context`, and is zero outside the signal."""
+    """Each covers `start - context` to `stop + context`. Outside the signal it is zero, except that for a method
+    without segments any DC offset goes on."""
     origin: Audio | None = None
     """Over the same span, the nearest signal from which all inputs descend. See `Separator.uses_origin`."""
     fitted: Any = None
