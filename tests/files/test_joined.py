@@ -36,9 +36,10 @@ def test_oggs_of_two_qualities(tmp_path):
         ("ogg", "VORBIS", b""),
         ("ogg", "OPUS", b""),
         ("wav", "PCM_16", b""),
+        ("flac", "PCM_16", b""),
         ("mp3", None, b"TAG" + bytes(125) + id3_tag()),
     ],
-    ids=["vorbis", "opus", "wav", "mp3"],
+    ids=["vorbis", "opus", "wav", "flac", "mp3"],
 )
 def test_mono_and_stereo_give_stereo_with_each_part_whole(saved, song, suffix, subtype, between, mono_first):
     parts = [saved(f"{count}.{suffix}", song[:count, :30_011], 48000, subtype) for count in (1, 2)]
@@ -50,7 +51,7 @@ def test_mono_and_stereo_give_stereo_with_each_part_whole(saved, song, suffix, s
 
 
 @pytest.mark.parametrize("rates", [(22050, 44100), (44100, 22050)])
-@pytest.mark.parametrize("suffix", ["ogg", "mp3", "wav"])
+@pytest.mark.parametrize("suffix", ["ogg", "mp3", "wav", "flac", "caf", "au"])
 def test_the_higher_rate_is_taken_and_each_part_keeps_its_pitch(saved, suffix, rates):
     tones = [0.5 * np.sin(2 * np.pi * 1000 * np.arange(2 * rate)[None] / rate) for rate in rates]
     parts = [saved(f"{rate}.{suffix}", tone, rate) for rate, tone in zip(rates, tones, strict=True)]
@@ -76,7 +77,15 @@ def test_a_stream_that_gains_channels_on_the_way_keeps_them(tmp_path, song, suff
 
 
 @pytest.mark.parametrize(
-    ("suffix", "codec"), [("flac", "flac"), ("aiff", "pcm_s16be"), ("w64", "pcm_s16le"), ("m4a", "alac")]
+    ("suffix", "codec"),
+    [
+        ("flac", "flac"),
+        ("aiff", "pcm_s16be"),
+        ("w64", "pcm_s16le"),
+        ("m4a", "alac"),
+        ("caf", "pcm_s16le"),
+        ("au", "pcm_s16be"),
+    ],
 )
 def test_lossless_files_are_whole(tmp_path, song, suffix, codec):
     first = encoded(tmp_path / f"a.{suffix}", song[:, :50_000], codec)
@@ -84,6 +93,14 @@ def test_lossless_files_are_whole(tmp_path, song, suffix, codec):
     audio, _, notice = read_audio(joined(first, second))
     assert notice == ""
     assert_array_equal(audio, song[:, :100_000])
+
+
+@pytest.mark.parametrize(("suffix", "codec"), [("flv", "aac"), ("wv", "wavpack"), ("tta", "tta")])
+def test_the_second_of_two_files_is_not_lost(tmp_path, song, suffix, codec):
+    part = encoded(tmp_path / f"a.{suffix}", song[:, :50_000], codec)
+    audio, _, notice = read_audio(joined(part, part))
+    assert notice == ""
+    assert_array_equal(audio, np.tile(read_audio(part)[0], 2))
 
 
 def test_tags_between_the_segments_of_an_aac_stream_are_no_damage(tmp_path, song):
