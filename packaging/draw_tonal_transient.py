@@ -11,9 +11,9 @@ import workbench
 from workbench.arrays import Audio
 from workbench.engine.engine import Engine
 from workbench.engine.signals import ArraySignal, Scope
+from workbench.methods.tonal_transient.method import TonalTransient
 from workbench.plots import Plot, Trace
 from workbench.project.model import MIXTURE, Project
-from workbench.separators.tonal_transient import TonalTransient
 
 ROOT = Path(__file__).resolve().parent.parent
 SECONDS = 4.0

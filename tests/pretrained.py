@@ -7,8 +7,8 @@ from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import workbench
-from workbench.separators.pretrained import Pretrained, Weights
-from workbench.separators.registry import METHODS
+from workbench.methods.pretrained import Pretrained, Weights
+from workbench.methods.registry import METHODS
 
 SEGMENT = 20_000
 

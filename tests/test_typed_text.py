@@ -10,8 +10,8 @@ from babel.numbers import format_decimal
 
 from workbench.cli import arguments, tune
 from workbench.errors import WorkbenchError
+from workbench.methods.registry import METHODS, make_separator
 from workbench.parameters import Choice, Number
-from workbench.separators.registry import METHODS, make_separator
 from workbench.typed_text import AmbiguousNumber, Spelling, parse_choice, parse_number, parse_sideways
 
 LOCALES = ["en_US", "de_DE", "fr_FR", "de_CH", "ar_EG", "ar_MA", "fa_IR", "en_IN", "sv_SE", "pt_BR"]

@@ -20,11 +20,11 @@ from workbench.engine.signals import ArraySignal
 from workbench.errors import WorkbenchError
 from workbench.files.decode import read_audio
 from workbench.files.limits import MAX_CHANNELS, MAX_RATE
+from workbench.methods.registry import make_separator
 from workbench.output.stage.signals import Feed, spatialized
 from workbench.project.model import MIXTURE, Project
 from workbench.project.stage import Acoustics, Place, Stage
 from workbench.project.stem_files import file_source, unread_tracks_notice
-from workbench.separators.registry import make_separator
 
 
 def load(path: str | os.PathLike[str], track: int | None = None) -> tuple[Audio, int]:

@@ -8,7 +8,7 @@ import onnxruntime
 import torch
 from network import DrumNetwork
 
-from workbench.dsp.drum_features import BANDS, FEATURES
+from workbench.methods.learned_hpss.features import BANDS, FEATURES
 
 BUILT_IN = Path(__file__).parents[2] / "resources" / "models" / "drums.onnx"
 

@@ -4,7 +4,7 @@ import effects as fx
 import numpy as np
 from groove import CLIP_LENGTH, GROOVE_COUNT
 
-from workbench.dsp.drum_features import drum_bands
+from workbench.methods.learned_hpss.features import drum_bands
 
 FRAMES = 160
 _DRUMS, _BASS, _ACCOMPANIMENT, _VOICE = range(4)

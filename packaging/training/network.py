@@ -3,7 +3,7 @@
 import torch
 from torch import nn
 
-from workbench.dsp.drum_features import BANDS, FEATURES
+from workbench.methods.learned_hpss.features import BANDS, FEATURES
 
 
 def _layer(inputs, outputs, kernel=(3, 3), stride=1, dilation=1):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import workbench
-from tests.separators.test_hard_use import CASES
+from tests.methods.test_awkward_audio import CASES
 from workbench.analysis.axes import FrequencyAxis
 from workbench.analysis.colours import colour_range
 from workbench.analysis.inspection import INSPECTIONS, Excerpt

@@ -5,10 +5,10 @@ from scipy.signal import fftconvolve
 import workbench
 from tests.support import noise
 from workbench.analysis.virtual_room import VirtualRoom
-from workbench.dsp.room.acoustics import reverberation_times
 from workbench.engine.signals import ArraySignal
 from workbench.errors import Cancelled, WorkbenchError
 from workbench.project.stem_files import sources_for_opening
+from workbench.spatial.room_acoustics import reverberation_times
 
 RATE = 8000
 

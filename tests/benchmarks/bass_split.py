@@ -15,10 +15,10 @@ import workbench
 from tests.support import DEMO, RATE, rendered, stems_of
 from workbench.engine.engine import Engine
 from workbench.engine.signals import ArraySignal, Scope
+from workbench.methods.bass_split.method import BassSplit
+from workbench.methods.filter_split import FilterSplit
+from workbench.methods.hpss import Hpss
 from workbench.project.model import MIXTURE, Project
-from workbench.separators.bass_split import BassSplit
-from workbench.separators.filter_split import FilterSplit
-from workbench.separators.hpss import Hpss
 
 CUTOFFS_HZ = np.geomspace(60, 600, 41)
 DEFAULT_HZ = FilterSplit().cutoff_hz

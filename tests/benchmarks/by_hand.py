@@ -13,18 +13,18 @@ import numpy as np
 import workbench
 from tests.benchmarks.bass_split import load, shifted
 from tests.benchmarks.common import median_time, report, song, timed
-from tests.separators.made_for import as_loud_as, gain_db, harmonic_stroke, loop_and_voice, mono, panned_apart
+from tests.methods.made_for import as_loud_as, gain_db, harmonic_stroke, loop_and_voice, mono, panned_apart
 from tests.support import RATE, stems_of
 from workbench.engine.engine import Engine
 from workbench.engine.signals import ArraySignal, Scope
+from workbench.methods.filter_split import FilterSplit
+from workbench.methods.hpss import Hpss
+from workbench.methods.paint.method import Paint
+from workbench.methods.pan.method import THIRDS, Pan
+from workbench.methods.repetition.repet_sim import RepetSim
+from workbench.methods.repetition.two_dft import TwoDft
 from workbench.project.model import MIXTURE, Project
 from workbench.project.recipes import find_recipe
-from workbench.separators.filter_split import FilterSplit
-from workbench.separators.hpss import Hpss
-from workbench.separators.paint import Paint
-from workbench.separators.pan import THIRDS, Pan
-from workbench.separators.repet_sim import RepetSim
-from workbench.separators.two_dft import TwoDft
 
 # Backing, seconds of it that are looped, and lead. The defaults were chosen with the first eight in view.
 LOOPS = (

@@ -9,8 +9,8 @@ import numpy as np
 import soundfile
 
 import workbench
-from workbench.separators.pretrained import Pretrained
-from workbench.separators.registry import METHODS
+from workbench.methods.pretrained import Pretrained
+from workbench.methods.registry import METHODS
 
 SWEPT_SECONDS = (10, 180, 3600)
 SWEPT_METHODS = [name for name, method in METHODS.items() if not issubclass(method, Pretrained)]

@@ -20,11 +20,11 @@ from workbench.engine.engine import Engine
 from workbench.engine.signals import ArraySignal
 from workbench.errors import Cancelled
 from workbench.files.encode import FORMATS
+from workbench.methods.filter_split import FilterSplit
+from workbench.methods.registry import make_separator
 from workbench.output.export import export, targets_in
 from workbench.project.model import MIXTURE, Input, Project
 from workbench.project.recipes import save_recipe
-from workbench.separators.filter_split import FilterSplit
-from workbench.separators.registry import make_separator
 
 CHAINS = (
     ("repet-sim", "repet-sim", "repet-sim"),

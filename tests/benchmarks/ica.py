@@ -17,7 +17,7 @@ from sklearn.exceptions import ConvergenceWarning
 import workbench
 from tests.support import RATE
 from workbench.analysis.scores import scale_invariant
-from workbench.separators.ica import Ica
+from workbench.methods.ica.method import Ica
 
 DEFAULT = Ica().algorithm
 SAME_CONTRAST = {"negentropy": "exp", "kurtosis": "cube"}

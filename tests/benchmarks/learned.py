@@ -19,9 +19,9 @@ from tests.benchmarks.common import median_time, report, song
 from tests.support import stems_of
 from workbench.engine.engine import Engine
 from workbench.engine.signals import ArraySignal, Scope
+from workbench.methods.learned_hpss.method import LearnedHpss
 from workbench.project.model import MIXTURE, Project
 from workbench.project.recipes import find_recipe
-from workbench.separators.learned_hpss import LearnedHpss
 
 
 def learned(mixture, rate):

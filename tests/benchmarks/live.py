@@ -13,10 +13,10 @@ from tests.loopback import LOOPBACK_RATE, Recorder, loopback
 from workbench.engine.rendition import Rendition
 from workbench.engine.signals import Scope
 from workbench.files.encode import FORMATS
+from workbench.methods.filter_split import FilterSplit
+from workbench.methods.hpss import Hpss
+from workbench.methods.registry import METHODS
 from workbench.project.model import Input
-from workbench.separators.filter_split import FilterSplit
-from workbench.separators.hpss import Hpss
-from workbench.separators.registry import METHODS
 from workbench.session import chain
 
 PROBE = 64

@@ -19,7 +19,7 @@ from tests.benchmarks.common import report, write_song_apart
 from tests.benchmarks.driving import open_window, run_for, scratch_folder, settle
 from tests.loopback import loopback
 from tests.ui.gestures import drag, press, type_into, wheel
-from workbench.separators.registry import METHODS
+from workbench.methods.registry import METHODS
 from workbench.ui.timeline.strip import Strip
 from workbench.ui.widgets.number import InlineEdit
 

@@ -15,8 +15,8 @@ import numpy as np
 import workbench
 from tests.benchmarks.room_scenes import made_scenes, peer, recorded_scenes, usual_window
 from workbench.arrays import no_progress
-from workbench.separators.base import Layout
-from workbench.separators.room import Room
+from workbench.methods.contract import Layout
+from workbench.methods.room.method import Room
 
 UNSEEN_SEED = 101
 """The method was developed on the recorded scenes and on seeds 1 and 2."""

@@ -17,7 +17,7 @@ import workbench
 from workbench.analysis.cepstrum import cepstrum_distance
 from workbench.analysis.scores import scale_invariant
 from workbench.analysis.virtual_room import VirtualRoom
-from workbench.dsp.room.acoustics import reverberation_times
+from workbench.spatial.room_acoustics import reverberation_times
 
 RATE = 16_000
 SPACING_CM = 6

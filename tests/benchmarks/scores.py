@@ -24,11 +24,11 @@ from workbench.arrays import no_progress
 from workbench.dsp.filters import kaiser_lowpass
 from workbench.engine.library import Library
 from workbench.engine.signals import ArraySignal
+from workbench.methods.bass_split.method import BassSplit
+from workbench.methods.filter_split import FilterSplit
+from workbench.methods.hpss import Hpss
 from workbench.project.model import Input, Project, Source
 from workbench.project.stem_files import demo_sources
-from workbench.separators.bass_split import BassSplit
-from workbench.separators.filter_split import FilterSplit
-from workbench.separators.hpss import Hpss
 from workbench.session import chain
 from workbench.session.listening import Listening, Selection
 from workbench.session.scoring import Scoring

@@ -16,10 +16,10 @@ from tests.support import RATE, stems_of
 from workbench.analysis.scores import bss_eval, scale_invariant
 from workbench.engine.engine import Engine
 from workbench.engine.signals import ArraySignal, Scope, read_together
+from workbench.methods.filter_split import FilterSplit
+from workbench.methods.ica.method import Ica
 from workbench.project.model import MIXTURE, Input, Project
 from workbench.project.recipes import find_recipe
-from workbench.separators.filter_split import FilterSplit
-from workbench.separators.ica import Ica
 
 ALGORITHMS = tuple(Ica.declared()["algorithm"].options)
 RETUNED = {"lowpass_steepness": 0.6, "highpass_hz": 270, "highpass_steepness": 0.69}

@@ -11,12 +11,12 @@ from pathlib import Path
 import numpy as np
 
 import workbench
-from tests.separators.notes_and_hits import development, held_out, librosa_best_db, scores_db, thresholded_db
+from tests.methods.notes_and_hits import development, held_out, librosa_best_db, scores_db, thresholded_db
 from tests.support import DEMO, RATE, snr_db, stems_of
 from workbench.engine.engine import Engine
 from workbench.engine.signals import ArraySignal
+from workbench.methods.tonal_transient.method import TonalTransient
 from workbench.project.model import MIXTURE, Project
-from workbench.separators.tonal_transient import TonalTransient
 
 ALGORITHMS = ("fuzzy", "markov", "threshold")
 CONTENDERS = {

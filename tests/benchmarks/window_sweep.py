@@ -18,7 +18,7 @@ from tests.ui.gestures import pick
 from workbench.analysis.inspection import INSPECTIONS
 from workbench.analysis.settings import SCALES
 from workbench.files.encode import FORMATS
-from workbench.separators.registry import METHODS
+from workbench.methods.registry import METHODS
 
 WARM_UP_S = 4
 

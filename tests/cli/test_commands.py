@@ -10,11 +10,11 @@ import workbench
 from tests.cli.support import write
 from tests.support import RATE, demo, noise, stems_of, tone
 from workbench.analysis.settings import DEFAULT_VIEW
+from workbench.methods.filter_split import FilterSplit
+from workbench.methods.hpss import Hpss
+from workbench.methods.registry import METHODS
 from workbench.project.model import MIXTURE, Input, Project, Source
 from workbench.project.storage import save_project
-from workbench.separators.filter_split import FilterSplit
-from workbench.separators.hpss import Hpss
-from workbench.separators.registry import METHODS
 
 
 def test_separate_writes_what_python_returns(command, tmp_path):

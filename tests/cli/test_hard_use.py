@@ -14,11 +14,11 @@ import pytest
 
 import workbench
 from tests.cli.support import write
-from tests.separators.test_hard_use import CASES
+from tests.methods.test_awkward_audio import CASES
 from tests.support import noise
+from workbench.methods.filter_split import FilterSplit
 from workbench.project.model import Project
 from workbench.project.storage import save_project
-from workbench.separators.filter_split import FilterSplit
 
 SPLIT = ("--method", "filter-split")
 AUDIO = noise(2, 2000)

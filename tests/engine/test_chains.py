@@ -12,10 +12,10 @@ from workbench.engine.engine import Engine
 from workbench.engine.scan import read_whole
 from workbench.engine.signals import Aligned, ArraySignal
 from workbench.files.atomic import safe_name
+from workbench.methods.filter_split import FilterSplit
+from workbench.methods.hpss import Hpss
+from workbench.methods.merge import Merge
 from workbench.project.model import MIXTURE, Input, Project, Source
-from workbench.separators.filter_split import FilterSplit
-from workbench.separators.hpss import Hpss
-from workbench.separators.merge import Merge
 
 CHAIN = Project.of(Hpss()).with_step(FilterSplit(), (Input("step-1/harmonic"),))
 

@@ -23,10 +23,10 @@ from workbench.engine.scan import read_whole, scan, spans
 from workbench.engine.signals import ArraySignal, Scope
 from workbench.engine.spool import Spool
 from workbench.errors import Cancelled
+from workbench.methods.contract import Separator
+from workbench.methods.merge import Merge
+from workbench.methods.registry import make_separator
 from workbench.project.model import MIXTURE, Input, Project
-from workbench.separators.base import Separator
-from workbench.separators.merge import Merge
-from workbench.separators.registry import make_separator
 
 SEGMENT = 2**17
 WIDE = 3 * SEGMENT - 5000

@@ -15,12 +15,12 @@ from workbench.arrays import no_progress
 from workbench.engine.engine import Engine
 from workbench.engine.library import Library
 from workbench.errors import WorkbenchError
+from workbench.methods.filter_split import FilterSplit
 from workbench.project import snapshots
 from workbench.project.blind_test import HIDDEN_REFERENCE, LOW_ANCHOR, MID_ANCHOR, BlindTest, Item
 from workbench.project.model import MIXTURE, Input, Project, Source
 from workbench.project.stage import Place
 from workbench.project.storage import load_project, save_project
-from workbench.separators.filter_split import FilterSplit
 from workbench.session.stimuli import Studio, anchor_filter
 
 

@@ -16,11 +16,11 @@ from tests.loopback import LOOPBACK_RATE, Recorder, wait_until
 from tests.support import demo, rendered, tone
 from workbench.engine.signals import ArraySignal
 from workbench.files.encode import FORMATS
+from workbench.methods.hpss import Hpss
 from workbench.output import supply
 from workbench.output.export import export
 from workbench.output.link import OutputChoice
 from workbench.output.player import Player
-from workbench.separators.hpss import Hpss
 
 
 @pytest.fixture

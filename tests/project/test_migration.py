@@ -8,7 +8,7 @@ import pytest
 
 import workbench
 from tests.benchmarks.study import RETUNED, recipe, tuned
-from tests.separators.test_recipe_names import melody
+from tests.methods.test_recipe_names import melody
 from tests.support import RATE, demo, stems_of
 from workbench.project.document import Document, from_json, to_json
 from workbench.project.snapshots import returning_to

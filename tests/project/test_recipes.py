@@ -7,10 +7,10 @@ import pytest
 
 from tests.support import demo, stems_of
 from workbench.errors import WorkbenchError
+from workbench.methods.hpss import Hpss
 from workbench.project.model import Fader, Input, Project, Source
 from workbench.project.recipes import Recipe, find_recipe, list_recipes, save_recipe, user_recipe_path
 from workbench.project.storage import load_project, save_project
-from workbench.separators.hpss import Hpss
 
 BUNDLED = sorted(Path(file.name).stem for file in (files("workbench.resources") / "recipes").iterdir())
 VERSION_1 = Path(__file__).with_name("version-1.stemproject")

@@ -9,17 +9,17 @@ import numpy as np
 import pytest
 
 from workbench.errors import WorkbenchError
+from workbench.methods.filter_split import FilterSplit
+from workbench.methods.hpss import Hpss
+from workbench.methods.merge import Merge
+from workbench.methods.paint.method import Paint
+from workbench.methods.paint.strokes import MOST_POINTS, Stroke
+from workbench.methods.registry import METHODS
 from workbench.project.model import MOST_SNAPSHOTS, Fader, Input, Project, Source, Step
 from workbench.project.snapshots import taking
 from workbench.project.source_paths import demo_folder
 from workbench.project.stem_files import demo_sources
 from workbench.project.storage import is_project_file, load_project, save_project
-from workbench.separators.filter_split import FilterSplit
-from workbench.separators.hpss import Hpss
-from workbench.separators.merge import Merge
-from workbench.separators.paint import Paint
-from workbench.separators.registry import METHODS
-from workbench.separators.strokes import MOST_POINTS, Stroke
 
 # Users have files like this one, so it must never be edited to suit the code.
 VERSION_1 = Path(__file__).resolve().with_name("version-1.stemproject")

@@ -17,8 +17,8 @@ from workbench.analysis.scoring.renditions import against_references
 from workbench.arrays import no_progress
 from workbench.engine.engine import Engine
 from workbench.engine.signals import ArraySignal
+from workbench.methods.filter_split import FilterSplit
 from workbench.project.model import MIXTURE, Input, Project, Source
-from workbench.separators.filter_split import FilterSplit
 
 RATE = 4000
 TRUE = {name: noise(1, 2 * RATE, seed) for seed, name in enumerate(("bass", "drums", "vocals"))}

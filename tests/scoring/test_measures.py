@@ -17,8 +17,8 @@ from workbench.engine.engine import Engine
 from workbench.engine.scan import in_order, read_whole
 from workbench.engine.signals import ArraySignal, Signal
 from workbench.errors import WorkbenchError
+from workbench.methods.filter_split import FilterSplit
 from workbench.project.model import MIXTURE, Project
-from workbench.separators.filter_split import FilterSplit
 
 LOW_RATE = 8000
 SI = ["si_sdr", "si_sir", "si_sar"]

@@ -10,10 +10,10 @@ from workbench.analysis.scoring.named import compare_named
 from workbench.arrays import no_progress
 from workbench.engine.signals import ArraySignal
 from workbench.errors import WorkbenchError
+from workbench.methods.hpss import Hpss
 from workbench.project.model import Project
 from workbench.project.stem_files import demo_sources
 from workbench.project.storage import load_project, save_project
-from workbench.separators.hpss import Hpss
 
 TRUE = {name: noise(1, 4000, seed) for seed, name in enumerate(("bass", "drums", "other", "vocals"))}
 BASS, DRUMS, OTHER, VOCALS = TRUE.values()

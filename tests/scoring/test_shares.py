@@ -8,12 +8,12 @@ from workbench.analysis.scoring.renditions import against_references
 from workbench.arrays import no_progress
 from workbench.engine.engine import Engine
 from workbench.engine.signals import ArraySignal
+from workbench.methods.registry import METHODS
 from workbench.project.edits import ChainEditor
 from workbench.project.model import MIXTURE, Input, Project, Source
 from workbench.project.recipes import find_recipe
 from workbench.project.stem_files import demo_sources
 from workbench.project.storage import load_project, save_project
-from workbench.separators.registry import METHODS
 
 RATE = 16000
 NAMES = ("bass", "drums", "other", "vocals")

@@ -11,11 +11,11 @@ from workbench.arrays import no_progress
 from workbench.dsp.filters import kaiser_lowpass
 from workbench.engine.signals import ArraySignal
 from workbench.errors import WorkbenchError
+from workbench.methods.filter_split import FilterSplit
+from workbench.methods.hpss import Hpss
+from workbench.methods.room.method import Room
+from workbench.methods.tonal_transient.method import TonalTransient
 from workbench.project.model import Project, Source
-from workbench.separators.filter_split import FilterSplit
-from workbench.separators.hpss import Hpss
-from workbench.separators.room import Room
-from workbench.separators.tonal_transient import TonalTransient
 
 RATE = 8000
 

@@ -8,16 +8,16 @@ import pytest
 from tests.session.harness import write_noise
 from workbench.engine.scan import read_whole
 from workbench.errors import WorkbenchError
+from workbench.methods.filter_split import FilterSplit
+from workbench.methods.hpss import Hpss
+from workbench.methods.ica.method import Ica
+from workbench.methods.merge import Merge
+from workbench.methods.paint.method import Paint
+from workbench.methods.pan.method import Pan
+from workbench.methods.remix import Remix
 from workbench.project.model import Project
 from workbench.project.recipes import find_recipe
 from workbench.project.steps import MIXTURE, Input
-from workbench.separators.filter_split import FilterSplit
-from workbench.separators.hpss import Hpss
-from workbench.separators.ica import Ica
-from workbench.separators.merge import Merge
-from workbench.separators.paint import Paint
-from workbench.separators.pan import Pan
-from workbench.separators.remix import Remix
 from workbench.session import chain
 from workbench.session.staging import Staging
 

@@ -9,10 +9,10 @@ from tests.support import RATE, noise
 from workbench.analysis.virtual_room import VirtualRoom
 from workbench.engine.rendition import Rendition
 from workbench.files.encode import FORMATS
+from workbench.methods.filter_split import FilterSplit
+from workbench.methods.ica.method import Ica
 from workbench.output.stage.signals import stage_mix
 from workbench.project.model import Input
-from workbench.separators.filter_split import FilterSplit
-from workbench.separators.ica import Ica
 from workbench.session.chain import add_step, tune
 from workbench.session.exporting import Exporting
 from workbench.session.listening import Listening

@@ -9,11 +9,11 @@ import soundfile
 
 from tests.support import RATE, demo
 from workbench.errors import WorkbenchError
+from workbench.methods.registry import METHODS
 from workbench.project.recipes import find_recipe
 from workbench.project.snapshots import state_of
 from workbench.project.stage import Place
 from workbench.project.steps import MIXTURE, Input
-from workbench.separators.registry import METHODS
 from workbench.session import chain
 from workbench.session.staging import Staging
 

@@ -6,8 +6,8 @@ import pytest
 
 from tests.loopback import wait_until
 from tests.session.harness import write_noise
+from workbench.methods.ica.method import Ica
 from workbench.project.model import Project
-from workbench.separators.ica import Ica
 from workbench.session.listening import Listening, Selection
 from workbench.session.resuming import Resuming
 

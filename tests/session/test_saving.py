@@ -7,10 +7,10 @@ import pytest
 
 from tests.loopback import wait_until
 from tests.session.harness import gain_in, write_noise
+from workbench.methods.hpss import Hpss
 from workbench.project.model import Project
 from workbench.project.recipes import find_recipe
 from workbench.project.storage import load_project
-from workbench.separators.hpss import Hpss
 
 
 @pytest.fixture

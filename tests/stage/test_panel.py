@@ -12,11 +12,11 @@ from PySide6.QtWidgets import QAbstractButton, QAbstractSlider, QApplication, QC
 from tests.stage.support import level_db, write_sofa
 from tests.support import RATE, noise
 from workbench.engine.scan import read_whole
+from workbench.methods.hpss import Hpss
+from workbench.methods.remix import Remix
 from workbench.output.stage.signals import stage_mix
 from workbench.project.model import MIXTURE, Input
 from workbench.project.stage import Listener, Place
-from workbench.separators.hpss import Hpss
-from workbench.separators.remix import Remix
 from workbench.ui.stage.cast import LISTENER
 from workbench.ui.stage.panel import StagePanel
 from workbench.ui.workspace import Workspace

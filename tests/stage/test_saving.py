@@ -4,11 +4,11 @@ from dataclasses import replace
 import pytest
 
 from workbench.errors import WorkbenchError
+from workbench.methods.hpss import Hpss
 from workbench.output.stage.scene import Scene
 from workbench.project.model import MIXTURE, Project, Source
 from workbench.project.stage import LAYOUTS, Acoustics, Listener, Place, Stage, layout_azimuths
 from workbench.project.storage import load_project, save_project
-from workbench.separators.hpss import Hpss
 
 
 def staged(folder):

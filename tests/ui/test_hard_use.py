@@ -10,12 +10,12 @@ import soundfile
 from PySide6.QtWidgets import QFileDialog, QMessageBox
 
 import workbench
-from tests.separators.test_hard_use import CASES
+from tests.methods.test_awkward_audio import CASES
 from tests.support import RATE, noise
 from tests.ui.gestures import banners, click, lane_names, press, type_into
 from workbench.analysis.tiles import Scene
 from workbench.files.cache import Entry
-from workbench.separators.hpss import Hpss
+from workbench.methods.hpss import Hpss
 
 
 def export_stems(window, settle, folder):

@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QLabel, 
 
 from tests.support import RATE
 from tests.ui.gestures import drag, lane_names, press
+from workbench.methods.registry import METHODS
 from workbench.project.model import MIXTURE
-from workbench.separators.registry import METHODS
 from workbench.ui.docks import PLACES
 from workbench.ui.key_help import KeyHelp
 from workbench.ui.timeline.strip import GUTTER

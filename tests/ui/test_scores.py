@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QAbstractButton, QComboBox
 import workbench
 from tests.support import noise, stems_of, tone
 from workbench.analysis.scoring.tuner import Tuner
+from workbench.methods.filter_split import FilterSplit
 from workbench.project.model import Input
-from workbench.separators.filter_split import FilterSplit
 from workbench.session import chain
 from workbench.session.listening import Selection
 from workbench.ui.scores.drawing import figure

@@ -5,8 +5,8 @@ import soundfile
 
 import workbench
 from tests.ui.gestures import click, click_text, pick
+from workbench.methods.filter_split import FilterSplit
 from workbench.project.model import MIXTURE
-from workbench.separators.filter_split import FilterSplit
 
 
 def test_binaural_is_one_of_the_ways_to_hear(window, qtbot):

@@ -12,8 +12,8 @@ from workbench.dsp.stft import Stft
 from workbench.engine.scan import THREADS, read_long
 from workbench.engine.signals import Signal
 from workbench.errors import WorkbenchError
+from workbench.methods.contract import Report
 from workbench.parameters import Number, Parameters
-from workbench.separators.base import Report
 
 FEWEST_FRAMES = 8
 # Over all channels. It bounds time and memory at high rates and with many channels.

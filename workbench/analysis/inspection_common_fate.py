@@ -9,9 +9,9 @@ from workbench.analysis.inspection_base import FEWEST_FRAMES, Excerpt, Inspectio
 from workbench.analysis.inspection_pictures import ROWS, Edges, edges, image, levels_below_peak, outline
 from workbench.arrays import Array, Progress, part_of
 from workbench.dsp.common_fate import CommonFate
+from workbench.methods.contract import Report
 from workbench.parameters import Number
 from workbench.plots import Axis, Plot
-from workbench.separators.base import Report
 
 _LONGEST_S = 10
 _LOWEST_HZ = 40

@@ -9,9 +9,9 @@ from workbench.analysis.inspection_base import Excerpt, Inspection
 from workbench.analysis.inspection_pictures import decibels, edges, image, levels_below_peak
 from workbench.arrays import Array, Progress, part_of
 from workbench.dsp import modulation
+from workbench.methods.contract import Report
 from workbench.parameters import Number
 from workbench.plots import Axis, Curve, Plot
-from workbench.separators.base import Report
 
 _LONGEST_S = 30
 _RANGE_DB = 35

@@ -11,9 +11,9 @@ from workbench.analysis.inspection_pictures import image, levels_below_peak, log
 from workbench.arrays import Array, Progress, part_of
 from workbench.dsp.constant_q import ConstantQ
 from workbench.dsp.scale_rate import ScaleRate
+from workbench.methods.contract import Report
 from workbench.parameters import Choice, Number
 from workbench.plots import Axis, Plot
-from workbench.separators.base import Report
 
 _SHORTEST_S, _LONGEST_S = 0.5, 10
 # Lower bands ring too long to follow any of these rates; higher ones cost the most and show the least.

@@ -13,8 +13,8 @@ from workbench.dsp.stft import Stft
 from workbench.dsp.windows import SHORTEST_WINDOW
 from workbench.engine.scan import in_order, span_length
 from workbench.engine.signals import Scope
+from workbench.methods.contract import Report
 from workbench.plots import Axis, Curve, Plot
-from workbench.separators.base import Report
 
 _MOST_POINTS = 2000
 _LOWEST_HZ = 10

@@ -3,9 +3,9 @@
 import numpy as np
 
 from workbench.arrays import Array, Progress, no_progress
-from workbench.dsp.panning import energy_by_position
 from workbench.dsp.stft import Stft
 from workbench.engine.signals import Scope, Signal
+from workbench.methods.pan.positions import energy_by_position
 
 CELLS = 101
 _EXCERPTS = 16

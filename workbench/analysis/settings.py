@@ -7,8 +7,8 @@ from typing import Annotated, Any
 from workbench.dsp.pcen import Pcen
 from workbench.dsp.stft import Stft
 from workbench.dsp.windows import WINDOWS
+from workbench.methods.fields import frame_size
 from workbench.parameters import Choice, Number, Parameters, Switch
-from workbench.separators.fields import frame_size
 
 SCALES = {"log": "Logarithmic", "linear": "Linear", "mel": "Mel", "constant-q": "Constant-Q"}
 QUANTITIES = {

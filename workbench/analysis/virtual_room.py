@@ -13,7 +13,6 @@ from typing import Annotated
 import numpy as np
 
 from workbench.arrays import Array, Audio, Progress, no_progress
-from workbench.dsp.room.acoustics import ReverberationTimes, box_responses, reverberation_times
 from workbench.engine.scan import scan
 from workbench.engine.signals import Aligned, Scope, Signal, content_key, pick_channel
 from workbench.errors import WorkbenchError
@@ -25,6 +24,7 @@ from workbench.parameters import Choice, Number, Parameters
 from workbench.plots import Axis, Curve, Plot
 from workbench.project.model import MIXTURE
 from workbench.project.stem_files import AUDIO_SUFFIXES
+from workbench.spatial.room_acoustics import ReverberationTimes, box_responses, reverberation_times
 
 _CLEARANCE_M = 0.2
 _HEIGHT_M = 1.3

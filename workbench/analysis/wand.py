@@ -5,7 +5,7 @@ import numpy as np
 from workbench.arrays import Array
 from workbench.dsp.stft import Stft
 from workbench.engine.signals import Signal
-from workbench.separators.strokes import Stroke
+from workbench.methods.paint.strokes import Stroke
 
 REACH_S = 5.0
 """How far the region may extend before and after the click."""

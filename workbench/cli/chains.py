@@ -7,9 +7,9 @@ from workbench.cli.arguments import declare_settings
 from workbench.cli.run import say
 from workbench.errors import WorkbenchError
 from workbench.files.messages import shown
+from workbench.methods.registry import make_separator
 from workbench.project.model import Project
 from workbench.project.recipes import find_recipe
-from workbench.separators.registry import make_separator
 
 
 def declare_chain(parser: argparse.ArgumentParser) -> None:

@@ -3,8 +3,8 @@
 import argparse
 
 from workbench.cli.common import describe
+from workbench.methods.registry import METHODS
 from workbench.project.recipes import list_recipes
-from workbench.separators.registry import METHODS
 
 
 def declare(parser: argparse.ArgumentParser) -> None:

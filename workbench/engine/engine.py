@@ -10,12 +10,12 @@ from workbench.engine.pretrained_node import PretrainedNode
 from workbench.engine.rendition import Rendition, StepState
 from workbench.engine.signals import Aligned, Signal, Stacked, Sum, pick_channel
 from workbench.errors import WorkbenchError
+from workbench.methods.contract import Layout
+from workbench.methods.pretrained import Pretrained
 from workbench.project.graph import Graph, Wiring
 from workbench.project.lineage import Junction
 from workbench.project.model import Project
 from workbench.project.steps import MIXTURE, producer
-from workbench.separators.base import Layout
-from workbench.separators.pretrained import Pretrained
 
 CACHE_BYTES = 256 * 2**20
 _FIT_BYTES_PER_STEP = 32 * 2**20

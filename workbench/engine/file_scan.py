@@ -8,12 +8,12 @@ from workbench.dsp.excerpts import ExcerptPlan
 from workbench.dsp.novelty import Span
 from workbench.engine.cache import Cache
 from workbench.engine.signals import Scope, Signal, Stacked
-from workbench.separators.base import Reader
+from workbench.methods.contract import Reader
 
 
 @dataclass(frozen=True)
 class ScanningReader:
-    """A `Reader` that is also a `separators.excerpts.FileScanner`."""
+    """A `Reader` that is also a `methods.fit_excerpts.FileScanner`."""
 
     read: Reader
     files: Sequence[Signal]

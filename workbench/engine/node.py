@@ -17,8 +17,8 @@ from workbench.engine.fit_reader import FitReader
 from workbench.engine.plan import SHORTEST_SPAN, Plan, Steps, StepUse, efficient_span, joined, needs_chunks, round_up
 from workbench.engine.scan import spans
 from workbench.engine.signals import Scope, Signal, common_channels, content_key, files_behind, read_together
+from workbench.methods.contract import Block, Layout, Report, Separator
 from workbench.parameters import Stage
-from workbench.separators.base import Block, Layout, Report, Separator
 
 CACHE_BLOCK = 8192
 # Even whole-file scans keep an analysis this small: it evicts little, and spares the next scan the costly part.

@@ -17,9 +17,9 @@ from workbench.engine.signals import Scope, Signal, content_key
 from workbench.engine.weights import load_model, weights_key
 from workbench.errors import Cancelled, WorkbenchError
 from workbench.files.estimates import find_estimate, keep_estimate
+from workbench.methods.contract import Block
+from workbench.methods.pretrained import Pretrained
 from workbench.parameters import Stage
-from workbench.separators.base import Block
-from workbench.separators.pretrained import Pretrained
 
 MOST_AT_ONCE = 4
 """Each run of a model takes a gigabyte or so."""

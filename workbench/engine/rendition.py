@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from workbench.engine.node import Node
 from workbench.engine.signals import Signal, Sum
 from workbench.errors import WorkbenchError
+from workbench.methods.contract import Layout, Refusal
 from workbench.project.graph import Graph
 from workbench.project.model import Project
 from workbench.project.steps import MIXTURE
-from workbench.separators.base import Layout, Refusal
 
 
 @dataclass(frozen=True, eq=False)

@@ -17,8 +17,8 @@ from workbench.files.atomic import replacing
 from workbench.files.cache import content_key
 from workbench.files.folders import state_folder
 from workbench.files.messages import cannot_read, in_words, shown
-from workbench.separators.pretrained import Pretrained
-from workbench.separators.registry import METHODS
+from workbench.methods.pretrained import Pretrained
+from workbench.methods.registry import METHODS
 
 _CHUNK_BYTES = 2**18
 _TIMEOUT_S = 30

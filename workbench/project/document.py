@@ -8,6 +8,8 @@ from typing import Any, cast, get_args
 
 from workbench.errors import WorkbenchError
 from workbench.files.limits import MAX_HOURS
+from workbench.methods.contract import Separator
+from workbench.methods.registry import METHODS
 from workbench.project.entries import Entries, checked, parameters
 from workbench.project.json_files import check_format
 from workbench.project.migration import from_version_1
@@ -28,8 +30,6 @@ from workbench.project.model import (
     Step,
 )
 from workbench.project.stage import Stage, stage_from_json, stage_to_json
-from workbench.separators.base import Separator
-from workbench.separators.registry import METHODS
 
 FORMAT = "stem-workbench"
 VERSION = 2

@@ -5,12 +5,12 @@ from dataclasses import asdict, replace
 
 from workbench.errors import WorkbenchError
 from workbench.files.atomic import claim_name
+from workbench.methods.contract import Layout, Separator
 from workbench.project.graph import Graph
 from workbench.project.heirs import Heirs, repairs_stems, stems_of, successors
 from workbench.project.model import LOUDEST_GAIN_DB, QUIETEST_GAIN_DB, Fader, Project
 from workbench.project.stage import wrapped_deg
 from workbench.project.steps import MIXTURE, Input, Step, output_name, producer, stem_address
-from workbench.separators.base import Layout, Separator
 
 _FAN_DEG = 12.0
 _OVERLAP = (

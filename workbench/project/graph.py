@@ -6,10 +6,10 @@ This is the one place that keeps sound from being counted twice or dropped. It n
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from workbench.methods.contract import Layout
 from workbench.project.heirs import NOMINAL_LAYOUT, Heirs, repairs_stems, stems_of
 from workbench.project.lineage import Junction, Lineage, Origin, lanes_of
 from workbench.project.steps import MIXTURE, STEM_ROLES, Input, Role, Source, Step, output_name, producer, stem_address
-from workbench.separators.base import Layout
 
 _INPUT_ROLES: tuple[Role, ...] = (*STEM_ROLES, "microphone")
 

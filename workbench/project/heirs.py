@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from workbench.methods.contract import Layout
 from workbench.project.steps import Input, Step, producer, stem_address
-from workbench.separators.base import Layout
 
 NOMINAL_LAYOUT = Layout(44_100, 2, 1)
 """For questions about a chain that are asked without its audio."""

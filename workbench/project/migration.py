@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
+from workbench.methods.ica.method import Ica
 from workbench.project.graph import Graph
 from workbench.project.lineage import lanes_of
 from workbench.project.model import Project
 from workbench.project.steps import Source, stem_address
-from workbench.separators.ica import Ica
 
 
 def from_version_1(project: Project) -> Project:

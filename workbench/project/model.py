@@ -7,6 +7,7 @@ from typing import Any
 
 from workbench.errors import WorkbenchError
 from workbench.files.atomic import claim_name
+from workbench.methods.contract import Separator
 from workbench.project.graph import Graph
 from workbench.project.heirs import Heirs
 from workbench.project.stage import Place, Stage
@@ -23,7 +24,6 @@ from workbench.project.steps import (  # noqa: F401
     stem_address,
     unused_id,
 )
-from workbench.separators.base import Separator
 
 MOST_STEPS = 64
 MOST_SNAPSHOTS = 24

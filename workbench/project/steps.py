@@ -9,7 +9,7 @@ from itertools import count
 from pathlib import Path
 from typing import Literal
 
-from workbench.separators.base import Separator
+from workbench.methods.contract import Separator
 
 MIXTURE = "mixture"
 CHANNEL_PICKS = {"all": "All", "left": "Left", "right": "Right", "mono": "Mono"}

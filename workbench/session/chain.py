@@ -3,10 +3,10 @@
 from collections.abc import Hashable, Mapping
 from typing import Any
 
+from workbench.methods.contract import Separator
 from workbench.project.edits import ChainEditor
 from workbench.project.model import Project
 from workbench.project.steps import Input
-from workbench.separators.base import Separator
 from workbench.session.session import Session
 
 

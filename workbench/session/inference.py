@@ -9,7 +9,7 @@ from workbench.engine.jobs import Job
 from workbench.engine.pretrained_node import MOST_AT_ONCE, PretrainedNode
 from workbench.engine.scan import THREADS
 from workbench.engine.weights import download_weights, import_weights
-from workbench.separators.pretrained import Pretrained
+from workbench.methods.pretrained import Pretrained
 from workbench.session.events import Event
 from workbench.session.session import Session
 

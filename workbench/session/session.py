@@ -12,11 +12,11 @@ from workbench.engine.jobs import Dispatch, Job, Pool
 from workbench.engine.library import Library
 from workbench.engine.rendition import Rendition
 from workbench.errors import WorkbenchError
+from workbench.methods.contract import Report
 from workbench.project.edits import with_earlier_chain
 from workbench.project.file_versions import FileVersion
 from workbench.project.model import MIXTURE, Project
 from workbench.project.source_paths import with_moved_files
-from workbench.separators.base import Report
 from workbench.session.events import Event
 from workbench.session.history import History
 

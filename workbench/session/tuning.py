@@ -9,8 +9,8 @@ from workbench.analysis.scoring.tuner import Song, Trial, Tuner
 from workbench.arrays import Array, Progress
 from workbench.engine.jobs import Job
 from workbench.errors import WorkbenchError
+from workbench.methods.contract import Separator
 from workbench.project.model import Project
-from workbench.separators.base import Separator
 from workbench.session.events import Event
 from workbench.session.listening import Listening
 from workbench.session.session import Session

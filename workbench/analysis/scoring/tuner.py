@@ -21,9 +21,9 @@ from workbench.engine.engine import Engine
 from workbench.engine.rendition import Rendition
 from workbench.engine.signals import Signal
 from workbench.errors import WorkbenchError
+from workbench.methods.contract import Separator
 from workbench.parameters import Number
 from workbench.project.model import Project
-from workbench.separators.base import Separator
 
 JUDGED_S = 24.0
 _EXCERPT_S = 6.0

@@ -6,7 +6,7 @@ import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
-from workbench.separators.strokes import Stroke
+from workbench.methods.paint.strokes import Stroke
 from workbench.ui.painting.toolbox import Toolbox
 from workbench.ui.timeline.lane import LaneStrip
 

@@ -11,11 +11,11 @@ from shiboken6 import isValid
 from workbench.analysis.pan_energy import CELLS, pan_profile
 from workbench.arrays import Array
 from workbench.engine.jobs import Job
+from workbench.methods.masking import transform
+from workbench.methods.paint.method import Paint
+from workbench.methods.pan.method import CENTRE, RANGES, THIRDS, Pan
 from workbench.parameters import Intervals
 from workbench.project.model import Step, stem_address
-from workbench.separators.masking import transform
-from workbench.separators.paint import Paint
-from workbench.separators.pan import CENTRE, RANGES, THIRDS, Pan
 from workbench.session import chain
 from workbench.ui.painting.pan_plot import PanPlot, position_text
 from workbench.ui.widgets.basics import STRETCH, Button, column, label, row

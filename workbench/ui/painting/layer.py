@@ -10,8 +10,8 @@ from shiboken6 import isValid
 from workbench.analysis.wand import wand_stroke
 from workbench.arrays import Array
 from workbench.engine.jobs import Job
+from workbench.methods.paint.strokes import Stroke
 from workbench.project.model import MIXTURE
-from workbench.separators.strokes import Stroke
 from workbench.session.session import Notice
 from workbench.ui.painting.draft import Draft
 from workbench.ui.painting.overlay import Overlay

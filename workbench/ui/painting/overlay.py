@@ -8,7 +8,7 @@ from PySide6.QtGui import QImage, QPainter
 
 from workbench.analysis.axes import FrequencyAxis
 from workbench.arrays import Array, Progress
-from workbench.separators.paint import Paint
+from workbench.methods.paint.method import Paint
 from workbench.ui.timeline.lane import LaneStrip
 
 _STEPS = 16

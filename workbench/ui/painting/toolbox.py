@@ -10,10 +10,10 @@ from PySide6.QtCore import QObject, Signal
 from workbench.arrays import Progress
 from workbench.engine.jobs import Job
 from workbench.errors import WorkbenchError
+from workbench.methods.paint.method import Paint
+from workbench.methods.paint.strokes import MOST_HARMONICS, Stroke
 from workbench.parameters import Number, Parameters
 from workbench.project.model import Step
-from workbench.separators.paint import Paint
-from workbench.separators.strokes import MOST_HARMONICS, Stroke
 from workbench.session import chain
 from workbench.ui.workspace import Workspace
 

@@ -12,7 +12,7 @@ from workbench.engine.jobs import Job
 from workbench.engine.node import Node
 from workbench.engine.signals import Scope
 from workbench.errors import WorkbenchError
-from workbench.separators.base import Report
+from workbench.methods.contract import Report
 from workbench.session.listening import Selection
 from workbench.ui.widgets.basics import STRETCH, Picker, clear, column, label, panel, row, scrolling, sentence
 from workbench.ui.widgets.form import ParameterForm

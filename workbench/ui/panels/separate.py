@@ -6,9 +6,9 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QMenu, QWidget
 
 from workbench.errors import WorkbenchError
+from workbench.methods.contract import Separator
+from workbench.methods.registry import METHODS
 from workbench.project.recipes import Recipe
-from workbench.separators.base import Separator
-from workbench.separators.registry import METHODS
 from workbench.session import chain
 from workbench.ui.panels.recipe_choice import RecipeChoice
 from workbench.ui.panels.recipe_dialog import RecipeDialog

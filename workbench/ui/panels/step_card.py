@@ -10,10 +10,10 @@ from PySide6.QtWidgets import QGridLayout, QWidget
 
 from workbench.engine.rendition import Rendition, StepState
 from workbench.engine.weights import MissingWeights
+from workbench.methods.contract import Refusal, Report, Separator
+from workbench.methods.pretrained import Pretrained
+from workbench.methods.registry import METHODS
 from workbench.project.model import MIXTURE, Step
-from workbench.separators.base import Refusal, Report, Separator
-from workbench.separators.pretrained import Pretrained
-from workbench.separators.registry import METHODS
 from workbench.session import chain
 from workbench.ui.painting.editors import editors_for
 from workbench.ui.panels.step_inputs import StepInputs

@@ -5,7 +5,7 @@ from pathlib import Path
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from workbench.engine.weights import offer
-from workbench.separators.pretrained import Pretrained
+from workbench.methods.pretrained import Pretrained
 from workbench.ui.widgets.basics import Button, column, label, row
 from workbench.ui.workspace import Workspace
 

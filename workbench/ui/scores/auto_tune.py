@@ -10,9 +10,9 @@ from workbench.analysis.scoring.figures import decimals_to_tell_apart
 from workbench.analysis.scoring.search import Range, main_parameters, tunable
 from workbench.analysis.scoring.tuner import JUDGED_S
 from workbench.files.messages import clock
+from workbench.methods.contract import Separator
 from workbench.parameters import Number
 from workbench.plots import Axis, Curve, Plot
-from workbench.separators.base import Separator
 from workbench.session import chain
 from workbench.session.tuning import Run, Sweep
 from workbench.ui.scores.drawing import figure

@@ -1,0 +1,89 @@
+"""A stem's name says what it holds, in every bundled recipe. Stems are looked up by name, never by their scores."""
+
+from importlib.resources import files
+
+import numpy as np
+import pytest
+
+from tests.benchmarks.study import ALGORITHMS, RETUNED, load_parts, recipe, tuned
+from tests.methods.made_for import loop_and_voice, melody, panned
+from tests.support import demo, stems_of
+from workbench.methods.demucs import Demucs
+
+BUNDLED = sorted(file.name.removesuffix(".json") for file in (files("workbench.resources") / "recipes").iterdir())
+FILTERED_TWICE = ("filter-remix-ica", "remix-and-mixture-ica")
+
+
+def duet():
+    return {"bass": demo("bass"), "rest": demo("flute")}
+
+
+def band():
+    return {"bass": demo("bass"), "drums": demo("drums"), "rest": demo("flute") + demo("glockenspiel")}
+
+
+def panned_duet():
+    return {"source-1": panned(demo("bass"), 0.4), "source-2": panned(demo("flute"), -0.4)}
+
+
+def song():
+    return dict(zip(("backing", "vocals"), loop_and_voice(demo(), 1.5, melody(6)), strict=True))
+
+
+PARTS = {
+    **dict.fromkeys(FILTERED_TWICE, duet),
+    **dict.fromkeys(("drums-bass-rest", "hpss-filters-ica", "learned-filters-ica"), band),
+    "stereo-ica": panned_duet,
+    "reduce-vocals": song,
+}
+
+
+def assert_rightly_named(chain, parts):
+    """Of all stems, the one that bears a part's name is the most like it."""
+    stems = stems_of(chain, sum(parts.values()))
+    assert stems.keys() - {"residual"} == parts.keys()
+    for name, part in parts.items():
+        assert max(parts, key=lambda stem: np.corrcoef(part.ravel(), stems[stem].ravel())[0, 1]) == name
+
+
+@pytest.mark.parametrize("name", [name for name in BUNDLED if name != "remove-vocals"])
+def test_each_stem_holds_what_its_name_says(name):
+    assert_rightly_named(recipe(name), PARTS[name]())
+
+
+def test_remove_vocals_puts_all_but_the_vocals_in_the_accompaniment():
+    """test_demucs.py checks that the model's outputs keep their names."""
+    chain = recipe("remove-vocals")
+    model, merge = chain.steps
+    assert model.separator == Demucs()
+    assert sorted(source.address for source in merge.inputs) == [f"{model.id}/{s}" for s in ("bass", "drums", "other")]
+    assert chain.names == {f"{merge.id}/merged": "accompaniment"}
+
+
+@pytest.mark.parametrize("name", FILTERED_TWICE)
+@pytest.mark.parametrize("hiss", [0, 0.003])
+def test_a_bass_that_carries_the_treble_of_retuned_filters_is_still_the_bass(name, hiss):
+    voice = melody(3) + hiss * np.random.default_rng(0).standard_normal(melody(3).shape, np.float32)
+    assert_rightly_named(tuned(recipe(name), 0, **RETUNED), {"bass": demo("bass")[:1], "rest": voice})
+
+
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
+@pytest.mark.parametrize("filters", [{}, RETUNED], ids=["bundled", "retuned"])
+@pytest.mark.parametrize("name", FILTERED_TWICE)
+def test_the_studys_song_has_its_bass_in_bass(corpus, name, filters, algorithm):
+    parts, chain = load_parts(corpus), tuned(tuned(recipe(name), 0, **filters), -1, algorithm=algorithm)
+    assert_rightly_named(chain, {"bass": parts["bass"], "rest": parts["vocals"]})
+
+
+@pytest.mark.parametrize("name", BUNDLED)
+def test_a_recipe_solos_nothing_and_mutes_only_what_it_is_meant_to_remove(name):
+    chain = recipe(name)
+    assert not any(fader.solo for fader in chain.faders.values())
+    muted = [chain.names.get(address, address.split("/")[1]) for address, fader in chain.faders.items() if fader.muted]
+    assert muted == ["vocals"] * name.endswith("-vocals")
+
+
+def test_by_brightness_the_treble_of_retuned_filters_puts_the_bass_last():
+    chain, audio = tuned(recipe("remix-and-mixture-ica"), 0, **RETUNED), demo("bass")[:1] + melody(3)
+    by_pitch, by_brightness = stems_of(chain, audio), stems_of(tuned(chain, -1, order="brightness"), audio)
+    np.testing.assert_allclose(by_brightness["rest"], by_pitch["bass"], atol=1e-5)

@@ -1,0 +1,1 @@
+"""Bass from the rest, by a cutoff that follows the music."""

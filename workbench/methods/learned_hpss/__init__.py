@@ -1,0 +1,1 @@
+"""Drums from the rest, by a small built-in network."""

@@ -1,0 +1,109 @@
+"""A mask painted by hand. With one input it cuts a new stem out; with two it moves material between them."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+import numpy as np
+
+from workbench.arrays import Array, Audio
+from workbench.dsp.stft import Stft
+from workbench.methods.contract import Block, Layout, Separator
+from workbench.methods.masking import MaskKind, WindowMs, transform
+from workbench.methods.paint.strokes import Stroke, Strokes
+from workbench.parameters import Number
+
+# The main lobe of a Hann window reaches two bins to each side.
+_TOOTH_BINS = 2.0
+_LOWEST_HZ = 1.0
+_SHARPEST = 1e-3
+_NO_MAGNITUDE = np.zeros((0, 0), np.float32)
+
+
+@dataclass(frozen=True)
+class Paint(Separator):
+    name = "paint"
+    title = "Paint"
+    summary = "Takes what you paint on the spectrogram into a new stem, or moves it between two stems."
+    input_counts = range(1, 3)
+    repairs = True
+
+    strokes: Annotated[
+        tuple[Stroke, ...],
+        Strokes(
+            "Strokes",
+            "In order. A tool is brush, harmonic, eraser, rectangle, lasso or wand. A stroke may also give radius_s, "
+            "radius_octaves or radius_hz, harmonics, and into (1 or 2: the stem that gets the material).",
+        ),
+    ] = ()
+    mask: MaskKind = "soft"
+    softness: Annotated[
+        float,
+        Number("Soft edges", "How gradually all strokes fade out. Softer rings less.", 0, 1, when={"mask": ("soft",)}),
+    ] = 0.4
+    window_ms: WindowMs = 93.0
+
+    def stems(self, layout: Layout) -> tuple[str, ...]:
+        return ("painted", "rest") if layout.inputs == 1 else ("first", "second")
+
+    def stft(self, rate: int) -> Stft:
+        return transform(self.window_ms, rate)
+
+    def context(self, layout: Layout) -> int:
+        return self.stft(layout.rate).length
+
+    def render(self, block: Block) -> list[Audio]:
+        rate, stft = block.layout.rate, self.stft(block.layout.rate)
+        frames, step_s = stft.frames_touching(block.start, block.stop), stft.hop / rate
+        times = np.arange(frames.start, frames.stop) * step_s
+        second = block.core(block.inputs[-1])
+        first = block.core(block.inputs[0]) if len(block.inputs) > 1 else np.zeros_like(second)
+        if not self._reaching(times, step_s):
+            return [first, second]
+        spectra = [stft.forward(audio, block.start - block.context, frames) for audio in block.inputs]
+        snaps = any(stroke.tool == "harmonic" for stroke in self._reaching(times, step_s))
+        magnitude = np.abs(sum(spectra)).mean(axis=0) if snaps else _NO_MAGNITUDE
+        canvas = self.canvas(times, step_s, stft.frequencies(rate), rate, magnitude)
+        spectrum = spectra[-1] * np.maximum(canvas, 0)
+        if len(spectra) > 1:
+            spectrum += spectra[0] * np.minimum(canvas, 0)
+        moved = stft.inverse(spectrum, block.start, block.stop)
+        return [first + moved, second - moved]
+
+    def canvas(self, times: Array, step_s: float, hertz: Array, rate: int, magnitude: Array = _NO_MAGNITUDE) -> Array:
+        """The strokes on any rising grid, (times, hertz): 1 goes to the first stem, −1 to the second, and 0 stays.
+
+        Given the `magnitude` on the STFT's own grid, harmonic strokes follow the note under them.
+        """
+        from workbench.methods.paint import brushes
+
+        canvas = np.zeros((len(times), len(hertz)), np.float32)
+        octaves, tooth_hz = _in_octaves(hertz), _TOOTH_BINS * rate / self.stft(rate).length
+        fade = max(self.softness if self.mask == "soft" else 0, _SHARPEST)
+        shapes = {"lasso": brushes.POLYGON, "rectangle": brushes.BOXES, "wand": brushes.BOXES}
+        for stroke in self._reaching(times, step_s):
+            part = slice(*times.searchsorted((stroke.span_s[0] - 2 * step_s, stroke.span_s[1] + 2 * step_s)))
+            (xs, ys), radius_s = stroke.coordinates, max(stroke.radius_s, 0.75 * step_s)
+            target = 0.0 if stroke.tool == "eraser" else 1.0 if stroke.into == 1 else -1.0
+            shape = shapes.get(stroke.tool, brushes.PATH)
+            # A brush has half its strength at its rim. A shape keeps all that was enclosed, and fades outside.
+            edge = (1 - fade, 1 + fade) if shape == brushes.PATH else (0.0, fade)
+            if stroke.tool == "harmonic":
+                order, now = xs.argsort(kind="stable"), times[part]
+                pitches = np.exp2(np.interp(now, xs[order], _in_octaves(ys[order])))
+                gaps = np.maximum(np.maximum(xs[order[0]] - now, now - xs[order[-1]]), 0) / radius_s
+                reach = stroke.radius_hz / max(ys[0], _LOWEST_HZ) or 2**stroke.radius_octaves - 1
+                comb = (pitches, gaps, stroke.harmonics, tooth_hz, magnitude[part], reach)
+                brushes.draw_comb(canvas[part], hertz, *comb, target, *edge)
+            else:
+                rows, ys = (hertz, ys) if stroke.radius_hz else (octaves, _in_octaves(ys))
+                radii = (radius_s, stroke.radius_hz or stroke.radius_octaves)
+                brushes.draw_shape(canvas[part], times[part], rows, shape, xs, ys, *radii, target, *edge)
+        return canvas if self.mask == "soft" else np.rint(canvas)
+
+    def _reaching(self, times: Array, step_s: float) -> list[Stroke]:
+        first, last = float(times[0]) - 2 * step_s, float(times[-1]) + 2 * step_s
+        return [stroke for stroke in self.strokes if stroke.span_s[0] <= last and stroke.span_s[1] >= first]
+
+
+def _in_octaves(hertz: Array) -> Array:
+    return np.log2(np.maximum(hertz, _LOWEST_HZ))

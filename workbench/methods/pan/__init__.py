@@ -1,0 +1,1 @@
+"""Separation by stereo position."""

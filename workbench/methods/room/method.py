@@ -1,0 +1,286 @@
+"""Separation of sources recorded in a room, with one unmixing matrix for each frequency. See `dsp.room`."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Annotated, Any
+
+import numpy as np
+
+from workbench.arrays import Array, Audio, Progress, part_of
+from workbench.dsp.excerpts import ExcerptPlan, spread_spans
+from workbench.dsp.stft import Stft
+from workbench.dsp.windows import LONGEST_WINDOW, SHORTEST_WINDOW
+from workbench.errors import WorkbenchError
+from workbench.methods.contract import Block, Layout, Reader, Report, Separator
+from workbench.methods.fields import octaves_up
+from workbench.methods.fit_excerpts import Excerpts, choose_spans, gather
+from workbench.methods.room.decimation import Decimation
+from workbench.methods.room.microphones import Microphones
+from workbench.methods.room.model import Model
+from workbench.methods.room.plots import convergence_plot, direction_plot, remarks, unused_channels
+from workbench.parameters import Choice, Number, Stage, Switch
+
+_MOST_MICROPHONES = 8
+_FIT_SECONDS = 32
+_MOST_FIT_SAMPLES = 3 * 2**19
+# In the order in which further starts add them. Rooms ring for long, and the best window is longer still.
+_WINDOWS_S = (0.256, 0.512, 0.128, 0.384, 0.192, 0.768)
+_POST_FILTER_S = 0.128
+_FEWEST_WINDOWS = 12
+"""A window that the method chooses fits this many times into the signal, or there is too little to learn from."""
+_AUTO = {"algorithm": ("auto",)}
+
+
+@dataclass(frozen=True)
+class Room(Separator):
+    name = "room"
+    title = "Room recording"
+    summary = "Separates players recorded in a room, when each of a file's 2 to 8 channels is a microphone."
+
+    algorithm: Annotated[
+        str,
+        Choice(
+            "Algorithm",
+            "Automatic blends several attempts and leaks least. The others are quicker, but erratic on music.",
+            {"auto": "Automatic", "fd-ica": "Frequency-domain ICA", "auxiva": "AuxIVA", "ilrma": "ILRMA"},
+            stage="fit",
+        ),
+    ] = "auto"
+    sources: Annotated[
+        int,
+        Number(
+            "Sources",
+            "How many players to find; 0 is one for each microphone. With fewer, a residual holds the rest.",
+            0,
+            _MOST_MICROPHONES,
+            integer=True,
+            zero="one per microphone",
+            stage="fit",
+        ),
+    ] = 0
+    spacing_cm: Annotated[
+        float,
+        Number(
+            "Microphone spacing",
+            "From one microphone of the line to the next; 0 if unknown. It makes the directions true, "
+            "and helps frequency-domain ICA to keep each player in one stem.",
+            0,
+            300,
+            unit="cm",
+            zero="unknown",
+            stage="fit",
+        ),
+    ] = 0.0
+    post_filter: Annotated[
+        bool,
+        Switch("Post-filter", "Turns down what leaks between stems. Off, held notes may sound steadier.", when=_AUTO),
+    ] = True
+    starts: Annotated[
+        int,
+        Number(
+            "Starts",
+            "How many attempts are blended. With more, fewer notes land in the wrong stem, and the fit takes longer.",
+            1,
+            len(_WINDOWS_S),
+            integer=True,
+            stage="fit",
+            more=True,
+            when=_AUTO,
+        ),
+    ] = 6
+    ica_start: Annotated[
+        bool,
+        Switch(
+            "Start from ICA",
+            "Begin with a quick separation instead of the microphones, so that fewer bands end in the wrong stem.",
+            stage="fit",
+            more=True,
+            when={"algorithm": ("ilrma",)},
+        ),
+    ] = True
+    iterations: Annotated[
+        int,
+        Number(
+            "Iterations",
+            "Too few leave the players mixed. More help only while the convergence curve is still falling.",
+            1,
+            500,
+            log=True,
+            integer=True,
+            stage="fit",
+            more=True,
+        ),
+    ] = 50
+    window_length: Annotated[
+        int,
+        Number(
+            "Window length",
+            "Longer windows remove more of the others' reverberation, but need a longer recording. "
+            "0 lets the method choose.",
+            0,
+            LONGEST_WINDOW,
+            unit="samples",
+            zero="automatic",
+            integer=True,
+            stage="fit",
+            more=True,
+        ),
+    ] = 0
+    hop: Annotated[
+        int,
+        Number(
+            "Hop",
+            "The step between frames; shorter is smoother and slower, down to an eighth of the window. 0 is a quarter.",
+            0,
+            LONGEST_WINDOW,
+            unit="samples",
+            zero="automatic",
+            integer=True,
+            stage="fit",
+            more=True,
+        ),
+    ] = 0
+
+    @property
+    def premises(self) -> tuple[str, ...]:
+        """Facts about the recording, which auto-tune leaves as they are."""
+        return ("sources", "spacing_cm")
+
+    def implied_by(self, changes: object) -> dict[str, object]:
+        """Nothing: a hop of 0 follows the window by itself."""
+        return {}
+
+    def values_up_to(self, stage: Stage) -> tuple[Any, ...]:
+        """Only frequency-domain ICA fits with the spacing. The others need it just to show directions."""
+        is_unused = stage != "render" and self.algorithm != "fd-ica"
+        return Separator.values_up_to(replace(self, spacing_cm=0) if is_unused else self, stage)
+
+    def stems(self, layout: Layout) -> tuple[str, ...]:
+        sources = self._source_names(layout)
+        return (*sources, "residual") if len(sources) < layout.channels else sources
+
+    def check(self, layout: Layout) -> None:
+        if layout.channels < 2:
+            raise WorkbenchError("the input is mono, and it takes two or more microphones to tell directions apart")
+        if layout.channels > _MOST_MICROPHONES:
+            raise WorkbenchError(f"it takes at most {_MOST_MICROPHONES} microphones, not {layout.channels}")
+        if self.sources > layout.channels:
+            raise WorkbenchError(f"{layout.channels} microphones cannot separate {self.sources} sources")
+        if 0 < self.window_length < SHORTEST_WINDOW:
+            raise WorkbenchError(f"window_length must be 0 or at least {SHORTEST_WINDOW}, not {self.window_length}")
+        factor = self._decimation(layout).factor
+        for stft in self._transforms(layout):
+            stft.require_inverse()
+            if layout.length < factor * max(2 * stft.length, 2 * layout.channels * stft.hop):
+                raise WorkbenchError(
+                    f"{layout.length} samples are too few to learn from with a window of {factor * stft.length}"
+                )
+
+    def context(self, layout: Layout) -> int:
+        return self._decimation(layout).context(self._slow_context(layout))
+
+    def fit(self, read: Reader, layout: Layout, progress: Progress) -> Model:
+        from workbench.methods.room.fitting import fit_blend, fit_once
+
+        transforms, slow = self._transforms(layout), self._slow(layout)
+        excerpts = self._excerpts(read, layout, part_of(progress, 0, 0.1))
+        microphones = Microphones.of(excerpts.moments.covariance[0])
+        sources = self.sources or len(microphones.used)
+        if len(microphones.used) < max(2, sources):
+            raise WorkbenchError(_too_few(microphones, sources))
+        material = [piece[:, 0] for piece in excerpts.pieces], microphones, slow.rate, sources
+        rest = part_of(progress, 0.1, 1)
+        if self.algorithm == "auto":
+            model = fit_blend(*material, transforms, self._post_stft(layout), self.iterations, rest)
+        else:
+            spacing_m, ica_start = self.spacing_cm / 100, self.ica_start and self.algorithm == "ilrma"
+            model = fit_once(*material, transforms[0], self.algorithm, self.iterations, spacing_m, ica_start, rest)
+        return replace(model, offsets=excerpts.moments.mean[0][:, None].astype(np.float32))
+
+    def render(self, block: Block) -> list[Audio]:
+        model: Model = block.fitted
+        decimation, context = self._decimation(block.layout), self._slow_context(block.layout)
+        # The filters were fitted without any DC offset. The last stem carries it.
+        first, audio = block.start - block.context, block.inputs[0] - model.offsets
+
+        def separated(start: int, stop: int) -> list[Audio]:
+            slow = decimation.down(lambda a, b: audio[:, a - first : b - first], start - context, stop + context)
+            return model.stems(slow, start - context, start, stop, self.post_filter)
+
+        stems = decimation.up(separated, block.start, block.stop)
+        # Channels that are dead or repeated leave the later sources empty.
+        empty = [np.zeros_like(stems[0]) for _ in range(len(self.stems(block.layout)) - len(stems) - 1)]
+        return [*stems, *empty, block.core(block.inputs[0]) - sum(stems[1:], stems[0])]
+
+    def directions(self, layout: Layout, fitted: Model) -> dict[str, float]:
+        """Each source's azimuth in degrees: 0 is broadside, and positive is towards the first microphone, the left."""
+        azimuths = fitted.bearings.azimuths(self.spacing_cm / 100)[0]
+        return dict(zip(self._source_names(layout), azimuths.tolist(), strict=False))
+
+    def report(self, layout: Layout, fitted: Model) -> Report:
+        spacing_m, names = self.spacing_cm / 100, list(self.directions(layout, fitted))
+        plots = direction_plot(fitted.bearings, spacing_m, names), convergence_plot(fitted.attempts)
+        return Report(plots, tuple(remarks(fitted, layout.rate, self._decimation(layout).factor, spacing_m)))
+
+    def _excerpts(self, read: Reader, layout: Layout, progress: Progress) -> Excerpts:
+        """What the fit learns from, at the slow rate."""
+        decimation, slow = self._decimation(layout), self._slow(layout)
+        factor = decimation.factor
+        budget = min(max(_FIT_SECONDS * slow.rate, 16 * self._transforms(layout)[0].length), _MOST_FIT_SAMPLES)
+        spread = tuple((start * factor, stop * factor) for start, stop in spread_spans(slow.length, budget))
+        spans = choose_spans(read, layout, ExcerptPlan(spread), part_of(progress, 0, 0.7))
+
+        def read_slow(start: int, stop: int) -> Array:
+            return decimation.down(lambda first, last: read(first, last)[0][0], start, stop)[:, None]
+
+        slow_spans = [(start // factor, -(-stop // factor)) for start, stop in spans]
+        return gather(read_slow, slow.length, slow_spans, layout.channels, part_of(progress, 0.7, 1))
+
+    def _source_names(self, layout: Layout) -> tuple[str, ...]:
+        return tuple(f"source-{index + 1}" for index in range(self.sources or layout.channels))
+
+    def _decimation(self, layout: Layout) -> Decimation:
+        """At a high rate the empty bins would outvote the music, and the fit would see too little of it."""
+        return Decimation(1 if self.window_length or self.hop else 2 ** max(0, octaves_up(layout.rate)))
+
+    def _slow(self, layout: Layout) -> Layout:
+        """What the transforms and the model work on."""
+        factor = self._decimation(layout).factor
+        return replace(layout, rate=layout.rate // factor, length=-(-layout.length // factor))
+
+    def _slow_context(self, layout: Layout) -> int:
+        post_filter = self._post_stft(layout).length if self.algorithm == "auto" and self.post_filter else 0
+        return max(stft.length for stft in self._transforms(layout)) + post_filter
+
+    def _transforms(self, layout: Layout) -> list[Stft]:
+        """One for each start."""
+        seconds = _WINDOWS_S[: self.starts] if self.algorithm == "auto" else _WINDOWS_S[2:3]
+        lengths = [self.window_length or _window_length(duration, self._slow(layout)) for duration in seconds]
+        hops = [self.hop or length // 4 for length in lengths]
+        if self.algorithm == "auto" and not self.window_length:
+            # One hop cannot suit windows of all sizes.
+            hops = [min(hop, length // 2) for hop, length in zip(hops, lengths, strict=True)]
+        # A hop under an eighth of the window would add memory and time, but no information.
+        return [Stft("hann", length, max(hop, length // 8)) for hop, length in zip(hops, lengths, strict=True)]
+
+    def _post_stft(self, layout: Layout) -> Stft:
+        length = _window_length(_POST_FILTER_S, self._slow(layout))
+        return Stft("hann", length, length // 4)
+
+
+def _window_length(seconds: float, layout: Layout) -> int:
+    """The nearest length that transforms quickly, as far as the signal is long enough for it."""
+    wanted = min(seconds * layout.rate, min(layout.length, _MOST_FIT_SAMPLES) / _FEWEST_WINDOWS, 2 * LONGEST_WINDOW)
+    unit = 2 ** (int(math.log2(max(wanted, SHORTEST_WINDOW))) - 2)
+    return unit * max(4, round(wanted / unit))
+
+
+def _too_few(microphones: Microphones, sources: int) -> str:
+    count = len(microphones.used)
+    if not count:
+        return "there is nothing to separate: the recording is silent"
+    if count == 1:
+        return f"there is nothing to separate: {unused_channels(microphones)}, and it takes two different microphones"
+    return (
+        f"{unused_channels(microphones)}, which leaves too few for {sources} sources; set sources to {count} or fewer"
+    )

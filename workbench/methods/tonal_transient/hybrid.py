@@ -1,0 +1,195 @@
+"""The hybrid model of Molla and Torrésani (2005): a few MDCT coefficients, then a few wavelets of what remains.
+
+It works on one segment with a margin at each end. The coefficients are chosen by hidden Markov models or, for
+comparison, by their size alone.
+"""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from workbench.arrays import Array, Audio, trimmed
+from workbench.methods.tonal_transient import wavelets
+from workbench.methods.tonal_transient.coding import quantise, rate_curve
+from workbench.methods.tonal_transient.fuzzy import FuzzyPass
+from workbench.methods.tonal_transient.hidden_markov import Model, Shape
+from workbench.methods.tonal_transient.hit_trees import Contrast
+from workbench.methods.tonal_transient.mdct import inverse_mdct, mdct
+from workbench.methods.tonal_transient.ridges import find_ridges, seam_reach
+
+_Map = tuple[tuple[slice, slice], Shape]
+"""The nodes and lanes of a layer whose bits a segment counts, and their shape."""
+
+
+@dataclass(frozen=True, eq=False)
+class Analysis:
+    scale: float
+    """Brings the peak near 1, so that squares stay within float32 at any level. All else is of the scaled audio."""
+    cosine: Array
+    """(channels, frames, lines)"""
+    ridges: Array | None = None
+    """(frames, lines): posteriors, if there is a model."""
+    trees: Model | None = None
+    rate_curves: Array | None = None
+    """(2, steps): the bits that the tonal and the transient layer need at equal steps. See `Hybrid.for_coding`."""
+
+
+@dataclass(frozen=True, eq=False)
+class Layers:
+    tonal: Audio
+    transient: Audio
+    kept: tuple[int, int] = (0, 0)
+    """How many MDCT and wavelet coefficients the segment itself uses."""
+    bits: tuple[float, float] = (0.0, 0.0)
+
+
+def odds(probability: float) -> float:
+    return probability / (1 - probability)
+
+
+def plain_thresholds_db(tonal: float, transient: float) -> tuple[float, float]:
+    """What thresholds between 0 and 1 mean without a model: decibels over the mixture's running level.
+
+    At 0.5 they are low enough to keep the weak partials that the chains find, and with them the hits.
+    """
+    return -10 + 20 * math.log10(odds(tonal)), -20 + 10 * math.log10(odds(transient))
+
+
+@dataclass(frozen=True)
+class Hybrid:
+    """Lengths are in samples. The hop is a power of two."""
+
+    hop: int
+    wavelet: str
+    depth: int
+    structured: bool
+    shortest_ridge: int
+    longest_hit: int
+    least_margin: int
+    oversampling: float
+    """The rate over the usual one. The squared coefficients of the same sound grow by as much."""
+    rough_sines: FuzzyPass | None
+    """If given, hits are sought in what it leaves and taken out before the chains look for ridges."""
+
+    @property
+    def unit(self) -> int:
+        """Segments and margins are multiples of this, which anchors frames and trees to sample zero."""
+        return max(self.hop, 2**self.depth)
+
+    @property
+    def margin(self) -> int:
+        """Enough for the hits under the frames around a seam to come out the same in both segments."""
+        for_trees = (self._reach + 1) * 2**self.depth + 2 * wavelets.reach(self.wavelet, self.depth)
+        needed = max(for_trees + (seam_reach(self._shortest_frames) + 1) * self.hop, self.least_margin)
+        return -(-needed // self.unit) * self.unit
+
+    @property
+    def context(self) -> int:
+        return self.margin + (self.rough_sines.context if self.rough_sines else 0)
+
+    @property
+    def _reach(self) -> int:
+        return max(2, self.longest_hit >> self.depth)
+
+    @property
+    def _shortest_frames(self) -> float:
+        # Windows overlap, so that even a click lies in two frames.
+        return 2 + self.shortest_ridge / self.hop
+
+    def analyse(self, audio: Audio, audio_start: int) -> Analysis:
+        """`audio` is a segment with `context` on each side."""
+        scale = 2.0 ** -min(max(math.frexp(float(np.abs(audio).max()))[1], -100), 100)
+        audio = audio * np.float32(scale)
+        inner = trimmed(audio, self.context - self.margin)
+        if not self.structured:
+            return Analysis(scale, mdct(inner, self.hop))
+        if self.rough_sines is None:
+            cosine, ridges = self._ridges(inner)
+            trees = self._trees(inner - inverse_mdct(cosine * (ridges > 0.5)))
+            return Analysis(scale, cosine, ridges, self._contrast(trees).fit())
+        trees = self._trees(inner - self.rough_sines.take(audio, audio_start))
+        contrast = self._contrast(trees)
+        model = contrast.fit()
+        hits = wavelets.from_trees(trees * contrast.gains(model, 0.5), self.wavelet)
+        return Analysis(scale, *self._ridges(inner - hits), model)
+
+    def split(self, audio: Audio, analysis: Analysis, tonal_threshold: float, transient_threshold: float) -> Layers:
+        """Both layers of a segment with `margin` on each side, and over that span."""
+        audio = audio * np.float32(analysis.scale)
+        tonal_db, transient_db = plain_thresholds_db(tonal_threshold, transient_threshold)
+        if analysis.ridges is None:
+            level = self._running_level(audio) * np.float32(self.oversampling)
+            least = level[self.hop :: self.hop][: analysis.cosine.shape[1], None] * 10 ** (tonal_db / 10)
+            cosine = analysis.cosine * (np.square(analysis.cosine).mean(axis=0) > least)
+        else:
+            cosine = analysis.cosine * (analysis.ridges > tonal_threshold)
+        tonal = inverse_mdct(cosine)
+        trees = self._trees(audio - tonal)
+        if analysis.trees is None:
+            trees *= np.square(trees).mean(axis=0) > level[:: 2**self.depth] * 10 ** (transient_db / 10)
+        else:
+            trees *= self._contrast(trees).gains(analysis.trees, transient_threshold)
+        return self._layers(analysis, cosine, tonal, trees)
+
+    def for_coding(self, audio: Audio, analysis: Analysis) -> Analysis:
+        """With the hits that `split` finds taken out of the MDCT, which would code ever more of them as bits grow."""
+        hits = self.split(audio, analysis, 0.5, 0.5).transient * np.float32(analysis.scale)
+        cosine, trees = mdct(audio * np.float32(analysis.scale) - hits, self.hop), self._trees(hits)
+        chains, whole_trees = self._maps(audio.shape[1])
+        curves = rate_curve(cosine, analysis.ridges, *chains), rate_curve(trees, None, *whole_trees)
+        return replace(analysis, cosine=cosine, rate_curves=np.array(curves))
+
+    def code(self, audio: Audio, analysis: Analysis, bits: float, transient_share: float) -> Layers:
+        """Like `split`, but quantised to so many bits. What the tonal layer leaves of its share goes to the other."""
+        chains, whole_trees = self._maps(audio.shape[1])
+        tonal_bits = bits * (1 - transient_share)
+        if analysis.rate_curves is not None:
+            # A few partials need few bits. Coding them more finely than the hits would only starve those.
+            at_equal_steps = np.interp(bits, analysis.rate_curves.sum(axis=0), analysis.rate_curves[0])
+            tonal_bits = min(tonal_bits, float(at_equal_steps))
+        lines = quantise(analysis.cosine, analysis.ridges, *chains, tonal_bits)
+        tonal = inverse_mdct(lines.coefficients)
+        trees = self._trees(audio * np.float32(analysis.scale) - tonal)
+        posterior = self._contrast(trees).posterior(analysis.trees) if analysis.trees else None
+        hits = quantise(trees, posterior, *whole_trees, bits - lines.bits)
+        return self._layers(analysis, lines.coefficients, tonal, hits.coefficients, (lines.bits, hits.bits))
+
+    def _layers(
+        self, analysis: Analysis, cosine: Array, tonal: Audio, trees: Array, bits: tuple[float, float] = (0, 0)
+    ) -> Layers:
+        own_frames, own_trees = self._own(tonal.shape[1])
+        kept = int(np.count_nonzero(cosine[:, own_frames] != 0)), int(np.count_nonzero(trees[..., own_trees] != 0))
+        unscale = np.float32(1 / analysis.scale)
+        return Layers(tonal * unscale, wavelets.from_trees(trees, self.wavelet) * unscale, kept, bits)
+
+    def _own(self, length: int) -> tuple[slice, slice]:
+        """The frames and the trees that are centred in the segment."""
+        first, last = self.margin, length - self.margin
+        return slice(first // self.hop - 1, last // self.hop - 1), slice(first >> self.depth, last >> self.depth)
+
+    def _maps(self, length: int) -> tuple[_Map, _Map]:
+        """Of the MDCT and of the wavelets."""
+        frames, trees = self._own(length)
+        return ((frames, np.s_[:]), Shape.chain(frames.stop - frames.start)), (
+            (np.s_[:], trees),
+            Shape.tree(self.depth),
+        )
+
+    def _ridges(self, audio: Audio) -> tuple[Array, Array]:
+        return find_ridges(audio, self.hop, self._shortest_frames, self.margin // self.hop)
+
+    def _contrast(self, trees: Array) -> Contrast:
+        return Contrast.of(trees, self._reach, shared=2 * self.margin >> self.depth)
+
+    def _trees(self, audio: Audio) -> Array:
+        return wavelets.to_trees(audio, self.wavelet, self.depth)
+
+    def _running_level(self, audio: Audio) -> Array:
+        """The variance around each sample, over as much as neighbouring segments both see. DC adds nothing to it."""
+        from scipy.ndimage import uniform_filter1d
+
+        samples = audio.astype(np.float64)
+        power = uniform_filter1d(np.square(samples).mean(axis=0), self.margin)
+        offset = np.square(uniform_filter1d(samples, self.margin)).mean(axis=0)
+        return np.maximum(power - offset, 0).astype(np.float32)

@@ -1,0 +1,1 @@
+"""Sound in space: head-related responses, the binaural renderer, and the virtual room."""
