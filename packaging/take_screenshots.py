@@ -8,7 +8,7 @@ from PIL import Image
 from PySide6.QtCore import QEventLoop, QTimer
 from PySide6.QtWidgets import QWidget
 
-from workbench.analysis.figure import Figure
+from workbench.spectrograms.figure import Figure
 from workbench.ui import warm_up
 from workbench.ui.application import create_application
 from workbench.ui.window import Window

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from workbench.analysis.settings import DEFAULT_VIEW
 from workbench.cli.common import entries
 from workbench.methods.registry import METHODS
 from workbench.parameters import Parameters
+from workbench.spectrograms.settings import DEFAULT_VIEW
 
 PAGE = Path(__file__).parents[1] / "docs" / "reference.md"
 

@@ -9,15 +9,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from workbench.analysis.scoring.named import StemScores, compare_named, require_alike, stem_scores
-from workbench.analysis.settings import Spectrogram
-from workbench.analysis.spectrogram import Analyser
 from workbench.arrays import Array, Audio
 from workbench.engine import weights
 from workbench.engine.engine import Engine
 from workbench.engine.scan import read_whole
 from workbench.engine.signals import ArraySignal
 from workbench.errors import WorkbenchError
+from workbench.evaluation.named import StemScores, compare_named, require_alike, stem_scores
 from workbench.files.decode import read_audio
 from workbench.files.limits import MAX_CHANNELS, MAX_RATE
 from workbench.methods.registry import make_separator
@@ -25,6 +23,8 @@ from workbench.output.stage.signals import Feed, spatialized
 from workbench.project.model import MIXTURE, Project
 from workbench.project.stage import Acoustics, Place, Stage
 from workbench.project.stem_files import file_source, unread_tracks_notice
+from workbench.spectrograms.analyser import Analyser
+from workbench.spectrograms.settings import Spectrogram
 
 
 def load(path: str | os.PathLike[str], track: int | None = None) -> tuple[Audio, int]:

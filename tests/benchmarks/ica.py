@@ -16,7 +16,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 import workbench
 from tests.support import RATE
-from workbench.analysis.scores import scale_invariant
+from workbench.evaluation.metrics.bss_eval import scale_invariant
 from workbench.methods.ica.method import Ica
 
 DEFAULT = Ica().algorithm

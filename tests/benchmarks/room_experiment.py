@@ -14,10 +14,10 @@ import soxr
 from scipy.signal import fftconvolve
 
 import workbench
-from workbench.analysis.cepstrum import cepstrum_distance
-from workbench.analysis.scores import scale_invariant
-from workbench.analysis.virtual_room import VirtualRoom
+from workbench.evaluation.metrics.bss_eval import scale_invariant
+from workbench.evaluation.metrics.cepstrum import cepstrum_distance
 from workbench.spatial.room_acoustics import reverberation_times
+from workbench.spatial.virtual_room import VirtualRoom
 
 RATE = 16_000
 SPACING_CM = 6

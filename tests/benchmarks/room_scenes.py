@@ -8,7 +8,7 @@ import soxr
 from scipy.signal import fftconvolve
 
 import workbench
-from workbench.analysis.scores import scale_invariant
+from workbench.evaluation.metrics.bss_eval import scale_invariant
 
 SOLOS = ("cello", "sax", "singing_vocadito", "singing_female", "string_orchestra", "drum_and_bass", "trumpet")
 SPEAKERS = ("speech_f", "speech_m1", "speech_m2")

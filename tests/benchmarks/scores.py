@@ -16,14 +16,14 @@ import numpy as np
 
 import workbench
 from tests.benchmarks.common import median_time, report, timed
-from tests.scoring.peers import by_mir_eval, by_museval, museval_metrics
+from tests.evaluation.peers import by_mir_eval, by_museval, museval_metrics
 from tests.support import stems_of
-from workbench.analysis.scoring.images import image_scores
-from workbench.analysis.scoring.tuner import Song, Tuner
 from workbench.arrays import no_progress
 from workbench.dsp.filters import kaiser_lowpass
 from workbench.engine.library import Library
 from workbench.engine.signals import ArraySignal
+from workbench.evaluation.metrics.images import image_scores
+from workbench.evaluation.tuning.tuner import Song, Tuner
 from workbench.methods.bass_split.method import BassSplit
 from workbench.methods.filter_split import FilterSplit
 from workbench.methods.hpss import Hpss

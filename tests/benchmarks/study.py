@@ -13,9 +13,9 @@ import numpy as np
 
 import workbench
 from tests.support import RATE, stems_of
-from workbench.analysis.scores import bss_eval, scale_invariant
 from workbench.engine.engine import Engine
 from workbench.engine.signals import ArraySignal, Scope, read_together
+from workbench.evaluation.metrics.bss_eval import bss_eval, scale_invariant
 from workbench.methods.filter_split import FilterSplit
 from workbench.methods.ica.method import Ica
 from workbench.project.model import MIXTURE, Input, Project

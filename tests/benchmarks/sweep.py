@@ -15,8 +15,8 @@ import numpy as np
 
 import workbench
 from tests.benchmarks.common import SWEPT_METHODS, SWEPT_SECONDS, song, sweep_row, timed, write_song_apart
-from workbench.analysis.settings import SCALES
 from workbench.files.encode import FORMATS
+from workbench.spectrograms.settings import SCALES
 
 
 def run(scratch, *words):

@@ -9,12 +9,12 @@ from matplotlib.image import imread
 import workbench
 from tests.cli.support import write
 from tests.support import RATE, demo, noise, stems_of, tone
-from workbench.analysis.settings import DEFAULT_VIEW
 from workbench.methods.filter_split import FilterSplit
 from workbench.methods.hpss import Hpss
 from workbench.methods.registry import METHODS
 from workbench.project.model import MIXTURE, Input, Project, Source
 from workbench.project.storage import save_project
+from workbench.spectrograms.settings import DEFAULT_VIEW
 
 
 def test_separate_writes_what_python_returns(command, tmp_path):

@@ -13,9 +13,6 @@ import pytest
 import workbench
 from tests.pretrained import install_gain, register_stand_in
 from tests.support import RATE, noise
-from workbench.analysis.correlations import frame_products
-from workbench.analysis.settings import Spectrogram
-from workbench.analysis.spectrogram import Analyser
 from workbench.arrays import no_progress
 from workbench.engine.cancellation import cancelled_by
 from workbench.engine.engine import Engine
@@ -23,10 +20,13 @@ from workbench.engine.scan import read_whole, scan, spans
 from workbench.engine.signals import ArraySignal, Scope
 from workbench.engine.spool import Spool
 from workbench.errors import Cancelled
+from workbench.evaluation.metrics.correlations import frame_products
 from workbench.methods.contract import Separator
 from workbench.methods.merge import Merge
 from workbench.methods.registry import make_separator
 from workbench.project.model import MIXTURE, Input, Project
+from workbench.spectrograms.analyser import Analyser
+from workbench.spectrograms.settings import Spectrogram
 
 SEGMENT = 2**17
 WIDE = 3 * SEGMENT - 5000

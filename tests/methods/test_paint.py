@@ -7,7 +7,6 @@ import soundfile
 import workbench
 from tests.methods.made_for import as_loud_as, gain_db, harmonic_stroke, note
 from tests.support import RATE, assert_any_cut_gives_the_same_samples, demo, noise, snr_db, stems_of, tone
-from workbench.analysis.wand import wand_stroke
 from workbench.cli.arguments import parse
 from workbench.cli.run import run
 from workbench.engine.signals import ArraySignal
@@ -18,6 +17,7 @@ from workbench.methods.paint.strokes import MOST_POINTS, MOST_STROKES
 from workbench.project.model import Input, Project
 from workbench.project.recipes import find_recipe, save_recipe
 from workbench.project.storage import load_project, save_project
+from workbench.spectrograms.wand import wand_stroke
 
 AROUND_1K = {
     "brush": {"tool": "brush", "points": [[0, 1000], [1, 1000]], "radius_octaves": 0.3},

@@ -6,7 +6,6 @@ import soundfile
 
 from tests.labelled import COVER, TAGS, TEN_HOURS, broadcast_wav, probe, tagged
 from tests.support import RATE, noise
-from workbench.analysis.virtual_room import VirtualRoom
 from workbench.engine.rendition import Rendition
 from workbench.files.encode import FORMATS
 from workbench.methods.filter_split import FilterSplit
@@ -16,6 +15,7 @@ from workbench.project.model import Input
 from workbench.session.chain import add_step, tune
 from workbench.session.exporting import Exporting
 from workbench.session.listening import Listening
+from workbench.spatial.virtual_room import VirtualRoom
 
 
 @pytest.fixture

@@ -13,9 +13,9 @@ import workbench
 from tests.methods.test_awkward_audio import CASES
 from tests.support import RATE, noise
 from tests.ui.gestures import banners, click, lane_names, press, type_into
-from workbench.analysis.tiles import Scene
 from workbench.files.cache import Entry
 from workbench.methods.hpss import Hpss
+from workbench.spectrograms.tiles import Scene
 
 
 def export_stems(window, settle, folder):

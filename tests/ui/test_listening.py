@@ -12,12 +12,12 @@ from PySide6.QtWidgets import QAbstractButton, QComboBox, QFileDialog, QLineEdit
 
 from tests.support import RATE, tone
 from tests.ui.gestures import LEFT, banners, click, press, type_into
+from workbench.evaluation.listening_tests.file_format import load_test
+from workbench.evaluation.listening_tests.model import HIDDEN_REFERENCE, Rating, Run
+from workbench.evaluation.listening_tests.record import Record
 from workbench.methods.filter_split import FilterSplit
 from workbench.output.mixer import Mixer
 from workbench.output.protocol import Controls, Delivery, Status
-from workbench.project.blind_test import HIDDEN_REFERENCE, Rating, Run
-from workbench.project.blind_test_file import load_test
-from workbench.project.blind_test_record import Record
 from workbench.project.model import Input
 from workbench.session import chain
 from workbench.session.listening import Selection

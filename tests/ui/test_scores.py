@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QAbstractButton, QComboBox
 
 import workbench
 from tests.support import noise, stems_of, tone
-from workbench.analysis.scoring.tuner import Tuner
+from workbench.evaluation.tuning.tuner import Tuner
 from workbench.methods.filter_split import FilterSplit
 from workbench.project.model import Input
 from workbench.session import chain

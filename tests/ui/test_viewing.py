@@ -10,9 +10,9 @@ from scipy import ndimage
 from tests.loopback import Recorder
 from tests.support import RATE, tone
 from tests.ui.gestures import click, drag, pick, press, wheel
-from workbench.analysis.inspection import INSPECTIONS
-from workbench.analysis.settings import QUANTITIES, SCALES
 from workbench.project.model import MIXTURE
+from workbench.spectrograms.inspector.views import INSPECTIONS
+from workbench.spectrograms.settings import QUANTITIES, SCALES
 from workbench.ui.timeline.strip import GUTTER
 
 

@@ -4,14 +4,14 @@ import argparse
 import math
 from pathlib import Path
 
-from workbench.analysis.colours import colour_range
-from workbench.analysis.figure import SUFFIXES, Figure
-from workbench.analysis.settings import DEFAULT_VIEW
 from workbench.cli.arguments import declare_overwrite, declare_settings, seconds
 from workbench.cli.common import declare_track, decoded, describe, on_track, progress_bar, require_free
 from workbench.errors import WorkbenchError
 from workbench.files.messages import shown
 from workbench.project.model import MIXTURE, Source
+from workbench.spectrograms.colours import colour_range
+from workbench.spectrograms.figure import SUFFIXES, Figure
+from workbench.spectrograms.settings import DEFAULT_VIEW
 
 
 def declare(parser: argparse.ArgumentParser) -> None:

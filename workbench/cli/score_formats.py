@@ -7,10 +7,10 @@ from dataclasses import asdict, dataclass, field
 from itertools import groupby
 from typing import Any
 
-from workbench.analysis.scoring.figures import is_clamped, score_text
-from workbench.analysis.scoring.flags import Flag
-from workbench.analysis.scoring.meanings import plain_name
-from workbench.analysis.scoring.measures import METRICS, Variant, defined_median
+from workbench.evaluation.flags import Flag
+from workbench.evaluation.meanings import plain_name
+from workbench.evaluation.measures import METRICS, Variant, defined_median
+from workbench.evaluation.score_text import is_clamped, score_text
 from workbench.files.messages import shown
 from workbench.files.spreadsheet import csv_text
 

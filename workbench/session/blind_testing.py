@@ -7,16 +7,23 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from workbench.analysis.ratings import Results, results_of
 from workbench.arrays import Progress
 from workbench.engine.jobs import Job
 from workbench.engine.signals import Signal
 from workbench.errors import WorkbenchError
+from workbench.evaluation.listening_tests.file_format import new_test_path, save_test, saved_tests
+from workbench.evaluation.listening_tests.model import (
+    HIDDEN_REFERENCE,
+    MOST_LISTENERS,
+    MOST_RUNS,
+    BlindTest,
+    Rating,
+    Run,
+)
+from workbench.evaluation.listening_tests.ratings import Results, results_of
+from workbench.evaluation.listening_tests.record import Record
 from workbench.files.atomic import replacing
 from workbench.output.export import refuse_to_replace
-from workbench.project.blind_test import HIDDEN_REFERENCE, MOST_LISTENERS, MOST_RUNS, BlindTest, Rating, Run
-from workbench.project.blind_test_file import new_test_path, save_test, saved_tests
-from workbench.project.blind_test_record import Record
 from workbench.session.comparing import Comparing
 from workbench.session.events import Event
 from workbench.session.listening import Audition, Listening

@@ -5,13 +5,13 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from importlib import import_module
 
-from workbench.analysis.loudness import Level, matching_gains
 from workbench.arrays import Progress
 from workbench.engine.cache import Cache
 from workbench.engine.engine import Engine
 from workbench.engine.jobs import Job
 from workbench.engine.signals import Signal, content_key
 from workbench.errors import WorkbenchError
+from workbench.evaluation.loudness import Level, matching_gains
 from workbench.project import snapshots
 from workbench.project.model import Project, Snapshot
 from workbench.session.events import Event

@@ -7,7 +7,6 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from workbench.analysis.figure import Figure
 from workbench.arrays import Progress
 from workbench.engine.jobs import Job
 from workbench.engine.rendition import Rendition
@@ -21,9 +20,10 @@ from workbench.output.export import Exported, existing, export, refuse_to_replac
 from workbench.output.provenance import inherited_tags
 from workbench.session.listening import Listening
 from workbench.session.session import Notice, Session
+from workbench.spectrograms.figure import Figure
 
 if TYPE_CHECKING:
-    from workbench.analysis.virtual_room import VirtualRoom
+    from workbench.spatial.virtual_room import VirtualRoom
 
 Choose = Callable[[Rendition], Mapping[str, Signal]]
 """Picks what to export, by file name less the suffix. It runs on a worker."""

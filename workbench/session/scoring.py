@@ -4,15 +4,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from workbench.analysis.scoring.comparison import Comparison
-from workbench.analysis.scoring.flags import Flag, flags_of
-from workbench.analysis.scoring.measures import SCALE_INVARIANT, Table, Variant
-from workbench.analysis.scoring.renditions import against_inputs, against_references
 from workbench.arrays import Array, Progress
 from workbench.engine.cache import Cache
 from workbench.engine.jobs import Job
 from workbench.engine.signals import Signal
 from workbench.errors import WorkbenchError
+from workbench.evaluation.comparison import Comparison
+from workbench.evaluation.flags import Flag, flags_of
+from workbench.evaluation.measures import SCALE_INVARIANT, Table, Variant
+from workbench.evaluation.renditions import against_inputs, against_references
 from workbench.session.events import Event
 from workbench.session.listening import Listening
 from workbench.session.session import Session

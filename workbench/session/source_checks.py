@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from workbench.analysis.alignment import find_delay
 from workbench.arrays import Progress
 from workbench.engine.engine import Engine
 from workbench.engine.library import Library
 from workbench.engine.signals import common_channels
+from workbench.evaluation.alignment import find_delay
 from workbench.project.model import MIXTURE, STEM_ROLES, Project, Source
 from workbench.session.session import Notice, Session
 

@@ -5,8 +5,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from workbench.analysis.loudness import Level, matching_gains, measure, measured_spans
-from workbench.analysis.scoring.renditions import references_heard
 from workbench.arrays import Audio, Progress
 from workbench.dsp.filters import Filter, kaiser_lowpass
 from workbench.engine.engine import Engine
@@ -15,9 +13,11 @@ from workbench.engine.rendition import Rendition
 from workbench.engine.scan import scan
 from workbench.engine.signals import Aligned, ArraySignal, ChannelMap, Filtered, Signal, Windowed
 from workbench.errors import WorkbenchError
+from workbench.evaluation.listening_tests.model import HIDDEN_REFERENCE, LOW_ANCHOR, MID_ANCHOR, BlindTest
+from workbench.evaluation.loudness import Level, matching_gains, measure, measured_spans
+from workbench.evaluation.renditions import references_heard
 from workbench.output.downmix import stereo_matrix
 from workbench.output.stage.signals import on_stage, stage_mix
-from workbench.project.blind_test import HIDDEN_REFERENCE, LOW_ANCHOR, MID_ANCHOR, BlindTest
 from workbench.project.model import MIXTURE, Project, Snapshot, Source
 from workbench.project.snapshots import returning_to
 

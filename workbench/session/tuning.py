@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from workbench.analysis.scoring.tuner import Song, Trial, Tuner
 from workbench.arrays import Array, Progress
 from workbench.engine.jobs import Job
 from workbench.errors import WorkbenchError
+from workbench.evaluation.tuning.tuner import Song, Trial, Tuner
 from workbench.methods.contract import Separator
 from workbench.project.model import Project
 from workbench.session.events import Event

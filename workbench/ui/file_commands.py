@@ -9,13 +9,13 @@ from urllib.parse import quote, unquote_to_bytes
 from PySide6.QtCore import QStandardPaths, Qt
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
-from workbench.analysis.figure import Figure, Tint
 from workbench.files.atomic import safe_name
 from workbench.project.model import MIXTURE, Role, Source
 from workbench.project.recovery import Abandoned
 from workbench.project.stem_files import AUDIO_SUFFIXES
 from workbench.project.storage import PROJECT_SUFFIX
 from workbench.session.session import Notice
+from workbench.spectrograms.figure import Figure, Tint
 from workbench.ui.choice_dialog import ChoiceDialog
 from workbench.ui.widgets.number import finish_typing
 from workbench.ui.workspace import Workspace

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from workbench.analysis.settings import DEFAULT_VIEW, View
 from workbench.errors import WorkbenchError
 from workbench.session.events import Event
 from workbench.session.listening import Selection
 from workbench.session.resuming import DAMAGE, LONGEST, interval
+from workbench.spectrograms.settings import DEFAULT_VIEW, View
 
 _FEWEST_SAMPLES = 16
 

@@ -7,9 +7,6 @@ from PySide6.QtCore import QEvent, QObject, QSettings, Qt, QTimer, Signal
 from PySide6.QtWidgets import QWidget
 from shiboken6 import isValid
 
-from workbench.analysis.colours import Levels, colour_range
-from workbench.analysis.settings import View
-from workbench.analysis.waveform import Overview
 from workbench.engine.cache import Cache
 from workbench.engine.jobs import Job
 from workbench.engine.scan import THREADS
@@ -24,6 +21,9 @@ from workbench.session.resuming import Resuming
 from workbench.session.scoring import Scoring
 from workbench.session.session import Session
 from workbench.session.tuning import Tuning
+from workbench.spectrograms.colours import Levels, colour_range
+from workbench.spectrograms.settings import View
+from workbench.spectrograms.waveform import Overview
 from workbench.ui.theme import THEMES, StemColours
 from workbench.ui.viewport import Viewport
 

@@ -8,8 +8,8 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QColor, QHideEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QGridLayout, QLineEdit, QSizePolicy, QWidget
 
-from workbench.analysis.ratings import Mean, Results, means_csv, ratings_csv
-from workbench.project.blind_test import CONTROLS, GRADES, TOP_SCORE, BlindTest
+from workbench.evaluation.listening_tests.model import CONTROLS, GRADES, TOP_SCORE, BlindTest
+from workbench.evaluation.listening_tests.ratings import Mean, Results, means_csv, ratings_csv
 from workbench.project.snapshots import LONGEST_NAME
 from workbench.session.blind_testing import BlindTesting
 from workbench.ui.compare.items import item_text

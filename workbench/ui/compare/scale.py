@@ -6,7 +6,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QWheelEvent
 from PySide6.QtWidgets import QSizePolicy, QSlider, QWidget
 
-from workbench.project.blind_test import GRADES, TOP_SCORE
+from workbench.evaluation.listening_tests.model import GRADES, TOP_SCORE
 from workbench.ui.widgets.basics import describe
 from workbench.ui.workspace import Workspace
 

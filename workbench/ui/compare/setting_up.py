@@ -7,8 +7,8 @@ from pathlib import Path
 from PySide6.QtWidgets import QLayout, QWidget
 
 from workbench.errors import WorkbenchError
-from workbench.project.blind_test import BlindTest
-from workbench.project.blind_test_file import TEST_SUFFIX, folder_of_tests
+from workbench.evaluation.listening_tests.file_format import TEST_SUFFIX, folder_of_tests
+from workbench.evaluation.listening_tests.model import BlindTest
 from workbench.project.model import MIXTURE, Project
 from workbench.session.blind_testing import BlindTesting
 from workbench.ui.compare.items import Items

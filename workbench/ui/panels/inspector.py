@@ -6,7 +6,6 @@ from typing import Any
 
 from PySide6.QtWidgets import QWidget
 
-from workbench.analysis.inspection import INSPECTIONS, Excerpt, Inspection
 from workbench.arrays import Progress
 from workbench.engine.jobs import Job
 from workbench.engine.node import Node
@@ -14,6 +13,7 @@ from workbench.engine.signals import Scope
 from workbench.errors import WorkbenchError
 from workbench.methods.contract import Report
 from workbench.session.listening import Selection
+from workbench.spectrograms.inspector.views import INSPECTIONS, Excerpt, Inspection
 from workbench.ui.widgets.basics import STRETCH, Picker, clear, column, label, panel, row, scrolling, sentence
 from workbench.ui.widgets.form import ParameterForm
 from workbench.ui.widgets.plot import PlotList

@@ -6,9 +6,9 @@ import numpy as np
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QMenu, QWidget
 
-from workbench.analysis.scoring.figures import decimals_to_tell_apart
-from workbench.analysis.scoring.search import Range, main_parameters, tunable
-from workbench.analysis.scoring.tuner import JUDGED_S
+from workbench.evaluation.score_text import decimals_to_tell_apart
+from workbench.evaluation.tuning.search import Range, main_parameters, tunable
+from workbench.evaluation.tuning.tuner import JUDGED_S
 from workbench.files.messages import clock
 from workbench.methods.contract import Separator
 from workbench.parameters import Number

@@ -5,9 +5,9 @@ from functools import partial
 
 from PySide6.QtWidgets import QGridLayout, QWidget
 
-from workbench.analysis.scoring.measures import VARIANTS
-from workbench.analysis.scoring.renditions import reference_names, stem_names
 from workbench.engine.rendition import Rendition
+from workbench.evaluation.measures import VARIANTS
+from workbench.evaluation.renditions import reference_names, stem_names
 from workbench.files.messages import clock
 from workbench.project.model import Role
 from workbench.session.scoring import Board, part_address

@@ -19,11 +19,11 @@ from PySide6.QtGui import (
     QWheelEvent,
 )
 
-from workbench.analysis.axes import FrequencyAxis, note_name
-from workbench.analysis.tiles import Picture, Tile
 from workbench.files.messages import clock
 from workbench.session.events import Event
 from workbench.session.listening import Selection
+from workbench.spectrograms.axes import FrequencyAxis, note_name
+from workbench.spectrograms.tiles import Picture, Tile
 from workbench.ui.timeline.pane import Pane
 from workbench.ui.timeline.strip import GUTTER, ZOOM_PER_NOTCH, Strip, notches
 from workbench.ui.widgets.number import number_text

@@ -5,14 +5,14 @@ from collections.abc import Hashable, Iterator
 from dataclasses import replace
 from functools import partial
 
-from workbench.analysis.axes import FrequencyAxis
-from workbench.analysis.settings import View
-from workbench.analysis.tiles import Grid, Lane, Scene, Tile
 from workbench.engine.engine import CACHE_BYTES
 from workbench.engine.jobs import Job
 from workbench.plots import Trace
 from workbench.project.model import MIXTURE
 from workbench.session.events import Event
+from workbench.spectrograms.axes import FrequencyAxis
+from workbench.spectrograms.settings import View
+from workbench.spectrograms.tiles import Grid, Lane, Scene, Tile
 from workbench.ui.workspace import Workspace
 
 _SPARE_TILES = 20

@@ -6,8 +6,8 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QBoxLayout, QWidget
 
-from workbench.analysis.tiles import Tile
 from workbench.project.model import MIXTURE
+from workbench.spectrograms.tiles import Tile
 from workbench.ui.painting.bar import PaintBar
 from workbench.ui.painting.layer import PaintLayer
 from workbench.ui.painting.toolbox import Toolbox

@@ -6,7 +6,7 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
-from workbench.analysis.colours import Levels, pixel_table
+from workbench.spectrograms.colours import Levels, pixel_table
 from workbench.ui.widgets.basics import describe
 from workbench.ui.widgets.number import RESET_KEYS
 

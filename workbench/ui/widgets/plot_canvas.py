@@ -10,10 +10,10 @@ from PySide6.QtCore import QEvent, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QKeyEvent
 from shiboken6 import delete
 
-from workbench.analysis.axes import hertz_label
-from workbench.analysis.colours import colour_table
 from workbench.arrays import Array
 from workbench.plots import Axis, Curve, Image, Plot
+from workbench.spectrograms.axes import hertz_label
+from workbench.spectrograms.colours import colour_table
 from workbench.ui.theme import Theme
 from workbench.ui.widgets.basics import ARROWS
 

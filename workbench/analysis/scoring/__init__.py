@@ -1,1 +1,0 @@
-"""Scores of stems against references, and the search for the settings that score best."""

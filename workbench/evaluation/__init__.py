@@ -1,0 +1,1 @@
+"""Judging stems: scores against references, tuning by those scores, and listening tests."""

@@ -1,0 +1,1 @@
+"""MUSHRA-like listening tests, their files and their statistics."""

@@ -1,0 +1,166 @@
+"""The constant-Q transform: frames for the scrolling view, and invertible coefficients for excerpts."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from workbench.arrays import Array, Audio
+from workbench.spectrograms.band_bank import BandBank, Grid
+
+LONGEST_HOP = 2**17
+"""Beyond it, the context no longer covers the outer half hops of a block's first and last frame."""
+
+# A band's impulse response never ends. Beyond this many times 1 / bandwidth, it adds less than −55 dB.
+_RINGING = 6
+# Envelope samples per 1 / bandwidth. A click that falls between two of them reads at most 0.6 dB low.
+_OVERSAMPLING = 1.5
+
+
+@dataclass(frozen=True, eq=False)
+class Coefficients:
+    """One period of every band's analytic signal, evenly sampled. Frame t lies at sample t × samples / frames."""
+
+    bands: Array
+    """Complex64 (channels, bands, frames). A full-scale sine at a band's centre has magnitude 1."""
+    below: Array
+    above: Array
+    """What lies outside the bands, each (channels, frames of its own). Only the inverse needs them."""
+    samples: int
+
+
+@dataclass(frozen=True)
+class ConstantQ:
+    rate: int
+    lowest_hz: float
+    highest_hz: float
+    bins_per_octave: int
+
+    @cached_property
+    def frequencies(self) -> Array:
+        """Band centres in Hz, from `lowest_hz` up, below `highest_hz` and Nyquist. There may be none."""
+        # The top band must fall to zero by Nyquist. Any steeper than the lowest band, it would outlast the context.
+        ceiling = min(self.highest_hz, self.rate / 2 - self._bandwidth(self.lowest_hz) / 2)
+        octaves = math.log2(max(ceiling / self.lowest_hz, 1))
+        return self._centres(np.arange(math.ceil(octaves * self.bins_per_octave - 1e-9)))
+
+    @property
+    def context(self) -> int:
+        """Samples needed on each side of a block, so that blocks computed apart join invisibly."""
+        return self._ringing + LONGEST_HOP // 2
+
+    def power(self, audio: Audio, hop: int, frames: int) -> Array:
+        """Float32 (channels, frames, bands); a full-scale sine at a band's centre reads 1.
+
+        `audio` has `2 * context + (frames - 1) * hop + 1` samples, and frame t is centred on `context + t * hop`.
+        Where a band can change faster than the hop, a frame holds the peak over its hop.
+        """
+        from scipy.fft import next_fast_len
+
+        bank, spectrum, first = self._block(audio, hop, frames)
+        power = np.empty((len(audio), frames, len(self.frequencies)), np.float32)
+        for group in bank.groups(self._bands):
+            needed = _OVERSAMPLING * hop * self._bandwidth(bank.centres[group[-1]])
+            per_hop = next_fast_len(math.ceil(needed), real=True)
+            # Tied to the frames, not to the block, so that every cut of a signal finds the same peaks.
+            grid = Grid(first - hop * (1 - 1 / per_hop) / 2, hop, per_hop, frames * per_hop)
+            for batch, values in bank.sample(spectrum, group, grid):
+                power[..., batch.start - 1 : batch.stop - 1] = np.square(_peaks(np.abs(values), per_hop)).mT
+        return power
+
+    def phase(self, audio: Audio, hop: int, frames: int) -> Array:
+        """Like `power`, but radians from −π to π at the frame centres. A cosine reads 0 at its crests."""
+        bank, spectrum, first = self._block(audio, hop, frames)
+        phase = np.empty((len(audio), frames, len(self.frequencies)), np.float32)
+        centres = first + hop * np.arange(frames)
+        for group in bank.groups(self._bands):
+            for batch, values in bank.sample(spectrum, group, Grid(first, hop, 1, frames)):
+                shifts = np.outer([bank.bins(band).start for band in batch], centres) % bank.length
+                turned = np.angle(values) + (shifts * (2 * np.pi / bank.length)).astype(np.float32)
+                wrapped = np.where(turned > np.pi, turned - np.float32(2 * np.pi), turned)
+                phase[..., batch.start - 1 : batch.stop - 1] = np.where(values == 0, 0, wrapped).mT
+        return phase
+
+    def forward(self, audio: Audio, least_frames: int = 1) -> Coefficients:
+        """The transform of an excerpt, taken as periodic. All bands get the frame rate that the widest needs."""
+        from scipy.fft import ifft, next_fast_len, rfft
+
+        bank, spectrum = self._bank(audio.shape[1]), rfft(audio, norm="forward") * 2
+
+        def analytic(bands: range, least: int = 1) -> Array:
+            frames = next_fast_len(max([least, *(len(bank.bins(band)) for band in bands)]))
+            values = np.zeros((len(audio), len(bands), frames), np.complex64)
+            for row, band in enumerate(bands):
+                bins = _indices(bank.bins(band))
+                values[:, row, bins % frames] = spectrum[:, bins] * bank.window(band)
+            return ifft(values, norm="forward", overwrite_x=True)
+
+        top = self._bands.stop
+        below, above = analytic(range(1))[:, 0], analytic(range(top, top + 1))[:, 0]
+        return Coefficients(analytic(self._bands, least_frames), below, above, audio.shape[1])
+
+    def inverse(self, coefficients: Coefficients) -> Audio:
+        """The excerpt again; after masking, the audio whose transform is nearest."""
+        from scipy.fft import fft, irfft
+
+        bank = self._bank(coefficients.samples)
+        spectrum = np.zeros((len(coefficients.bands), coefficients.samples // 2 + 1), np.complex64)
+        for band, values in enumerate([coefficients.below, *coefficients.bands.swapaxes(0, 1), coefficients.above]):
+            bins = _indices(bank.bins(band))
+            spectrum[:, bins] += fft(values, norm="forward")[:, bins % values.shape[1]] * bank.window(band)
+        return irfft(spectrum / (2 * bank.squared_sum()), coefficients.samples, norm="forward")
+
+    def _centres(self, steps: Array) -> Array:
+        return self.lowest_hz * 2 ** (steps / self.bins_per_octave)
+
+    def _bandwidth(self, centre: float) -> float:
+        return centre * (2 ** (1 / self.bins_per_octave) - 2 ** (-1 / self.bins_per_octave))
+
+    @property
+    def _ringing(self) -> int:
+        return math.ceil(_RINGING * self.rate / self._bandwidth(self.lowest_hz))
+
+    @property
+    def _bands(self) -> range:
+        """The bank's numbers for `frequencies`. It has one more band on each side, for the rest of the spectrum."""
+        return range(1, len(self.frequencies) + 1)
+
+    def _bank(self, length: int) -> BandBank:
+        centres = self._centres(np.arange(-1, len(self.frequencies) + 1)) / self.rate
+        centres[-1] = min(centres[-1], 0.5)
+        return BandBank(centres, length)
+
+    def _block(self, audio: Audio, hop: int, frames: int) -> tuple[BandBank, Array, int]:
+        """The bank and spectrum of as much of the audio as this hop needs, and where in that the first frame lies."""
+        from scipy.fft import next_fast_len, rfft
+
+        if audio.shape[1] != 2 * self.context + (frames - 1) * hop + 1:
+            raise ValueError("the audio does not match these frames and their context")
+        first = min(self._ringing + hop // 2, self.context)
+        needed = audio[:, self.context - first : audio.shape[1] - self.context + first]
+        # A whole number of hops saves half the work, unless the hop has a large prime factor.
+        unit = hop if next_fast_len(hop) == hop else 1
+        length = unit * next_fast_len(-(-needed.shape[1] // unit), real=True)
+        piece = np.zeros((len(audio), length), np.float32)
+        piece[:, : needed.shape[1]] = needed
+        # An abrupt end would be a click, which rings into the block from every band.
+        fade = np.sin(np.linspace(0, np.pi / 2, self._ringing // 8, dtype=np.float32)) ** 2
+        piece[:, : len(fade)] *= fade
+        piece[:, needed.shape[1] - len(fade) : needed.shape[1]] *= fade[::-1]
+        return self._bank(length), rfft(piece, overwrite_x=True), first
+
+
+def _indices(bins: range) -> Array:
+    return np.arange(bins.start, bins.stop)
+
+
+def _peaks(values: Array, run: int) -> Array:
+    """The maximum of every `run` values along the last axis."""
+    if run > 32:
+        return values.reshape(*values.shape[:-1], -1, run).max(axis=-1)
+    # NumPy is slow at reducing many short rows.
+    peaks = values[..., ::run].copy()
+    for offset in range(1, run):
+        np.maximum(peaks, values[..., offset::run], out=peaks)
+    return peaks

@@ -1,0 +1,148 @@
+"""A spectrogram as a picture with axes and colour bar, or as numbers. The window and the command line share it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from io import BytesIO
+from pathlib import Path
+from typing import Any
+from zipfile import ZipFile
+
+import numpy as np
+
+from workbench.arrays import Progress, no_progress
+from workbench.engine.cache import Cache
+from workbench.engine.scan import in_order
+from workbench.engine.signals import Signal
+from workbench.errors import WorkbenchError
+from workbench.files.atomic import replacing
+from workbench.files.messages import cannot_write
+from workbench.spectrograms.analyser import Analyser
+from workbench.spectrograms.axes import FrequencyAxis, time_ticks
+from workbench.spectrograms.captions import drawable
+from workbench.spectrograms.colours import colour_range, colour_table
+from workbench.spectrograms.settings import QUANTITIES, View
+from workbench.spectrograms.tiles import Grid, Lane, Scene
+from workbench.spectrograms.waveform import Overview
+
+SUFFIXES = (".png", ".svg", ".pdf", ".npz")
+_SIZE_INCHES, _DPI = (10.0, 5.0), 200
+_LEFT, _BOTTOM, _WIDTH, _HEIGHT = 0.075, 0.11, 0.81, 0.81
+_LEGEND_COLUMNS, _MARGIN_PIXELS = 4, 10
+_LONGEST_TITLE, _LONGEST_NAME = 80, 28
+_ANY_STEM = "#b4b4b4"
+"""The colour bar of a picture by stem shows brightness alone."""
+
+
+@dataclass(frozen=True, eq=False)
+class Tint:
+    name: str
+    signal: Signal
+    colour: str
+    """As "#rrggbb"."""
+
+
+@dataclass(frozen=True, eq=False)
+class Figure:
+    signal: Signal
+    view: View
+    title: str
+    start: int
+    stop: int
+    zoom: tuple[float, float] | None = None
+    peak: float | None = None
+    """Sets the automatic colour range. By default the signal's own."""
+    stems: Sequence[Tint] = ()
+    """If given, a picture takes the colours of those that dominate, as the mixture's lane can. Phase never does."""
+
+    def save(self, path: Path, progress: Progress = no_progress) -> None:
+        """The suffix chooses the format."""
+        if path.suffix.lower() not in SUFFIXES:
+            raise cannot_write(path, f"the name must end in one of {', '.join(SUFFIXES)}")
+        if self.stop <= self.start:
+            raise WorkbenchError("There is no audio in that span.")
+        with replacing(path) as (temporary,):
+            if path.suffix.lower() == ".npz":
+                self._write_numbers(temporary, progress)
+            else:
+                self._draw(temporary, path.suffix.lower()[1:], progress)
+
+    def _write_numbers(self, path: Path, progress: Progress) -> None:
+        """The values may be gigabytes, so they are written as they come: frame by frame, which is Fortran's order."""
+        analyser, rate = Analyser(self.view, self.signal.rate), self.signal.rate
+        frames = analyser.frames(self.signal, self.start, self.stop)
+        times = np.arange(frames.start, frames.stop) * self.view.hop / rate
+        settings = {name: getattr(self.view, name) for name in self.view.measured.declared()}
+        with path.open("wb") as file:
+            np.savez(file, times_s=times, frequencies_hz=analyser.frequencies, rate=rate, **settings)
+        shape = (analyser.planes(self.signal), len(analyser.frequencies), len(frames))
+        with ZipFile(path, "a") as archive, archive.open("values.npy", "w", force_zip64=True) as entry:
+            np.lib.format.write_array_header_1_0(entry, {"descr": "<f4", "fortran_order": True, "shape": shape})
+            for values in analyser.parts(self.signal, frames, progress):
+                entry.write(np.stack(list(values), axis=-1, dtype="<f4").data)
+
+    def _scene(self, progress: Progress) -> Scene:
+        view, peak = self.view, self.peak
+        if peak is None:
+            overview = Overview(self.signal)
+            overview.scan(lambda _: progress(0.0))
+            peak = overview.peak
+        width, height = _WIDTH * _SIZE_INCHES[0] * _DPI, _HEIGHT * _SIZE_INCHES[1] * _DPI
+        lanes = [Lane("", self.signal, int(0.95 * height), view.colour_map)]
+        lanes += [Lane(stem.name, stem.signal, 0, stem.colour) for stem in self.stems if view.quantity != "phase"]
+        axis, grid = (
+            FrequencyAxis.of(view, self.signal.rate, self.zoom),
+            Grid.fitting(view, (self.stop - self.start) / width),
+        )
+        return Scene(lanes, view, axis, grid, colour_range(view, peak), by_stem=len(lanes) > 1)
+
+    def _draw(self, path: Path, format: str, progress: Progress) -> None:
+        from matplotlib.cm import ScalarMappable
+        from matplotlib.colors import ListedColormap, Normalize
+        from matplotlib.figure import Figure as Canvas
+        from matplotlib.transforms import Bbox
+
+        view, rate, scene = self.view, self.signal.rate, self._scene(progress)
+        indices = scene.grid.indices(self.start, self.stop)
+        tiles = in_order(lambda index: scene.tile(index, Cache(0), no_progress), indices, progress)
+        pixels = np.concatenate([tile.pictures[""].pixels for tile in tiles], axis=2)
+        planes = np.stack([(pixels >> shift).astype(np.uint8) for shift in (16, 8, 0)], axis=-1)
+        extent = (scene.grid.span(indices[0])[0] / rate, scene.grid.span(indices[-1])[1] / rate, 0, 1)
+
+        canvas = Canvas(_SIZE_INCHES, _DPI)
+        box = {"left": _LEFT, "right": _LEFT + _WIDTH, "bottom": _BOTTOM, "top": _BOTTOM + _HEIGHT, "hspace": 0.04}
+        plots = canvas.subplots(len(planes), sharex=True, squeeze=False, gridspec_kw=box)[:, 0]
+        for plot, plane, channel in zip(plots, planes, self.signal.channel_labels, strict=False):
+            plot.imshow(plane, aspect="auto", interpolation="nearest", extent=extent)
+            ticks = scene.axis.ticks(18 / len(planes), view.ticks == "notes")
+            plot.set_yticks([position for position, _ in ticks], [label for _, label in ticks])
+            name = "Note" if view.ticks == "notes" else "Frequency (Hz)"
+            plot.set_ylabel(name if len(planes) == 1 else f"{channel} ({name.split()[-1].strip('()')})")
+        ticks = time_ticks(self.start / rate, self.stop / rate, 12)
+        plots[-1].set_xticks([seconds for seconds, _ in ticks], [label for _, label in ticks])
+        plots[-1].set(xlim=(self.start / rate, self.stop / rate), xlabel="Time (min:s)")
+        (title,), families = drawable([self.title], _LONGEST_TITLE)
+        captions: list[Any] = [plots[0].set_title(title, parse_math=False, loc="left", family=families)]
+
+        table = colour_table(_ANY_STEM if scene.by_stem else view.colour_map)
+        colours = ListedColormap(table[:: 1 if scene.levels[0] <= scene.levels[1] else -1])
+        label = QUANTITIES[view.quantity].removesuffix(" (dB)") + (f" ({view.unit})" if view.unit else "")
+        bar = canvas.add_axes((_LEFT + _WIDTH + 0.015, _BOTTOM, 0.02, _HEIGHT))
+        canvas.colorbar(ScalarMappable(Normalize(min(scene.levels), max(scene.levels)), colours), cax=bar, label=label)
+        captions += [_legend(canvas, self.stems)] if scene.by_stem else []
+        # The page grows around what users' names need, and the picture keeps its size.
+        page = Bbox.union([canvas.bbox, *(caption.get_window_extent().padded(_MARGIN_PIXELS) for caption in captions)])
+        # In memory first: matplotlib's PDF writer hides a full disk behind an error of its own.
+        canvas.savefig(picture := BytesIO(), format=format, bbox_inches=Bbox(page.get_points() / _DPI))
+        path.write_bytes(picture.getvalue())
+
+
+def _legend(canvas: Any, stems: Sequence[Tint]) -> Any:
+    from matplotlib.patches import Patch
+
+    names, families = drawable([stem.name for stem in stems], _LONGEST_NAME)
+    patches = [Patch(color=stem.colour, label="stem") for stem in stems]
+    where = {"loc": "upper center", "bbox_to_anchor": (_LEFT + _WIDTH / 2, 0.015), "ncols": _LEGEND_COLUMNS}
+    legend = canvas.legend(handles=patches, frameon=False, prop={"family": families, "size": 9}, **where)
+    for text, name in zip(legend.get_texts(), names, strict=True):
+        text.set(text=name, parse_math=False)  # As a label, a name that begins with "_" would be left out.
+    return legend

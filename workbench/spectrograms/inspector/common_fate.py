@@ -1,0 +1,139 @@
+"""One patch of a selection's Common Fate Transform, beside the spectrogram from which it is picked."""
+
+from dataclasses import dataclass
+from typing import Annotated, ClassVar, Self
+
+import numpy as np
+
+from workbench.arrays import Array, Progress, part_of
+from workbench.methods.contract import Report
+from workbench.parameters import Number
+from workbench.plots import Axis, Plot
+from workbench.spectrograms.inspector.base import FEWEST_FRAMES, Excerpt, Inspection, full_scale, run_around
+from workbench.spectrograms.inspector.common_fate_transform import CommonFate
+from workbench.spectrograms.inspector.pictures import ROWS, Edges, edges, image, levels_below_peak, outline
+
+_LONGEST_S = 10
+_LOWEST_HZ = 40
+_FEWEST_BINS = 4
+_PADDING = 4
+
+
+@dataclass(frozen=True)
+class CommonFatePatch(Inspection):
+    title: ClassVar[str] = "Common Fate"
+
+    patch_frames: Annotated[
+        int,
+        Number(
+            "Patch length",
+            "Longer patches resolve slower vibrato, but hold more notes.",
+            FEWEST_FRAMES,
+            256,
+            unit="frames",
+            log=True,
+            integer=True,
+        ),
+    ] = 64
+    patch_bins: Annotated[
+        int,
+        Number(
+            "Patch height",
+            "Low patches hold one partial; higher ones mix several.",
+            _FEWEST_BINS,
+            128,
+            unit="bins",
+            log=True,
+            integer=True,
+        ),
+    ] = 11
+    time_s: Annotated[
+        float, Number("Patch time", "Set by a click on the spectrogram.", 0, 1e6, unit="s", more=True)
+    ] = 0.0
+    frequency_hz: Annotated[
+        float,
+        Number(
+            "Patch frequency",
+            "Set by a click on the spectrogram. Outside the selection, a prominent partial is picked.",
+            0,
+            384_000,
+            unit="Hz",
+            more=True,
+        ),
+    ] = 0.0
+
+    def picked(self, plot_index: int, x: float, y: float) -> Self:
+        return self._nearest(time_s=x, frequency_hz=y) if plot_index == 0 else self
+
+    def show(self, excerpt: Excerpt, progress: Progress) -> Report:
+        excerpt, remarks = excerpt.framed(_LONGEST_S)
+        shown = excerpt.bins(self.patch_bins, _LOWEST_HZ)
+        power = excerpt.spectrogram(shown, part_of(progress, 0, 0.8))
+        seconds, hertz = _extent(excerpt, excerpt.frames, shown)
+        if seconds[0] <= self.time_s <= seconds[1] and hertz[0] <= self.frequency_hz <= hertz[1]:
+            centre = self.time_s * excerpt.rate / excerpt.stft.hop, self.frequency_hz / excerpt.bin_hz
+        else:
+            centre = self._prominent(power, excerpt.frames, shown)
+        frames = run_around(centre[0], self.patch_frames, excerpt.frames)
+        bins = run_around(centre[1], self.patch_bins, shown)
+        if (len(frames), len(bins)) != (self.patch_frames, self.patch_bins):
+            remarks += (f"The patch is cut to the {len(frames)} frames and {len(bins)} bins that there are.",)
+
+        row_starts = np.geomspace(*hertz, ROWS, endpoint=False) / excerpt.bin_hz + 0.5 - shown.start
+        rows = np.maximum.reduceat(power, row_starts.astype(int), axis=1).T
+        spectrogram = Plot(
+            "Spectrogram",
+            Axis("Time", "s"),
+            Axis("Frequency", "Hz", log=True),
+            (outline(*_extent(excerpt, frames, bins)),),
+            image(rows, seconds, hertz, levels_below_peak(rows, 70), "dBFS"),
+            "Click to move the patch.",
+        )
+        return Report((spectrogram, _patch_plot(excerpt, frames, bins, part_of(progress, 0.8, 1))), remarks)
+
+    def _prominent(self, power: Array, frames: range, bins: range) -> tuple[float, float]:
+        """The frame and bin that are strongest over a patch's length, tilted so that the bass does not always win."""
+        length = min(self.patch_frames, len(frames))
+        starts = np.arange(0, len(frames) - length + 1, max(length // 4, 1))
+        running = np.cumsum(np.pad(np.sqrt(power), ((1, 0), (0, 0))), axis=0)
+        strength = (running[starts + length] - running[starts]) * np.sqrt(bins)
+        start, row = np.unravel_index(strength.argmax(), strength.shape)
+        return frames[starts[start]] + (length - 1) / 2, bins[row]
+
+
+def _extent(excerpt: Excerpt, frames: range, bins: range) -> tuple[Edges, Edges]:
+    frame_s = excerpt.stft.hop / excerpt.rate
+    return edges(np.array(frames) * frame_s, frame_s), edges(np.array(bins) * excerpt.bin_hz, excerpt.bin_hz)
+
+
+def _patch_plot(excerpt: Excerpt, frames: range, bins: range, progress: Progress) -> Plot:
+    stft, transform = excerpt.stft, CommonFate(len(frames), len(bins))
+    start, stop = stft.samples_under(frames)
+    # An STFT's phase turns with frequency from frame to frame, and with the window's delay from bin to bin.
+    # Undoing both for the middle of the patch puts zero on each axis where it has a meaning.
+    middle_hz = (bins[0] + bins[-1]) / 2 * excerpt.bin_hz
+    frame_turns = np.arange(len(frames)) * (middle_hz * stft.hop / excerpt.rate)
+    centring = np.exp(2j * np.pi * (np.arange(len(bins)) / 2 - frame_turns[:, None])).astype(np.complex64)
+
+    power = np.zeros((len(frames) * _PADDING, len(bins) * _PADDING), np.float32)
+    for done, channel in enumerate(excerpt.read(start, stop, part_of(progress, 0, 0.5)), 1):
+        patch = stft.forward(channel, start, frames)[:, bins.start : bins.stop] * centring
+        power += np.abs(transform.transform_patches(patch, _PADDING)) ** 2
+        progress(0.5 + 0.5 * done / excerpt.signal.channels)
+    power /= excerpt.signal.channels * (full_scale(stft) * transform.taper[:, len(bins) // 2].sum()) ** 2
+
+    offsets_hz = np.fft.fftshift(np.fft.fftfreq(power.shape[0], stft.hop / excerpt.rate))
+    # A later click makes the phase fall faster from bin to bin, so this axis runs backwards.
+    delays_ms = -np.fft.fftshift(np.fft.fftfreq(power.shape[1], excerpt.bin_hz / 1000))[::-1]
+    return Plot(
+        f"Patch at {(frames[0] + frames[-1]) / 2 * stft.hop / excerpt.rate:.2f} s, {middle_hz:.0f} Hz",
+        Axis("Offset from the patch's centre", "Hz"),
+        Axis("Time in the window", "ms"),
+        image=image(
+            np.fft.fftshift(power).T[::-1],
+            edges(offsets_hz, offsets_hz[1] - offsets_hz[0]),
+            edges(delays_ms, delays_ms[1] - delays_ms[0]),
+            levels_below_peak(power, 40),
+        ),
+        caption="A steady partial is one upright line; vibrato splits it into lines spaced by the vibrato's rate.",
+    )
