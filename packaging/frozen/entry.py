@@ -5,8 +5,8 @@ import os
 import sys
 from pathlib import Path
 
-# What workbench.output.link passes to sys.executable.
-AUDIO_PROCESS = ["-P", "-m", "workbench.output.device"]
+# What workbench.playback.link passes to sys.executable.
+AUDIO_PROCESS = ["-P", "-m", "workbench.playback.device"]
 
 
 def prefer_bundled_portaudio() -> None:
@@ -30,7 +30,7 @@ def main() -> int:
     if sys.argv[1 : 1 + len(AUDIO_PROCESS)] == AUDIO_PROCESS:
         del sys.argv[1 : 1 + len(AUDIO_PROCESS)]
         prefer_bundled_portaudio()
-        from workbench.output import device
+        from workbench.playback import device
 
         device.main()
         return 1

@@ -22,9 +22,9 @@ from workbench.errors import Cancelled
 from workbench.files.encode import FORMATS
 from workbench.methods.filter_split import FilterSplit
 from workbench.methods.registry import make_separator
-from workbench.output.export import export, targets_in
 from workbench.project.model import MIXTURE, Input, Project
 from workbench.project.recipes import save_recipe
+from workbench.tasks.export import export, targets_in
 
 CHAINS = (
     ("repet-sim", "repet-sim", "repet-sim"),

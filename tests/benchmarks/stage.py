@@ -18,7 +18,7 @@ from scipy.signal import oaconvolve
 import workbench
 from tests import loopback
 from tests.loopback import LOOPBACK_RATE, Recorder
-from tests.stage.support import (
+from tests.spatial.support import (
     PLAIN,
     held_out_errors_db,
     keep_moving,
@@ -30,14 +30,14 @@ from tests.stage.support import (
 from tests.support import DEMO, RATE, noise, snr_db, tone
 from workbench.engine.signals import ArraySignal
 from workbench.files.encode import FORMATS
-from workbench.files.sofa import bundled_sofa, read_sofa
-from workbench.output.export import export
-from workbench.output.player import Player
-from workbench.output.stage.ears import prepare_ears
-from workbench.output.stage.scene import Scene
-from workbench.output.stage.signals import Feed, spatialized
+from workbench.playback.player import Player
 from workbench.project.model import MIXTURE
 from workbench.project.stage import Acoustics, Place, Stage
+from workbench.spatial.ears import prepare_ears
+from workbench.spatial.scene import Scene
+from workbench.spatial.signals import Feed, spatialized
+from workbench.spatial.sofa import bundled_sofa, read_sofa
+from workbench.tasks.export import export
 
 AZIMUTHS = (30, 330, 0, 110)
 EXPORT_S = 120
@@ -166,7 +166,7 @@ def load_of_sixteen(name, places, seconds=4):
         rig = Rig(player, sounds)
         rig.place(places(0))
         start_playing(player)
-        (device,) = (child for child in psutil.Process().children() if "workbench.output.device" in child.cmdline())
+        (device,) = (child for child in psutil.Process().children() if "workbench.playback.device" in child.cmdline())
         first, start, used = recorder.audio.shape[1], time.perf_counter(), sum(device.cpu_times()[:2])
         keep_moving(player, lambda step: rig.place(places(step)), seconds)
         load = 100 * (sum(device.cpu_times()[:2]) - used) / (time.perf_counter() - start)

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from workbench.output import device
-from workbench.output.link import Link, OutputChoice
+from workbench.playback import device
+from workbench.playback.link import Link, OutputChoice
 
 FROZEN = Path(__file__).parents[2] / "packaging" / "frozen"
 

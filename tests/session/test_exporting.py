@@ -10,11 +10,11 @@ from workbench.engine.rendition import Rendition
 from workbench.files.encode import FORMATS
 from workbench.methods.filter_split import FilterSplit
 from workbench.methods.ica.method import Ica
-from workbench.output.stage.signals import stage_mix
 from workbench.project.model import Input
 from workbench.session.chain import add_step, tune
 from workbench.session.exporting import Exporting
 from workbench.session.listening import Listening
+from workbench.spatial.signals import stage_mix
 from workbench.spatial.virtual_room import VirtualRoom
 
 

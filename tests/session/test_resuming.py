@@ -17,7 +17,7 @@ LOOP = Selection(2000, 9000, (100.0, 900.0))
 @pytest.fixture
 def new_listener(new_app, monkeypatch):
     """Makes sessions that also listen, though never through a sound device."""
-    monkeypatch.setattr("workbench.output.player.Player.prepare", lambda self: None)
+    monkeypatch.setattr("workbench.playback.player.Player.prepare", lambda self: None)
     made = []
 
     def make(*paths):

@@ -6,11 +6,11 @@ import pytest
 import workbench
 from tests.methods.test_awkward_audio import CASES
 from workbench.arrays import no_progress
+from workbench.dsp.downmix import to_stereo
 from workbench.dsp.stft import Stft
 from workbench.engine.cache import Cache
 from workbench.engine.signals import ArraySignal
 from workbench.evaluation.loudness import matching_gains, measure
-from workbench.output.downmix import to_stereo
 from workbench.spectrograms.axes import FrequencyAxis
 from workbench.spectrograms.colours import colour_range
 from workbench.spectrograms.inspector.views import INSPECTIONS, Excerpt

@@ -21,7 +21,7 @@ from workbench.project import snapshots
 from workbench.project.model import MIXTURE, Input, Project, Source
 from workbench.project.stage import Place
 from workbench.project.storage import load_project, save_project
-from workbench.session.stimuli import Studio, anchor_filter
+from workbench.tasks.stimuli import Studio, anchor_filter
 
 
 @pytest.fixture(scope="module")

@@ -17,7 +17,7 @@ def song(tmp_path):
 @pytest.fixture
 def new_window(desktop, qtbot, qapp, monkeypatch):
     """Makes windows that never reach a sound device, and closes them without saving."""
-    monkeypatch.setattr("workbench.output.player.Player.prepare", lambda self: None)
+    monkeypatch.setattr("workbench.playback.player.Player.prepare", lambda self: None)
     qapp.setStyle("Fusion")
     warm_up.start()
     windows = []

@@ -16,8 +16,8 @@ from workbench.evaluation.listening_tests.file_format import load_test
 from workbench.evaluation.listening_tests.model import HIDDEN_REFERENCE, Rating, Run
 from workbench.evaluation.listening_tests.record import Record
 from workbench.methods.filter_split import FilterSplit
-from workbench.output.mixer import Mixer
-from workbench.output.protocol import Controls, Delivery, Status
+from workbench.playback.mixer import Mixer
+from workbench.playback.protocol import Controls, Delivery, Status
 from workbench.project.model import Input
 from workbench.session import chain
 from workbench.session.listening import Selection
@@ -62,7 +62,7 @@ def song(tmp_path):
 @pytest.fixture
 def devices(monkeypatch):
     made = []
-    monkeypatch.setattr("workbench.output.player.Link", lambda *how: made.append(Device(*how)) or made[-1])
+    monkeypatch.setattr("workbench.playback.player.Link", lambda *how: made.append(Device(*how)) or made[-1])
     return made
 
 

@@ -16,10 +16,10 @@ from workbench.engine.signals import Signal
 from workbench.errors import WorkbenchError
 from workbench.files.messages import shown
 from workbench.files.tracks import chosen_stream
-from workbench.output.export import existing, refuse_to_replace
 from workbench.parameters import Parameters
 from workbench.project.model import Source
 from workbench.project.stem_files import unread_tracks_notice
+from workbench.tasks.export import existing, refuse_to_replace
 
 
 @contextmanager

@@ -13,10 +13,10 @@ from workbench.engine.engine import Engine
 from workbench.errors import WorkbenchError
 from workbench.files.encode import FORMATS
 from workbench.files.messages import shown
-from workbench.output.export import export, targets_in
 from workbench.project.model import MIXTURE, Project, Source
 from workbench.project.songs import Song, songs_to_separate
 from workbench.project.stem_files import audio_files, is_folder, microphone_sources, sources_for_opening
+from workbench.tasks.export import export, targets_in
 
 
 def declare(parser: argparse.ArgumentParser) -> None:

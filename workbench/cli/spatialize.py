@@ -10,10 +10,10 @@ from workbench.engine.signals import Aligned
 from workbench.errors import WorkbenchError
 from workbench.files.encode import FORMATS, Format
 from workbench.files.messages import cannot_write, shown
-from workbench.output.export import export
-from workbench.output.stage.signals import Feed, spatialized
 from workbench.project.model import Source
 from workbench.project.stage import Acoustics, Place, Stage
+from workbench.spatial.signals import Feed, spatialized
+from workbench.tasks.export import export
 
 _PLACED = "FILE@AZIMUTH[,ELEVATION[,METRES[,WIDTH[,ORBIT]]]]"
 

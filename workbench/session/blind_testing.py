@@ -23,11 +23,11 @@ from workbench.evaluation.listening_tests.model import (
 from workbench.evaluation.listening_tests.ratings import Results, results_of
 from workbench.evaluation.listening_tests.record import Record
 from workbench.files.atomic import replacing
-from workbench.output.export import refuse_to_replace
 from workbench.session.comparing import Comparing
 from workbench.session.events import Event
 from workbench.session.listening import Audition, Listening
 from workbench.session.session import Notice, Session
+from workbench.tasks.export import refuse_to_replace
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from workbench.project.model import Project, Snapshot
 from workbench.session.events import Event
 from workbench.session.listening import Audition, Listening
 from workbench.session.session import Notice, Session
-from workbench.session.stimuli import Studio, level_of
+from workbench.tasks.stimuli import Studio, level_of
 
 PRESENT = "/present"
 """Stands for the work in hand among the snapshots' ids, which hold no slash."""

@@ -16,11 +16,11 @@ from workbench.errors import WorkbenchError
 from workbench.files.atomic import safe_name
 from workbench.files.encode import FORMATS, Format
 from workbench.files.folders import state_folder
-from workbench.output.export import Exported, existing, export, refuse_to_replace, targets_in
-from workbench.output.provenance import inherited_tags
 from workbench.session.listening import Listening
 from workbench.session.session import Notice, Session
 from workbench.spectrograms.figure import Figure
+from workbench.tasks.export import Exported, existing, export, refuse_to_replace, targets_in
+from workbench.tasks.provenance import inherited_tags
 
 if TYPE_CHECKING:
     from workbench.spatial.virtual_room import VirtualRoom

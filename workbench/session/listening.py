@@ -8,14 +8,14 @@ from workbench.engine.jobs import Job
 from workbench.engine.rendition import Rendition
 from workbench.engine.signals import Filtered, Signal, Windowed
 from workbench.errors import WorkbenchError
-from workbench.output.player import Player
-from workbench.output.stage.ears import Ears
-from workbench.output.stage.scene import Scene
-from workbench.output.stage.signals import stage_mix
+from workbench.playback.player import Player
 from workbench.project.model import MIXTURE, Project
 from workbench.session.events import Event
 from workbench.session.session import Session
 from workbench.session.staging import Staging
+from workbench.spatial.ears import Ears
+from workbench.spatial.scene import Scene
+from workbench.spatial.signals import stage_mix
 
 _PATCH = "selection/patch"
 

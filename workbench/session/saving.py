@@ -10,13 +10,13 @@ from workbench.arrays import Progress
 from workbench.engine.jobs import Job
 from workbench.engine.library import Library
 from workbench.errors import WorkbenchError
-from workbench.output.export import refuse_to_replace
 from workbench.project.file_versions import FileVersion, find_renamed, path_for_copy, version_of, was_changed
 from workbench.project.model import Project
 from workbench.project.source_paths import moved_along, real, with_moved_files
 from workbench.project.storage import save_project
 from workbench.session.events import Event
 from workbench.session.session import Notice, Session, Work
+from workbench.tasks.export import refuse_to_replace
 
 
 @dataclass(frozen=True)

@@ -9,13 +9,13 @@ from typing import Any
 
 from workbench.engine.jobs import Job
 from workbench.errors import WorkbenchError
-from workbench.output.stage.ears import Ears, ears_wanted, prepare_ears, set_name
-from workbench.output.stage.scene import Scene, orbiting_deg
-from workbench.output.stage.signals import on_stage
 from workbench.project.model import stem_address
 from workbench.project.stage import UNITY_DISTANCE_M, Listener, Place, Stage, layout_azimuths, wrapped_deg
 from workbench.session.events import Event
 from workbench.session.session import Notice, Session
+from workbench.spatial.ears import Ears, ears_wanted, prepare_ears, set_name
+from workbench.spatial.scene import Scene, orbiting_deg
+from workbench.spatial.signals import on_stage
 
 
 class Staging:

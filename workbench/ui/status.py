@@ -8,7 +8,7 @@ from functools import partial
 from PySide6.QtWidgets import QMenu, QSizePolicy, QStatusBar
 
 from workbench.engine.jobs import Pool
-from workbench.output.link import OutputChoice
+from workbench.playback.link import OutputChoice
 from workbench.session.session import Notice
 from workbench.ui import warm_up
 from workbench.ui.banners import Banners

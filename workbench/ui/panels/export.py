@@ -13,10 +13,10 @@ from workbench.engine.signals import Signal
 from workbench.errors import WorkbenchError
 from workbench.files.encode import FORMATS
 from workbench.files.messages import clock
-from workbench.output.export import Exported
-from workbench.output.stage.signals import stage_mix
 from workbench.session.exporting import Choose, refusal
 from workbench.session.session import Notice
+from workbench.spatial.signals import stage_mix
+from workbench.tasks.export import Exported
 from workbench.ui.widgets.bar import Bar
 from workbench.ui.widgets.basics import (
     STRETCH,

@@ -6,12 +6,12 @@ import numpy as np
 from PySide6.QtWidgets import QWidget
 
 from workbench.arrays import Array
-from workbench.dsp.binaural.convolution import fast_size, spectrum
-from workbench.dsp.binaural.head import Head, ear_differences, find_onsets
+from workbench.dsp.convolution import fast_size, spectrum
 from workbench.engine.jobs import Job
-from workbench.output.stage.scene import Scene
 from workbench.plots import Axis, Curve, Plot
 from workbench.project.stage import Place, wrapped_deg
+from workbench.spatial.head import Head, ear_differences, find_onsets
+from workbench.spatial.scene import Scene
 from workbench.ui.stage.cast import Cast, side_text
 from workbench.ui.widgets.basics import Picker, column, label
 from workbench.ui.widgets.plot import PlotView

@@ -9,9 +9,9 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QBoxLayout, QFileDialog, QMenu, QSizePolicy, QWidget
 
-from workbench.output.stage.ears import set_name
 from workbench.project.stage import LAYOUTS, Acoustics
 from workbench.project.stem_files import AUDIO_SUFFIXES
+from workbench.spatial.ears import set_name
 from workbench.ui.stage.cast import Cast
 from workbench.ui.stage.ear_plot import EarPlot
 from workbench.ui.stage.member_form import MemberForm

@@ -1,1 +1,0 @@
-"""Binaural rendering of the stage: one renderer for playback, export, the command line and Python."""

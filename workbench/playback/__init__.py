@@ -1,0 +1,1 @@
+"""Playback: the player, the threads that supply it, and the process that feeds the sound device."""

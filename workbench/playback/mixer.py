@@ -1,0 +1,198 @@
+"""Mixes ready blocks for the sound device. It never waits, and it crossfades every change."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from workbench.arrays import Array, Audio
+from workbench.dsp.convolution import rising_half_cosine
+from workbench.playback.protocol import BLOCK, SEAM, Controls, Delivery
+from workbench.spatial.ears import Ears
+from workbench.spatial.stream import Stream
+
+_SEAM_FADE = np.linspace(0, 1, SEAM, dtype=np.float32)
+# Nearly half a second: time enough to render the next piece, and less than the first piece after a jump.
+_LEAD_PULLS = 40
+
+
+@dataclass(frozen=True, eq=False)
+class _Take:
+    """The blocks of one generation."""
+
+    generation: int
+    lanes: tuple[str, ...]
+    blocks: Mapping[int, Array]
+
+    def read(self, start: int, stop: int) -> Array:
+        """The result may be shared: never write to it."""
+        number, first = divmod(start, BLOCK)
+        if number in self.blocks and first + stop - start <= BLOCK:
+            return self.blocks[number][..., first : first + stop - start]
+        audio = np.zeros((*next(iter(self.blocks.values())).shape[:2], stop - start), np.float32)
+        for number in range(start // BLOCK, (stop - 1) // BLOCK + 1):
+            if number in self.blocks:
+                offset = number * BLOCK
+                first, last = max(start, offset), min(stop, offset + BLOCK)
+                audio[..., first - start : last - start] = self.blocks[number][..., first - offset : last - offset]
+        return audio
+
+
+@dataclass(frozen=True, eq=False)
+class _Voice:
+    """Everything that decides what is heard. When any of it changes, the old voice fades into the new one."""
+
+    take: _Take
+    controls: Controls
+
+    @property
+    def gains(self) -> tuple[float, ...]:
+        return self.controls.gains[self.take.lanes]
+
+    @property
+    def identity(self) -> object:
+        return self.take.generation, self.gains, self.controls.volume, self.controls.seek_number, self.controls.loop
+
+    def lanes(self, position: int, count: int) -> Array:
+        """Shaped (lanes, channels, count)."""
+        runs = [self._run(*run) for run in self.controls.runs(position, count)]
+        return runs[0] if len(runs) == 1 else np.concatenate(runs, axis=-1)
+
+    def _run(self, start: int, stop: int) -> Array:
+        audio, loop = self.take.read(start, stop), self.controls.loop
+        if loop and loop[0] >= SEAM and stop > loop[1] - SEAM:
+            audio, first, period = audio.copy(), max(start, loop[1] - SEAM), loop[1] - loop[0]
+            tail, fade = audio[..., first - start :], _SEAM_FADE[first - loop[1] + SEAM :][: stop - first]
+            tail += fade * (self.take.read(first - period, stop - period) - tail)
+        return audio
+
+    @property
+    def _levels(self) -> Array:
+        return np.array(self.gains, np.float32) * np.float32(self.controls.volume)
+
+    def mix(self, lanes: Array) -> Audio:
+        return np.einsum("l,lcn->cn", self._levels, lanes[:, :2])
+
+    def add_feeds(self, feeds: dict[str, Audio], lanes: Array, envelope: Array | float) -> None:
+        """Like `mix`, but keeps the lanes apart for the stage, with three channels each."""
+        scaled = np.zeros((len(lanes), 3, lanes.shape[2]), np.float32)
+        np.multiply(lanes, self._levels[:, None, None] * envelope, out=scaled[:, : lanes.shape[1]])
+        for address, gain, lane in zip(self.take.lanes, self.gains, scaled, strict=True):
+            if gain:
+                feeds[address] = feeds[address] + lane if address in feeds else lane
+
+
+class Mixer:
+    """One thread sets `controls` and `ears` and calls `receive`; another pulls. They share only immutable values."""
+
+    def __init__(self, frames: int) -> None:
+        self.frames = frames
+        self.controls = Controls()
+        self.ears: Ears | None = None
+        self.position = 0
+        self.seek_number = -1
+        self.starved = 0
+        self.peaks: dict[str, float] = {}
+        self._takes: tuple[_Take, ...] = ()
+        self._voice: _Voice | None = None
+        self._fade = rising_half_cosine((np.arange(frames) + 0.5) / frames)
+        self._stage = Stream(self._fade)
+
+    @property
+    def ended(self) -> bool:
+        return not self.controls.loop and self.position >= self.controls.length
+
+    def receive(self, delivery: Delivery) -> None:
+        """Older generations stay for as long as they hold a block that no newer one has: stale beats silent."""
+        takes, covered, needed, voice = [], set[int](), delivery.still_needed, self._voice
+        if voice and voice.controls.loop != self.controls.loop:
+            needed = needed.union(self._lead(voice.controls))
+        known = {take.generation: take for take in self._takes}
+        earlier = known[delivery.generation].blocks if delivery.generation in known else {}
+        known[delivery.generation] = _Take(delivery.generation, delivery.lanes, {**earlier, **delivery.blocks})
+        for generation in sorted(known, reverse=True):
+            blocks = {n: audio for n, audio in known[generation].blocks.items() if n in needed}
+            if not covered.issuperset(blocks):
+                takes.append(_Take(generation, known[generation].lanes, blocks))
+                covered.update(blocks)
+        self._takes = tuple(takes)
+
+    def pull(self) -> Audio:
+        """The next (2, frames) samples."""
+        controls, previous, previous_position = self.controls, self._voice, self.position
+        sought = controls.seek_number != self.seek_number
+        if sought:
+            self.position, self.seek_number = controls.seek_to, controls.seek_number
+        voice = self._voice = self._next_voice(controls, None if sought else previous)
+        if previous and self._wants_sound(controls) and not voice and not sought:
+            self.starved += 1
+        controls = voice.controls if voice else controls
+        changed = (voice and voice.identity) != (previous and previous.identity)
+        start, self.peaks = self.position, self.peaks if voice else {}
+        parts: list[tuple[_Voice, Array, Array | float]] = []
+        if changed and previous:
+            parts.append((previous, previous.lanes(previous_position, self.frames), 1 - self._fade))
+        if voice:
+            lanes = voice.lanes(start, self.frames)
+            peaks = np.abs(lanes[:, :2]).max(axis=(1, 2)) * voice.gains
+            self.peaks = dict(zip(voice.take.lanes, peaks.tolist(), strict=True))
+            # A file played from its first sample begins as it was recorded.
+            fades = changed and (previous is not None or start > 0)
+            parts.append((voice, lanes, self._fade if fades else 1.0))
+            self.position = min(controls.runs(start, self.frames)[-1][1], controls.length)
+        if not (controls.scene or self._stage.active):
+            self._stage.rest(sounding=bool(voice))
+            silence = np.zeros((2, self.frames), np.float32)
+            return sum((part.mix(audio) * envelope for part, audio, envelope in parts), silence)
+        feeds: dict[str, Audio] = {}
+        for part, audio, envelope in parts:
+            part.add_feeds(feeds, audio, envelope)
+        return self._stage.pull(feeds, controls.runs(start, 1)[0][0] if voice else None, controls.scene, self.ears)
+
+    def _wants_sound(self, controls: Controls) -> bool:
+        return controls.playing and (bool(controls.loop) or self.position < controls.length)
+
+    def _lead(self, controls: Controls) -> list[int]:
+        return controls.blocks(self.position, _LEAD_PULLS * self.frames)
+
+    def _next_voice(self, controls: Controls, going_on: _Voice | None) -> _Voice | None:
+        """A new way through the file is taken only with a lead in hand. Until then the old loop, or silence, holds."""
+        if not self._wants_sound(controls):
+            return None
+        is_new_way = not going_on or going_on.controls.loop != controls.loop
+        if is_new_way and not all(any(n in take.blocks for take in self._takes) for n in self._lead(controls)):
+            if not going_on:
+                return None
+            old_way = replace(controls, loop=going_on.controls.loop)
+            if self._wants_sound(old_way) and (voice := self._newest_ready(old_way)):
+                return voice
+        return self._newest_ready(controls)
+
+    def _newest_ready(self, controls: Controls) -> _Voice | None:
+        """It must also cover the pull after this one, in which it may have to fade out."""
+        needed = controls.blocks(self.position, 2 * self.frames)
+        for take in self._takes:
+            if take.lanes in controls.gains and all(number in take.blocks for number in needed):
+                return _Voice(take, controls)
+        return None
+
+
+class Limiter:
+    """Protects ears. Below full scale, once it has recovered, it changes no sample."""
+
+    def __init__(self, rate: int) -> None:
+        self.overloads = 0
+        self._gain = 1.0
+        self._recovery_per_sample = 2 / rate
+
+    def apply(self, audio: Audio) -> Audio:
+        level = np.abs(audio).max(axis=0)
+        over = bool(level.max() > 1)
+        self.overloads += over
+        if not over and self._gain >= 1:
+            return audio
+        # The gain drops at once to what each sample allows, and climbs back along a straight line.
+        climb = self._recovery_per_sample * np.arange(1, len(level) + 1)
+        gain = climb + np.minimum(self._gain, np.minimum.accumulate(1 / np.maximum(level, 1) - climb))
+        self._gain = float(gain[-1]) if gain[-1] < 1 - 1e-9 else 1.0
+        return np.clip(audio * gain, -1, 1).astype(np.float32)

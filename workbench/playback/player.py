@@ -1,0 +1,163 @@
+"""Playback: what plays, from where, and on which device."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from workbench.engine.jobs import as_problem
+from workbench.engine.signals import Signal
+from workbench.errors import WorkbenchError
+from workbench.playback.link import Link, OutputChoice
+from workbench.playback.protocol import SEAM, Controls, Status
+from workbench.playback.supply import Programme, Supply
+from workbench.spatial.ears import Ears
+from workbench.spatial.scene import Scene
+from workbench.spatial.signals import Feed
+
+_LANE_SETS_REMEMBERED = 16
+
+
+class Player:
+    """Every method returns at once, and belongs to one thread. That thread must `poll` several times a second."""
+
+    def __init__(self) -> None:
+        self.choice = OutputChoice()
+        self.controls = Controls()
+        self._programme: Programme | None = None
+        self._generation = 0
+        self._ears: Ears | None = None
+        self._link: Link | None = None
+        self._failure: WorkbenchError | None = None
+        self._supply = Supply(lambda: (self._link, self._programme), lambda: self.controls, self._fail)
+
+    @property
+    def status(self) -> Status:
+        return self._link.status if self._link else Status()
+
+    @property
+    def rate(self) -> int | None:
+        return self._programme.rate if self._programme else None
+
+    @property
+    def devices(self) -> tuple[str, ...]:
+        return self._link.devices if self._link else ()
+
+    @property
+    def device_problem(self) -> str:
+        return self._link.problem if self._link else ""
+
+    @property
+    def position(self) -> int:
+        """The sample being heard."""
+        status = self.status
+        return status.heard if status.seek_number == self.controls.seek_number else self.controls.seek_to
+
+    def load(
+        self,
+        lanes: Mapping[str, Signal],
+        gains: Mapping[str, float],
+        stage: tuple[Scene, Ears] | None = None,
+    ) -> None:
+        """Set what plays. Lanes without a gain are silent but ready, so that switching to them is instant.
+
+        With a `stage`, the lanes that have a place are heard from there. Moving them renders nothing again.
+        """
+        scene, ears = stage or (None, self._ears)
+        if scene:
+            lanes = {a: Feed(signal) if a in scene.places else signal for a, signal in lanes.items()}
+        if ears and ears is not self._ears and self._link:
+            self._link.send(ears)
+        self._ears = ears
+        old, first = self._programme, next(iter(lanes.values()))
+        balances = {key: value for key, value in self.controls.gains.items() if key != tuple(lanes)}
+        balances[tuple(lanes)] = tuple(gains.get(address, 0.0) for address in lanes)
+        self._control(length=first.length, gains=dict(list(balances.items())[-_LANE_SETS_REMEMBERED:]), scene=scene)
+        if not old or [(a, s.key) for a, s in old.lanes.items()] != [(a, s.key) for a, s in lanes.items()]:
+            self._generation += 1
+            self._programme = Programme(self._generation, dict(lanes), first.rate)
+            self._supply.wake()
+
+    def unload(self) -> None:
+        """Stop, and let go of the device. Call it before loading audio of another rate."""
+        self._programme = self._ears = None
+        self._disconnect()
+        self.controls = Controls(volume=self.controls.volume)
+
+    def connect(self, choice: OutputChoice | None = None) -> None:
+        """Start a new audio process, which also finds devices that were plugged in since the last one."""
+        self.choice = choice or self.choice
+        self.seek(self.position)
+        self._disconnect()
+        if self._programme:
+            link = Link(self._programme.rate, self.choice, self._supply.wake)
+            if self._ears:
+                link.send(self._ears)
+            link.send(self.controls)
+            self._link = link
+            self._supply.wake()
+
+    def prepare(self) -> None:
+        """Connect unless that has been tried."""
+        if not self._link:
+            self.connect()
+
+    def play(self) -> None:
+        if not self._link or self._link.problem:
+            self.connect()
+        if self.position >= self.controls.length:
+            self.seek(0)
+        self._control(playing=self._programme is not None)
+
+    def pause(self) -> None:
+        self._control(playing=False)
+
+    def seek(self, sample: int) -> None:
+        self._control(**self._jump(sample))
+
+    def set_loop(self, loop: tuple[int, int] | None) -> None:
+        if loop:
+            loop = (loop[0], max(loop[1], loop[0] + 2 * SEAM))
+        if loop != self.controls.loop:
+            self._control(loop=loop, **(self._jump(loop[0]) if loop and not loop[0] <= self.position < loop[1] else {}))
+
+    def _jump(self, sample: int) -> dict[str, int]:
+        return {"seek_number": self.controls.seek_number + 1, "seek_to": min(max(sample, 0), self.controls.length)}
+
+    def set_volume(self, gain: float) -> None:
+        self._control(volume=gain)
+
+    def poll(self) -> None:
+        """Stop at the end or when the device is lost. Raises, once, what kept the audio from being rendered."""
+        if self._link:
+            self._link.check()
+        status, failure, self._failure = self.status, self._failure, None
+        ended = status.ended and status.seek_number == self.controls.seek_number and not self.controls.loop
+        if self.controls.playing and (ended or failure or self.device_problem):
+            self.pause()
+        if failure:
+            raise failure
+
+    def close(self) -> None:
+        link = self._link
+        self._disconnect()
+        self._supply.close()
+        if link:
+            link.join()
+
+    def _disconnect(self) -> None:
+        if self._link:
+            self._link.close()
+            self._link = None
+
+    def _control(self, **changes: Any) -> None:
+        controls = replace(self.controls, **changes)
+        # Sent first: the render thread must not deliver for a position that the device has not heard of.
+        if self._link:
+            self._link.send(controls)
+        self.controls = controls
+        self._supply.wake()
+
+    def _fail(self, error: Exception) -> None:
+        """On a render thread."""
+        if self.controls.playing:
+            self._failure = as_problem(error)

@@ -1,0 +1,164 @@
+"""The render threads that keep the audio process supplied with blocks."""
+
+import threading
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import takewhile
+
+import numpy as np
+
+from workbench.arrays import Array, Audio
+from workbench.dsp.downmix import to_stereo
+from workbench.engine.signals import Scope, Signal, read_together
+from workbench.errors import Cancelled
+from workbench.playback.link import Link
+from workbench.playback.protocol import BLOCK, Controls, Delivery
+from workbench.spatial.signals import Feed
+
+# A chain of methods that analyse long segments can take over a second to render any piece at all.
+_LOOKAHEAD_S = 4.0
+# After a change, only this much is rendered before the newest settings are taken again.
+_FIRST_PIECE_S = 0.2
+_LATER_PIECE_S = 0.4
+# After a jump there is nothing to fall back on, so the first piece must outlast the rendering of the second.
+_COLD_PIECE_S = 0.7
+_LEAST_RESERVE_S = 2.0
+_RESERVE_CHECK_S = 0.1
+
+
+@dataclass(frozen=True, eq=False)
+class Programme:
+    generation: int
+    lanes: Mapping[str, Signal]
+    rate: int
+
+
+@dataclass(eq=False)
+class _Shipment:
+    """One programme on its way to one audio process."""
+
+    link: Link
+    programme: Programme
+    sent: frozenset[int] = frozenset()
+
+
+class Supply:
+    """One thread renders the newest programme. While that is slow to come, a second keeps the previous one playing."""
+
+    def __init__(
+        self,
+        wish: Callable[[], tuple[Link | None, Programme | None]],
+        controls: Callable[[], Controls],
+        failed: Callable[[Exception], None],
+    ) -> None:
+        self._wish, self._controls, self._failed = wish, controls, failed
+        self._rendering: _Shipment | None = None
+        self._delivered: _Shipment | None = None
+        self._reserve: _Shipment | None = None
+        self._woken, self._closed, self._sending = threading.Event(), threading.Event(), threading.Lock()
+        self._threads = [
+            threading.Thread(target=run, name="playback", daemon=True) for run in (self._follow, self._keep_reserve)
+        ]
+        for thread in self._threads:
+            thread.start()
+
+    def wake(self) -> None:
+        self._woken.set()
+
+    def close(self) -> None:
+        self._closed.set()
+        self._woken.set()
+        for thread in self._threads:
+            thread.join(5)
+
+    def _follow(self) -> None:
+        while self._woken.wait() and not self._closed.is_set():
+            self._woken.clear()
+            (link, programme), shipment = self._wish(), self._rendering
+            if not link or not programme or link.problem:
+                self._rendering = self._delivered = self._reserve = None
+                continue
+            if not shipment or (shipment.link, shipment.programme) != (link, programme):
+                shipment = self._rendering = _Shipment(link, programme)
+            try:
+                if self._deliver(shipment, self._piece_s(shipment)):
+                    self._delivered = shipment
+                    self.wake()
+            except Cancelled:
+                continue
+            except Exception as error:
+                self._failed(error)
+
+    def _piece_s(self, shipment: _Shipment) -> float:
+        if self._holds(shipment, 0):
+            return _LATER_PIECE_S
+        return _FIRST_PIECE_S if self._holds(self._delivered, 0) or self._holds(self._reserve, 0) else _COLD_PIECE_S
+
+    def _keep_reserve(self) -> None:
+        while not self._closed.wait(_RESERVE_CHECK_S):
+            previous = self._delivered
+            superseded = previous and previous is not self._rendering and previous.link is self._wish()[0]
+            if previous and superseded and self._controls().playing:
+                if self._holds(previous, _LEAST_RESERVE_S) or not self._holds(self._reserve, _LEAST_RESERVE_S):
+                    self._reserve = previous
+                if not self._holds(self._reserve, _LEAST_RESERVE_S):
+                    with suppress(Exception):  # What matters is the newest programme, whose thread reports failures.
+                        self._deliver(previous, max(_COLD_PIECE_S, 2 * self._held_s(self._reserve)))
+
+    def _ahead(self, shipment: _Shipment, seconds: float) -> list[int]:
+        """The blocks that play next."""
+        controls, status = self._controls(), shipment.link.status
+        position = status.position if status.seek_number == controls.seek_number else controls.seek_to
+        return controls.blocks(position, max(1, round(seconds * shipment.programme.rate)))
+
+    def _holds(self, shipment: _Shipment | None, seconds: float) -> bool:
+        return shipment is not None and shipment.sent.issuperset(self._ahead(shipment, seconds))
+
+    def _held_s(self, shipment: _Shipment | None) -> float:
+        if not shipment:
+            return 0
+        held = takewhile(shipment.sent.__contains__, self._ahead(shipment, _LOOKAHEAD_S))
+        return len(list(held)) * BLOCK / shipment.programme.rate
+
+    def _deliver(self, shipment: _Shipment, piece_s: float) -> bool:
+        """Render and send about this much of the most urgent missing blocks, and tell whether there were any."""
+        missing = [number for number in self._ahead(shipment, _LOOKAHEAD_S) if number not in shipment.sent]
+        if not missing:
+            return False
+        programme, scope, blocks = shipment.programme, Scope(), dict[int, Array]()
+        signals = list(programme.lanes.values())
+        for run in _adjacent(missing[: max(1, len(self._ahead(shipment, piece_s)))]):
+            audio = _stacked(signals, read_together(signals, run.start * BLOCK, run.stop * BLOCK, scope))
+            blocks |= dict(zip(run, np.split(audio, len(run), axis=-1), strict=True))
+        # The device forgets all that is not needed now, whichever thread sent it.
+        with self._sending:
+            needed = frozenset(self._ahead(shipment, _LOOKAHEAD_S))
+            shipment.link.send(Delivery(programme.generation, tuple(programme.lanes), blocks, needed))
+            shipment.sent |= frozenset(blocks)
+            for known in (shipment, self._rendering, self._delivered, self._reserve):
+                if known and known.link is shipment.link:
+                    known.sent &= needed
+        return True
+
+
+def _stacked(signals: list[Signal], lanes: list[Audio]) -> Array:
+    """Stereo lanes, with a third channel if any of them feeds the stage with one."""
+    ready = [
+        lane if isinstance(signal, Feed) and len(lane) > 1 else to_stereo(lane, signal.channel_names)
+        for signal, lane in zip(signals, lanes, strict=True)
+    ]
+    audio = np.zeros((len(ready), max(map(len, ready)), ready[0].shape[1]), np.float32)
+    for row, lane in zip(audio, ready, strict=True):
+        row[: len(lane)] = lane
+    return audio
+
+
+def _adjacent(numbers: list[int]) -> list[range]:
+    runs: list[range] = []
+    for number in sorted(numbers):
+        if runs and runs[-1].stop == number:
+            runs[-1] = range(runs[-1].start, number + 1)
+        else:
+            runs.append(range(number, number + 1))
+    return runs

@@ -1,0 +1,100 @@
+"""What is done once to measured responses: their rate, their stored delays, and diffuse-field equalisation."""
+
+import math
+
+import numpy as np
+
+from workbench.arrays import Array
+from workbench.dsp.convolution import delay_phases, fast_size, rising_half_cosine, spectrum
+from workbench.spatial.head import find_onsets
+from workbench.spatial.sphere import Mesh, even_directions
+
+_SINC_ZEROS = 24
+_EQUALISER_S = 0.006
+_FADE_S = 0.002
+_NEGLIGIBLE_ENERGY = 1e-3
+_SMOOTHING_OCTAVES = 1 / 3
+_LARGEST_BOOST_DB = {500: 30, 2000: 18}
+_TRUSTED_HZ = (300, 10_000)
+# Measuring loudspeakers have no bass. A head is too small to change it, so below here it is taken to be flat.
+_BASS_HZ = (120, 300)
+
+
+def resampled(responses: Array, old_rate: float, rate: int) -> Array:
+    """The same frequency responses at another rate, by a Blackman-windowed sinc."""
+    if old_rate == rate:
+        return responses
+    taps, band = responses.shape[-1], min(1.0, rate / old_rate)
+    times = np.arange(math.ceil(taps * rate / old_rate)) * old_rate / rate
+    pieces = []
+    for piece in np.array_split(times, -(-len(times) // 256)):
+        first = max(0, math.floor(piece[0] - _SINC_ZEROS / band))
+        last = min(taps, math.ceil(piece[-1] + _SINC_ZEROS / band) + 1)
+        offsets = band * (np.arange(first, last)[:, None] - piece)
+        angles = np.pi * np.clip(offsets / _SINC_ZEROS, -1, 1)
+        kernel = np.sinc(offsets) * (0.42 + 0.5 * np.cos(angles) + 0.08 * np.cos(2 * angles)) * band * old_rate / rate
+        pieces.append(responses.reshape(-1, taps)[:, first:last] @ kernel.astype(np.float32))
+    return np.concatenate(pieces, axis=1).reshape(*responses.shape[:-1], -1)
+
+
+def delayed(responses: Array, delays: Array) -> Array:
+    """Each response later by its own number of samples, whole or not."""
+    if not delays.any():
+        return responses
+    taps = responses.shape[-1] + math.ceil(delays.max())
+    size = fast_size(taps + _SINC_ZEROS)
+    return np.fft.irfft(spectrum(responses, size) * delay_phases(delays, size), size)[..., :taps]
+
+
+def equalised(responses: Array, mesh: Mesh, rate: int) -> Array:
+    """Without the colour that all directions share, so that their mean power is one at every frequency."""
+    size = fast_size(2 * (responses.shape[-1] + round((_EQUALISER_S + _FADE_S) * rate)))
+    spectra, hertz = spectrum(responses, size), np.fft.rfftfreq(size, 1 / rate)
+    corners, weights = mesh.locate(even_directions(1000))
+    areas = np.bincount(corners.ravel(), weights.ravel(), len(responses)) / len(corners)
+    power = _smoothed(areas @ np.square(np.abs(spectra)).mean(axis=1))
+    gain_db = -10 * np.log10(np.maximum(power, 1e-12 * power.max() + 1e-300))
+    typical_db = np.median(np.interp(np.geomspace(*_TRUSTED_HZ), hertz, gain_db))
+    most_db = typical_db + np.interp(hertz, list(_LARGEST_BOOST_DB), list(_LARGEST_BOOST_DB.values()))
+    spectra *= _minimum_phase(np.minimum(gain_db, most_db))
+    onsets = find_onsets(np.fft.irfft(spectra, size))
+    _restore_bass(spectra, hertz, onsets)
+    return _trimmed(np.fft.irfft(spectra, size)[..., : size // 2], onsets.max() + _EQUALISER_S * rate, rate)
+
+
+def _trimmed(responses: Array, shortest: float, rate: int) -> Array:
+    """Faded out once all but a thousandth of the energy has passed: every tap costs time in the audio process."""
+    energy = np.square(responses).sum(axis=(0, 1)).cumsum()
+    kept = max(shortest, int(np.searchsorted(energy, (1 - _NEGLIGIBLE_ENERGY) * energy[-1])))
+    taps = min(len(energy), math.ceil(kept + _FADE_S * rate))
+    return responses[..., :taps] * rising_half_cosine(np.arange(taps, 0, -1) / (_FADE_S * rate))
+
+
+def _smoothed(power: Array) -> Array:
+    bins, sums = np.arange(len(power)), np.concatenate([[0], power.cumsum()])
+    first = np.rint(bins * 2 ** (-_SMOOTHING_OCTAVES / 2)).astype(int)
+    last = np.minimum(np.rint(bins * 2 ** (_SMOOTHING_OCTAVES / 2)).astype(int) + 1, len(power))
+    return (sums[last] - sums[first]) / (last - first)
+
+
+def _minimum_phase(gain_db: Array) -> Array:
+    """By folding the cepstrum."""
+    cepstrum = np.fft.irfft(gain_db * np.log(10) / 20)
+    half = len(cepstrum) // 2
+    cepstrum[1:half] *= 2
+    cepstrum[half + 1 :] = 0
+    return np.exp(np.fft.rfft(cepstrum)).astype(np.complex64)
+
+
+def _restore_bass(spectra: Array, hertz: Array, onsets: Array) -> None:
+    """In place, as a pure delay that meets each response's phase at the top of the bass."""
+    top, size = int(np.searchsorted(hertz, _BASS_HZ[1])), 2 * (len(hertz) - 1)
+    if top == len(hertz):
+        return
+    radians_per_sample = 2 * np.pi * np.arange(top + 1) / size
+    at_top = spectra[..., top] * np.exp(1j * radians_per_sample[top] * onsets)
+    polarity = 1 if at_top.real.mean() >= 0 else -1
+    delays = onsets - np.angle(polarity * at_top) / radians_per_sample[top]
+    flat = polarity * np.exp(-1j * radians_per_sample[:top] * delays[..., None])
+    measured = rising_half_cosine((hertz[:top] - _BASS_HZ[0]) / (_BASS_HZ[1] - _BASS_HZ[0]))
+    spectra[..., :top] = flat + measured * (spectra[..., :top] - flat)

@@ -1,0 +1,94 @@
+"""The stage as signals: what feeds the renderer, and the binaural mix that export writes."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+
+from workbench.arrays import Array, Audio
+from workbench.dsp.convolution import Frames, spectrum
+from workbench.dsp.downmix import to_stereo
+from workbench.engine.rendition import Rendition
+from workbench.engine.signals import Scope, Signal, content_key, read_together
+from workbench.errors import WorkbenchError
+from workbench.project.model import MIXTURE
+from workbench.project.stage import Place, Stage
+from workbench.spatial.ears import Ears, prepare_ears
+from workbench.spatial.renderer import Renderer
+from workbench.spatial.scene import Scene
+from workbench.spatial.stereo import quarter_turn
+
+
+class Feed(Signal):
+    """Left, right, and half their difference turned by a quarter of a cycle. Mono stays as it is.
+
+    The turn looks ahead, which is why it is made here and not in the audio process.
+    """
+
+    def __init__(self, signal: Signal) -> None:
+        key = content_key("feed", signal.key)
+        super().__init__(key, signal.rate, 1 if signal.channels == 1 else 3, signal.length, [signal])
+
+    def _read(self, start: int, stop: int, scope: Scope) -> Audio:
+        if self.channels == 1:
+            return self._inputs[0].read(start, stop, scope)
+        taps = len(_turn(self.rate))
+        reach = taps // 2
+        stereo = to_stereo(self._inputs[0].read(start - reach, stop + reach, scope), self._inputs[0].channel_names)
+        frames = Frames(stereo[:1] - stereo[1:], taps)
+        return np.concatenate([stereo[:, reach:-reach], frames.through(_turn_filter(self.rate, frames.size))])
+
+
+_turn = lru_cache(4)(quarter_turn)
+
+
+@lru_cache(8)
+def _turn_filter(rate: int, size: int) -> Array:
+    return spectrum(_turn(rate)[None, None] / 2, size)
+
+
+class BinauralMix(Signal):
+    """Longer than its longest sound, by the time for which the ears and the room ring."""
+
+    def __init__(self, feeds: Sequence[Feed], gains: Sequence[float], scene: Scene, ears: Ears) -> None:
+        """`feeds` and `gains` follow the order of the scene's places."""
+        self._renderer, self._gains = Renderer(scene, ears), gains
+        key = content_key("binaural", [feed.key for feed in feeds], tuple(gains), scene, ears.key)
+        length = max(feed.length for feed in feeds) + self._renderer.tail
+        super().__init__(key, ears.head.rate, 2, length, feeds)
+        self.context += self._renderer.tail
+
+    def _read(self, start: int, stop: int, scope: Scope) -> Audio:
+        renderer = self._renderer
+        pieces = read_together(self._inputs, start - renderer.tail, stop, scope)
+        feeds = [feed if gain == 1 else np.float32(gain) * feed for feed, gain in zip(pieces, self._gains, strict=True)]
+        heard = renderer.direct([feed[:, renderer.tail - renderer.past :] for feed in feeds], start)
+        if renderer.room:
+            mix = np.zeros((2, feeds[0].shape[1]), np.float32)
+            for feed in feeds:
+                mix += feed[:2]
+            heard += renderer.reflected(mix)
+        return heard
+
+
+def spatialized(feeds: Sequence[Feed], places: Sequence[Place], stage: Stage) -> BinauralMix:
+    """Feeds of one rate and any lengths, each at its place, all starting together."""
+    scene = Scene({str(index): place for index, place in enumerate(places)}, stage.listener, stage.acoustics)
+    return BinauralMix(feeds, [1.0] * len(feeds), scene, prepare_ears(stage, feeds[0].rate))
+
+
+def on_stage(rendition: Rendition) -> tuple[str, ...]:
+    """The lanes, or the mixture while there are none, and then the files that were added to the stage."""
+    added = (source.id for source in rendition.project.sources if source.role == "stage")
+    return (*(rendition.lanes or [MIXTURE]), *added)
+
+
+def stage_mix(rendition: Rendition) -> BinauralMix:
+    """The project's stage as it is heard, with its gains, mutes and solos."""
+    project, addresses = rendition.project, on_stage(rendition)
+    if not any(project.gains(addresses).values()):
+        raise WorkbenchError("Everything on the stage is muted, so the mix would be silent.")
+    feeds = [Feed(rendition.signals[address]) for address in addresses]
+    ears = prepare_ears(project.stage, rendition.mixture.rate)
+    scene = Scene.of(project.stage_of(addresses), addresses)
+    return BinauralMix(feeds, list(project.gains(addresses).values()), scene, ears)
