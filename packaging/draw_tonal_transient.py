@@ -8,11 +8,11 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 import workbench
-from workbench.arrays import Audio
+from workbench.core.arrays import Audio
+from workbench.core.plots import Plot, Trace
 from workbench.engine.engine import Engine
 from workbench.engine.signals import ArraySignal, Scope
 from workbench.methods.tonal_transient.method import TonalTransient
-from workbench.plots import Plot, Trace
 from workbench.project.model import MIXTURE, Project
 
 ROOT = Path(__file__).resolve().parent.parent

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QWidget
 from workbench.spectrograms.figure import Figure
 from workbench.ui import warm_up
 from workbench.ui.application import create_application
-from workbench.ui.window import Window
+from workbench.ui.shell.window import Window
 
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
 

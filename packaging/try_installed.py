@@ -30,7 +30,7 @@ def run_commands(folder: Path) -> None:
 
 def open_the_demo() -> None:
     from workbench.ui.application import create_application
-    from workbench.ui.window import Window
+    from workbench.ui.shell.window import Window
 
     application, window = create_application(), Window()
     window.show()

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from workbench.cli.common import entries
+from workbench.core.parameters import Parameters
 from workbench.methods.registry import METHODS
-from workbench.parameters import Parameters
 from workbench.spectrograms.settings import DEFAULT_VIEW
 
 PAGE = Path(__file__).parents[1] / "docs" / "reference.md"

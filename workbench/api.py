@@ -9,15 +9,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from workbench.arrays import Array, Audio
+from workbench.core.arrays import Array, Audio
+from workbench.core.errors import WorkbenchError
 from workbench.engine import weights
 from workbench.engine.engine import Engine
 from workbench.engine.scan import read_whole
 from workbench.engine.signals import ArraySignal
-from workbench.errors import WorkbenchError
 from workbench.evaluation.named import StemScores, compare_named, require_alike, stem_scores
-from workbench.files.decode import read_audio
-from workbench.files.limits import MAX_CHANNELS, MAX_RATE
+from workbench.io.decoding.decoder import read_audio
+from workbench.io.limits import MAX_CHANNELS, MAX_RATE
 from workbench.methods.registry import make_separator
 from workbench.project.model import MIXTURE, Project
 from workbench.project.stage import Acoustics, Place, Stage

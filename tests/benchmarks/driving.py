@@ -12,7 +12,7 @@ from PySide6.QtCore import QEventLoop, Qt, QTimer
 
 from workbench.ui import warm_up
 from workbench.ui.application import create_application
-from workbench.ui.window import Window
+from workbench.ui.shell.window import Window
 
 
 @contextmanager

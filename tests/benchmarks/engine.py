@@ -15,11 +15,11 @@ from scipy.signal import oaconvolve
 
 import workbench
 from tests.benchmarks.common import median_time, report, song, timed, write_song
-from workbench.arrays import no_progress
+from workbench.core.arrays import no_progress
+from workbench.core.errors import Cancelled
 from workbench.engine.engine import Engine
 from workbench.engine.signals import ArraySignal
-from workbench.errors import Cancelled
-from workbench.files.encode import FORMATS
+from workbench.io.encoding.encoder import FORMATS
 from workbench.methods.filter_split import FilterSplit
 from workbench.methods.registry import make_separator
 from workbench.project.model import MIXTURE, Input, Project

@@ -10,14 +10,14 @@ from PySide6.QtCore import Qt, QTimer
 from tests.benchmarks.common import report, write_song
 from tests.benchmarks.driving import open_file, open_window, run_for, run_until, scratch_folder, settle
 from tests.loopback import LOOPBACK_RATE, Recorder, loopback
+from workbench.app import chain
 from workbench.engine.rendition import Rendition
 from workbench.engine.signals import Scope
-from workbench.files.encode import FORMATS
+from workbench.io.encoding.encoder import FORMATS
 from workbench.methods.filter_split import FilterSplit
 from workbench.methods.hpss import Hpss
 from workbench.methods.registry import METHODS
 from workbench.project.model import Input
-from workbench.session import chain
 
 PROBE = 64
 

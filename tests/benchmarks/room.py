@@ -14,7 +14,7 @@ import numpy as np
 
 import workbench
 from tests.benchmarks.room_scenes import made_scenes, peer, recorded_scenes, usual_window
-from workbench.arrays import no_progress
+from workbench.core.arrays import no_progress
 from workbench.methods.contract import Layout
 from workbench.methods.room.method import Room
 

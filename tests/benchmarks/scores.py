@@ -18,7 +18,11 @@ import workbench
 from tests.benchmarks.common import median_time, report, timed
 from tests.evaluation.peers import by_mir_eval, by_museval, museval_metrics
 from tests.support import stems_of
-from workbench.arrays import no_progress
+from workbench.app import chain
+from workbench.app.listening import Listening, Selection
+from workbench.app.scoring import Scoring
+from workbench.app.session import Session
+from workbench.core.arrays import no_progress
 from workbench.dsp.filters import kaiser_lowpass
 from workbench.engine.library import Library
 from workbench.engine.signals import ArraySignal
@@ -29,10 +33,6 @@ from workbench.methods.filter_split import FilterSplit
 from workbench.methods.hpss import Hpss
 from workbench.project.model import Input, Project, Source
 from workbench.project.stem_files import demo_sources
-from workbench.session import chain
-from workbench.session.listening import Listening, Selection
-from workbench.session.scoring import Scoring
-from workbench.session.session import Session
 
 V3 = ["sdr", "sir", "sar"]
 CHAIN = Project.of(Hpss()).with_step(BassSplit(), (Input("step-1/harmonic"),))

@@ -29,7 +29,7 @@ from tests.spatial.support import (
 )
 from tests.support import DEMO, RATE, noise, snr_db, tone
 from workbench.engine.signals import ArraySignal
-from workbench.files.encode import FORMATS
+from workbench.io.encoding.encoder import FORMATS
 from workbench.playback.player import Player
 from workbench.project.model import MIXTURE
 from workbench.project.stage import Acoustics, Place, Stage

@@ -15,7 +15,7 @@ import numpy as np
 
 import workbench
 from tests.benchmarks.common import SWEPT_METHODS, SWEPT_SECONDS, song, sweep_row, timed, write_song_apart
-from workbench.files.encode import FORMATS
+from workbench.io.encoding.encoder import FORMATS
 from workbench.spectrograms.settings import SCALES
 
 

@@ -13,10 +13,10 @@ from PySide6.QtWidgets import QApplication
 import workbench
 from tests.benchmarks.common import report, write_song_apart
 from tests.benchmarks.driving import open_file, open_window, run_for, run_until, scratch_folder, settle
+from workbench.app import chain
 from workbench.methods.filter_split import FilterSplit
 from workbench.methods.hpss import Hpss
 from workbench.project.model import Input
-from workbench.session import chain
 
 # The real entry point, which leaves as soon as its window has been painted.
 LAUNCH = """

@@ -15,7 +15,7 @@ from functools import partial
 from tests.benchmarks.common import SWEPT_METHODS, SWEPT_SECONDS, sweep_row, write_song_apart
 from tests.benchmarks.driving import open_file, open_window, run_until, scratch_folder, settle
 from tests.ui.gestures import pick
-from workbench.files.encode import FORMATS
+from workbench.io.encoding.encoder import FORMATS
 from workbench.methods.registry import METHODS
 from workbench.spectrograms.inspector.views import INSPECTIONS
 from workbench.spectrograms.settings import SCALES

@@ -13,7 +13,7 @@ from tests.support import noise
 STUCK_WHILE_WRITING = """
 import signal, sys, time
 from workbench.__main__ import main
-from workbench.files.encode import AudioWriter
+from workbench.io.encoding.encoder import AudioWriter
 
 def hang(*_):
     print("writing", flush=True)

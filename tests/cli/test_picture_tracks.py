@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from tests.files.media import SAMPLES
+from tests.io.media import SAMPLES
 
 
 def test_a_picture_shows_the_default_track_unless_another_is_chosen(command):

@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 
 import workbench
 from tests.cli.support import write
-from tests.files.media import SAMPLES
+from tests.io.media import SAMPLES
 
 SPLIT = ("--method", "hpss", "-o", "out")
 

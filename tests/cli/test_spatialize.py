@@ -8,7 +8,7 @@ import workbench
 from tests.spatial.support import level_db
 from tests.support import RATE, noise, tone
 from workbench.cli import arguments
-from workbench.errors import WorkbenchError
+from workbench.core.errors import WorkbenchError
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ from workbench.engine.cache import Cache
 from workbench.engine.engine import Engine
 from workbench.engine.scan import read_whole
 from workbench.engine.signals import Aligned, ArraySignal
-from workbench.files.atomic import safe_name
+from workbench.io.atomic import safe_name
 from workbench.methods.filter_split import FilterSplit
 from workbench.methods.hpss import Hpss
 from workbench.methods.merge import Merge

@@ -13,13 +13,13 @@ import pytest
 import workbench
 from tests.pretrained import install_gain, register_stand_in
 from tests.support import RATE, noise
-from workbench.arrays import no_progress
+from workbench.core.arrays import no_progress
+from workbench.core.errors import Cancelled
 from workbench.engine.cancellation import cancelled_by
 from workbench.engine.engine import Engine
 from workbench.engine.scan import read_whole, scan, spans
 from workbench.engine.signals import ArraySignal, Scope
 from workbench.engine.spool import Spool
-from workbench.errors import Cancelled
 from workbench.evaluation.metrics.correlations import frame_products
 from workbench.methods.contract import Separator
 from workbench.methods.merge import Merge

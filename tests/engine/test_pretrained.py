@@ -10,9 +10,9 @@ import workbench
 from tests.pretrained import SEGMENT, install_gain, local_hub, register_stand_in
 from tests.support import RATE, assert_any_cut_gives_the_same_samples, noise, rendered
 from workbench.cli import arguments, run
+from workbench.core.errors import Cancelled, WorkbenchError
 from workbench.engine.weights import download_weights, weights_path
-from workbench.errors import Cancelled, WorkbenchError
-from workbench.files import estimates
+from workbench.io import estimates
 
 AUDIO = noise(samples=6 * SEGMENT - 7)
 

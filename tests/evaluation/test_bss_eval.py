@@ -4,7 +4,7 @@ import pytest
 import workbench
 from tests.evaluation.peers import by_mir_eval
 from tests.support import demo, noise, tone
-from workbench.errors import Cancelled, WorkbenchError
+from workbench.core.errors import Cancelled, WorkbenchError
 from workbench.evaluation.metrics.bss_eval import BSS_EVAL_TAPS, LIMIT_DB, bss_eval, scale_invariant
 
 both = pytest.mark.parametrize("score", [bss_eval, scale_invariant])

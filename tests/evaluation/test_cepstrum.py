@@ -3,7 +3,7 @@ import pytest
 from scipy.signal import lfilter
 
 from tests.support import noise
-from workbench.errors import WorkbenchError
+from workbench.core.errors import WorkbenchError
 from workbench.evaluation.metrics.cepstrum import cepstrum_distance
 
 

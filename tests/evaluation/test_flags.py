@@ -8,7 +8,7 @@ import pytest
 
 import workbench
 from tests.support import noise
-from workbench.arrays import no_progress
+from workbench.core.arrays import no_progress
 from workbench.engine.engine import Engine
 from workbench.engine.signals import ArraySignal
 from workbench.evaluation.flags import flags_of

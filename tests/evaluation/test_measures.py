@@ -7,11 +7,11 @@ import pytest
 import workbench
 from tests.evaluation.peers import by_mir_eval, by_museval, museval_metrics
 from tests.support import RATE, demo, noise, snr_db, tone
-from workbench.arrays import no_progress
+from workbench.core.arrays import no_progress
+from workbench.core.errors import WorkbenchError
 from workbench.engine.engine import Engine
 from workbench.engine.scan import in_order, read_whole
 from workbench.engine.signals import ArraySignal, Signal
-from workbench.errors import WorkbenchError
 from workbench.evaluation.comparison import Comparison
 from workbench.evaluation.measures import METRICS, SCALE_INVARIANT, measure
 from workbench.evaluation.metrics.bss_eval import scale_invariant

@@ -6,9 +6,9 @@ import pytest
 
 import workbench
 from tests.support import RATE, noise
-from workbench.arrays import no_progress
+from workbench.core.arrays import no_progress
+from workbench.core.errors import WorkbenchError
 from workbench.engine.signals import ArraySignal
-from workbench.errors import WorkbenchError
 from workbench.evaluation.named import compare_named
 from workbench.methods.hpss import Hpss
 from workbench.project.model import Project

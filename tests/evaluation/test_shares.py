@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support import noise
-from workbench.arrays import no_progress
+from workbench.core.arrays import no_progress
 from workbench.engine.engine import Engine
 from workbench.engine.signals import ArraySignal
 from workbench.evaluation.meanings import Meaning, meaning_of

@@ -5,10 +5,10 @@ import pytest
 
 import workbench
 from tests.support import noise, stems_of
-from workbench.arrays import no_progress
+from workbench.core.arrays import no_progress
+from workbench.core.errors import WorkbenchError
 from workbench.dsp.filters import kaiser_lowpass
 from workbench.engine.signals import ArraySignal
-from workbench.errors import WorkbenchError
 from workbench.evaluation.tuning.search import main_parameters, search
 from workbench.evaluation.tuning.tuner import Song, Tuner, excerpts
 from workbench.methods.filter_split import FilterSplit

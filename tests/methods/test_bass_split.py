@@ -5,7 +5,7 @@ import soxr
 import workbench
 from tests.benchmarks.bass_split import scores
 from tests.support import RATE, assert_any_cut_gives_the_same_samples, demo, noise, snr_db, stems_of, tone
-from workbench.arrays import no_progress
+from workbench.core.arrays import no_progress
 from workbench.engine.cache import Cache
 from workbench.engine.node import Node
 from workbench.engine.signals import ArraySignal, Scope

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from tests.support import assert_any_cut_gives_the_same_samples, demo, stems_of
+from workbench.core.parameters import Choice, Switch
 from workbench.methods.pretrained import Pretrained
 from workbench.methods.registry import METHODS
 from workbench.methods.room.method import Room
-from workbench.parameters import Choice, Switch
 
 
 def variants():

@@ -8,7 +8,7 @@ import soxr
 
 import workbench
 from tests.support import RATE, assert_any_cut_gives_the_same_samples, demo, noise, rendered, snr_db, stems_of
-from workbench.errors import Cancelled, WorkbenchError
+from workbench.core.errors import Cancelled, WorkbenchError
 from workbench.methods.contract import Layout
 from workbench.methods.demucs import Demucs
 from workbench.methods.filter_split import FilterSplit

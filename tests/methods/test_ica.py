@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from tests.support import RATE, assert_any_cut_gives_the_same_samples, demo, noise, rendered, snr_db, stems_of
+from workbench.core.errors import Cancelled
 from workbench.engine.engine import Engine
 from workbench.engine.signals import ArraySignal
-from workbench.errors import Cancelled
 from workbench.methods.contract import Layout, Refusal
 from workbench.methods.filter_split import FilterSplit
 from workbench.methods.ica import fastica as ica_samples

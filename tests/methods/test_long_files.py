@@ -10,12 +10,12 @@ import workbench
 from tests.methods.test_room import RATE, images
 from tests.support import RATE as DEMO_RATE
 from tests.support import demo, noise, snr_db, stems_of
-from workbench.arrays import no_progress
+from workbench.core.arrays import no_progress
+from workbench.core.errors import Cancelled
 from workbench.dsp.excerpts import ExcerptPlan, spread_spans
 from workbench.engine.cache import Cache
 from workbench.engine.file_scan import ScanningReader
 from workbench.engine.signals import ArraySignal
-from workbench.errors import Cancelled
 from workbench.methods.bass_split.method import BassSplit
 from workbench.methods.contract import Layout
 from workbench.methods.ica.method import Ica

@@ -9,8 +9,8 @@ from tests.methods.made_for import as_loud_as, gain_db, harmonic_stroke, note
 from tests.support import RATE, assert_any_cut_gives_the_same_samples, demo, noise, snr_db, stems_of, tone
 from workbench.cli.arguments import parse
 from workbench.cli.run import run
+from workbench.core.errors import WorkbenchError
 from workbench.engine.signals import ArraySignal
-from workbench.errors import WorkbenchError
 from workbench.methods.filter_split import FilterSplit
 from workbench.methods.paint.method import Paint
 from workbench.methods.paint.strokes import MOST_POINTS, MOST_STROKES

@@ -3,8 +3,8 @@ import pytest
 
 from tests.methods.made_for import POSITIONS, gain_db, panned, panned_apart
 from tests.support import RATE, assert_any_cut_gives_the_same_samples, demo, noise, snr_db, stems_of, tone
+from workbench.core.errors import WorkbenchError
 from workbench.engine.signals import ArraySignal
-from workbench.errors import WorkbenchError
 from workbench.methods.masking import transform
 from workbench.methods.pan.method import THIRDS, Pan
 from workbench.spectrograms.pan_energy import CELLS, pan_profile

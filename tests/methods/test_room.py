@@ -7,9 +7,9 @@ from scipy.signal import fftconvolve
 
 import workbench
 from tests.support import assert_any_cut_gives_the_same_samples, demo, noise, snr_db, stems_of
+from workbench.core.errors import Cancelled, WorkbenchError
 from workbench.engine.engine import Engine
 from workbench.engine.signals import ArraySignal
-from workbench.errors import Cancelled, WorkbenchError
 from workbench.evaluation.metrics.bss_eval import scale_invariant
 from workbench.methods.contract import Layout
 from workbench.methods.room.method import Room

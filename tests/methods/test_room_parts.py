@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from tests.support import noise, snr_db
-from workbench.arrays import no_progress
+from workbench.core.arrays import no_progress
 from workbench.dsp.stft import Stft
 from workbench.methods.room import sawada
 from workbench.methods.room.clustering import source_scores

@@ -8,10 +8,10 @@ from tests.methods.made_for import harmonic_stroke
 from tests.methods.test_room import RATE as ROOM_RATE
 from tests.methods.test_room import images
 from tests.support import demo
-from workbench.errors import WorkbenchError
+from workbench.core.errors import WorkbenchError
+from workbench.core.parameters import Choice, Number, Switch
 from workbench.methods.contract import Layout
 from workbench.methods.registry import METHODS, make_separator
-from workbench.parameters import Choice, Number, Switch
 
 
 @pytest.mark.parametrize(

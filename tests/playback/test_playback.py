@@ -15,7 +15,7 @@ from tests import loopback
 from tests.loopback import LOOPBACK_RATE, Recorder, wait_until
 from tests.support import demo, rendered, tone
 from workbench.engine.signals import ArraySignal
-from workbench.files.encode import FORMATS
+from workbench.io.encoding.encoder import FORMATS
 from workbench.methods.hpss import Hpss
 from workbench.playback import supply
 from workbench.playback.link import OutputChoice

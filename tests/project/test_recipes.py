@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from tests.support import demo, stems_of
-from workbench.errors import WorkbenchError
+from workbench.core.errors import WorkbenchError
 from workbench.methods.hpss import Hpss
 from workbench.project.model import Fader, Input, Project, Source
 from workbench.project.recipes import Recipe, find_recipe, list_recipes, save_recipe, user_recipe_path

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from workbench.errors import WorkbenchError
-from workbench.files.folders import state_folder
+from workbench.core.errors import WorkbenchError
+from workbench.io.folders import state_folder
 from workbench.project.model import Project
 from workbench.project.recovery import Recovery, find_abandoned
 from workbench.project.storage import load_project, save_project

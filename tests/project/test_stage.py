@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from workbench.errors import WorkbenchError
+from workbench.core.errors import WorkbenchError
 from workbench.methods.hpss import Hpss
 from workbench.project.model import MIXTURE, Project, Source
 from workbench.project.stage import LAYOUTS, Acoustics, Listener, Place, Stage, layout_azimuths

@@ -4,8 +4,8 @@ import av
 import numpy as np
 import pytest
 
-from tests.files.media import SAMPLES, encoded
-from workbench.errors import WorkbenchError
+from tests.io.media import SAMPLES, encoded
+from workbench.core.errors import WorkbenchError
 from workbench.project.model import Source
 from workbench.project.stem_files import demo_sources, grouping, sources_for_opening, stem_sources
 

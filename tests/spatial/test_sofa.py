@@ -9,7 +9,7 @@ import pytest
 import workbench
 from tests.spatial.support import PLAIN, level_db, stored_response, write_sofa
 from tests.support import noise, snr_db
-from workbench.errors import WorkbenchError
+from workbench.core.errors import WorkbenchError
 from workbench.spatial.sofa import bundled_sofa, read_sofa
 
 RING = [(0, 0, 1), (90, 0, 1), (180, 0, 1), (270, 0, 1)]

@@ -4,8 +4,8 @@ from scipy.signal import fftconvolve
 
 import workbench
 from tests.support import noise
+from workbench.core.errors import Cancelled, WorkbenchError
 from workbench.engine.signals import ArraySignal
-from workbench.errors import Cancelled, WorkbenchError
 from workbench.project.stem_files import sources_for_opening
 from workbench.spatial.room_acoustics import reverberation_times
 from workbench.spatial.virtual_room import VirtualRoom

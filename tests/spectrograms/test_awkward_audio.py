@@ -5,7 +5,7 @@ import pytest
 
 import workbench
 from tests.methods.test_awkward_audio import CASES
-from workbench.arrays import no_progress
+from workbench.core.arrays import no_progress
 from workbench.dsp.downmix import to_stereo
 from workbench.dsp.stft import Stft
 from workbench.engine.cache import Cache

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from tests.support import RATE, noise, tone
-from workbench.arrays import no_progress
+from workbench.core.arrays import no_progress
+from workbench.core.errors import Cancelled, WorkbenchError
 from workbench.dsp.stft import Stft
 from workbench.engine.signals import ArraySignal, Signal
-from workbench.errors import Cancelled, WorkbenchError
 from workbench.spectrograms.inspector.common_fate import CommonFatePatch
 from workbench.spectrograms.inspector.modulation import ModulationSpectrum
 from workbench.spectrograms.inspector.scale_rate import ScaleRateMap

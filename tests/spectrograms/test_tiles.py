@@ -8,10 +8,10 @@ from scipy import ndimage
 
 import workbench
 from tests.support import RATE, demo, tone
-from workbench.arrays import no_progress
+from workbench.core.arrays import no_progress
+from workbench.core.messages import clock
 from workbench.engine.cache import Cache
 from workbench.engine.signals import ArraySignal
-from workbench.files.messages import clock
 from workbench.spectrograms.analyser import Analyser
 from workbench.spectrograms.axes import FrequencyAxis, note_name, time_ticks
 from workbench.spectrograms.colours import colour_range, coloured_by_stem

@@ -5,9 +5,9 @@ import soundfile
 import workbench
 from tests.labelled import COVER, probe, tagged
 from tests.support import RATE, noise, snr_db, tone
+from workbench.core.errors import Cancelled
 from workbench.engine.signals import ArraySignal
-from workbench.errors import Cancelled
-from workbench.files.encode import FORMATS
+from workbench.io.encoding.encoder import FORMATS
 from workbench.project.model import MIXTURE, Source
 from workbench.tasks.export import export, targets_in
 

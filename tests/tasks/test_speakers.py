@@ -6,11 +6,11 @@ import soundfile
 
 from tests.labelled import film_order_caf, probe, surround_wav
 from tests.support import noise, snr_db
+from workbench.core.errors import WorkbenchError
 from workbench.engine.signals import ArraySignal, FileSignal
-from workbench.errors import WorkbenchError
-from workbench.files.decode import read_audio
-from workbench.files.decoded import DecodedAudio
-from workbench.files.encode import FORMATS, AudioWriter
+from workbench.io.decoding.decoded_file import DecodedAudio
+from workbench.io.decoding.decoder import read_audio
+from workbench.io.encoding.encoder import FORMATS, AudioWriter
 from workbench.tasks.export import export
 
 MASKS = {"2.1": 0xB, "3.0": 0x7, "quad": 0x33, "5.1": 0x3F, "5.1(side)": 0x60F, "6.1": 0x70F, "7.1": 0x63F}

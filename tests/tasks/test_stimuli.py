@@ -10,10 +10,10 @@ import soundfile
 from scipy.signal import freqz
 
 from tests.support import RATE, demo, tone
-from workbench.arrays import no_progress
+from workbench.core.arrays import no_progress
+from workbench.core.errors import WorkbenchError
 from workbench.engine.engine import Engine
 from workbench.engine.library import Library
-from workbench.errors import WorkbenchError
 from workbench.evaluation.listening_tests.model import HIDDEN_REFERENCE, LOW_ANCHOR, MID_ANCHOR, BlindTest, Item
 from workbench.evaluation.loudness import Level, matching_gains, measure, measured_spans
 from workbench.methods.filter_split import FilterSplit

@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QMessageBox
 
 from tests.support import RATE, demo
 from workbench.ui import warm_up
-from workbench.ui.window import Window
+from workbench.ui.shell.window import Window
 
 
 @pytest.fixture
@@ -32,7 +32,9 @@ def new_window(desktop, qtbot, qapp, monkeypatch):
         return window
 
     yield make
-    monkeypatch.setattr("workbench.ui.file_commands.FileCommands.ask", lambda *_: QMessageBox.StandardButton.Discard)
+    monkeypatch.setattr(
+        "workbench.ui.shell.file_commands.FileCommands.ask", lambda *_: QMessageBox.StandardButton.Discard
+    )
     for window in windows:
         window.workspace.exporting.pool.cancel()
         qtbot.waitUntil(lambda window=window: not window.workspace.exporting.pool.busy)

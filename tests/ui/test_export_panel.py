@@ -6,8 +6,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from tests.ui.gestures import click
+from workbench.app.chain import apply_recipe
 from workbench.project.recipes import find_recipe
-from workbench.session.chain import apply_recipe
 
 
 def test_a_recipe_that_cannot_run_is_not_exported_until_it_is_undone(window, settle, tmp_path, monkeypatch):

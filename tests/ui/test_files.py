@@ -13,11 +13,11 @@ from PySide6.QtWidgets import QFileDialog, QMessageBox
 import workbench
 from tests.support import RATE, demo
 from tests.ui.gestures import LEFT, PLAIN, banners, click, click_text, drag, lane_names, pick, press, type_into
+from workbench.app.listening import Selection
 from workbench.engine.jobs import Job
 from workbench.methods.filter_split import FilterSplit
 from workbench.methods.hpss import Hpss
 from workbench.project.model import MIXTURE
-from workbench.session.listening import Selection
 from workbench.ui.panels.virtual_room import VirtualRoomDialog
 
 

@@ -2,12 +2,12 @@
 
 from PySide6.QtWidgets import QMessageBox
 
-from tests.session.harness import gain_in, write_noise
+from tests.app.harness import gain_in, write_noise
 from tests.ui.gestures import click_text, press
+from workbench.app.listening import Selection
+from workbench.app.session import Notice
 from workbench.project.model import MIXTURE
-from workbench.session.listening import Selection
-from workbench.session.session import Notice
-from workbench.ui.choice_dialog import ChoiceDialog
+from workbench.ui.shell.choice_dialog import ChoiceDialog
 
 
 def test_an_edit_made_during_save_and_quit_is_saved_too(window, settle, tmp_path, monkeypatch, qtbot):

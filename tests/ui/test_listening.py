@@ -12,6 +12,8 @@ from PySide6.QtWidgets import QAbstractButton, QComboBox, QFileDialog, QLineEdit
 
 from tests.support import RATE, tone
 from tests.ui.gestures import LEFT, banners, click, press, type_into
+from workbench.app import chain
+from workbench.app.listening import Selection
 from workbench.evaluation.listening_tests.file_format import load_test
 from workbench.evaluation.listening_tests.model import HIDDEN_REFERENCE, Rating, Run
 from workbench.evaluation.listening_tests.record import Record
@@ -19,8 +21,6 @@ from workbench.methods.filter_split import FilterSplit
 from workbench.playback.mixer import Mixer
 from workbench.playback.protocol import Controls, Delivery, Status
 from workbench.project.model import Input
-from workbench.session import chain
-from workbench.session.listening import Selection
 
 FRAMES = 512
 

@@ -3,11 +3,11 @@ import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QAbstractButton, QAbstractSlider, QComboBox, QLineEdit
 
+from workbench.app import chain
 from workbench.methods.hpss import Hpss
 from workbench.methods.paint.method import Paint
 from workbench.methods.pan.method import CENTRE, THIRDS, Pan
 from workbench.project.model import MIXTURE, Input
-from workbench.session import chain
 
 LEFT = Qt.MouseButton.LeftButton
 

@@ -4,7 +4,7 @@ import threading
 
 from tests.pretrained import SEGMENT, install_gain, local_hub, register_stand_in
 from workbench.project.model import MIXTURE
-from workbench.ui.panels.separate import SeparatePanel
+from workbench.ui.separate.panel import SeparatePanel
 
 
 def add_card(window, settle, method):

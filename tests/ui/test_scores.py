@@ -8,11 +8,11 @@ from PySide6.QtWidgets import QAbstractButton, QComboBox
 
 import workbench
 from tests.support import noise, stems_of, tone
+from workbench.app import chain
+from workbench.app.listening import Selection
 from workbench.evaluation.tuning.tuner import Tuner
 from workbench.methods.filter_split import FilterSplit
 from workbench.project.model import Input
-from workbench.session import chain
-from workbench.session.listening import Selection
 from workbench.ui.scores.drawing import figure
 
 RATE = 8000

@@ -9,13 +9,13 @@ from PySide6.QtWidgets import QAbstractButton, QComboBox, QLineEdit, QSlider
 
 from tests.support import RATE, demo
 from tests.ui.gestures import LEFT, click, click_text, drag, lane_names, pick, pick_text, press, type_into
+from workbench.app import chain
+from workbench.app.listening import Selection
 from workbench.methods.registry import METHODS
 from workbench.project.model import MIXTURE
 from workbench.project.recipes import find_recipe
-from workbench.session import chain
-from workbench.session.listening import Selection
-from workbench.ui.panels.recipe_choice import RecipeChoice
-from workbench.ui.panels.recipe_dialog import RecipeDialog
+from workbench.ui.separate.recipe_choice import RecipeChoice
+from workbench.ui.separate.recipe_dialog import RecipeDialog
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ from PySide6.QtCore import QLocale
 from PySide6.QtWidgets import QToolTip
 
 from tests.ui.gestures import type_into
-from workbench.parameters import Matrix, Number
+from workbench.core.parameters import Matrix, Number
 from workbench.ui.stage.sideways import SidewaysControl
 from workbench.ui.widgets.matrix import MatrixControl
 from workbench.ui.widgets.number import NumberEdit

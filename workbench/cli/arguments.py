@@ -7,7 +7,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, NoReturn
 
-from workbench.typed_text import AmbiguousNumber, parse_choice, parse_number
+from workbench.core.typed_text import AmbiguousNumber, parse_choice, parse_number
 
 COMMANDS = {
     "separate": "split audio files into stems",

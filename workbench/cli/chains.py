@@ -5,8 +5,8 @@ from pathlib import Path
 
 from workbench.cli.arguments import declare_settings
 from workbench.cli.run import say
-from workbench.errors import WorkbenchError
-from workbench.files.messages import shown
+from workbench.core.errors import WorkbenchError
+from workbench.core.messages import shown
 from workbench.methods.registry import make_separator
 from workbench.project.model import Project
 from workbench.project.recipes import find_recipe

@@ -9,14 +9,14 @@ from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from workbench.arrays import Progress, no_progress
 from workbench.cli.run import say
+from workbench.core.arrays import Progress, no_progress
+from workbench.core.errors import WorkbenchError
+from workbench.core.messages import shown
+from workbench.core.parameters import Parameters
 from workbench.engine.library import Library
 from workbench.engine.signals import Signal
-from workbench.errors import WorkbenchError
-from workbench.files.messages import shown
-from workbench.files.tracks import chosen_stream
-from workbench.parameters import Parameters
+from workbench.io.decoding.tracks import chosen_stream
 from workbench.project.model import Source
 from workbench.project.stem_files import unread_tracks_notice
 from workbench.tasks.export import existing, refuse_to_replace

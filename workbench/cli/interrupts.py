@@ -37,7 +37,7 @@ def start_watchdog() -> None:
 
     Python runs a signal's handler only between two calls on the main thread, but writes to this socket at once.
     """
-    from workbench.files.atomic import remove_unfinished
+    from workbench.io.atomic import remove_unfinished
 
     receiver, sender = socket.socketpair()
     sender.setblocking(False)

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from workbench.cli.run import say
-from workbench.errors import WorkbenchError
-from workbench.files.messages import shown
+from workbench.core.errors import WorkbenchError
+from workbench.core.messages import shown
 from workbench.project.model import Source
 from workbench.project.stem_files import unread_tracks_notice
 

@@ -7,8 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from workbench.cli import interrupts
-from workbench.errors import WorkbenchError
-from workbench.files.messages import in_words, shown
+from workbench.core.errors import WorkbenchError
+from workbench.core.messages import in_words, shown
 
 
 def say(message: object) -> None:

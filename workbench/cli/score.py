@@ -5,16 +5,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from workbench.arrays import no_progress, part_of
 from workbench.cli.common import decoded, progress_bar
 from workbench.cli.pairs import Once, by_name, chosen_pairs, declare_references, say_unread_tracks
 from workbench.cli.run import say, say_about
 from workbench.cli.score_formats import Row, as_csv, as_json, as_table
-from workbench.errors import WorkbenchError
+from workbench.core.arrays import no_progress, part_of
+from workbench.core.errors import WorkbenchError
+from workbench.core.messages import shown
 from workbench.evaluation.flags import flags_of
 from workbench.evaluation.measures import METRICS, VARIANTS, check_metrics, measure
 from workbench.evaluation.named import compare_named, require_alike
-from workbench.files.messages import shown
 from workbench.project.model import MIXTURE
 from workbench.project.songs import song_name, songs_in
 from workbench.project.stem_files import sources_for_opening, stem_sources

@@ -7,12 +7,12 @@ from dataclasses import asdict, dataclass, field
 from itertools import groupby
 from typing import Any
 
+from workbench.core.messages import shown
 from workbench.evaluation.flags import Flag
 from workbench.evaluation.meanings import plain_name
 from workbench.evaluation.measures import METRICS, Variant, defined_median
 from workbench.evaluation.score_text import is_clamped, score_text
-from workbench.files.messages import shown
-from workbench.files.spreadsheet import csv_text
+from workbench.io.spreadsheet import csv_text
 
 _NAME_COLUMNS = 3
 

@@ -9,10 +9,10 @@ from workbench.cli.arguments import declare_overwrite
 from workbench.cli.chains import chosen_chain, declare_chain
 from workbench.cli.common import declare_track, decoded, on_track, progress_bar, require_free
 from workbench.cli.run import say, say_about
+from workbench.core.errors import WorkbenchError
+from workbench.core.messages import shown
 from workbench.engine.engine import Engine
-from workbench.errors import WorkbenchError
-from workbench.files.encode import FORMATS
-from workbench.files.messages import shown
+from workbench.io.encoding.encoder import FORMATS
 from workbench.project.model import MIXTURE, Project, Source
 from workbench.project.songs import Song, songs_to_separate
 from workbench.project.stem_files import audio_files, is_folder, microphone_sources, sources_for_opening

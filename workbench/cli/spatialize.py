@@ -6,10 +6,10 @@ from pathlib import Path
 from workbench.cli.arguments import declare_overwrite, declare_settings
 from workbench.cli.common import decoded, describe, on_track, progress_bar, require_free
 from workbench.cli.run import say
+from workbench.core.errors import WorkbenchError
+from workbench.core.messages import cannot_write, shown
 from workbench.engine.signals import Aligned
-from workbench.errors import WorkbenchError
-from workbench.files.encode import FORMATS, Format
-from workbench.files.messages import cannot_write, shown
+from workbench.io.encoding.encoder import FORMATS, Format
 from workbench.project.model import Source
 from workbench.project.stage import Acoustics, Place, Stage
 from workbench.spatial.signals import Feed, spatialized

@@ -12,15 +12,15 @@ from workbench.cli.arguments import declare_overwrite, seconds
 from workbench.cli.chains import chosen_chain, declare_chain
 from workbench.cli.common import decoded, progress_bar, require_free
 from workbench.cli.pairs import by_name, chosen_pairs, declare_references, say_unread_tracks
+from workbench.core.errors import WorkbenchError
+from workbench.core.messages import shown
 from workbench.engine.engine import Engine
-from workbench.errors import WorkbenchError
 from workbench.evaluation.named import require_alike
 from workbench.evaluation.pairing import pairs_by_key
 from workbench.evaluation.renditions import reference_names, stem_names
 from workbench.evaluation.score_text import decimals_to_tell_apart, score_text
 from workbench.evaluation.tuning.search import main_parameters, tunable
 from workbench.evaluation.tuning.tuner import JUDGED_S, Song, Tuner
-from workbench.files.messages import shown
 from workbench.project.model import MIXTURE, Project, Source, Step
 from workbench.project.recipes import save_recipe
 from workbench.project.songs import song_name, songs_in

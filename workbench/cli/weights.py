@@ -4,9 +4,9 @@ import argparse
 from pathlib import Path
 
 from workbench.cli.common import progress_bar
+from workbench.core.errors import WorkbenchError
+from workbench.core.messages import shown
 from workbench.engine.weights import download_weights, import_weights, pretrained_method, weights_key, weights_path
-from workbench.errors import WorkbenchError
-from workbench.files.messages import shown
 
 
 def declare(parser: argparse.ArgumentParser) -> None:

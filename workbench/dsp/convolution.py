@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 from numpy.fft import irfft, rfft  # NumPy would load these on first use, in the audio callback.
 
-from workbench.arrays import Array, Audio
+from workbench.core.arrays import Array, Audio
 
 # Transforms this much longer than the filter waste little on overlap, and still fit the processor's cache.
 _SIZE_PER_TAP = 8

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from workbench.arrays import Array, Progress, part_of
+from workbench.core.arrays import Array, Progress, part_of
 from workbench.dsp.novelty import NoveltyScan, ReadAudio, Span
 
 # Few, because each read also computes the context of every earlier step.

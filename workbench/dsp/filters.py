@@ -6,8 +6,8 @@ from typing import Literal
 
 import numpy as np
 
-from workbench.arrays import Array, Audio
-from workbench.errors import WorkbenchError
+from workbench.core.arrays import Array, Audio
+from workbench.core.errors import WorkbenchError
 
 Kind = Literal["lowpass", "highpass"]
 

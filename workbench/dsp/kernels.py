@@ -3,7 +3,7 @@
 import numpy as np
 from numba import njit
 
-from workbench.arrays import Array
+from workbench.core.arrays import Array
 
 kernel = njit(nogil=True, cache=True, fastmath={"nnan", "nsz"}, error_model="numpy")
 """Compiles a loop that runs without the GIL. It allows vector min and max, but no reordering of sums."""

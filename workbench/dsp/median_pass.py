@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from workbench.arrays import Array
+from workbench.core.arrays import Array
+from workbench.core.errors import WorkbenchError
 from workbench.dsp.stft import Stft
-from workbench.errors import WorkbenchError
 
 _MOST_OVERLAP = 64
 _LONGEST_KERNEL = 4095

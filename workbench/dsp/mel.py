@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import ArrayLike
 
-from workbench.arrays import Array
+from workbench.core.arrays import Array
 
 _SLANEY_LOG_STEP = np.log(6.4) / 27
 _BANDS_PER_GROUP = 8

@@ -5,7 +5,7 @@ After Seetharaman, Pishdadian and Pardo, "Music/voice separation using the 2D Fo
 
 import numpy as np
 
-from workbench.arrays import Array
+from workbench.core.arrays import Array
 
 
 def forward(magnitudes: Array, shape: tuple[int, int] | None = None) -> Array:

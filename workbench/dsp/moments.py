@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from workbench.arrays import Array
+from workbench.core.arrays import Array
 
 # Both are power ratios some 20 to 40 dB above what float32 rounding leaves after a chain of transforms.
 _SILENT = 1e-12

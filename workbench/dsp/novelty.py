@@ -16,7 +16,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from workbench.arrays import Array, Audio, Progress
+from workbench.core.arrays import Array, Audio, Progress
 from workbench.dsp.windows import window
 
 Span = tuple[int, int]

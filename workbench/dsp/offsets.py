@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from workbench.arrays import Array, Audio
+from workbench.core.arrays import Array, Audio
 
 DC_IN_BINS = np.array([1, -0.5], np.float32)
 """How a Hann window spreads a constant over the first two bins."""

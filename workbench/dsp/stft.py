@@ -9,9 +9,9 @@ from functools import cached_property
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
-from workbench.arrays import Array
+from workbench.core.arrays import Array
+from workbench.core.errors import WorkbenchError
 from workbench.dsp.windows import WINDOWS, overlap_sum, window
-from workbench.errors import WorkbenchError
 
 # Below this, dividing by the overlapped windows would amplify masking errors into loud clicks.
 _WEAKEST_OVERLAP = 1e-3

@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from workbench.arrays import Array
+from workbench.core.arrays import Array
 
 WINDOWS = {
     "hann": "Hann",

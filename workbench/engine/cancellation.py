@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-from workbench.errors import Cancelled
+from workbench.core.errors import Cancelled
 
 POLL_S = 0.05
 """How often a thread that waits for another one looks for a cancellation."""

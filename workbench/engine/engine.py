@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Mapping
 
-from workbench.arrays import Progress, no_progress
+from workbench.core.arrays import Progress, no_progress
+from workbench.core.errors import WorkbenchError
 from workbench.engine.cache import Cache
 from workbench.engine.node import Node, StemSignal
 from workbench.engine.pretrained_node import PretrainedNode
 from workbench.engine.rendition import Rendition, StepState
 from workbench.engine.signals import Aligned, Signal, Stacked, Sum, pick_channel
-from workbench.errors import WorkbenchError
 from workbench.methods.contract import Layout
 from workbench.methods.pretrained import Pretrained
 from workbench.project.graph import Graph, Wiring

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from workbench.arrays import Audio, Progress
+from workbench.core.arrays import Audio, Progress
 from workbench.dsp.excerpts import ExcerptPlan
 from workbench.dsp.novelty import Span
 from workbench.engine.cache import Cache

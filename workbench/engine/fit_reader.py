@@ -4,7 +4,7 @@ import threading
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
-from workbench.arrays import Audio
+from workbench.core.arrays import Audio
 from workbench.engine.cancellation import cancelled_by, check_cancelled
 from workbench.engine.plan import SHORTEST_SPAN
 from workbench.engine.scan import THREADS

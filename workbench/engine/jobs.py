@@ -11,9 +11,9 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from workbench.arrays import Progress
+from workbench.core.arrays import Progress
+from workbench.core.errors import Cancelled, WorkbenchError
 from workbench.engine.cancellation import cancellable
-from workbench.errors import Cancelled, WorkbenchError
 
 Dispatch = Callable[[Callable[[], object]], None]
 """Arranges for a function to run on the thread that owns the session. Callable from any thread."""

@@ -5,12 +5,12 @@ from contextlib import closing, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from workbench.arrays import Progress, no_progress
+from workbench.core.arrays import Progress, no_progress
+from workbench.core.errors import WorkbenchError
 from workbench.engine.signals import FileSignal, Signal
-from workbench.errors import WorkbenchError
-from workbench.files.cache import content_key
-from workbench.files.decoded import DecodedAudio
-from workbench.files.digest import file_digest, sound_digest
+from workbench.io.decode_cache import content_key
+from workbench.io.decoding.decoded_file import DecodedAudio
+from workbench.io.digest import file_digest, sound_digest
 from workbench.project.model import Source
 
 

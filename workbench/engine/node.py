@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from workbench.arrays import Audio, Progress, trimmed
+from workbench.core.arrays import Audio, Progress, trimmed
+from workbench.core.parameters import Stage
 from workbench.engine.cache import Cache, size_of
 from workbench.engine.cancellation import cancellable, check_cancelled
 from workbench.engine.file_scan import ScanningReader
@@ -18,7 +19,6 @@ from workbench.engine.plan import SHORTEST_SPAN, Plan, Steps, StepUse, efficient
 from workbench.engine.scan import spans
 from workbench.engine.signals import Scope, Signal, common_channels, content_key, files_behind, read_together
 from workbench.methods.contract import Block, Layout, Report, Separator
-from workbench.parameters import Stage
 
 CACHE_BLOCK = 8192
 # Even whole-file scans keep an analysis this small: it evicts little, and spares the next scan the costly part.

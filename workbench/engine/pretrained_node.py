@@ -8,18 +8,18 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from workbench.arrays import Array, Audio, Progress, no_progress
+from workbench.core.arrays import Array, Audio, Progress, no_progress
+from workbench.core.errors import Cancelled, WorkbenchError
+from workbench.core.parameters import Stage
 from workbench.engine.cache import Cache
 from workbench.engine.cancellation import acquired, check_cancelled
 from workbench.engine.node import Node
 from workbench.engine.plan import Plan, efficient_span, round_up
 from workbench.engine.signals import Scope, Signal, content_key
 from workbench.engine.weights import load_model, weights_key
-from workbench.errors import Cancelled, WorkbenchError
-from workbench.files.estimates import find_estimate, keep_estimate
+from workbench.io.estimates import find_estimate, keep_estimate
 from workbench.methods.contract import Block
 from workbench.methods.pretrained import Pretrained
-from workbench.parameters import Stage
 
 MOST_AT_ONCE = 4
 """Each run of a model takes a gigabyte or so."""

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from workbench.core.errors import WorkbenchError
 from workbench.engine.node import Node
 from workbench.engine.signals import Signal, Sum
-from workbench.errors import WorkbenchError
 from workbench.methods.contract import Layout, Refusal
 from workbench.project.graph import Graph
 from workbench.project.model import Project

@@ -10,7 +10,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from workbench.arrays import Audio, Progress, no_progress
+from workbench.core.arrays import Audio, Progress, no_progress
 from workbench.engine.cancellation import POLL_S, cancellable, cancelled_by, check_cancelled
 from workbench.engine.plan import SHORTEST_SPAN, efficient_span, needs_chunks, round_up
 from workbench.engine.signals import Scope, Signal, read_together, steps_behind

@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from workbench.arrays import Array, Audio
+from workbench.core.arrays import Array, Audio
+from workbench.core.errors import WorkbenchError
 from workbench.engine.plan import Plan, Steps, joined
-from workbench.errors import WorkbenchError
 
 if TYPE_CHECKING:
     from workbench.dsp.filters import Filter
-    from workbench.files.decoded import DecodedAudio
+    from workbench.io.decoding.decoded_file import DecodedAudio
 
 _EDGE_S = 0.003
 

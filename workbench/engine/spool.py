@@ -10,8 +10,8 @@ from typing import IO
 
 import numpy as np
 
-from workbench.arrays import Audio
-from workbench.files.folders import cache_folder
+from workbench.core.arrays import Audio
+from workbench.io.folders import cache_folder
 
 MAX_BYTES = 4 * 10**9
 _MAX_SHARE_OF_FREE_SPACE = 0.1

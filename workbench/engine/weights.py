@@ -11,12 +11,12 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from workbench.arrays import Progress, no_progress
-from workbench.errors import WorkbenchError
-from workbench.files.atomic import replacing
-from workbench.files.cache import content_key
-from workbench.files.folders import state_folder
-from workbench.files.messages import cannot_read, in_words, shown
+from workbench.core.arrays import Progress, no_progress
+from workbench.core.errors import WorkbenchError
+from workbench.core.messages import cannot_read, in_words, shown
+from workbench.io.atomic import replacing
+from workbench.io.decode_cache import content_key
+from workbench.io.folders import state_folder
 from workbench.methods.pretrained import Pretrained
 from workbench.methods.registry import METHODS
 

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from workbench.arrays import Array
+from workbench.core.arrays import Array
 from workbench.dsp.stft import Stft
 from workbench.engine.scan import read_long
 from workbench.engine.signals import Signal

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from workbench.arrays import Array, Progress
+from workbench.core.arrays import Array, Progress
 from workbench.engine.signals import Signal, Sum, content_key
 from workbench.evaluation.metrics.bss_eval import LIMIT_DB, si_sdr
 from workbench.evaluation.metrics.correlations import frame_products

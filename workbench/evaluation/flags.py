@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from workbench.arrays import Array, Progress
+from workbench.core.arrays import Array, Progress
 from workbench.evaluation.comparison import Comparison
 from workbench.evaluation.metrics.bss_eval import looks_swapped, si_sdr
 from workbench.evaluation.score_text import score_text

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from workbench.arrays import Audio
+from workbench.core.arrays import Audio
 
 SILENCE_LUFS = -60.0
 """Matching others to anything quieter would make them inaudible too."""

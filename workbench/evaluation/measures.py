@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from workbench.arrays import Array, Progress, no_progress, part_of
+from workbench.core.arrays import Array, Progress, no_progress, part_of
+from workbench.core.errors import WorkbenchError
 from workbench.engine.scan import spans
 from workbench.engine.signals import common_channels
-from workbench.errors import WorkbenchError
 from workbench.evaluation.comparison import Comparison
 from workbench.evaluation.metrics.bss_eval import bss_eval_tables, decibels, scale_invariant_tables, si_sdr
 from workbench.evaluation.metrics.cepstrum import ORDER, defined_mean, frame_distances

@@ -3,9 +3,9 @@
 import warnings
 from collections.abc import Mapping, Sequence
 
-from workbench.arrays import no_progress
+from workbench.core.arrays import no_progress
+from workbench.core.errors import WorkbenchError
 from workbench.engine.signals import Signal
-from workbench.errors import WorkbenchError
 from workbench.evaluation.comparison import Comparison
 from workbench.evaluation.flags import Flag, flags_of
 from workbench.evaluation.measures import measure

@@ -1,8 +1,8 @@
 """What there is to score in a project."""
 
-from workbench.arrays import Progress
+from workbench.core.arrays import Progress
+from workbench.core.errors import WorkbenchError
 from workbench.engine.rendition import Rendition
-from workbench.errors import WorkbenchError
 from workbench.evaluation.comparison import Comparison
 from workbench.evaluation.meanings import RESIDUAL, meaning_of
 from workbench.evaluation.shares import shares_of

@@ -5,7 +5,7 @@ from itertools import accumulate
 
 import numpy as np
 
-from workbench.arrays import Audio
+from workbench.core.arrays import Audio
 from workbench.dsp.stft import Stft
 from workbench.engine.signals import Scope, Signal, common_channels, content_key, read_together
 

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Protocol, Self
 
-from workbench.arrays import Audio, Progress
+from workbench.core.arrays import Audio, Progress
+from workbench.core.errors import WorkbenchError
+from workbench.core.parameters import Parameters
+from workbench.core.plots import Plot, Trace
 from workbench.dsp.offsets import steady_offsets
-from workbench.errors import WorkbenchError
-from workbench.parameters import Parameters
-from workbench.plots import Plot, Trace
 
 
 class Refusal(WorkbenchError):

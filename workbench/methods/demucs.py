@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from workbench.arrays import Array, Audio, Progress
+from workbench.core.arrays import Array, Audio, Progress
 from workbench.methods.contract import Block, Layout
 from workbench.methods.pretrained import Pretrained, Weights
 

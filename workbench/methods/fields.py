@@ -3,8 +3,8 @@
 import math
 from typing import Annotated, Any
 
+from workbench.core.parameters import Choice, Number
 from workbench.dsp.windows import LONGEST_WINDOW, SHORTEST_WINDOW, WINDOWS
-from workbench.parameters import Choice, Number
 
 USUAL_RATE = 44_100
 

@@ -6,11 +6,11 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from workbench.arrays import Audio
+from workbench.core.arrays import Audio
+from workbench.core.parameters import Choice, Number, Switch
+from workbench.core.plots import Axis, Curve, Plot
 from workbench.dsp.filters import Filter, complement, kaiser_lowpass, matlab_filter
 from workbench.methods.contract import Block, Layout, Report, Separator
-from workbench.parameters import Choice, Number, Switch
-from workbench.plots import Axis, Curve, Plot
 
 _CROSSOVER_ATTENUATION_DB = 80.0
 _COMPLEMENTARY = {"independent": (False,)}

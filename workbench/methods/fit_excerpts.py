@@ -7,7 +7,7 @@ from typing import Protocol, runtime_checkable
 
 import numpy as np
 
-from workbench.arrays import Array, Progress
+from workbench.core.arrays import Array, Progress
 from workbench.dsp.excerpts import ExcerptPlan
 from workbench.dsp.moments import Moments
 from workbench.dsp.novelty import Span

@@ -11,12 +11,12 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from workbench.arrays import Array, Audio
+from workbench.core.arrays import Array, Audio
+from workbench.core.parameters import Choice, Number, Switch
 from workbench.dsp.median_pass import MedianPass
 from workbench.dsp.stft import Stft
 from workbench.methods.contract import Block, Layout, Separator
 from workbench.methods.fields import Hop, WindowLength, WindowShape, frame_size, octaves_up
-from workbench.parameters import Choice, Number, Switch
 
 
 @dataclass(frozen=True)

@@ -3,9 +3,9 @@
 import math
 from typing import Annotated
 
+from workbench.core.parameters import Choice, Number
 from workbench.dsp.stft import Stft
 from workbench.dsp.windows import LONGEST_WINDOW, SHORTEST_WINDOW
-from workbench.parameters import Choice, Number
 
 MaskKind = Annotated[
     str,

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from workbench.arrays import Audio
+from workbench.core.arrays import Audio
 from workbench.methods.contract import Block, Layout, Separator
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar
 
-from workbench.arrays import Array, Progress
+from workbench.core.arrays import Array, Progress
 from workbench.methods.contract import Block, Separator
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from workbench.errors import WorkbenchError
+from workbench.core.errors import WorkbenchError
 from workbench.methods.bass_split.method import BassSplit
 from workbench.methods.contract import Separator
 from workbench.methods.demucs import Demucs

@@ -6,11 +6,11 @@ from typing import Annotated, Self
 
 import numpy as np
 
-from workbench.arrays import Array, Audio
+from workbench.core.arrays import Array, Audio
+from workbench.core.errors import WorkbenchError
+from workbench.core.parameters import Matrix, Rows
 from workbench.dsp.moments import combine
-from workbench.errors import WorkbenchError
 from workbench.methods.contract import Block, Layout, Report, Separator
-from workbench.parameters import Matrix, Rows
 
 MATRIX = Matrix(
     "Matrix",

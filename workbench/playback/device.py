@@ -15,7 +15,7 @@ from typing import IO, Any
 
 import numpy as np
 
-from workbench.arrays import Array
+from workbench.core.arrays import Array
 from workbench.playback.mixer import Limiter, Mixer
 from workbench.playback.protocol import Controls, Devices, Failure, Status
 from workbench.spatial.ears import Ears

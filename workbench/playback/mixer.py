@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from workbench.arrays import Array, Audio
+from workbench.core.arrays import Array, Audio
 from workbench.dsp.convolution import rising_half_cosine
 from workbench.playback.protocol import BLOCK, SEAM, Controls, Delivery
 from workbench.spatial.ears import Ears

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from workbench.core.errors import WorkbenchError
 from workbench.engine.jobs import as_problem
 from workbench.engine.signals import Signal
-from workbench.errors import WorkbenchError
 from workbench.playback.link import Link, OutputChoice
 from workbench.playback.protocol import SEAM, Controls, Status
 from workbench.playback.supply import Programme, Supply

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from workbench.arrays import Array
+from workbench.core.arrays import Array
 from workbench.spatial.ears import Ears
 from workbench.spatial.scene import Scene
 

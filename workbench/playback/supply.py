@@ -8,10 +8,10 @@ from itertools import takewhile
 
 import numpy as np
 
-from workbench.arrays import Array, Audio
+from workbench.core.arrays import Array, Audio
+from workbench.core.errors import Cancelled
 from workbench.dsp.downmix import to_stereo
 from workbench.engine.signals import Scope, Signal, read_together
-from workbench.errors import Cancelled
 from workbench.playback.link import Link
 from workbench.playback.protocol import BLOCK, Controls, Delivery
 from workbench.spatial.signals import Feed

@@ -6,8 +6,8 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, cast, get_args
 
-from workbench.errors import WorkbenchError
-from workbench.files.limits import MAX_HOURS
+from workbench.core.errors import WorkbenchError
+from workbench.io.limits import MAX_HOURS
 from workbench.methods.contract import Separator
 from workbench.methods.registry import METHODS
 from workbench.project.entries import Entries, checked, parameters

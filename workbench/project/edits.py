@@ -3,8 +3,8 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, replace
 
-from workbench.errors import WorkbenchError
-from workbench.files.atomic import claim_name
+from workbench.core.errors import WorkbenchError
+from workbench.io.atomic import claim_name
 from workbench.methods.contract import Layout, Separator
 from workbench.project.graph import Graph
 from workbench.project.heirs import Heirs, repairs_stems, stems_of, successors

@@ -4,8 +4,8 @@ from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any, TypeVar
 
-from workbench.errors import WorkbenchError
-from workbench.parameters import Parameters
+from workbench.core.errors import WorkbenchError
+from workbench.core.parameters import Parameters
 
 Value = TypeVar("Value", str, bool, list[Any], dict[str, Any])
 Declared = TypeVar("Declared", bound=Parameters)

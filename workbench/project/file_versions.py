@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
-from workbench.files.digest import file_digest
+from workbench.io.digest import file_digest
 from workbench.project.source_paths import real
 
 

@@ -7,10 +7,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
-from workbench.errors import WorkbenchError
-from workbench.files.atomic import replacing
-from workbench.files.messages import cannot_write
-from workbench.files.reading import reading
+from workbench.core.errors import WorkbenchError
+from workbench.core.messages import cannot_write
+from workbench.io.atomic import replacing
+from workbench.io.reading import reading
 from workbench.project.source_paths import real
 
 Content = TypeVar("Content")

@@ -6,8 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from workbench.errors import WorkbenchError
-from workbench.files.folders import state_folder
+from workbench.core.errors import WorkbenchError
+from workbench.io.folders import state_folder
 from workbench.project.json_files import read_json, write_json
 from workbench.project.source_paths import real
 

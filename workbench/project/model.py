@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-from workbench.errors import WorkbenchError
-from workbench.files.atomic import claim_name
+from workbench.core.errors import WorkbenchError
+from workbench.io.atomic import claim_name
 from workbench.methods.contract import Separator
 from workbench.project.graph import Graph
 from workbench.project.heirs import Heirs

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
 
-from workbench.errors import WorkbenchError
-from workbench.files.atomic import safe_name
-from workbench.files.folders import state_folder
-from workbench.files.messages import cannot_read, cannot_write, shown
+from workbench.core.errors import WorkbenchError
+from workbench.core.messages import cannot_read, cannot_write, shown
+from workbench.io.atomic import safe_name
+from workbench.io.folders import state_folder
 from workbench.project.document import Document
 from workbench.project.model import MIXTURE, Project, producer
 from workbench.project.storage import is_project_file, read_document, write_document

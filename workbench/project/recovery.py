@@ -15,9 +15,9 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from workbench.errors import WorkbenchError
-from workbench.files.folders import state_folder
-from workbench.files.messages import cannot_write
+from workbench.core.errors import WorkbenchError
+from workbench.core.messages import cannot_write
+from workbench.io.folders import state_folder
 from workbench.project.document import Document
 from workbench.project.entries import Entries
 from workbench.project.file_versions import FileVersion

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from itertools import count
 
-from workbench.errors import WorkbenchError
+from workbench.core.errors import WorkbenchError
 from workbench.project.model import MOST_SNAPSHOTS, Fader, Project, Snapshot, unused_id
 
 LONGEST_NAME = 80

@@ -6,9 +6,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from workbench.errors import WorkbenchError
-from workbench.files.atomic import safe_name
-from workbench.files.messages import cannot_read, shown
+from workbench.core.errors import WorkbenchError
+from workbench.core.messages import cannot_read, shown
+from workbench.io.atomic import safe_name
 from workbench.project.model import MIXTURE
 from workbench.project.stem_files import AUDIO_SUFFIXES, audio_files, grouping, is_folder
 

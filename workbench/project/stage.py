@@ -6,10 +6,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Any
 
-from workbench.errors import WorkbenchError
-from workbench.parameters import Choice, Number, Parameters, Switch
+from workbench.core.errors import WorkbenchError
+from workbench.core.parameters import Choice, Number, Parameters, Switch
+from workbench.core.typed_text import AmbiguousNumber, parse_sideways
 from workbench.project.entries import Entries, parameters
-from workbench.typed_text import AmbiguousNumber, parse_sideways
 
 UNITY_DISTANCE_M = 1.5
 """At this distance a sound has its own level."""

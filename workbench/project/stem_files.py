@@ -8,14 +8,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from workbench.errors import WorkbenchError
-from workbench.files.messages import cannot_read, shown
-from workbench.files.tracks import audio_tracks, chosen_stream, track_notice
+from workbench.core.errors import WorkbenchError
+from workbench.core.messages import cannot_read, shown
+from workbench.io.decoding.tracks import audio_tracks, chosen_stream, track_notice
 from workbench.project.document import MOST_SOURCES
 from workbench.project.model import MIXTURE, Role, Source, unused_id
 from workbench.project.source_paths import demo_folder
 
-# The usual suffixes of every format that files/container.py admits. The Open dialog and folders both go by this list.
+# The usual suffixes of every format that io/decoding/container.py admits. The Open dialog and folders both go by this list.
 _AUDIO_SUFFIX_LIST = (
     ".3g2 .3gp .8svx .aa3 .aac .ac3 .adts .aif .aifc .aiff .amr .ape .asf .au .avi .awb .bwf .caf .dff .dsf .dts "
     ".dtshd .eac3 .ec3 .f4a .f4v .flac .flv .ircam .latm .loas .m2a .m2ts .m4a .m4b .m4r .m4v .mka .mkv .mlp .mogg "

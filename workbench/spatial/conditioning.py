@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from workbench.arrays import Array
+from workbench.core.arrays import Array
 from workbench.dsp.convolution import delay_phases, fast_size, rising_half_cosine, spectrum
 from workbench.spatial.head import find_onsets
 from workbench.spatial.sphere import Mesh, even_directions

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
-from workbench.arrays import Array
-from workbench.files.messages import cannot_read, shown
+from workbench.core.arrays import Array
+from workbench.core.messages import cannot_read, shown
 from workbench.project.stage import ROOM_DECAYS_S, Stage
 from workbench.spatial.conditioning import delayed, equalised, resampled
 from workbench.spatial.head import Head

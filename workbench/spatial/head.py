@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from workbench.arrays import Array
+from workbench.core.arrays import Array
 from workbench.dsp.convolution import delay_phases, fast_size, spectrum
 from workbench.spatial.sphere import Mesh
 

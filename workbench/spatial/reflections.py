@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from workbench.arrays import Array
+from workbench.core.arrays import Array
 from workbench.dsp.convolution import fast_size, spectrum
 from workbench.spatial.head import Head
 from workbench.spatial.sphere import even_directions

@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from workbench.arrays import Array, Audio
+from workbench.core.arrays import Array, Audio
 from workbench.dsp.convolution import Frames, rising_half_cosine, spectrum
 from workbench.project.stage import Place
 from workbench.spatial.ears import Ears

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from workbench.arrays import Array
+from workbench.core.arrays import Array
 from workbench.methods.room.directions import SPEED_OF_SOUND
 
 _EARLY_S = 0.08

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from workbench.arrays import Array
+from workbench.core.arrays import Array
 from workbench.dsp.convolution import spectrum
 from workbench.project.model import MIXTURE
 from workbench.project.stage import UNITY_DISTANCE_M, Acoustics, Listener, Place, Stage

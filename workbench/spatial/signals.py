@@ -5,12 +5,12 @@ from functools import lru_cache
 
 import numpy as np
 
-from workbench.arrays import Array, Audio
+from workbench.core.arrays import Array, Audio
+from workbench.core.errors import WorkbenchError
 from workbench.dsp.convolution import Frames, spectrum
 from workbench.dsp.downmix import to_stereo
 from workbench.engine.rendition import Rendition
 from workbench.engine.signals import Scope, Signal, content_key, read_together
-from workbench.errors import WorkbenchError
 from workbench.project.model import MIXTURE
 from workbench.project.stage import Place, Stage
 from workbench.spatial.ears import Ears, prepare_ears

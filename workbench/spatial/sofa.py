@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from workbench.arrays import Array
-from workbench.errors import WorkbenchError
-from workbench.files.limits import MAX_RATE
-from workbench.files.reading import reading
+from workbench.core.arrays import Array
+from workbench.core.errors import WorkbenchError
+from workbench.io.limits import MAX_RATE
+from workbench.io.reading import reading
 
 MOST_DIRECTIONS = 70_000
 MOST_VALUES = 2**26

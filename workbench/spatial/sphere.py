@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from workbench.arrays import Array
+from workbench.core.arrays import Array
 
 _HOLE_DEG = 32
 _STAND_IN_STEP_DEG = 15

@@ -9,7 +9,7 @@ across the listener, the turn would pull it to one side; there each emitter's ba
 
 import numpy as np
 
-from workbench.arrays import Array
+from workbench.core.arrays import Array
 
 POINT_MIX = np.array([0.5, 0.5, 1.0], np.float32)
 """From (left, right, turned half difference) to one emitter."""

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from workbench.arrays import Array, Audio
+from workbench.core.arrays import Array, Audio
 from workbench.dsp.convolution import DelayLine, Frames, partitioned
 from workbench.spatial.ears import Ears
 from workbench.spatial.renderer import Renderer

@@ -12,16 +12,16 @@ from typing import Annotated
 
 import numpy as np
 
-from workbench.arrays import Array, Audio, Progress, no_progress
+from workbench.core.arrays import Array, Audio, Progress, no_progress
+from workbench.core.errors import WorkbenchError
+from workbench.core.messages import cannot_write
+from workbench.core.parameters import Choice, Number, Parameters
+from workbench.core.plots import Axis, Curve, Plot
 from workbench.engine.scan import scan
 from workbench.engine.signals import Aligned, Scope, Signal, content_key, pick_channel
-from workbench.errors import WorkbenchError
-from workbench.files.atomic import claim_name, replacing, safe_name
-from workbench.files.encode import FORMATS, AudioWriter
-from workbench.files.messages import cannot_write
-from workbench.files.tags import NO_TAGS, Tags
-from workbench.parameters import Choice, Number, Parameters
-from workbench.plots import Axis, Curve, Plot
+from workbench.io.atomic import claim_name, replacing, safe_name
+from workbench.io.encoding.encoder import FORMATS, AudioWriter
+from workbench.io.encoding.tags import NO_TAGS, Tags
 from workbench.project.model import MIXTURE
 from workbench.project.stem_files import AUDIO_SUFFIXES
 from workbench.spatial.room_acoustics import ReverberationTimes, box_responses, reverberation_times

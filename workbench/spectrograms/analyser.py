@@ -6,11 +6,11 @@ from itertools import chain
 
 import numpy as np
 
-from workbench.arrays import Array, Audio, Progress, no_progress, part_of
+from workbench.core.arrays import Array, Audio, Progress, no_progress, part_of
+from workbench.core.errors import WorkbenchError
 from workbench.dsp.mel import MelBank, mel_bank
 from workbench.engine.scan import in_order, read_long, span_length, spans
 from workbench.engine.signals import Scope, Signal, read_together
-from workbench.errors import WorkbenchError
 from workbench.spectrograms.constant_q import ConstantQ
 from workbench.spectrograms.settings import Spectrogram
 

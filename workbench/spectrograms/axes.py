@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from workbench.arrays import Array
+from workbench.core.arrays import Array
+from workbench.core.messages import clock
 from workbench.dsp.mel import hz_to_mel, mel_to_hz
-from workbench.files.messages import clock
 from workbench.spectrograms.analyser import band_range
 from workbench.spectrograms.settings import View
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from workbench.arrays import Array
+from workbench.core.arrays import Array
 
 # Complex values transformed at a time: many enough to hide Python's overhead, few enough for the processor's cache.
 _BATCH_VALUES = 2**18

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from workbench.arrays import Array
+from workbench.core.arrays import Array
 from workbench.spectrograms.analyser import full_scale_power
 from workbench.spectrograms.settings import View
 

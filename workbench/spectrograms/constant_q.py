@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from workbench.arrays import Array, Audio
+from workbench.core.arrays import Array, Audio
 from workbench.spectrograms.band_bank import BandBank, Grid
 
 LONGEST_HOP = 2**17

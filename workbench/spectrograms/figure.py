@@ -9,13 +9,13 @@ from zipfile import ZipFile
 
 import numpy as np
 
-from workbench.arrays import Progress, no_progress
+from workbench.core.arrays import Progress, no_progress
+from workbench.core.errors import WorkbenchError
+from workbench.core.messages import cannot_write
 from workbench.engine.cache import Cache
 from workbench.engine.scan import in_order
 from workbench.engine.signals import Signal
-from workbench.errors import WorkbenchError
-from workbench.files.atomic import replacing
-from workbench.files.messages import cannot_write
+from workbench.io.atomic import replacing
 from workbench.spectrograms.analyser import Analyser
 from workbench.spectrograms.axes import FrequencyAxis, time_ticks
 from workbench.spectrograms.captions import drawable

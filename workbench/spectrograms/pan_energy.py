@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from workbench.arrays import Array, Progress, no_progress
+from workbench.core.arrays import Array, Progress, no_progress
 from workbench.dsp.stft import Stft
 from workbench.engine.signals import Scope, Signal
 from workbench.methods.pan.positions import energy_by_position

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any
 
+from workbench.core.parameters import Choice, Number, Parameters, Switch
 from workbench.dsp.stft import Stft
 from workbench.dsp.windows import WINDOWS
 from workbench.methods.fields import frame_size
-from workbench.parameters import Choice, Number, Parameters, Switch
 from workbench.spectrograms.pcen import Pcen
 
 SCALES = {"log": "Logarithmic", "linear": "Linear", "mel": "Mel", "constant-q": "Constant-Q"}

@@ -10,13 +10,13 @@ from functools import cached_property
 
 import numpy as np
 
-from workbench.arrays import Array, Progress
+from workbench.core.arrays import Array, Progress
+from workbench.core.plots import Trace
 from workbench.dsp.windows import LONGEST_WINDOW
 from workbench.engine.cache import Cache
 from workbench.engine.node import Node
 from workbench.engine.scan import span_length, spans
 from workbench.engine.signals import Scope, Signal, content_key
-from workbench.plots import Trace
 from workbench.spectrograms.analyser import Analyser
 from workbench.spectrograms.axes import FrequencyAxis, onto_rows
 from workbench.spectrograms.colours import Levels, coloured, coloured_by_stem

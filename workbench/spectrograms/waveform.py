@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from workbench.arrays import Array, Audio, Progress
+from workbench.core.arrays import Array, Audio, Progress
 from workbench.engine.scan import spans
 from workbench.engine.signals import Scope, Signal
 

@@ -10,15 +10,15 @@ from pathlib import Path
 
 import numpy as np
 
-from workbench.arrays import Audio, Progress, no_progress
+from workbench.core.arrays import Audio, Progress, no_progress
+from workbench.core.errors import WorkbenchError
+from workbench.core.messages import cannot_write, shown
 from workbench.engine.scan import THREADS, scan
 from workbench.engine.signals import Signal
 from workbench.engine.spool import Spool
-from workbench.errors import WorkbenchError
-from workbench.files.atomic import replacing, safe_name
-from workbench.files.encode import AudioWriter, Format
-from workbench.files.messages import cannot_write, shown
-from workbench.files.tags import Tags
+from workbench.io.atomic import replacing, safe_name
+from workbench.io.encoding.encoder import AudioWriter, Format
+from workbench.io.encoding.tags import Tags
 from workbench.project.model import Source
 from workbench.tasks.provenance import inherited_tags
 

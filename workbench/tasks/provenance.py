@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from fractions import Fraction
 
-from workbench.errors import WorkbenchError
-from workbench.files.tags import Tags, read_tags, shared_tags
+from workbench.core.errors import WorkbenchError
+from workbench.io.encoding.tags import Tags, read_tags, shared_tags
 from workbench.project.model import MIXTURE, Source
 
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from workbench.arrays import Audio, Progress
+from workbench.core.arrays import Audio, Progress
+from workbench.core.errors import WorkbenchError
 from workbench.dsp.downmix import stereo_matrix
 from workbench.dsp.filters import Filter, kaiser_lowpass
 from workbench.engine.engine import Engine
@@ -13,7 +14,6 @@ from workbench.engine.library import Library
 from workbench.engine.rendition import Rendition
 from workbench.engine.scan import scan
 from workbench.engine.signals import Aligned, ArraySignal, ChannelMap, Filtered, Signal, Windowed
-from workbench.errors import WorkbenchError
 from workbench.evaluation.listening_tests.model import HIDDEN_REFERENCE, LOW_ANCHOR, MID_ANCHOR, BlindTest
 from workbench.evaluation.loudness import Level, matching_gains, measure, measured_spans
 from workbench.evaluation.renditions import references_heard

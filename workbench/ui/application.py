@@ -15,7 +15,7 @@ from PySide6.QtWidgets import QApplication
 
 from workbench.engine.jobs import as_problem
 from workbench.ui import warm_up
-from workbench.ui.window import Window
+from workbench.ui.shell.window import Window
 
 _M_ARENA_MAX = -8
 # Often, so that each call is short: nothing else can allocate meanwhile.

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from workbench.errors import WorkbenchError
-from workbench.session.events import Event
-from workbench.session.listening import Selection
-from workbench.session.resuming import DAMAGE, LONGEST, interval
+from workbench.app.events import Event
+from workbench.app.listening import Selection
+from workbench.app.resuming import DAMAGE, LONGEST, interval
+from workbench.core.errors import WorkbenchError
 from workbench.spectrograms.settings import DEFAULT_VIEW, View
 
 _FEWEST_SAMPLES = 16

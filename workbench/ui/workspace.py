@@ -7,20 +7,20 @@ from PySide6.QtCore import QEvent, QObject, QSettings, Qt, QTimer, Signal
 from PySide6.QtWidgets import QWidget
 from shiboken6 import isValid
 
+from workbench.app.documents import Documents
+from workbench.app.events import Event
+from workbench.app.exporting import Exporting
+from workbench.app.inference import Inference
+from workbench.app.listening import Listening
+from workbench.app.resuming import Resuming
+from workbench.app.scoring import Scoring
+from workbench.app.session import Session
+from workbench.app.tuning import Tuning
+from workbench.core.errors import WorkbenchError
 from workbench.engine.cache import Cache
 from workbench.engine.jobs import Job
 from workbench.engine.scan import THREADS
-from workbench.errors import WorkbenchError
-from workbench.files.folders import state_folder
-from workbench.session.documents import Documents
-from workbench.session.events import Event
-from workbench.session.exporting import Exporting
-from workbench.session.inference import Inference
-from workbench.session.listening import Listening
-from workbench.session.resuming import Resuming
-from workbench.session.scoring import Scoring
-from workbench.session.session import Session
-from workbench.session.tuning import Tuning
+from workbench.io.folders import state_folder
 from workbench.spectrograms.colours import Levels, colour_range
 from workbench.spectrograms.settings import View
 from workbench.spectrograms.waveform import Overview

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from scipy import stats
 
-from workbench.errors import WorkbenchError
+from workbench.core.errors import WorkbenchError
 from workbench.evaluation.listening_tests.file_format import load_test, save_test
 from workbench.evaluation.listening_tests.model import (
     HIDDEN_REFERENCE,

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from filelock import FileLock
 
-from workbench.errors import WorkbenchError
+from workbench.core.errors import WorkbenchError
 from workbench.evaluation.listening_tests.file_format import load_test
 from workbench.evaluation.listening_tests.model import LOW_ANCHOR, Rating, Run
 from workbench.evaluation.listening_tests.record import Record

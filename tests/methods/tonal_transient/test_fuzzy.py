@@ -4,7 +4,7 @@ from scipy.ndimage import median_filter
 from scipy.signal import get_window, istft, stft
 
 from tests.support import RATE, demo, snr_db
-from workbench.arrays import trimmed
+from workbench.core.arrays import trimmed
 from workbench.methods.tonal_transient.fuzzy import FuzzyPass
 
 

@@ -5,11 +5,11 @@ import pytest
 
 from tests.methods.notes_and_hits import blocks_of, bursts, chord, kicks, mixed, scores_db
 from tests.support import RATE, assert_any_cut_gives_the_same_samples, demo, noise, rendered, snr_db, stems_of, tone
+from workbench.core.errors import WorkbenchError
+from workbench.core.parameters import Number
 from workbench.engine.scan import read_whole
-from workbench.errors import WorkbenchError
 from workbench.methods.contract import Layout
 from workbench.methods.tonal_transient.method import TonalTransient
-from workbench.parameters import Number
 
 ALGORITHMS = ("fuzzy", "markov", "threshold")
 MODES = {name: TonalTransient(algorithm=name, noise=True) for name in ALGORITHMS}

@@ -17,9 +17,9 @@ from workbench.evaluation.listening_tests.model import (
     Run,
     Scores,
 )
-from workbench.files.atomic import safe_name
-from workbench.files.folders import state_folder
-from workbench.files.limits import MAX_HOURS
+from workbench.io.atomic import safe_name
+from workbench.io.folders import state_folder
+from workbench.io.limits import MAX_HOURS
 from workbench.project.document import Document, from_json, to_json
 from workbench.project.entries import Entries, checked
 from workbench.project.json_files import check_format, read_json, write_json

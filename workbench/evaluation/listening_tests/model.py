@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from workbench.errors import WorkbenchError
+from workbench.core.errors import WorkbenchError
 from workbench.project.model import MIXTURE, Project
 
 HIDDEN_REFERENCE, LOW_ANCHOR, MID_ANCHOR = "hidden-reference", "anchor-3500", "anchor-7000"

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from workbench.evaluation.listening_tests.model import HIDDEN_REFERENCE, MID_ANCHOR, BlindTest, Scores
-from workbench.files.spreadsheet import csv_text
+from workbench.io.spreadsheet import csv_text
 
 _SCREENING_SCORE = 90
 _MOST_PERCENT_OF_ITEMS = 15

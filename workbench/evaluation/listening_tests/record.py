@@ -7,10 +7,10 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from workbench.errors import WorkbenchError
+from workbench.core.errors import WorkbenchError
+from workbench.core.messages import cannot_write
 from workbench.evaluation.listening_tests.file_format import TEST_SUFFIX, load_test, save_test
 from workbench.evaluation.listening_tests.model import BlindTest, Rating
-from workbench.files.messages import cannot_write
 from workbench.project.source_paths import real
 
 _LOCK_WAIT_S = 5.0

@@ -14,9 +14,9 @@ from typing import TypeAlias
 
 import numpy as np
 
-from workbench.arrays import Array, Audio, Progress, no_progress
+from workbench.core.arrays import Array, Audio, Progress, no_progress
+from workbench.core.errors import WorkbenchError
 from workbench.engine.signals import Scope, Signal
-from workbench.errors import WorkbenchError
 from workbench.evaluation.metrics.correlations import correlations, frame_products, require_finite
 from workbench.evaluation.metrics.projection import projection_filters
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from workbench.arrays import Array, Progress, no_progress
+from workbench.core.arrays import Array, Progress, no_progress
 from workbench.dsp.stft import Stft
 from workbench.engine.scan import in_order
 from workbench.engine.signals import Signal

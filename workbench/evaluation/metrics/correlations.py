@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from workbench.arrays import Array, Progress
+from workbench.core.arrays import Array, Progress
+from workbench.core.errors import WorkbenchError
 from workbench.engine.scan import in_order, span_length, spans
 from workbench.engine.signals import Scope, Signal, common_channels, read_together
-from workbench.errors import WorkbenchError
 
 _TRANSFORM_PER_LAG = 8
 _BLOCKS_AT_ONCE = 8

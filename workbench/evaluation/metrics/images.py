@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from workbench.arrays import Array, Progress
+from workbench.core.arrays import Array, Progress
 from workbench.engine.scan import in_order
 from workbench.engine.signals import Signal
 from workbench.evaluation.metrics.bss_eval import BSS_EVAL_TAPS, decibels

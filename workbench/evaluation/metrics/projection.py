@@ -4,8 +4,8 @@ from contextlib import suppress
 
 import numpy as np
 
-from workbench.arrays import Array
-from workbench.errors import WorkbenchError
+from workbench.core.arrays import Array
+from workbench.core.errors import WorkbenchError
 
 _LOADINGS = np.logspace(-15, -6, 10)
 # Up to this many unknowns, factorising is quicker than the recursion's many small steps.

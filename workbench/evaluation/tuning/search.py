@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from workbench.arrays import Array, Progress
-from workbench.errors import WorkbenchError
-from workbench.parameters import Choice, Number, Parameters, Switch
+from workbench.core.arrays import Array, Progress
+from workbench.core.errors import WorkbenchError
+from workbench.core.parameters import Choice, Number, Parameters, Switch
 
 Changes = Mapping[str, Any]
 

@@ -8,11 +8,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from workbench.arrays import Array, Progress
+from workbench.core.arrays import Array, Progress
+from workbench.core.errors import WorkbenchError
+from workbench.core.parameters import Number
 from workbench.engine.engine import Engine
 from workbench.engine.rendition import Rendition
 from workbench.engine.signals import Signal
-from workbench.errors import WorkbenchError
 from workbench.evaluation.comparison import Comparison
 from workbench.evaluation.flags import flags_of
 from workbench.evaluation.meanings import Meaning, meaning_of, plain_name
@@ -22,7 +23,6 @@ from workbench.evaluation.renditions import against_references
 from workbench.evaluation.signals import Spans
 from workbench.evaluation.tuning.search import Changes, Range, main_parameters, search
 from workbench.methods.contract import Separator
-from workbench.parameters import Number
 from workbench.project.model import Project
 
 JUDGED_S = 24.0

@@ -17,7 +17,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from workbench.arrays import Array
+from workbench.core.arrays import Array
 
 CUTOFF_RANGE_HZ = (60.0, 500.0)
 HIGHEST_HZ = 2 * CUTOFF_RANGE_HZ[1]

@@ -6,14 +6,14 @@ from typing import Annotated
 
 import numpy as np
 
-from workbench.arrays import Array, Audio, Progress, part_of
+from workbench.core.arrays import Array, Audio, Progress, part_of
+from workbench.core.parameters import Number
+from workbench.core.plots import Trace
 from workbench.dsp.excerpts import ExcerptPlan
 from workbench.dsp.stft import Stft
 from workbench.methods.bass_split.cutoff import HIGHEST_HZ, NEIGHBOUR_FRAMES, BassNotes, follow_cutoff, learn_notes
 from workbench.methods.contract import Block, Layout, Reader, Separator
 from workbench.methods.fit_excerpts import choose_spans
-from workbench.parameters import Number
-from workbench.plots import Trace
 
 # Just long enough to resolve the partials of a bass's low E, 41 Hz apart.
 _WINDOW_S = 0.116

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from workbench.arrays import Array, Progress
+from workbench.core.arrays import Array, Progress
 
 TOLERANCE = 1e-9
 _MOST_ITERATIONS = 100

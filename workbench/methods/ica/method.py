@@ -10,16 +10,16 @@ from typing import Annotated
 
 import numpy as np
 
-from workbench.arrays import Array, Audio, Progress, part_of
+from workbench.core.arrays import Array, Audio, Progress, part_of
+from workbench.core.errors import WorkbenchError
+from workbench.core.parameters import Choice
+from workbench.core.plots import Axis, Curve, Plot
 from workbench.dsp.excerpts import ExcerptPlan, spread_spans
 from workbench.dsp.moments import Moments, combine
-from workbench.errors import WorkbenchError
 from workbench.methods.contract import Block, Layout, Reader, Refusal, Report, Separator
 from workbench.methods.fit_excerpts import Excerpts, choose_spans, gather
 from workbench.methods.ica.unmixing import Unmixing, unmix
 from workbench.methods.remix import ICA_UNDOES_A_REMIX, MATRIX, Remix, as_rows, mixture_count
-from workbench.parameters import Choice
-from workbench.plots import Axis, Curve, Plot
 
 _RECIPE = "filter-remix-ica"
 # Samples to fit on. The algorithms that rely on sources being uncorrelated need more time to see that they are.

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from workbench.arrays import Array, Progress
+from workbench.core.arrays import Array, Progress
 from workbench.dsp.moments import Whiten
 from workbench.methods.ica.fastica import TOLERANCE, Solution, largest_turn
 

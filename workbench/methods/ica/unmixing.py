@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from workbench.arrays import Array, Progress
+from workbench.core.arrays import Array, Progress
 from workbench.dsp.moments import Moments, Whiten
 from workbench.methods.ica.fastica import Solution, fast_ica, kica
 from workbench.methods.ica.sparse import Cells, sparse_ica

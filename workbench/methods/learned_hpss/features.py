@@ -10,7 +10,7 @@ from itertools import product
 
 import numpy as np
 
-from workbench.arrays import Array
+from workbench.core.arrays import Array
 from workbench.dsp.mel import MelBank, mel_bank
 from workbench.dsp.stft import Stft
 

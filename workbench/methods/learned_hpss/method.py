@@ -10,11 +10,11 @@ from typing import Annotated
 
 import numpy as np
 
-from workbench.arrays import Array, Audio
+from workbench.core.arrays import Array, Audio
+from workbench.core.parameters import Number
 from workbench.methods.contract import Block, Layout, Separator
 from workbench.methods.learned_hpss.features import FEATURE_REACH, drum_bands
 from workbench.methods.learned_hpss.network import FRAME_MULTIPLE, NETWORK_REACH, drum_odds
-from workbench.parameters import Number
 
 _SEGMENT_FRAMES = 256
 _PART_FRAMES = 16

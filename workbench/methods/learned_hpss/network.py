@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from workbench.arrays import Array
+from workbench.core.arrays import Array
 
 NETWORK_REACH = 56
 """How many frames on each side an output depends on."""

@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from workbench.arrays import Array
+from workbench.core.arrays import Array
 from workbench.dsp.kernels import kernel
 
 PATH, POLYGON, BOXES = range(3)

@@ -5,12 +5,12 @@ from typing import Annotated
 
 import numpy as np
 
-from workbench.arrays import Array, Audio
+from workbench.core.arrays import Array, Audio
+from workbench.core.parameters import Number
 from workbench.dsp.stft import Stft
 from workbench.methods.contract import Block, Layout, Separator
 from workbench.methods.masking import MaskKind, WindowMs, transform
 from workbench.methods.paint.strokes import Stroke, Strokes
-from workbench.parameters import Number
 
 # The main lobe of a Hann window reaches two bins to each side.
 _TOOTH_BINS = 2.0

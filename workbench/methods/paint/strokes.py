@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from workbench.arrays import Array
-from workbench.parameters import Choice, Drawn, Number
+from workbench.core.arrays import Array
+from workbench.core.parameters import Choice, Drawn, Number
 
 TOOLS = {
     "brush": "Brush",

@@ -8,11 +8,11 @@ from typing import Annotated
 
 import numpy as np
 
-from workbench.arrays import Audio
+from workbench.core.arrays import Audio
+from workbench.core.parameters import Intervals, Number, Ranges
 from workbench.methods.contract import Block, Layout, Report, Separator
 from workbench.methods.masking import MaskKind, WindowMs, transform
 from workbench.methods.pan.positions import inside, locate
-from workbench.parameters import Intervals, Number, Ranges
 
 RANGES = Ranges(
     "Ranges",

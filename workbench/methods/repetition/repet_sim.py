@@ -9,9 +9,9 @@ from typing import Annotated
 
 import numpy as np
 
+from workbench.core.parameters import Number
 from workbench.methods.contract import Block, Layout
 from workbench.methods.repetition.splitting import Repeating, Repeats, share_of
-from workbench.parameters import Number
 
 _HIGHEST_COMPARED_HZ = 8000
 _RUN_S = 2.0

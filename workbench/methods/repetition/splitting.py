@@ -7,12 +7,12 @@ from typing import Annotated
 
 import numpy as np
 
-from workbench.arrays import Array, Audio
+from workbench.core.arrays import Array, Audio
+from workbench.core.parameters import Number
 from workbench.dsp.offsets import centre_frames
 from workbench.dsp.stft import Stft
 from workbench.methods.contract import Block, Layout, Separator
 from workbench.methods.masking import MaskKind, WindowMs, transform
-from workbench.parameters import Number
 
 # Longer segments share more of their context; shorter ones answer a slider sooner.
 _FRAMES_PER_SEGMENT = 256

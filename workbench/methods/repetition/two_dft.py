@@ -9,9 +9,9 @@ from typing import Annotated
 
 import numpy as np
 
+from workbench.core.parameters import Number
 from workbench.methods.contract import Block, Layout
 from workbench.methods.repetition.splitting import Repeating, Repeats, share_of
-from workbench.parameters import Number
 
 # Most bins lie above this and hold little detail. Pooling them more than halves the transforms.
 _FINE_BELOW_HZ = 5500

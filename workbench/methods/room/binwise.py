@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from workbench.arrays import Progress
+from workbench.core.arrays import Progress
 from workbench.methods.room import kernels, steering
 from workbench.methods.room.clustering import quick_orders
 from workbench.methods.room.demixing import Demixing

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from workbench.arrays import Array, Progress, part_of
+from workbench.core.arrays import Array, Progress, part_of
 from workbench.dsp.stft import Stft
 from workbench.methods.room.binwise import sparse_ica
 from workbench.methods.room.clustering import source_scores

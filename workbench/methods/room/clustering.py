@@ -10,7 +10,7 @@ from itertools import count
 
 import numpy as np
 
-from workbench.arrays import Array, Progress
+from workbench.core.arrays import Array, Progress
 from workbench.methods.room.directions import peak_delays
 from workbench.methods.room.kernels import correlate_nearby
 from workbench.methods.room.orders import activities, best_orders, merit, reordered, unit_length

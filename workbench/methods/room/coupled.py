@@ -6,7 +6,7 @@ Both are updated by iterative source steering, which minimises the same costs as
 
 import numpy as np
 
-from workbench.arrays import Array, Progress
+from workbench.core.arrays import Array, Progress
 from workbench.methods.room import steering
 from workbench.methods.room.demixing import Demixing
 

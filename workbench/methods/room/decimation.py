@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from workbench.arrays import Audio
+from workbench.core.arrays import Audio
 
 _REACH = 10
 """Of SciPy's polyphase filter, in slow samples."""

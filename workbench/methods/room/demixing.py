@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from workbench.arrays import Array, Progress, no_progress
+from workbench.core.arrays import Array, Progress, no_progress
 from workbench.dsp.stft import Stft
 from workbench.methods.room import kernels
 

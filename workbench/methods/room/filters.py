@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from workbench.arrays import Array
+from workbench.core.arrays import Array
 from workbench.dsp.stft import Stft
 
 _FRAMES_AT_ONCE = 4  # The FFT vectorises over this many, and more only take memory.

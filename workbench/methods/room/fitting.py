@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from workbench.arrays import Array, Progress, part_of
+from workbench.core.arrays import Array, Progress, part_of
 from workbench.dsp.stft import Stft
 from workbench.methods.room import sawada
 from workbench.methods.room.binwise import fastica_then_gradient, start_from_ica

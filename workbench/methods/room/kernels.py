@@ -3,7 +3,7 @@
 import numpy as np
 from numba import njit
 
-from workbench.arrays import Array
+from workbench.core.arrays import Array
 
 kernel = njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
 """Unlike the masking kernels these may reorder sums, without which sums along time do not vectorise."""

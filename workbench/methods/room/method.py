@@ -6,11 +6,12 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from workbench.arrays import Array, Audio, Progress, part_of
+from workbench.core.arrays import Array, Audio, Progress, part_of
+from workbench.core.errors import WorkbenchError
+from workbench.core.parameters import Choice, Number, Stage, Switch
 from workbench.dsp.excerpts import ExcerptPlan, spread_spans
 from workbench.dsp.stft import Stft
 from workbench.dsp.windows import LONGEST_WINDOW, SHORTEST_WINDOW
-from workbench.errors import WorkbenchError
 from workbench.methods.contract import Block, Layout, Reader, Report, Separator
 from workbench.methods.fields import octaves_up
 from workbench.methods.fit_excerpts import Excerpts, choose_spans, gather
@@ -18,7 +19,6 @@ from workbench.methods.room.decimation import Decimation
 from workbench.methods.room.microphones import Microphones
 from workbench.methods.room.model import Model
 from workbench.methods.room.plots import convergence_plot, direction_plot, remarks, unused_channels
-from workbench.parameters import Choice, Number, Stage, Switch
 
 _MOST_MICROPHONES = 8
 _FIT_SECONDS = 32

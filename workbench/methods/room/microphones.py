@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from workbench.arrays import Array
+from workbench.core.arrays import Array
 
 # Power ratios: to the loudest channel, and to the channel's own power once the others are subtracted.
 _DEAD = 1e-8

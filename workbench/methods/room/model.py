@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from workbench.arrays import Audio
+from workbench.core.arrays import Audio
 from workbench.methods.room.directions import Bearings
 from workbench.methods.room.filters import BinFilters, LongFilters
 from workbench.methods.room.microphones import Microphones

@@ -9,7 +9,7 @@ from itertools import permutations
 
 import numpy as np
 
-from workbench.arrays import Array
+from workbench.core.arrays import Array
 
 _MOST_TO_ENUMERATE = 5
 _BINS_AT_ONCE = 16  # Their envelopes stay in the processor's cache.

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from workbench.core.plots import Axis, Curve, Plot
 from workbench.methods.room.directions import SPEED_OF_SOUND, WIDEST_ASSUMED_DEG, Bearings
 from workbench.methods.room.microphones import Microphones
 from workbench.methods.room.model import Attempt, Model
-from workbench.plots import Axis, Curve, Plot
 
 _SETTLED = 0.01
 # A head, or sources close to the array, lengthen the path a little.

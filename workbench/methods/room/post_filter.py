@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from workbench.arrays import Array
+from workbench.core.arrays import Array
 from workbench.dsp.stft import Stft
 from workbench.methods.room.orders import sum_nearby
 

@@ -4,7 +4,7 @@ import heapq
 
 import numpy as np
 
-from workbench.arrays import Array, Progress, part_of
+from workbench.core.arrays import Array, Progress, part_of
 from workbench.methods.room.directions import SPEED_OF_SOUND
 from workbench.methods.room.orders import best_orders, merit, reordered, standardised, sum_nearby, unit_length
 

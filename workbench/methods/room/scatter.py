@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from workbench.arrays import Array
+from workbench.core.arrays import Array
 from workbench.methods.room.kernels import kernel
 
 _LEAST_SCATTER = 1e-3

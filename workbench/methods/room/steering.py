@@ -7,7 +7,7 @@ both in place, which keeps y = Wx. What they return is the summed size of their 
 
 import numpy as np
 
-from workbench.arrays import Array
+from workbench.core.arrays import Array
 from workbench.methods.room.kernels import kernel
 
 _ZERO, _ONE = np.float32(0), np.float32(1)

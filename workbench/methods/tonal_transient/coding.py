@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from workbench.arrays import Array
+from workbench.core.arrays import Array
 from workbench.methods.tonal_transient.hidden_markov import Shape
 
 # A coefficient that barely rounds away from zero costs more bits than it is worth.

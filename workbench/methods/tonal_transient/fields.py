@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any
 
+from workbench.core.parameters import Choice, Number, Parameters, Stage, Switch
 from workbench.methods.tonal_transient.wavelets import WAVELETS
-from workbench.parameters import Choice, Number, Parameters, Stage, Switch
 
 _When = Mapping[str, tuple[Any, ...]]
 _MARKOV: _When = {"algorithm": ("markov",)}

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from workbench.arrays import Array, Audio, trimmed
+from workbench.core.arrays import Array, Audio, trimmed
 from workbench.dsp.median_pass import MedianPass, nearest_odd
 from workbench.dsp.offsets import DC_IN_BINS
 from workbench.dsp.stft import Stft

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from workbench.arrays import Array
+from workbench.core.arrays import Array
 from workbench.dsp.kernels import kernel
 
 

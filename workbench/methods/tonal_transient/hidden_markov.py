@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from workbench.arrays import Array
+from workbench.core.arrays import Array
 from workbench.methods.tonal_transient.wavelets import scale_of_nodes
 
 # A likelihood ratio of e^30 decides the matter, and keeps the recursion within float32.

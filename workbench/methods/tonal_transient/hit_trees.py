@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from workbench.arrays import Array
+from workbench.core.arrays import Array
 from workbench.methods.tonal_transient.hidden_markov import Limits, Model, Shape
 from workbench.methods.tonal_transient.wavelets import nodes_of_scales
 

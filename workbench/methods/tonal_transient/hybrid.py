@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from workbench.arrays import Array, Audio, trimmed
+from workbench.core.arrays import Array, Audio, trimmed
 from workbench.methods.tonal_transient import wavelets
 from workbench.methods.tonal_transient.coding import quantise, rate_curve
 from workbench.methods.tonal_transient.fuzzy import FuzzyPass

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from workbench.arrays import Array, Audio
+from workbench.core.arrays import Array, Audio
 from workbench.dsp.stft import Stft
 
 _NOISE_CHUNK = 8192

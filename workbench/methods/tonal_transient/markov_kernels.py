@@ -6,7 +6,7 @@ after `parents[node]`. Inner loops run across lanes, so they vectorise.
 
 import numpy as np
 
-from workbench.arrays import Array
+from workbench.core.arrays import Array
 from workbench.dsp.kernels import kernel
 
 # Odds this high are certainty in float32, and the product of two still fits.

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from workbench.arrays import Array
+from workbench.core.arrays import Array
 
 
 @lru_cache(maxsize=16)

@@ -9,8 +9,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from workbench.arrays import Array, Audio, trimmed
-from workbench.errors import WorkbenchError
+from workbench.core.arrays import Array, Audio, trimmed
+from workbench.core.errors import WorkbenchError
+from workbench.core.plots import Trace
 from workbench.methods.contract import Block, Layout, Report, Separator
 from workbench.methods.fields import USUAL_RATE, octaves_up
 from workbench.methods.tonal_transient import plots
@@ -19,7 +20,6 @@ from workbench.methods.tonal_transient.fuzzy import Fuzzy, FuzzyPass
 from workbench.methods.tonal_transient.hybrid import Analysis, Hybrid, Layers, odds, plain_thresholds_db
 from workbench.methods.tonal_transient.lpc import Lpc
 from workbench.methods.tonal_transient.transientness import transientness
-from workbench.plots import Trace
 
 _SEGMENT = 65_536
 _FRAME = 1024

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from workbench.arrays import Array, Audio
+from workbench.core.arrays import Array, Audio
+from workbench.core.plots import Axis, Curve, Image, Plot
 from workbench.methods.tonal_transient.hybrid import Layers
 from workbench.methods.tonal_transient.lpc import Lpc
 from workbench.methods.tonal_transient.mdct import mdct
 from workbench.methods.tonal_transient.wavelets import nodes_of_scales, to_trees
-from workbench.plots import Axis, Curve, Image, Plot
 
 _RANGE_DB = 70.0
 _ROWS = 400

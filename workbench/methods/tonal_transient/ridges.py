@@ -6,7 +6,7 @@ no ridge, and a partial that never ends still has something to stand out from. A
 
 import numpy as np
 
-from workbench.arrays import Array
+from workbench.core.arrays import Array
 from workbench.methods.tonal_transient.hidden_markov import Limits, Model, Shape
 from workbench.methods.tonal_transient.mdct import mdct, mdst
 

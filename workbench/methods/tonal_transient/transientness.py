@@ -6,7 +6,7 @@ the cosine basis, so the index is N_cosine / (N_cosine + N_wavelet): 1 for a cli
 
 import numpy as np
 
-from workbench.arrays import Array, Audio
+from workbench.core.arrays import Array, Audio
 from workbench.methods.tonal_transient.mdct import mdct
 from workbench.methods.tonal_transient.wavelets import to_trees
 

@@ -6,7 +6,7 @@ wavelet, and the parent of node i is node i // 2.
 
 import numpy as np
 
-from workbench.arrays import Array
+from workbench.core.arrays import Array
 
 WAVELETS = {
     "haar": "Haar",

@@ -7,13 +7,13 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from workbench.arrays import Array, Audio, Progress, part_of
+from workbench.core.arrays import Array, Audio, Progress, part_of
+from workbench.core.errors import WorkbenchError
+from workbench.core.parameters import Number, Parameters
 from workbench.dsp.stft import Stft
 from workbench.engine.scan import THREADS, read_long
 from workbench.engine.signals import Signal
-from workbench.errors import WorkbenchError
 from workbench.methods.contract import Report
-from workbench.parameters import Number, Parameters
 
 FEWEST_FRAMES = 8
 # Over all channels. It bounds time and memory at high rates and with many channels.

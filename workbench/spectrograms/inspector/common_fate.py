@@ -5,10 +5,10 @@ from typing import Annotated, ClassVar, Self
 
 import numpy as np
 
-from workbench.arrays import Array, Progress, part_of
+from workbench.core.arrays import Array, Progress, part_of
+from workbench.core.parameters import Number
+from workbench.core.plots import Axis, Plot
 from workbench.methods.contract import Report
-from workbench.parameters import Number
-from workbench.plots import Axis, Plot
 from workbench.spectrograms.inspector.base import FEWEST_FRAMES, Excerpt, Inspection, full_scale, run_around
 from workbench.spectrograms.inspector.common_fate_transform import CommonFate
 from workbench.spectrograms.inspector.pictures import ROWS, Edges, edges, image, levels_below_peak, outline

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from workbench.arrays import Array
+from workbench.core.arrays import Array
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,11 @@ from typing import Annotated, ClassVar
 
 import numpy as np
 
-from workbench.arrays import Array, Progress, part_of
+from workbench.core.arrays import Array, Progress, part_of
+from workbench.core.parameters import Number
+from workbench.core.plots import Axis, Curve, Plot
 from workbench.dsp import modulation
 from workbench.methods.contract import Report
-from workbench.parameters import Number
-from workbench.plots import Axis, Curve, Plot
 from workbench.spectrograms.inspector.base import Excerpt, Inspection
 from workbench.spectrograms.inspector.pictures import decibels, edges, image, levels_below_peak
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from workbench.arrays import Array
-from workbench.plots import Curve, Image
+from workbench.core.arrays import Array
+from workbench.core.plots import Curve, Image
 
 FLOOR_DB = -160.0
 # The inspector's plots are a few hundred pixels wide and high. Any more cells would be dropped in painting, peaks too.

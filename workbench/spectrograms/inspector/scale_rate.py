@@ -6,10 +6,10 @@ from typing import Annotated, ClassVar, Self
 
 import numpy as np
 
-from workbench.arrays import Array, Progress, part_of
+from workbench.core.arrays import Array, Progress, part_of
+from workbench.core.parameters import Choice, Number
+from workbench.core.plots import Axis, Plot
 from workbench.methods.contract import Report
-from workbench.parameters import Choice, Number
-from workbench.plots import Axis, Plot
 from workbench.spectrograms.constant_q import ConstantQ
 from workbench.spectrograms.inspector.base import Excerpt, Inspection
 from workbench.spectrograms.inspector.pictures import image, levels_below_peak, log_edges, outline

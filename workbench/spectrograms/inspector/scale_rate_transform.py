@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from workbench.arrays import Array
+from workbench.core.arrays import Array
 from workbench.dsp import modulation
 
 

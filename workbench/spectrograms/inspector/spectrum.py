@@ -6,13 +6,13 @@ from typing import ClassVar
 
 import numpy as np
 
-from workbench.arrays import Array, Progress
+from workbench.core.arrays import Array, Progress
+from workbench.core.plots import Axis, Curve, Plot
 from workbench.dsp.stft import Stft
 from workbench.dsp.windows import SHORTEST_WINDOW
 from workbench.engine.scan import in_order, span_length
 from workbench.engine.signals import Scope
 from workbench.methods.contract import Report
-from workbench.plots import Axis, Curve, Plot
 from workbench.spectrograms.inspector.base import Excerpt, Inspection, full_scale
 from workbench.spectrograms.inspector.pictures import FLOOR_DB, decibels
 

@@ -4,7 +4,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
-from workbench.session.comparing import SIDES, Comparing
+from workbench.app.comparing import SIDES, Comparing
 from workbench.ui.widgets.basics import describe, label, row, toggle
 from workbench.ui.workspace import Workspace
 

@@ -7,8 +7,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QFileDialog, QStackedWidget, QWidget
 
-from workbench.session.blind_testing import BlindTesting
-from workbench.session.comparing import Comparing
+from workbench.app.blind_testing import BlindTesting
+from workbench.app.comparing import Comparing
 from workbench.ui.compare.rating import RatingPage
 from workbench.ui.compare.results import ResultsPage
 from workbench.ui.compare.setting_up import SetUpPage

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QWidget
 
-from workbench.session.comparing import Comparing
+from workbench.app.comparing import Comparing
 from workbench.ui.compare.snapshots import SnapshotsPanel
 from workbench.ui.widgets.basics import column, scrolling
 from workbench.ui.workspace import Workspace

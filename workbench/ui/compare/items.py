@@ -5,11 +5,11 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
-from workbench.errors import WorkbenchError
+from workbench.core.errors import WorkbenchError
+from workbench.core.messages import clock
+from workbench.core.parameters import Number
 from workbench.evaluation.listening_tests.model import USUAL_ITEM_S, Item
-from workbench.files.limits import MAX_HOURS
-from workbench.files.messages import clock
-from workbench.parameters import Number
+from workbench.io.limits import MAX_HOURS
 from workbench.ui.widgets.basics import STRETCH, Button, clear, column, label, row, set_role
 from workbench.ui.widgets.number import NumberEdit
 from workbench.ui.workspace import Workspace

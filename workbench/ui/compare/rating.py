@@ -6,8 +6,8 @@ from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QGridLayout, QSizePolicy, QWidget
 
+from workbench.app.blind_testing import BlindTesting
 from workbench.evaluation.listening_tests.model import MOST_STIMULI, TOP_SCORE
-from workbench.session.blind_testing import BlindTesting
 from workbench.ui.compare.scale import Grades, Scale
 from workbench.ui.widgets.basics import STRETCH, Button, column, label, row, toggle
 from workbench.ui.workspace import Workspace

@@ -8,10 +8,10 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QColor, QHideEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QGridLayout, QLineEdit, QSizePolicy, QWidget
 
+from workbench.app.blind_testing import BlindTesting
 from workbench.evaluation.listening_tests.model import CONTROLS, GRADES, TOP_SCORE, BlindTest
 from workbench.evaluation.listening_tests.ratings import Mean, Results, means_csv, ratings_csv
 from workbench.project.snapshots import LONGEST_NAME
-from workbench.session.blind_testing import BlindTesting
 from workbench.ui.compare.items import item_text
 from workbench.ui.compare.setting_up import ChooseFile
 from workbench.ui.widgets.basics import (

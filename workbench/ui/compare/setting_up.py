@@ -6,11 +6,11 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QLayout, QWidget
 
-from workbench.errors import WorkbenchError
+from workbench.app.blind_testing import BlindTesting
+from workbench.core.errors import WorkbenchError
 from workbench.evaluation.listening_tests.file_format import TEST_SUFFIX, folder_of_tests
 from workbench.evaluation.listening_tests.model import BlindTest
 from workbench.project.model import MIXTURE, Project
-from workbench.session.blind_testing import BlindTesting
 from workbench.ui.compare.items import Items
 from workbench.ui.widgets.basics import (
     STRETCH,

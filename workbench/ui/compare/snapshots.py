@@ -7,8 +7,8 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
+from workbench.app.comparing import PRESENT, SIDES, Comparing
 from workbench.project.model import Snapshot
-from workbench.session.comparing import PRESENT, SIDES, Comparing
 from workbench.ui.widgets.basics import (
     STRETCH,
     Button,

@@ -6,8 +6,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
+from workbench.core.parameters import Number
 from workbench.methods.paint.strokes import TOOLS
-from workbench.parameters import Number
 from workbench.ui.painting.toolbox import SELECT, Toolbox
 from workbench.ui.widgets.basics import STRETCH, Button, Picker, column, label, row, set_role, toggle
 from workbench.ui.widgets.number import NumberControl

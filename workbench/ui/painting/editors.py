@@ -8,14 +8,14 @@ import numpy as np
 from PySide6.QtWidgets import QWidget
 from shiboken6 import isValid
 
-from workbench.arrays import Array
+from workbench.app import chain
+from workbench.core.arrays import Array
+from workbench.core.parameters import Intervals
 from workbench.engine.jobs import Job
 from workbench.methods.masking import transform
 from workbench.methods.paint.method import Paint
 from workbench.methods.pan.method import CENTRE, RANGES, THIRDS, Pan
-from workbench.parameters import Intervals
 from workbench.project.model import Step, stem_address
-from workbench.session import chain
 from workbench.spectrograms.pan_energy import CELLS, pan_profile
 from workbench.ui.painting.pan_plot import PanPlot, position_text
 from workbench.ui.widgets.basics import STRETCH, Button, column, label, row

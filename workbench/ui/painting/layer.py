@@ -7,11 +7,11 @@ from PySide6.QtCore import QEvent, QObject, QPointF, Qt
 from PySide6.QtGui import QColor, QCursor, QKeyEvent, QMouseEvent, QPainter, QPixmap
 from shiboken6 import isValid
 
-from workbench.arrays import Array
+from workbench.app.session import Notice
+from workbench.core.arrays import Array
 from workbench.engine.jobs import Job
 from workbench.methods.paint.strokes import Stroke
 from workbench.project.model import MIXTURE
-from workbench.session.session import Notice
 from workbench.spectrograms.wand import wand_stroke
 from workbench.ui.painting.draft import Draft
 from workbench.ui.painting.overlay import Overlay

@@ -6,7 +6,7 @@ import numpy as np
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QImage, QPainter
 
-from workbench.arrays import Array, Progress
+from workbench.core.arrays import Array, Progress
 from workbench.methods.paint.method import Paint
 from workbench.spectrograms.axes import FrequencyAxis
 from workbench.ui.timeline.lane import LaneStrip

@@ -7,8 +7,8 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
-from workbench.arrays import Array
-from workbench.parameters import Intervals
+from workbench.core.arrays import Array
+from workbench.core.parameters import Intervals
 from workbench.ui.timeline.strip import GRAB_DISTANCE
 from workbench.ui.widgets.basics import describe
 from workbench.ui.workspace import Workspace

@@ -7,14 +7,14 @@ from typing import Annotated
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
-from workbench.arrays import Progress
+from workbench.app import chain
+from workbench.core.arrays import Progress
+from workbench.core.errors import WorkbenchError
+from workbench.core.parameters import Number, Parameters
 from workbench.engine.jobs import Job
-from workbench.errors import WorkbenchError
 from workbench.methods.paint.method import Paint
 from workbench.methods.paint.strokes import MOST_HARMONICS, Stroke
-from workbench.parameters import Number, Parameters
 from workbench.project.model import Step
-from workbench.session import chain
 from workbench.ui.workspace import Workspace
 
 SELECT = "select"

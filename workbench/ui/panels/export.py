@@ -8,13 +8,13 @@ from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices, QShowEvent
 from PySide6.QtWidgets import QWidget
 
+from workbench.app.exporting import Choose, refusal
+from workbench.app.session import Notice
+from workbench.core.errors import WorkbenchError
+from workbench.core.messages import clock
 from workbench.engine.rendition import Rendition
 from workbench.engine.signals import Signal
-from workbench.errors import WorkbenchError
-from workbench.files.encode import FORMATS
-from workbench.files.messages import clock
-from workbench.session.exporting import Choose, refusal
-from workbench.session.session import Notice
+from workbench.io.encoding.encoder import FORMATS
 from workbench.spatial.signals import stage_mix
 from workbench.tasks.export import Exported
 from workbench.ui.widgets.bar import Bar

@@ -6,13 +6,13 @@ from typing import Any
 
 from PySide6.QtWidgets import QWidget
 
-from workbench.arrays import Progress
+from workbench.app.listening import Selection
+from workbench.core.arrays import Progress
+from workbench.core.errors import WorkbenchError
 from workbench.engine.jobs import Job
 from workbench.engine.node import Node
 from workbench.engine.signals import Scope
-from workbench.errors import WorkbenchError
 from workbench.methods.contract import Report
-from workbench.session.listening import Selection
 from workbench.spectrograms.inspector.views import INSPECTIONS, Excerpt, Inspection
 from workbench.ui.widgets.basics import STRETCH, Picker, clear, column, label, panel, row, scrolling, sentence
 from workbench.ui.widgets.form import ParameterForm

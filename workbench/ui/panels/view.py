@@ -8,9 +8,9 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
+from workbench.core.parameters import Number
+from workbench.core.plots import Axis, Curve, Plot
 from workbench.dsp.windows import invertibility, window
-from workbench.parameters import Number
-from workbench.plots import Axis, Curve, Plot
 from workbench.spectrograms.colours import Levels
 from workbench.spectrograms.settings import DEFAULT_VIEW, Spectrogram, View
 from workbench.ui.widgets.basics import STRETCH, Check, column, label, panel, row, scrolling, set_role, toggle

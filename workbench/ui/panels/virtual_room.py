@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QWidget
 
 from workbench.project.model import STEM_ROLES
 from workbench.spatial.virtual_room import VirtualRoom
-from workbench.ui.file_commands import FileCommands
+from workbench.ui.shell.file_commands import FileCommands
 from workbench.ui.widgets.basics import STRETCH, Button, Check, column, label, panel, row, show_text
 from workbench.ui.widgets.focus import Dialog
 from workbench.ui.widgets.folder import FolderField

@@ -6,15 +6,15 @@ import numpy as np
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QMenu, QWidget
 
+from workbench.app import chain
+from workbench.app.tuning import Run, Sweep
+from workbench.core.messages import clock
+from workbench.core.parameters import Number
+from workbench.core.plots import Axis, Curve, Plot
 from workbench.evaluation.score_text import decimals_to_tell_apart
 from workbench.evaluation.tuning.search import Range, main_parameters, tunable
 from workbench.evaluation.tuning.tuner import JUDGED_S
-from workbench.files.messages import clock
 from workbench.methods.contract import Separator
-from workbench.parameters import Number
-from workbench.plots import Axis, Curve, Plot
-from workbench.session import chain
-from workbench.session.tuning import Run, Sweep
 from workbench.ui.scores.drawing import figure
 from workbench.ui.widgets.bar import Bar
 from workbench.ui.widgets.basics import Button, column, label, row, sentence, set_role

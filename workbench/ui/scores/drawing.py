@@ -9,7 +9,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
-from workbench.arrays import Array
+from workbench.core.arrays import Array
 from workbench.evaluation.measures import SCALE_INVARIANT, Variant
 from workbench.evaluation.score_text import score_text
 from workbench.ui.widgets.basics import describe

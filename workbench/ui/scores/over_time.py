@@ -7,8 +7,8 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPixmap
 from PySide6.QtWidgets import QLabel
 
-from workbench.files.messages import clock
-from workbench.session.scoring import Board
+from workbench.app.scoring import Board
+from workbench.core.messages import clock
 from workbench.ui.scores.drawing import Scale, draw_arrow, figure, tick, use_small_font, with_unit
 from workbench.ui.timeline.strip import GUTTER, Strip
 from workbench.ui.widgets.basics import label, tip

@@ -5,12 +5,12 @@ from functools import partial
 
 from PySide6.QtWidgets import QGridLayout, QWidget
 
+from workbench.app.scoring import Board, part_address
+from workbench.core.messages import clock
 from workbench.engine.rendition import Rendition
 from workbench.evaluation.measures import VARIANTS
 from workbench.evaluation.renditions import reference_names, stem_names
-from workbench.files.messages import clock
 from workbench.project.model import Role
-from workbench.session.scoring import Board, part_address
 from workbench.ui.scores.drawing import Distribution, with_unit
 from workbench.ui.scores.stem_scores import CARD_MARGIN, FigureRow, StemScores
 from workbench.ui.widgets.basics import (

@@ -7,9 +7,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QBoxLayout, QMenu, QSizePolicy, QWidget
 
+from workbench.app.scoring import Board
 from workbench.evaluation.measures import Variant
 from workbench.evaluation.renditions import reference_names
-from workbench.session.scoring import Board
 from workbench.ui.scores.drawing import Gauge, figure
 from workbench.ui.widgets.basics import Button, column, describe, label, literal, row, set_role, show_text
 from workbench.ui.workspace import Workspace

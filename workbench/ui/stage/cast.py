@@ -3,8 +3,8 @@
 from collections.abc import Hashable, Mapping
 from typing import Any
 
+from workbench.app.events import Event
 from workbench.project.stage import Place, wrapped_deg
-from workbench.session.events import Event
 from workbench.spatial.scene import orbiting_deg
 from workbench.ui.widgets.number import field_spelling
 from workbench.ui.workspace import Workspace

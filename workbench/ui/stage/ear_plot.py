@@ -5,10 +5,10 @@ from functools import partial
 import numpy as np
 from PySide6.QtWidgets import QWidget
 
-from workbench.arrays import Array
+from workbench.core.arrays import Array
+from workbench.core.plots import Axis, Curve, Plot
 from workbench.dsp.convolution import fast_size, spectrum
 from workbench.engine.jobs import Job
-from workbench.plots import Axis, Curve, Plot
 from workbench.project.stage import Place, wrapped_deg
 from workbench.spatial.head import Head, ear_differences, find_onsets
 from workbench.spatial.scene import Scene

@@ -5,7 +5,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QGridLayout, QWidget
 
-from workbench.parameters import Number, Parameters
+from workbench.core.parameters import Number, Parameters
 from workbench.project.model import LOUDEST_GAIN_DB, MIXTURE, QUIETEST_GAIN_DB
 from workbench.project.stage import Listener, Place
 from workbench.ui.stage.cast import LISTENER, Cast

@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from workbench.parameters import Number
+from workbench.core.parameters import Number
+from workbench.core.typed_text import parse_sideways
 from workbench.project.stage import wrapped_deg
-from workbench.typed_text import parse_sideways
 from workbench.ui.stage.cast import side_text
 from workbench.ui.widgets.basics import tip
 from workbench.ui.widgets.number import Edited, NumberControl, NumberEdit, field_spelling

@@ -8,9 +8,9 @@ from PySide6.QtCore import QMimeData, QPoint, Qt, QUrl
 from PySide6.QtGui import QColor, QDrag, QGuiApplication, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QLabel, QWidget
 
-from workbench.parameters import Number
+from workbench.app.session import Notice
+from workbench.core.parameters import Number
 from workbench.project.model import LOUDEST_GAIN_DB, MIXTURE, QUIETEST_GAIN_DB
-from workbench.session.session import Notice
 from workbench.ui.widgets.bar import Bar
 from workbench.ui.widgets.basics import STRETCH, Button, Check, column, describe, label, row, set_role, toggle
 from workbench.ui.widgets.number import InlineEdit, NumberEdit, Slider

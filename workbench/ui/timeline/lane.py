@@ -19,9 +19,9 @@ from PySide6.QtGui import (
     QWheelEvent,
 )
 
-from workbench.files.messages import clock
-from workbench.session.events import Event
-from workbench.session.listening import Selection
+from workbench.app.events import Event
+from workbench.app.listening import Selection
+from workbench.core.messages import clock
 from workbench.spectrograms.axes import FrequencyAxis, note_name
 from workbench.spectrograms.tiles import Picture, Tile
 from workbench.ui.timeline.pane import Pane

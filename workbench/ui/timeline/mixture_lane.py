@@ -7,10 +7,10 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen
 
-from workbench.parameters import Number
-from workbench.plots import Trace
+from workbench.app import chain
+from workbench.core.parameters import Number
+from workbench.core.plots import Trace
 from workbench.project.model import MIXTURE
-from workbench.session import chain
 from workbench.ui.timeline.lane import LaneStrip
 from workbench.ui.timeline.pane import Pane
 from workbench.ui.timeline.strip import GRAB_DISTANCE, GUTTER

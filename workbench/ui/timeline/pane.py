@@ -5,11 +5,11 @@ from collections.abc import Hashable, Iterator
 from dataclasses import replace
 from functools import partial
 
+from workbench.app.events import Event
+from workbench.core.plots import Trace
 from workbench.engine.engine import CACHE_BYTES
 from workbench.engine.jobs import Job
-from workbench.plots import Trace
 from workbench.project.model import MIXTURE
-from workbench.session.events import Event
 from workbench.spectrograms.axes import FrequencyAxis
 from workbench.spectrograms.settings import View
 from workbench.spectrograms.tiles import Grid, Lane, Scene, Tile

@@ -6,8 +6,8 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QPen, QResizeEvent
 
+from workbench.core.messages import clock
 from workbench.engine.jobs import Job, Pool
-from workbench.files.messages import clock
 from workbench.spectrograms.axes import time_ticks
 from workbench.spectrograms.waveform import Waveform
 from workbench.ui.timeline.strip import GUTTER, Strip

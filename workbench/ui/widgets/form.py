@@ -6,7 +6,7 @@ from typing import Any
 
 from PySide6.QtWidgets import QWidget
 
-from workbench.parameters import Choice, Drawn, Matrix, Number, Parameter, Parameters
+from workbench.core.parameters import Choice, Drawn, Matrix, Number, Parameter, Parameters
 from workbench.ui.widgets.basics import STRETCH, Check, Picker, column, labelled, row, toggle
 from workbench.ui.widgets.matrix import MatrixControl
 from workbench.ui.widgets.number import NumberControl

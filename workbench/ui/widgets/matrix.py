@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QGridLayout, QWidget
 
-from workbench.parameters import Matrix, Number, Rows
+from workbench.core.parameters import Matrix, Number, Rows
 from workbench.ui.widgets.basics import STRETCH, Button, clear, column, describe, label, row, set_role
 from workbench.ui.widgets.number import Edited, NumberEdit
 

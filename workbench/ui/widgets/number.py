@@ -7,8 +7,8 @@ from PySide6.QtCore import QEvent, QLocale, Qt, QTimer
 from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent, QWheelEvent
 from PySide6.QtWidgets import QApplication, QLineEdit, QSlider, QToolTip, QWidget
 
-from workbench.parameters import Number
-from workbench.typed_text import AmbiguousNumber, Spelling
+from workbench.core.parameters import Number
+from workbench.core.typed_text import AmbiguousNumber, Spelling
 from workbench.ui.widgets.basics import CONFIRM_KEYS, column, describe, label, row, set_role, tip
 from workbench.ui.widgets.focus import free_keys
 

@@ -10,8 +10,8 @@ from PySide6.QtCore import QEvent, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QKeyEvent
 from shiboken6 import delete
 
-from workbench.arrays import Array
-from workbench.plots import Axis, Curve, Image, Plot
+from workbench.core.arrays import Array
+from workbench.core.plots import Axis, Curve, Image, Plot
 from workbench.spectrograms.axes import hertz_label
 from workbench.spectrograms.colours import colour_table
 from workbench.ui.theme import Theme

@@ -1,0 +1,245 @@
+"""Runs a listening test: prepares its trials, plays their stimuli, and saves every rating as it is given."""
+
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from workbench.app.comparing import Comparing
+from workbench.app.events import Event
+from workbench.app.listening import Audition, Listening
+from workbench.app.session import Notice, Session
+from workbench.core.arrays import Progress
+from workbench.core.errors import WorkbenchError
+from workbench.engine.jobs import Job
+from workbench.engine.signals import Signal
+from workbench.evaluation.listening_tests.file_format import new_test_path, save_test, saved_tests
+from workbench.evaluation.listening_tests.model import (
+    HIDDEN_REFERENCE,
+    MOST_LISTENERS,
+    MOST_RUNS,
+    BlindTest,
+    Rating,
+    Run,
+)
+from workbench.evaluation.listening_tests.ratings import Results, results_of
+from workbench.evaluation.listening_tests.record import Record
+from workbench.io.atomic import replacing
+from workbench.tasks.export import refuse_to_replace
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One listener on one item. The window knows stimuli only by their place in `order`."""
+
+    run: Run
+    number: int
+    """Its place in this run's order of items."""
+    item: int
+    order: list[str]
+    stimuli: Mapping[str, Signal] = field(default_factory=dict)
+    """Empty while they are being prepared."""
+    heard: int | None = None
+    """None is the open reference."""
+
+
+class BlindTesting:
+    def __init__(self, session: Session, listening: Listening, comparing: Comparing) -> None:
+        self.test: BlindTest | None = None
+        self.path: Path | None = None
+        self.trial: Trial | None = None
+        self.notice = Notice("")
+        self.changed: Event[[]] = Event()
+        self._record: Record | None = None
+        self._next_listener = ""
+        """Who begins once the file has been read again, unless the test is left before that."""
+        self._session, self._listening, self._comparing = session, listening, comparing
+        # Apart, so that no rating waits for audio to be rendered.
+        self._preparing, self._filing = session.pool("trials", polite=False), session.pool("ratings", polite=False)
+        session.opened.connect(lambda _: self.leave())
+
+    def list_tests(self, listed: Callable[[list[Path]], object]) -> None:
+        self._file(lambda _: saved_tests(), listed)
+
+    def create(self, draft: BlindTest, find_reference: bool = False) -> None:
+        """Every item is rendered first, so that no listener meets one that cannot be played.
+
+        With `find_reference`, the reference is what the snapshots should sound like, whatever the draft says.
+        """
+        studio, path = self._comparing.studio, new_test_path(self._session.name, draft.seed)
+
+        def work(progress: Progress) -> Record:
+            test = replace(draft, project=replace(draft.project, sources=studio.sources_with_digests(progress)))
+            if find_reference:
+                test = replace(test, reference_sources=studio.true_reference(test, progress), reference_snapshot="")
+            for item in range(len(test.items)):
+                studio.stimuli(test, item, progress)
+            save_test(path, test)
+            return Record(path)
+
+        self._preparing.want([Job(work, self._adopt, self.fail)])
+        self._tell(Notice("Checking the items…"))
+
+    def open(self, path: Path) -> None:
+        self._file(lambda _: Record(path), self._adopt)
+
+    def close(self) -> None:
+        self._adopt(None)
+
+    def catch_up(self, then: Callable[[], object] = lambda: None) -> None:
+        """Take in the ratings that other windows have saved."""
+        record = self._record
+        assert record
+
+        def caught_up(_: None) -> None:
+            self._synchronised(record)
+            if record is self._record:
+                then()
+
+        def not_saved(problem: WorkbenchError) -> None:
+            self._not_saved(problem)
+            if record is self._record:
+                then()
+
+        self._filing.add(Job(lambda _: record.synchronise(), caught_up, not_saved))
+
+    def begin(self, listener: str) -> None:
+        """A listener who has been here before goes on at their first unfinished item, or else repeats the test."""
+        if listener.strip():
+            self._next_listener = listener.strip()
+            self.catch_up(self._begin)
+        else:
+            self.fail(WorkbenchError("Type the listener's name first."))
+
+    def _begin(self) -> None:
+        test, listener, self._next_listener = self.test, self._next_listener, ""
+        if not test or not listener:
+            return
+        run = test.next_run(listener)
+        if run.listener not in test.listeners and len(test.listeners) >= MOST_LISTENERS:
+            self.fail(WorkbenchError(f"A test can have at most {MOST_LISTENERS} listeners."))
+        elif run.number > MOST_RUNS:
+            self.fail(WorkbenchError(f"A listener can take a test at most {MOST_RUNS} times."))
+        else:
+            order, finished = test.item_order(run), test.finished(run)
+            self._prepare(run, next(number for number, item in enumerate(order) if item not in finished))
+
+    def move(self, by: int) -> None:
+        assert self.test and self.trial
+        if (number := self.trial.number + by) < len(self.test.items):
+            self._prepare(self.trial.run, number)
+        else:
+            self.leave()
+            self._tell(Notice("That was the last item. Thank you."))
+
+    def hear(self, place: int | None) -> None:
+        if self.test and self.trial and self.trial.stimuli:
+            self.trial = trial = replace(self.trial, heard=place)
+            signal = trial.stimuli[HIDDEN_REFERENCE if place is None else trial.order[place]]
+            loop = self.test.items[trial.item].span(signal.rate)
+            self._listening.hold_audition(Audition(list(trial.stimuli.values()), signal, blind_loop=loop))
+            self.changed.emit()
+
+    def rate(self, place: int, score: int) -> None:
+        record, trial = self._record, self.trial
+        assert record and trial
+        record.add(Rating(trial.run, trial.item, trial.order[place], score))
+        self.test = record.test
+        # Each job saves all that is unsaved, so it may replace one that waits, and makes up for one that failed.
+        job = Job(lambda _: record.synchronise(), lambda _: self._synchronised(record), self._not_saved, essential=True)
+        self._filing.want([job], owner=record)
+        self.changed.emit()
+
+    def leave(self) -> None:
+        self._preparing.cancel()
+        self.trial, self._next_listener = None, ""
+        if self._listening.blind:
+            self._listening.player.pause()
+            self._listening.hold_audition(None)
+        self.changed.emit()
+
+    def analyse(self, screening: bool, done: Callable[[Results], object]) -> None:
+        if test := self.test:
+            self._file(lambda _: results_of(test, screening), lambda results: test is self.test and done(results))
+
+    def exporter(self, table: Callable[[BlindTest], str]) -> Callable[[Path], None]:
+        """For this test, even if another is open by the time a file is chosen."""
+        record, audio = self._record, [source.path for source in self._session.project.sources]
+        assert record
+
+        def write(path: Path, _: Progress) -> Notice:
+            refuse_to_replace([record.path, *audio], [path])
+            # The export is also the way to rescue ratings that cannot be saved.
+            with suppress(WorkbenchError):
+                record.synchronise()
+            with replacing(path) as (temporary,):
+                # Without the byte-order mark, Excel misreads names that are not ASCII.
+                temporary.write_text(table(record.test), "utf-8-sig")
+            return Notice(f"Saved {path}.")
+
+        return lambda path: self._file(partial(write, path), self._tell)
+
+    def fail(self, problem: WorkbenchError) -> None:
+        self._tell(Notice(str(problem), is_problem=True))
+
+    def dismiss_notice(self) -> None:
+        self._tell(Notice(""))
+
+    def _tell(self, notice: Notice) -> None:
+        # Word of unsaved ratings stays until they are saved, or their test is closed.
+        if notice.lasting or not self.notice.lasting:
+            self.notice = notice
+        self.changed.emit()
+
+    def _synchronised(self, record: Record) -> None:
+        if record is not self._record:
+            return
+        if self.notice.lasting:
+            self.notice = Notice("")
+        if record.path != self.path:
+            apart = f"so your ratings are saved apart, in “{record.path.name}”"
+            self.notice = Notice(f"The test's file has been damaged or given other sounds, {apart}.", is_problem=True)
+        self.path, self.test = record.path, record.test
+        self.changed.emit()
+
+    def _not_saved(self, problem: WorkbenchError) -> None:
+        self._tell(Notice(f"Ratings are not being saved: {problem}", is_problem=True, lasting=True))
+
+    def _file(self, work: Callable[[Progress], Any], done: Callable[[Any], object]) -> None:
+        self._filing.add(Job(work, done, self.fail))
+
+    def _adopt(self, record: Record | None) -> None:
+        self._record, self.notice = record, Notice("")
+        self.path, self.test = (record.path, record.test) if record else (None, None)
+        self.leave()
+
+    def _prepare(self, run: Run, number: int) -> None:
+        test, studio = self.test, self._comparing.studio
+        assert test
+        item = test.item_order(run)[number]
+        self.trial = trial = Trial(run, number, item, test.stimulus_order(run, item))
+        self._listening.player.pause()
+
+        def render(progress: Progress) -> Mapping[str, Signal]:
+            return studio.for_test(test, progress).stimuli(test, item, progress)
+
+        def ready(stimuli: Mapping[str, Signal]) -> None:
+            if self.trial is not trial:
+                return
+            reference, rendition = stimuli[HIDDEN_REFERENCE], self._session.rendition
+            if not rendition or rendition.mixture.rate != reference.rate:
+                failed(WorkbenchError("This test is for another song. Open the project that it was made in."))
+                return
+            self._listening.hear(None)
+            self.trial = replace(trial, stimuli=stimuli)
+            self.hear(None)
+            self._listening.player.seek(test.items[item].span(reference.rate)[0])
+
+        def failed(problem: WorkbenchError) -> None:
+            self.leave()
+            self.fail(problem)
+
+        self._preparing.want([Job(render, ready, failed)])
+        self.dismiss_notice()

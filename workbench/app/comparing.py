@@ -1,0 +1,202 @@
+"""Snapshots, and hearing them against each other at matched loudness. Hearing one never edits the project."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import partial
+from importlib import import_module
+
+from workbench.app.events import Event
+from workbench.app.listening import Audition, Listening
+from workbench.app.session import Notice, Session
+from workbench.core.arrays import Progress
+from workbench.core.errors import WorkbenchError
+from workbench.engine.cache import Cache
+from workbench.engine.engine import Engine
+from workbench.engine.jobs import Job
+from workbench.engine.signals import Signal, content_key
+from workbench.evaluation.loudness import Level, matching_gains
+from workbench.project import snapshots
+from workbench.project.model import Project, Snapshot
+from workbench.tasks.stimuli import Studio, level_of
+
+PRESENT = "/present"
+"""Stands for the work in hand among the snapshots' ids, which hold no slash."""
+SIDES = ("A", "B")
+_AUDIO_CACHE_BYTES = 96 * 2**20
+_LEVEL_CACHE_BYTES = 100_000
+
+
+@dataclass(frozen=True)
+class Match:
+    """Each by the snapshot's id."""
+
+    signals: Mapping[str, Signal] = field(default_factory=dict)
+    levels: Mapping[str, Level] = field(default_factory=dict)
+    gains: Mapping[str, float] = field(default_factory=dict)
+    problems: Mapping[str, str] = field(default_factory=dict)
+
+
+class Comparing:
+    def __init__(self, session: Session, listening: Listening) -> None:
+        self.wanted: str | None = None
+        """What is heard, or will be as soon as it is matched. With None, the lanes play at their own level."""
+        self.match = Match()
+        self.changed: Event[[]] = Event()
+        self._session, self._listening = session, listening
+        # Polite, since measuring takes every core while the song plays.
+        self._pool = session.pool("compare")
+        self._engine, self._levels = Engine(_AUDIO_CACHE_BYTES), Cache(_LEVEL_CACHE_BYTES)
+        self._assigned: dict[str, str] = {}
+        self._asked: object = None
+        self._work = self._present_work()
+        session.opened.connect(lambda _: self._reset())
+        session.edited.connect(self._follow_edit)
+        session.reloaded.connect(self.stop)
+        listening.changed.connect(self._ask)
+        listening.redirected.connect(self.stop)
+
+    @property
+    def studio(self) -> Studio:
+        return Studio(self._engine, self._session.library, self._session.project.sources)
+
+    @property
+    def choices(self) -> dict[str, Snapshot]:
+        present = Snapshot(PRESENT, "Present work", snapshots.state_of(self._session.project), self._listening.binaural)
+        return {snapshot.id: snapshot for snapshot in (present, *self._session.project.snapshots)}
+
+    @property
+    def sides(self) -> dict[str, str]:
+        """Unless the user says otherwise, the last snapshot that differs from the present work, and that work."""
+        choices = self.choices
+        present, newest_first = choices[PRESENT], list(reversed(choices.values()))
+        differing = (s for s in newest_first if (s.state, s.binaural) != (present.state, present.binaural))
+        assigned = {side: key for side, key in self._assigned.items() if key in choices}
+        return {"A": next(differing, newest_first[0]).id, "B": PRESENT, **assigned}
+
+    def take(self) -> None:
+        if self._edit(partial(snapshots.taking, binaural=self._listening.binaural)):
+            # The meter brings in scipy.signal, which the first switch would otherwise have to wait for.
+            self._pool.add(Job(lambda _: import_module("pyloudnorm"), lambda _: None))
+            name = self._session.project.snapshots[-1].name
+            self._tell(f"Kept “{name}” in the A/B panel. Change something, and compare with A and B.")
+
+    def rename(self, snapshot_id: str, name: str) -> None:
+        self._edit(partial(snapshots.renaming, snapshot_id=snapshot_id, name=name))
+
+    def delete(self, snapshot_id: str) -> None:
+        self._edit(partial(snapshots.deleting, snapshot_id=snapshot_id))
+
+    def return_to(self, snapshot_id: str) -> None:
+        snapshot, before = self.choices[snapshot_id], self._session.project
+        self._edit(partial(snapshots.returning_to, snapshot=snapshot))
+        self._listening.hear_binaural(snapshot.binaural)
+        if self._session.project != before:
+            self._tell(f"Editing from “{snapshot.name}”. Undo brings back the work that it replaced.")
+
+    def assign(self, side: str, key: str) -> None:
+        sides = self.sides
+        self._assigned = {**sides, side: key}
+        if self.wanted == sides[side]:
+            self.hear(key)
+        self.changed.emit()
+
+    def press(self, side: str) -> None:
+        """Hear a side, or the lanes again if it is heard already. With nothing to compare yet, keep a snapshot."""
+        if self._session.project.snapshots:
+            self.hear(None if self.wanted == self.sides[side] else self.sides[side])
+        else:
+            self.take()
+
+    def switch(self) -> None:
+        self.press("B" if self.wanted == self.sides["A"] else "A")
+
+    def hear(self, key: str | None) -> None:
+        if key is None or self._listening.blind:
+            self.stop()
+            return
+        if self.wanted is None:
+            self._listening.hear(None)
+        self.wanted = key
+        self._ask()
+        self._play()
+
+    def stop(self) -> None:
+        if self.wanted is not None:
+            self.wanted, self._asked, self.match = None, None, Match()
+            self._pool.cancel()
+            self._listening.hold_audition(None)
+        self.changed.emit()
+
+    def _tell(self, text: str) -> None:
+        self._session.noticed.emit(Notice(text, fleeting=True))
+
+    def _edit(self, change: Callable[[Project], Project]) -> bool:
+        try:
+            self._session.edit(change(self._session.project))
+        except WorkbenchError as problem:
+            self._session.fail(problem)
+            return False
+        return True
+
+    def _reset(self) -> None:
+        self._engine.cache.clear()
+        self._assigned = {}
+        self.stop()
+
+    def _present_work(self) -> Project:
+        return replace(self._session.project, snapshots=())
+
+    def _follow_edit(self) -> None:
+        """An edit has to be heard, so it ends the comparison."""
+        before, self._work, choices = self._work, self._present_work(), self.choices
+        self._assigned = {side: key for side, key in self._assigned.items() if key in choices}
+        if before != self._work or self.wanted not in choices:
+            self.stop()
+        else:
+            self._ask()
+            self.changed.emit()
+
+    def _ask(self) -> None:
+        rendition, selection = self._session.rendition, self._listening.selection
+        if self.wanted is None or not rendition:
+            return
+        span = (selection.start, selection.stop) if selection else (0, rendition.mixture.length)
+        choices = self.choices
+        if (wish := (choices, span)) != self._asked:
+            self._asked = wish
+            work = partial(self._matched, self.studio, choices, span)
+            self._pool.want([Job(work, partial(self._adopt, wish), self._fail)])
+
+    def _matched(
+        self, studio: Studio, choices: Mapping[str, Snapshot], span: tuple[int, int], progress: Progress
+    ) -> Match:
+        """On a worker. All snapshots are matched together, so that any two can follow each other."""
+        signals, levels, problems = {}, {}, {}
+        for key, snapshot in choices.items():
+            try:
+                signal = studio.snapshot(snapshot, progress)
+                measured = content_key(signal.key, span)
+                levels[key] = self._levels.get(measured) or level_of(signal, span, progress)
+                self._levels.put(measured, levels[key])
+                signals[key] = signal
+            except WorkbenchError as problem:
+                problems[key] = str(problem)
+        return Match(signals, levels, matching_gains(levels), problems)
+
+    def _adopt(self, wish: object, match: Match) -> None:
+        if wish == self._asked:
+            self.match = match
+            self._play()
+
+    def _fail(self, problem: WorkbenchError) -> None:
+        self.stop()
+        self._session.fail(problem)
+
+    def _play(self) -> None:
+        match, key = self.match, self.wanted or ""
+        if key in match.problems:
+            self._fail(WorkbenchError(f"“{self.choices[key].name}” cannot be played: {match.problems[key]}"))
+        elif key in match.signals:
+            ready = [match.signals[k] for k in match.signals if k == key or k in self.sides.values()]
+            self._listening.hold_audition(Audition(ready, match.signals[key], match.gains[key]))
+        self.changed.emit()

@@ -1,0 +1,150 @@
+"""Exports in the background. Each works on the project as it was when asked for, so editing can go on."""
+
+import uuid
+from collections.abc import Callable, Collection, Hashable, Mapping
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from workbench.app.listening import Listening
+from workbench.app.session import Notice, Session
+from workbench.core.arrays import Progress
+from workbench.core.errors import WorkbenchError
+from workbench.engine.jobs import Job
+from workbench.engine.rendition import Rendition
+from workbench.engine.scan import THREADS
+from workbench.engine.signals import Signal
+from workbench.io.atomic import safe_name
+from workbench.io.encoding.encoder import FORMATS, Format
+from workbench.io.folders import state_folder
+from workbench.spectrograms.figure import Figure
+from workbench.tasks.export import Exported, existing, export, refuse_to_replace, targets_in
+from workbench.tasks.provenance import inherited_tags
+
+if TYPE_CHECKING:
+    from workbench.spatial.virtual_room import VirtualRoom
+
+Choose = Callable[[Rendition], Mapping[str, Signal]]
+"""Picks what to export, by file name less the suffix. It runs on a worker."""
+
+
+def refusal(rendition: Rendition) -> str:
+    """Why nothing may be exported, or "". The input of a step that cannot run would pass for its result."""
+    problems = rendition.problems()
+    return f"Nothing can be exported until you mend, bypass or remove {problems[0]}." if problems else ""
+
+
+class Exporting:
+    def __init__(self, session: Session, listening: Listening) -> None:
+        self._session, self._listening = session, listening
+        self.pool = session.exports
+        self._dragged: dict[Hashable, tuple[Path, Hashable]] = {}
+        """By their content, the files written for dragging, each with its stamp from just after it was written."""
+
+    def audio(
+        self,
+        choose: Choose,
+        folder: Path,
+        format: Format,
+        span: tuple[int, int] | None,
+        done: Callable[[Exported], object],
+        taken: Callable[[list[Path]], object],
+        agreed: Collection[Path] = (),
+        failed: Callable[[WorkbenchError], None] | None = None,
+    ) -> None:
+        """Only `agreed` files are replaced. If others are in the way, nothing is written and `taken` gets them all."""
+        render, inputs = self._complete_rendition(), self._inputs()
+        # While the user plays and tunes, half the processor is left to that.
+        threads = THREADS // 2 if self._listening.playing else THREADS
+
+        def work(progress: Progress) -> Callable[[], object]:
+            rendition = render(lambda _: progress(0.0))
+            chosen = choose(rendition)
+            targets = targets_in(folder, chosen, format)
+            if not targets:
+                raise WorkbenchError("There is nothing to export. Tick at least one stem.")
+            refuse_to_replace(inputs, targets)
+            if not set(found := existing(targets)) <= set(agreed):
+                return partial(taken, found)
+            sources = rendition.project.sources
+            return partial(done, export(targets, format, span, inputs, progress, threads, sources, names=chosen))
+
+        self.pool.add(Job(work, lambda finish: finish(), failed))
+
+    def for_dragging(self, address: str, done: Callable[[Path], object]) -> None:
+        """Write a stem to a file that stays and is never replaced, since a DAW may refer to it instead of copying it.
+
+        A DAW may also edit that file in place, so it is handed out again only while it is as it was written.
+        """
+        render, song = self._complete_rendition(), self._session.name
+
+        def work(progress: Progress) -> Path:
+            rendition = render(progress)
+            if address not in rendition.signals:
+                raise WorkbenchError("That stem is no longer part of the chain.")
+            signal, stem, sources = rendition.signals[address], rendition.names[address], rendition.project.sources
+            # The sources' stamps stand for their tags.
+            content = (signal.key, song, stem, *(_stamp(source.path) for source in sources))
+            if content in self._dragged:
+                path, stamp = self._dragged[content]
+                if _stamp(path) == stamp:
+                    return path
+            path = _new_drag_folder() / f"{safe_name(f'{song[:40]} - {stem}')}.wav"
+            export({path: signal}, FORMATS["wav"], progress=progress, sources=sources, names=[stem])
+            self._dragged[content] = (path, _stamp(path))
+            return path
+
+        self.pool.add(Job(work, done))
+
+    def recording(self, room: "VirtualRoom", addresses: list[str], folder: Path, done: Callable[[], object]) -> None:
+        render = self._complete_rendition()
+
+        def work(progress: Progress) -> None:
+            rendition, stems = render(lambda _: progress(0.0)), dict[str, Signal]()
+            for address in filter(rendition.signals.__contains__, addresses):
+                name = rendition.name(address)
+                stems[f"{name} {len(stems) + 1}" if name in stems else name] = rendition.signals[address]
+            tags, _ = inherited_tags(rendition.project.sources)
+            room.record(stems, folder, progress, tags)
+
+        self.pool.add(Job(work, lambda _: done()))
+
+    def figure(self, figure: Figure, path: Path) -> None:
+        inputs = self._inputs()
+
+        def work(progress: Progress) -> Notice:
+            refuse_to_replace(inputs, [path])
+            figure.save(path, progress)
+            return Notice(f"Saved {path}.", fleeting=True)
+
+        self.pool.add(Job(work, self._session.noticed.emit))
+
+    def _complete_rendition(self) -> Callable[[Progress], Rendition]:
+        """A function for a worker: the present project, or a refusal if one of its steps cannot run."""
+        render = self._session.final_rendition()
+
+        def render_complete(progress: Progress) -> Rendition:
+            rendition = render(progress)
+            if reason := refusal(rendition):
+                raise WorkbenchError(reason)
+            return rendition
+
+        return render_complete
+
+    def _inputs(self) -> list[Path]:
+        return [source.path for source in self._session.project.sources]
+
+
+def _new_drag_folder() -> Path:
+    """Each dragged file has a folder of its own, so that its name needs no number. Writing the file creates it."""
+    return state_folder() / "dragged" / f"{datetime.now():%Y-%m-%d %H.%M} {uuid.uuid4().hex[:8]}"
+
+
+def _stamp(path: Path) -> Hashable:
+    """Changes whenever the file is edited, replaced or removed."""
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns

@@ -1,0 +1,186 @@
+"""The audio files of the open project: adds them, checks them, and follows what happens to them on disk."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from workbench.app.session import Choice, Notice, Session
+from workbench.app.source_checks import changed_audio, is_new, misfits, require_fit
+from workbench.core.arrays import Progress
+from workbench.engine.jobs import Job, Pool
+from workbench.engine.library import Library
+from workbench.io.decoding.tracks import Track, audio_tracks
+from workbench.project.model import Role, Source
+from workbench.project.stem_files import stem_sources, unread_tracks_notice
+
+_CHANGED = "has changed on disk"
+_GONE = "was moved or deleted"
+
+
+class Inputs:
+    def __init__(self, session: Session, opening: Pool) -> None:
+        self.checking = session.pool("check")
+        self._session, self._opening = session, opening
+        self._watching = session.pool("watch")
+        self._told: dict[Path, str] = {}
+        """What the user was last told of each file that is no longer as it was opened."""
+        session.opened.connect(lambda _: self._told.clear())
+
+    def add(self, paths: Sequence[Path], role: Role) -> None:
+        def use(added: tuple[Source, ...]) -> None:
+            project = replace(self._session.project, sources=self._session.project.sources + added)
+            self._session.edit(project.selecting(role) if role == "imported" else project)
+            self.check(added)
+            self.offer_tracks(added)
+
+        self._read(partial(stem_sources, paths, role), use)
+
+    def reload(self) -> None:
+        """Read the files again that have changed on disk. The project and its undo history stay as they are."""
+        session, library = self._session, self._session.library
+
+        def changed(sources: Sequence[Source]) -> tuple[Source, ...]:
+            return tuple(source for source in sources if source.path.exists() and not library.is_unchanged(source))
+
+        def use(reloaded: tuple[Source, ...]) -> None:
+            if reloaded and session.path:  # Its file still names the old audio.
+                session.mark_unsaved()
+            self.check([_without_digests(source) for source in session.project.sources])
+
+        self._read(changed, use)
+
+    def choose_track(self, source: Source) -> None:
+        """Let the user pick another of its file's audio tracks."""
+
+        def ask(found: tuple[Sequence[Track], str]) -> None:
+            tracks, notice_text = found
+            self._session.withdrawn.emit(notice_text)  # It names the track that is about to be replaced.
+            options = tuple((track.label, partial(self._use_track, source, track.stream)) for track in tracks)
+            question = f"Which audio track of “{source.path.name}” do you want?"
+            self._session.asked.emit(Choice(question, options, source.stream))
+
+        self._opening.add(Job(lambda _: (audio_tracks(source.path), unread_tracks_notice(source)), ask))
+
+    def offer_tracks(self, sources: Sequence[Source]) -> None:
+        """Tell of those files that have more audio tracks than the one that is read."""
+
+        def find(_: Progress) -> list[Notice]:
+            return [
+                Notice(text, actions=(("Choose a track…", partial(self._choose_present_track, source)),))
+                for source in sources
+                if (text := unread_tracks_notice(source))
+            ]
+
+        self.checking.add(Job(find, partial(self._tell, self._session.library)))
+
+    def check(self, sources: Sequence[Source]) -> None:
+        """Once these sources are decoded, tell what is wrong with them."""
+        session, library, project = self._session, self._session.library, self._session.project
+
+        def decoded(notices: list[str]) -> None:
+            if library is session.library:
+                session.refresh()
+                self._tell(library, [Notice(text) for text in notices])
+                self.checking.add(Job(inspect, partial(self._tell, library)))
+
+        def inspect(progress: Progress) -> list[Notice]:
+            # The misfits of a saved project's stems were reported when they were added.
+            new = [source for source in sources if is_new(source)]
+            return changed_audio(library, sources, progress) + misfits(session, library, project, new, progress)
+
+        self.checking.add(Job(partial(library.finish, sources), decoded))
+
+    def watch(self) -> None:
+        """Tell of inputs whose sound has changed on disk, or that are gone. Call it every few seconds."""
+        if self._watching.busy:  # Comparing a long file may outlast the interval.
+            return
+        session, library = self._session, self._session.library
+        sources, told = session.project.sources, dict(self._told)
+
+        def look(progress: Progress) -> dict[Path, str]:
+            fates = {}
+            for source in sources:
+                if not source.path.exists():
+                    fates[source.path] = _GONE
+                elif told.get(source.path) == _CHANGED or not library.is_unchanged(source, progress):
+                    fates[source.path] = _CHANGED
+            return fates
+
+        def tell(fates: dict[Path, str]) -> None:
+            if library is session.library and self._told == told:
+                self._tell_fates(fates)
+
+        self._watching.want([Job(look, tell, lambda _: None)])
+
+    def _tell_fates(self, fates: dict[Path, str]) -> None:
+        """Bring the notices about changed and vanished files up to date."""
+        before, self._told = self._told, fates
+        for path, fate in before.items():
+            if fate != fates.get(path):
+                self._session.withdrawn.emit(_fate_in_words(path, fate))
+        for path, fate in fates.items():
+            if fate != before.get(path):
+                actions = (("Reload", self.reload),) if fate == _CHANGED else ()
+                self._session.noticed.emit(Notice(_fate_in_words(path, fate), actions=actions))
+
+    def _read(
+        self, choose: Callable[[Sequence[Source]], tuple[Source, ...]], use: Callable[[tuple[Source, ...]], object]
+    ) -> None:
+        """Read some sources as they are on disk now, and use them if they fit the project.
+
+        `choose` gets the project's sources on a worker. Those that it returns join them, or replace them by id.
+        """
+        session, library, present = self._session, self._session.library, self._session.project.sources
+
+        def read(_: Progress) -> tuple[tuple[Source, ...], Library]:
+            chosen = choose(present)
+            trial = library.reading_again(chosen)
+            require_fit(trial, list({source.id: source for source in (*present, *chosen)}.values()))
+            return chosen, trial
+
+        def finish(result: tuple[tuple[Source, ...], Library]) -> None:
+            chosen, trial = result
+            if library is not session.library:
+                return
+            if session.project.sources != present:  # The ids and the fit were worked out for other sources.
+                self._read(choose, use)
+                return
+            library.take_over(trial, chosen)
+            read_afresh = {source.path for source in chosen}
+            self._tell_fates({path: fate for path, fate in self._told.items() if path not in read_afresh})
+            use(chosen)
+            session.reloaded.emit()
+
+        self._opening.add(Job(read, finish))
+
+    def _present(self, source: Source) -> Source | None:
+        """The source as the project has it now. Its id alone would not do: a removed source's id is used again."""
+        sources = self._session.project.sources
+        return next((other for other in sources if (other.id, other.path) == (source.id, source.path)), None)
+
+    def _choose_present_track(self, source: Source) -> None:
+        if present := self._present(source):
+            self.choose_track(present)
+
+    def _use_track(self, source: Source, stream: int) -> None:
+        def use(chosen: tuple[Source, ...]) -> None:
+            if self._present(source):
+                project = self._session.project
+                self._session.edit(project.changing_source(source.id, stream=stream, digest="", sound_digest=""))
+                self.check(chosen)
+
+        self._read(lambda _: (replace(_without_digests(source), stream=stream),), use)
+
+    def _tell(self, library: Library, notices: Sequence[Notice]) -> None:
+        if library is self._session.library:
+            for notice in notices:
+                self._session.noticed.emit(notice)
+
+
+def _fate_in_words(path: Path, fate: str) -> str:
+    return f"“{path.name}” {fate}. You still hear it as it was opened."
+
+
+def _without_digests(source: Source) -> Source:
+    return replace(source, digest="", sound_digest="")

@@ -1,0 +1,181 @@
+"""Scores that follow the sliders, for the selection or else the whole file. Nothing runs while nobody looks."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+from workbench.app.events import Event
+from workbench.app.listening import Listening
+from workbench.app.session import Session
+from workbench.core.arrays import Array, Progress
+from workbench.core.errors import WorkbenchError
+from workbench.engine.cache import Cache
+from workbench.engine.jobs import Job
+from workbench.engine.signals import Signal
+from workbench.evaluation.comparison import Comparison
+from workbench.evaluation.flags import Flag, flags_of
+from workbench.evaluation.measures import SCALE_INVARIANT, Table, Variant
+from workbench.evaluation.renditions import against_inputs, against_references
+
+# Scores that a drag has outdated may finish if they are this quick, so that figures move along the way.
+_GRACE_S = 0.15
+_SHORT_SPAN_S, _SHORT_FRAME_S = 20.0, 0.25
+_CACHE_BYTES = 2**20
+
+
+def part_address(stem: str, part: str) -> str:
+    return f"{stem}/parts/{part}"
+
+
+@dataclass(frozen=True, eq=False)
+class Board:
+    comparison: Comparison
+    """Paired, and of one span."""
+    variant: Variant
+    flags: Mapping[str, tuple[Flag, ...]]
+    over_time: Mapping[str, Array]
+    """The variant's leading measure in each frame. It is empty until that is known."""
+    parts: Mapping[str, Signal]
+    """By `part_address`."""
+    tables: Mapping[str, Table]
+    """Of "stems", "floor" and "ceiling", those that are known so far."""
+
+
+class Scoring:
+    def __init__(self, session: Session, listening: Listening) -> None:
+        self.variant = SCALE_INVARIANT
+        self.against_step = ""
+        """The id of a step whose stems are scored against its inputs, in place of the lanes against the references."""
+        self.watched = False
+        self.board: Board | None = None
+        self.outdated = False
+        self.problem: WorkbenchError | None = None
+        self.changed: Event[[]] = Event()
+        # Two threads, so that the solve of a slow variant, which cannot be interrupted, never holds up a drag.
+        self.quick, self.slow = session.pool("scores"), session.pool("slow-scores")
+        self._session, self._listening = session, listening
+        self._tables, self._frames = Cache(_CACHE_BYTES), Cache(_CACHE_BYTES)
+        self._asked: object = None
+        session.opened.connect(lambda _: self._forget())
+        session.rendered.connect(self._follow)
+        listening.changed.connect(self._follow)
+
+    def watch(self, watched: bool) -> None:
+        self.watched = watched
+        self._follow()
+        self.changed.emit()
+
+    def use(self, variant: Variant) -> None:
+        self.variant = variant
+        self._follow()
+        self.changed.emit()
+
+    def compare_with_inputs(self, step_id: str) -> None:
+        self.against_step = step_id
+        self._follow()
+
+    def pair(self, stem: str, references: Sequence[str] | None) -> None:
+        """None makes the pairing automatic again."""
+        self._session.edit(self._session.project.pairing(stem, None if references is None else tuple(references)))
+
+    def _forget(self) -> None:
+        self.board, self.problem, self.against_step, self._asked = None, None, "", None
+        self.changed.emit()
+
+    def _comparison(self) -> Comparison | None:
+        rendition, selection = self._session.rendition, self._listening.selection
+        if not rendition:
+            return None
+        start, stop = (selection.start, selection.stop) if selection else (0, rendition.mixture.length)
+        if start >= stop:
+            return None
+        comparison = against_inputs(rendition, self.against_step)
+        if not comparison:
+            self.against_step, comparison = "", against_references(rendition)
+        frame_s = _SHORT_FRAME_S if stop - start <= _SHORT_SPAN_S * rendition.mixture.rate else 1.0
+        return comparison and replace(comparison, spans=((start, stop),), frame_s=self.variant.frame_s or frame_s)
+
+    def _follow(self) -> None:
+        needed = self.watched or self._listening.alone in self._listening.computed
+        comparison = self._comparison() if needed else None
+        wish = comparison and (comparison.key, self.variant)
+        if wish == self._asked:
+            return
+        self._asked, self.outdated, self.problem = wish, comparison is not None, None
+        self.slow.cancel()
+        if comparison:
+            work, fail = partial(self._survey, comparison, self.variant), partial(self._fail, wish)
+            self.quick.want([Job(work, partial(self._show, wish, self._session.library), fail, grace_s=_GRACE_S)])
+        else:
+            self.quick.cancel()
+            self.board = None
+            self._listening.offer({})
+        self.changed.emit()
+
+    def _survey(self, comparison: Comparison, variant: Variant, progress: Progress) -> Board:
+        """On a worker: all that one pass over the audio gives, and whatever else is known already."""
+        comparison = comparison.paired(progress)
+        parts = comparison.parts(progress) if comparison.scored else {}
+        if variant is SCALE_INVARIANT:
+            self._table(comparison, variant, progress)
+            self._over_time(comparison, variant, progress)
+        known = {kind: self._tables.get((entry.key, variant)) for kind, entry in _kinds(comparison).items()}
+        tables = {kind: table for kind, table in known.items() if table}
+        over_time = dict(self._frames.get((comparison.key, variant)) or [])
+        signals = {part_address(stem, part): signal for stem in parts for part, signal in parts[stem].items()}
+        return Board(comparison, variant, flags_of(comparison, progress), over_time, signals, tables)
+
+    def _over_time(self, comparison: Comparison, variant: Variant, progress: Progress) -> Mapping[str, Array]:
+        frames = variant.over_time(comparison, progress)
+        # As a list, since the cache cannot tell the size of a dict.
+        self._frames.put((comparison.key, variant), list(frames.items()))
+        return frames
+
+    def _table(self, comparison: Comparison, variant: Variant, progress: Progress) -> Table:
+        table = variant.table(comparison, progress)
+        self._tables.put((comparison.key, variant), table)
+        return table
+
+    def _show(self, wish: object, library: object, board: Board) -> None:
+        if library is not self._session.library or self._asked is None:
+            return
+        self.board, self.outdated = board, wish != self._asked
+        self.slow.want([] if self.outdated else self._missing(wish, board))
+        self._listening.offer(board.parts)
+        self.changed.emit()
+
+    def _missing(self, wish: object, board: Board) -> list[Job]:
+        """The jobs that complete a board, with the stems' own figures first."""
+        variant, fail = board.variant, partial(self._fail, wish)
+        jobs = [
+            Job(partial(self._table, entry, variant), partial(self._add_table, wish, kind), fail)
+            for kind, entry in _kinds(board.comparison).items()
+            if kind not in board.tables
+        ]
+        if board.comparison.scored and not board.over_time:
+            jobs.append(Job(partial(self._over_time, board.comparison, variant), partial(self._add_frames, wish), fail))
+        return jobs
+
+    def _add_table(self, wish: object, kind: str, table: Table) -> None:
+        if self.board:
+            self._complete(wish, replace(self.board, tables={**self.board.tables, kind: table}))
+
+    def _add_frames(self, wish: object, over_time: Mapping[str, Array]) -> None:
+        if self.board:
+            self._complete(wish, replace(self.board, over_time=over_time))
+
+    def _complete(self, wish: object, board: Board) -> None:
+        if wish == self._asked and not self.outdated:
+            self.board = board
+            self.changed.emit()
+
+    def _fail(self, wish: object, problem: WorkbenchError) -> None:
+        if wish == self._asked:
+            self.problem = problem
+            self.changed.emit()
+
+
+def _kinds(comparison: Comparison) -> dict[str, Comparison]:
+    """Against a step's own inputs there is no mixture to take a floor and a ceiling from."""
+    bounded = comparison.mixture and comparison.scored
+    return {"stems": comparison} | ({"floor": comparison.floor(), "ceiling": comparison.ceiling()} if bounded else {})

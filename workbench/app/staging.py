@@ -1,0 +1,159 @@
+"""The stage of the open project: who stands on it, the edits that move them, and the ears through which it is heard."""
+
+import math
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from workbench.app.events import Event
+from workbench.app.session import Notice, Session
+from workbench.core.errors import WorkbenchError
+from workbench.engine.jobs import Job
+from workbench.project.model import stem_address
+from workbench.project.stage import UNITY_DISTANCE_M, Listener, Place, Stage, layout_azimuths, wrapped_deg
+from workbench.spatial.ears import Ears, ears_wanted, prepare_ears, set_name
+from workbench.spatial.scene import Scene, orbiting_deg
+from workbench.spatial.signals import on_stage
+
+
+class Staging:
+    def __init__(self, session: Session) -> None:
+        self.ears: Ears | None = None
+        """The last that were prepared. They stay in use while others are being prepared."""
+        self.set_name = set_name(None)
+        """Of the set that is heard, which is the bundled one while the project's own cannot be read."""
+        self.prepared: Event[[]] = Event()
+        self._session = session
+        self._wanted: object = None
+        self._pool = session.pool("stage", polite=False)
+        session.opened.connect(lambda _: self._reset())
+
+    @property
+    def stage(self) -> Stage:
+        return self._session.project.stage
+
+    @property
+    def added(self) -> tuple[str, ...]:
+        """The addresses of the files that are on the stage only."""
+        return tuple(source.id for source in self._session.project.sources if source.role == "stage")
+
+    @property
+    def addresses(self) -> tuple[str, ...]:
+        return on_stage(self._session.rendition) if self._session.rendition else ()
+
+    @property
+    def scene(self) -> Scene:
+        return Scene.of(self._session.project.stage_of(self.addresses), self.addresses)
+
+    def chosen_place(self, address: str) -> Place | None:
+        """Where the user has put this sound. It is quicker to ask than the whole `scene`."""
+        return self.stage.places.get(self._session.project.identity(address))
+
+    @property
+    def gains(self) -> dict[str, float]:
+        return self._session.project.gains(self.addresses)
+
+    def move(self, address: str, changes: Mapping[str, Any], gesture: Hashable = None) -> None:
+        self._edit(self._placed({address: changes}), gesture)
+
+    def move_in_orbit(self, address: str, changes: Mapping[str, Any], seconds: float, gesture: Hashable = None) -> None:
+        """Like `move`, but the azimuth is the one at this time in the song, and a new speed goes on from there."""
+        place = self.scene.places[address]
+        azimuth = changes.get("azimuth_deg", orbiting_deg(place, seconds))
+        travelled = changes.get("orbit_deg_s", place.orbit_deg_s) * seconds
+        self.move(address, {**changes, "azimuth_deg": round(wrapped_deg(azimuth - travelled), 1)}, gesture)
+
+    def move_listener(self, changes: Mapping[str, Any], gesture: Hashable = None) -> None:
+        self._edit(replace(self.stage, listener=self.stage.listener.changed(changes)), gesture)
+
+    def tune(self, changes: Mapping[str, Any], gesture: Hashable = None) -> None:
+        self._edit(replace(self.stage, acoustics=self.stage.acoustics.changed(changes)), gesture)
+
+    def lay_out(self, layout: str) -> None:
+        self._arrange(dict(zip(self.addresses, layout_azimuths(layout, len(self.addresses)), strict=True)))
+
+    @property
+    def can_place_as_recorded(self) -> bool:
+        return bool(self._locating_steps())
+
+    def place_as_recorded(self) -> None:
+        """Stand the stems of a microphone array's recording in the directions that they came from."""
+        steps = self._locating_steps()
+
+        def locate(_: object) -> dict[str, float]:
+            return {stem_address(step, stem): angle for step, find in steps.items() for stem, angle in find().items()}
+
+        def place(azimuths: dict[str, float]) -> None:
+            angles = {a: azimuths.get(self._session.project.identity(a), math.nan) for a in self.addresses}
+            if found := {a: round(wrapped_deg(angle), 1) for a, angle in angles.items() if math.isfinite(angle)}:
+                self._arrange(found)
+            else:
+                self._session.noticed.emit(Notice("No direction was found for any of the stems on the stage."))
+
+        self._pool.want([Job(locate, place)], owner="directions")
+
+    def choose_set(self, hrtf: Path | None) -> None:
+        """None is the bundled set. A file that cannot be used is reported, and changes nothing."""
+        rendition, library = self._session.rendition, self._session.library
+        assert rendition
+        trial = replace(self.stage, hrtf=hrtf and hrtf.absolute())
+
+        def adopt(_: Ears) -> None:
+            if library is self._session.library:
+                self._wanted = None
+                self._edit(replace(self.stage, hrtf=trial.hrtf))
+                self.prepare()
+
+        self._pool.want([Job(lambda _: prepare_ears(trial, rendition.mixture.rate), adopt)], owner="choice")
+
+    def prepare(self) -> None:
+        """Have `ears` brought up to date. Nothing is read until this is first asked for."""
+        rendition, stage = self._session.rendition, self.stage
+        if not rendition or self._wanted == (wanted := ears_wanted(stage, rendition.mixture.rate)):
+            return
+        self._wanted = wanted
+        self._pool.want([Job(lambda _: _usable_ears(stage, rendition.mixture.rate), partial(self._adopt, wanted))])
+
+    def _adopt(self, wanted: object, outcome: tuple[Ears, Path | None, str]) -> None:
+        if wanted == self._wanted:
+            self.ears, hrtf, problem = outcome
+            self.set_name = set_name(hrtf)
+            if problem:
+                self._session.noticed.emit(Notice(f"{problem} The stage plays through {self.set_name} instead.", True))
+            self.prepared.emit()
+
+    def _reset(self) -> None:
+        self.ears, self._wanted, self.set_name = None, None, set_name(self.stage.hrtf)
+
+    def _locating_steps(self) -> dict[str, Callable[[], Mapping[str, float]]]:
+        states = self._session.rendition.steps if self._session.rendition else {}
+        return {
+            step_id: partial(directions, state.layout, state.node.fitted)
+            for step_id, state in states.items()
+            if state.node and (directions := getattr(state.node.separator, "directions", None))
+        }
+
+    def _arrange(self, azimuths: Mapping[str, float]) -> None:
+        standing = {"elevation_deg": 0, "distance_m": UNITY_DISTANCE_M, "orbit_deg_s": 0}
+        changes = {address: {"azimuth_deg": azimuth, **standing} for address, azimuth in azimuths.items()}
+        self._edit(replace(self._placed(changes), listener=Listener()))
+
+    def _placed(self, changes: Mapping[str, Mapping[str, Any]]) -> Stage:
+        """Those without a place get the one that they have by default, so that none shifts when another is added."""
+        places = self.scene.places
+        moved = {address: place.changed(changes.get(address, {})) for address, place in places.items()}
+        return self._session.project.placing(moved).stage
+
+    def _edit(self, stage: Stage, gesture: Hashable = None) -> None:
+        self._session.edit(replace(self._session.project, stage=stage), gesture)
+
+
+def _usable_ears(stage: Stage, rate: int) -> tuple[Ears, Path | None, str]:
+    try:
+        return prepare_ears(stage, rate), stage.hrtf, ""
+    except WorkbenchError as problem:
+        if stage.hrtf is None:
+            raise
+        return prepare_ears(replace(stage, hrtf=None), rate), None, str(problem)

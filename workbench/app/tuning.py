@@ -1,0 +1,123 @@
+"""Auto-tune and sweeps of the open project, in the background. One runs at a time."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from workbench.app.events import Event
+from workbench.app.listening import Listening
+from workbench.app.session import Session
+from workbench.core.arrays import Array, Progress
+from workbench.core.errors import WorkbenchError
+from workbench.engine.jobs import Job
+from workbench.evaluation.tuning.tuner import Song, Trial, Tuner
+from workbench.methods.contract import Separator
+from workbench.project.model import Project
+
+
+@dataclass(frozen=True, eq=False)
+class Sweep:
+    name: str
+    values: Array
+    scores_db: Array
+
+
+@dataclass(eq=False)
+class Run:
+    step_id: str
+    project: Project
+    span: tuple[int, int] | None
+    swept: str = ""
+    """The parameter of a sweep; empty for auto-tune."""
+    running: bool = True
+    tuner: Tuner | None = None
+    """Set by the worker, and let go of at the end, with its cache."""
+    trials: tuple[Trial, Trial] | None = None
+    """Where auto-tune began and ended."""
+    aim: str = ""
+    """The pairs that were judged, in words."""
+    notes: tuple[str, ...] = ()
+    """Reasons to doubt the result."""
+    sweep: Sweep | None = None
+    problem: WorkbenchError | None = None
+
+    def holds_for(self, project: Project, stems: Collection[str]) -> bool:
+        """Whether nothing that it was judged on has changed, but for what the run itself is about."""
+        if not any(step.id == self.step_id for step in project.steps):
+            return False
+        then, now = self.project.step(self.step_id).separator, project.step(self.step_id).separator
+        expected: Separator = self.trials[1].separator if self.trials else then
+        if self.swept and type(now) is type(then):
+            expected = then.changed({self.swept: getattr(now, self.swept)})
+        before = self.project.changing_step(self.step_id, separator=expected)
+        paired_alike = before.pairings_of(stems) == project.pairings_of(stems)
+        return paired_alike and (before.steps, before.sources) == (project.steps, project.sources)
+
+
+class Tuning:
+    def __init__(self, session: Session, listening: Listening) -> None:
+        self.run: Run | None = None
+        """The latest, for as long as it holds. An edit that outdates it also cancels it."""
+        self.changed: Event[[]] = Event()
+        self.pool = session.pool("tune")
+        self._session, self._listening = session, listening
+        session.opened.connect(lambda _: self.dismiss())
+        session.reloaded.connect(self.dismiss)
+        session.edited.connect(self._follow_edit)
+
+    def tune(self, step_id: str) -> None:
+        self._start(step_id, "", Tuner.tune)
+
+    def sweep(self, step_id: str, name: str) -> None:
+        self._start(step_id, name, lambda tuner: Sweep(name, *tuner.sweep(name)))
+
+    def stop(self) -> None:
+        """Auto-tune keeps the best that it has found."""
+        run = self.run
+        if run and run.running and run.tuner and not run.swept:
+            self.pool.cancel()
+            self._finish(run, run.tuner.best)
+        else:
+            self.dismiss()
+
+    def dismiss(self) -> None:
+        self.pool.cancel()
+        self.run = None
+        self.changed.emit()
+
+    def _start(self, step_id: str, swept: str, action: Callable[[Tuner], Any]) -> None:
+        session, library, selection = self._session, self._session.library, self._listening.selection
+        session.select_branch(step_id)
+        span = (selection.start, selection.stop) if selection else None
+        run = self.run = Run(step_id, session.project, span, swept)
+
+        def work(progress: Progress) -> Any:
+            library.finish(run.project.sources, lambda _: progress(0.0))
+            song = Song(run.project, library.signals(run.project.sources), run.span)
+            tuner = run.tuner = Tuner([song], step_id, progress)
+            return action(tuner)
+
+        self.pool.want([Job(work, partial(self._finish, run), partial(self._finish, run))])
+        self.changed.emit()
+
+    def _finish(self, run: Run, outcome: Trial | Sweep | WorkbenchError) -> None:
+        if run is not self.run or not run.running:
+            return
+        tuner, run.tuner, run.running = run.tuner, None, False
+        if tuner:
+            run.aim, run.notes = tuner.aims[0], tuple(tuner.notes)
+        if isinstance(outcome, Trial):
+            assert tuner
+            run.trials = (tuner.first, outcome)
+            self._session.edit(self._session.project.changing_step(run.step_id, separator=outcome.separator))
+        elif isinstance(outcome, Sweep):
+            run.sweep = outcome
+        else:
+            run.problem = outcome
+        self.changed.emit()
+
+    def _follow_edit(self) -> None:
+        rendition = self._session.rendition
+        if self.run and not self.run.holds_for(self._session.project, rendition.lanes if rendition else ()):
+            self.dismiss()

@@ -1,0 +1,223 @@
+"""Declarations of ranges, choices, units and help, from which forms, options, validation and JSON are derived.
+
+A set of parameters is a frozen dataclass whose fields are annotated with a `Parameter`:
+
+    cutoff_hz: Annotated[float, Number("Cutoff", "Where low ends.", 20, 20_000, unit="Hz", log=True)] = 200.0
+"""
+
+import json
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import KW_ONLY, dataclass, field, fields, replace
+from functools import cache
+from typing import Any, Literal, Self, get_type_hints
+
+from workbench.core.errors import WorkbenchError
+from workbench.core.typed_text import AmbiguousNumber, Spelling, parse_choice, parse_number
+
+Stage = Literal["fit", "analyse", "render"]
+STAGES: tuple[Stage, ...] = ("fit", "analyse", "render")
+
+
+@dataclass(frozen=True)
+class Parameter(ABC):
+    label: str
+    help: str
+    _: KW_ONLY
+    stage: Stage = "render"
+    """The first stage whose results a change makes stale."""
+    more: bool = False
+    """Rarely needed: folded under "More"."""
+    when: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)
+    """It has an effect only while each of these other fields holds one of the listed values."""
+
+    @abstractmethod
+    def parse(self, value: Any) -> Any:
+        """The canonical form of a Python, JSON or command-line value. Raises ValueError or TypeError."""
+
+    @abstractmethod
+    def domain(self) -> str:
+        """The permitted values, in words."""
+
+    def stored(self, value: Any) -> Any:
+        """The canonical form as JSON can hold it, and as `parse` takes it back."""
+        return value
+
+    def applies_to(self, values: "Parameters") -> bool:
+        return all(getattr(values, name) in allowed for name, allowed in self.when.items())
+
+
+@dataclass(frozen=True)
+class Number(Parameter):
+    minimum: float
+    maximum: float
+    _: KW_ONLY
+    unit: str = ""
+    log: bool = False
+    integer: bool = False
+    snap_to_powers_of_two: bool = False
+    """The slider stops only at sizes that transform quickly. Any other can be typed."""
+    on_spectrogram: bool = False
+    """A frequency that is drawn, and can be dragged, on the spectrogram."""
+    zero: str = ""
+    """What the window shows for a 0 that is no amount, such as "automatic"."""
+
+    def parse(self, value: Any) -> float:
+        number = self.read(value) if isinstance(value, str) else float(value)
+        if isinstance(value, bool) or not self.allows(number):
+            raise ValueError
+        return int(number) if self.integer else number
+
+    def read(self, text: str, spelling: Spelling | None = None) -> float:
+        """The number that typed text stands for, which may lie outside the range. Raises ValueError."""
+        if self.zero and text.strip().casefold() == self.zero.casefold():
+            return 0.0
+        return parse_number(text, self.unit, spelling, self.allows)
+
+    def allows(self, number: float) -> bool:
+        return self.minimum <= number <= self.maximum and (not self.integer or number.is_integer())
+
+    def domain(self) -> str:
+        kind = "a whole number" if self.integer else "a number"
+        return f"{kind} from {self.minimum:g} to {self.maximum:g} {self.unit}".rstrip()
+
+
+@dataclass(frozen=True)
+class Choice(Parameter):
+    options: Mapping[str, str]
+    """Each value with its label."""
+
+    def parse(self, value: Any) -> str:
+        if not isinstance(value, str):
+            raise TypeError
+        return parse_choice(str(value), self.options)
+
+    def domain(self) -> str:
+        return "one of " + ", ".join(self.options)
+
+
+@dataclass(frozen=True)
+class Switch(Parameter):
+    def parse(self, value: Any) -> bool:
+        return ("false", "0", "no", "off", "true", "1", "yes", "on").index(str(value).strip().lower()) >= 4
+
+    def domain(self) -> str:
+        return "true or false"
+
+
+Rows = tuple[tuple[float, ...], ...]
+
+
+@dataclass(frozen=True)
+class Matrix(Parameter):
+    _: KW_ONLY
+    largest_size: int = 16
+    largest_entry: float = 1e6
+
+    def parse(self, value: Any) -> Rows:
+        rows = tuple(tuple(map(float, row)) for row in (json.loads(value) if isinstance(value, str) else value))
+        if len(rows) > self.largest_size or not all(0 < len(row) == len(rows[0]) <= self.largest_size for row in rows):
+            raise ValueError
+        if not all(math.fabs(entry) <= self.largest_entry for row in rows for entry in row):
+            raise ValueError
+        return rows
+
+    def domain(self) -> str:
+        return f"up to {self.largest_size} rows of equally many numbers, such as [[1,0.5],[0.3,1]]"
+
+
+@dataclass(frozen=True)
+class Drawn(Parameter):
+    """Edited on a picture, and not in the generated form."""
+
+
+Intervals = tuple[tuple[float, float], ...]
+
+
+@dataclass(frozen=True)
+class Ranges(Drawn):
+    minimum: float
+    maximum: float
+    most: int
+
+    def parse(self, value: Any) -> Intervals:
+        ranges = tuple((low, high) for low, high in Matrix("", "", largest_size=self.most).parse(value))
+        if not ranges or not all(self.minimum <= low < high <= self.maximum for low, high in ranges):
+            raise ValueError
+        return ranges
+
+    def domain(self) -> str:
+        return f"1 to {self.most} rising pairs from {self.minimum:g} to {self.maximum:g}, such as [[-1,-0.5],[0,0.2]]"
+
+
+def _either(values: tuple[Any, ...]) -> str:
+    return " or ".join(str(value).lower() for value in values)
+
+
+@dataclass(frozen=True)
+class Parameters:
+    """A validated, hashable set of values."""
+
+    def __post_init__(self) -> None:
+        for name, parameter in self.declared().items():
+            object.__setattr__(self, name, self._parse(name, parameter, getattr(self, name)))
+
+    @staticmethod
+    def _parse(name: str, parameter: Parameter, value: Any) -> Any:
+        try:
+            return parameter.parse(value)
+        except AmbiguousNumber as error:
+            raise WorkbenchError(f"{name}: {error}") from None
+        except (TypeError, ValueError, OverflowError, RecursionError):
+            raise WorkbenchError(f"{name} must be {parameter.domain()}, not {value!r:.60}") from None
+
+    @classmethod
+    @cache
+    def declared(cls) -> dict[str, Parameter]:
+        hints = get_type_hints(cls, include_extras=True)
+        return {entry.name: hints[entry.name].__metadata__[0] for entry in fields(cls)}
+
+    def values(self) -> dict[str, Any]:
+        return {name: parameter.stored(getattr(self, name)) for name, parameter in self.declared().items()}
+
+    def values_up_to(self, stage: Stage) -> tuple[Any, ...]:
+        """The values on which the result of a stage depends."""
+        stages = STAGES[: STAGES.index(stage) + 1]
+        return tuple(getattr(self, name) for name, parameter in self.declared().items() if parameter.stage in stages)
+
+    def changed(self, changes: Mapping[str, Any]) -> Self:
+        """A copy with some values replaced, and with whatever follows from them."""
+        declared = self.declared()
+        for name in changes:
+            if name not in declared:
+                raise WorkbenchError(f"there is no parameter {name!r}; there are: {', '.join(declared) or 'none'}")
+        parsed = {name: self._parse(name, declared[name], value) for name, value in changes.items()}
+        return replace(self, **(self.meant_by(parsed) | self.implied_by(parsed) | parsed))
+
+    def given(self, settings: Mapping[str, Any]) -> Self:
+        """Like `changed`, for settings that a user typed: one that would be ignored is an error."""
+        result = self.changed(settings)
+        for name in settings:
+            needs = self.declared()[name].when.items()
+            unmet = [
+                f"{other} is {_either(allowed)}" for other, allowed in needs if getattr(result, other) not in allowed
+            ]
+            if unmet and getattr(result, name) != getattr(self, name):
+                raise WorkbenchError(f"{name} has no effect unless {' and '.join(unmet)}")
+        return result
+
+    @classmethod
+    def meant_by(cls, stated: Mapping[str, Any]) -> dict[str, Any]:
+        """Values that these settings mean without saying so, even in a file."""
+        return {}
+
+    def implied_by(self, changes: Mapping[str, Any]) -> dict[str, Any]:
+        """Values that follow these changes unless they are given too. A hop keeps its share of the window."""
+        values = self.values()
+        if "window_length" not in changes or not {"hop", "window_length"} <= values.keys():
+            return {}
+        hop = self.declared()["hop"]
+        assert isinstance(hop, Number)
+        scaled = round(values["hop"] * changes["window_length"] / values["window_length"])
+        return {"hop": min(max(scaled, hop.minimum), hop.maximum)}

@@ -1,0 +1,136 @@
+"""Replaces files whole or not at all, under names that every system accepts."""
+
+import os
+import re
+import shutil
+import sys
+import time
+import unicodedata
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from workbench.core.errors import WorkbenchError
+from workbench.core.messages import cannot_write, shown
+
+# File systems allow 255, which leaves callers room for a prefix, a counter and a suffix.
+MAX_NAME_BYTES = 120
+# Few enough to fit at four bytes each. A number that `safe_name` cut off would never make the name differ.
+_NUMBERED_CHARACTERS = 28
+_TEMPORARY = ".stem-workbench-{}.part"
+# A temporary that nothing has written to for this long was left by a killed process.
+_ABANDONED_AFTER_S = 3600
+
+_FORBIDDEN = re.compile(r'[<>:"/\\|?*\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]')
+_WINDOWS_DEVICE = re.compile(r"(CON|PRN|AUX|NUL|CONIN\$|CONOUT\$|(COM|LPT)[0-9¹²³]) *(\.|$)", re.IGNORECASE)
+
+_unfinished: set[Path] = set()
+
+
+@contextmanager
+def replacing(*paths: Path) -> Iterator[list[Path]]:
+    """Yields an empty, hidden file beside each target, and renames them all into place if the block succeeds.
+
+    If it fails, they are removed and the targets stay as they were. The block must close what it opens.
+    """
+    temporaries = [path.parent / _TEMPORARY.format(os.urandom(8).hex()) for path in paths]
+    pairs = list(zip(temporaries, paths, strict=True))
+    for folder in {path.parent for path in paths}:
+        _remove_abandoned(folder)
+    _unfinished.update(temporaries)
+    try:
+        for temporary, target in pairs:
+            with _blaming(target):
+                _prepare(temporary, target)
+        try:
+            yield list(temporaries)
+        except OSError as error:
+            named = [target for temporary, target in pairs if str(temporary) == str(error.filename)]
+            raise cannot_write(", ".join(map(str, named or paths)), error) from error
+        except WorkbenchError as error:
+            # A writer knows only the temporary's name, which means nothing to the user.
+            for temporary, target in pairs:
+                error.args = (str(error).replace(shown(temporary), shown(target)),)
+            raise
+        # A full disk may show only at the sync, so every file is synced before the first is renamed.
+        for temporary, target in pairs:
+            with _blaming(target), temporary.open("r+b") as file:
+                os.fsync(file.fileno())
+        for temporary, target in pairs:
+            with _blaming(target):
+                temporary.replace(target)
+    finally:
+        _remove(temporaries)
+
+
+def remove_unfinished() -> None:
+    """Remove the hidden files of every `replacing` under way, for a process that is about to end without unwinding."""
+    _remove(list(_unfinished))
+
+
+def _remove(temporaries: list[Path]) -> None:
+    for temporary in temporaries:
+        with suppress(OSError):
+            temporary.unlink()
+        _unfinished.discard(temporary)
+
+
+def _remove_abandoned(folder: Path) -> None:
+    with suppress(OSError):
+        for path in folder.glob(_TEMPORARY.format("*")):
+            with suppress(OSError):
+                if time.time() - path.stat().st_mtime > _ABANDONED_AFTER_S:
+                    path.unlink()
+
+
+def _prepare(temporary: Path, target: Path) -> None:
+    """Meets now the failures that would otherwise come after the work, with some targets already replaced."""
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+    except FileExistsError as error:
+        raise cannot_write(target, f"{shown(error.filename)} is not a folder") from error
+    with suppress(FileNotFoundError):
+        target.lstat()  # Raises if the name is too long.
+    if target.is_dir():
+        raise cannot_write(target, "a folder has that name")
+    # A rename would go through in both these cases.
+    if target.exists() and not target.is_file():
+        raise cannot_write(target, "it is not a regular file")
+    if target.exists() and not os.access(target, os.W_OK):
+        raise cannot_write(target, "it is read-only")
+    if target.exists():
+        target.open("r+b").close()  # On Windows, this fails while another program holds it.
+    temporary.touch(exist_ok=False)
+    with suppress(OSError):  # The target may be new, or on a file system without permissions.
+        shutil.copymode(target, temporary)
+
+
+@contextmanager
+def _blaming(target: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise cannot_write(target, error) from error
+
+
+def safe_name(text: str) -> str:
+    """One file-name component that is valid on Linux, macOS and Windows, as close to `text` as they allow."""
+    encoding = sys.getfilesystemencoding()  # Under a legacy locale, it lacks most characters.
+    name = _FORBIDDEN.sub("_", unicodedata.normalize("NFC", text).encode(encoding, "replace").decode(encoding))
+    # A leading dot hides a file, and Windows drops trailing dots and spaces.
+    name = re.sub(r"\.{2,}", ".", name).lstrip(". ")
+    name = name.encode()[: MAX_NAME_BYTES - 1].decode(errors="ignore").rstrip(". ")
+    return f"_{name}" if _WINDOWS_DEVICE.match(name) else name or "untitled"
+
+
+def claim_name(wanted: str, taken: set[str]) -> str:
+    """`wanted`, or else its start with a number, such that no file system confuses it with those in `taken`.
+
+    It is added to `taken`, which holds safe names in lower case.
+    """
+    name, number = wanted, 1
+    while safe_name(name).casefold() in taken:
+        number += 1
+        name = f"{wanted[:_NUMBERED_CHARACTERS]}-{number}"
+    taken.add(safe_name(name).casefold())
+    return name

@@ -1,0 +1,1 @@
+"""From samples to audio files, with their tags and speakers."""

@@ -1,0 +1,158 @@
+"""The Separate panel: a recipe, and the chain as a card for each step."""
+
+from functools import partial
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QMenu, QWidget
+
+from workbench.app import chain
+from workbench.core.errors import WorkbenchError
+from workbench.methods.contract import Separator
+from workbench.methods.registry import METHODS
+from workbench.project.recipes import Recipe
+from workbench.ui.separate.recipe_choice import RecipeChoice
+from workbench.ui.separate.recipe_dialog import RecipeDialog
+from workbench.ui.separate.step_card import StepCard
+from workbench.ui.widgets.basics import (
+    STRETCH,
+    Button,
+    Hint,
+    Picker,
+    column,
+    discard,
+    label,
+    panel,
+    row,
+    scrolling,
+    tip,
+)
+from workbench.ui.workspace import Workspace
+
+
+class SeparatePanel(QWidget):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace, self._session = workspace, workspace.session
+        self.cards: dict[str, StepCard] = {}
+        self._recipes: dict[str, Recipe] = {}
+        help = "A ready chain. If there are steps already, you choose whether it is added or replaces them."
+        self.recipe = Picker("Recipe", {}, lambda key: self.use_recipe(self._recipes[key]), help)
+        self.recipe.setPlaceholderText("Choose a recipe…")
+        self._save = Button(
+            "Save…", lambda: RecipeDialog(workspace, self).show(), "Keep this chain as a recipe.", "", "Save recipe"
+        )
+        top = row(self.recipe, self._save)
+        top.setStretch(0, 1)
+        self._description = label("", "muted", wrap=True)
+
+        self.add = Button("+  Add step", None, "Split the soloed stem further, or combine several.", name="Add step")
+        menu = QMenu(self.add, toolTipsVisible=True)
+        self._starters = panel("card")
+        starters = column(label("Or start with a method", "muted"), margin=9, spacing=4)
+        self._starters.setLayout(starters)
+        for method in METHODS.values():
+            menu.addAction(method.title, partial(self.add_step, method)).setToolTip(method.summary)
+            starters.addWidget(Button(method.title, partial(self.add_step, method), method.summary))
+        self.add.setMenu(menu)
+
+        self.solo = Button("Solo", self._solo_first, "Hear one stem alone.", "small", "Solo a stem")
+        self.same = Hint("Played together, this step's stems sound like its input.", self.solo)
+
+        self._list, content = column(spacing=8), panel()
+        content.setLayout(
+            column(top, self._description, self._list, self._starters, self.add, STRETCH, margin=8, spacing=8)
+        )
+        self._area = scrolling(content)
+        self.setLayout(column(self._area, self.same, spacing=0))
+        changes = (self._session.edited, self._session.rendered, self._session.reported)
+        workspace.keep_fresh(self, self._refresh, *changes, workspace.listening.changed, workspace.tuning.changed)
+        self._session.edited.connect(self._drop_stale_cards)
+        # At once: until the new project has rendered, nothing can be added to it.
+        self._session.opened.connect(lambda _: self.setEnabled(False))
+        workspace.documents.recipes_listed.connect(self._list_recipes)
+        workspace.documents.recipe_opened.connect(self.use_recipe)
+        workspace.documents.list_recipes()
+
+    def add_step(self, method: type[Separator]) -> None:
+        try:
+            chain.add_step(self._session, method())
+        except WorkbenchError as problem:
+            self._session.fail(problem)
+        self._workspace.hear_lanes()
+
+    def _list_recipes(self, recipes: list[Recipe]) -> None:
+        self._recipes = {str(index): recipe for index, recipe in enumerate(recipes)}
+        self.recipe.offer({key: recipe.title for key, recipe in self._recipes.items()})
+        for index, recipe in enumerate(recipes):
+            self.recipe.setItemData(index, tip(recipe.description), Qt.ItemDataRole.ToolTipRole)
+        self._refresh()
+
+    def use_recipe(self, recipe: Recipe) -> None:
+        if self._session.project.steps and self._session.rendition:
+            question = RecipeChoice(self._workspace, recipe, self)
+            # After Cancel, the list must again name the chain that is there.
+            question.finished.connect(self._refresh)
+            self._session.edited.connect(self._workspace.while_alive(question, question.close))
+            question.present()
+        else:
+            chain.apply_recipe(self._session, recipe.chain)
+            self._workspace.hear_lanes()
+
+    def _replace_step(self, step_id: str, recipe_name: str) -> None:
+        recipe = next(recipe for recipe in self._recipes.values() if recipe.name == recipe_name)
+        chain.replace_step(self._session, step_id, recipe.chain)
+        self._workspace.hear_lanes()
+
+    def _selected_lanes(self) -> list[str]:
+        """The lanes that hold the selected step's sound, if it only shares its input out among them."""
+        rendition = self._session.rendition
+        assert rendition
+        graph, preference = rendition.graph, (*self._session.project.branches, *reversed(rendition.graph.wirings))
+        playing = [step_id for step_id in preference if step_id in rendition.playing and step_id in rendition.steps]
+        if not playing or not graph.wirings[playing[0]].step.separator.adds_up:
+            return []
+        return [lane for lane in rendition.lanes if graph.lineage.descends(lane, playing[0])]
+
+    def _solo_first(self) -> None:
+        if lanes := self._selected_lanes():
+            self._session.edit(self._session.project.soloing(lanes[0]))
+
+    def _drop_stale_cards(self) -> None:
+        """At once, and not with the next refresh: a card whose step is gone must take no more input."""
+        methods = {step.id: type(step.separator) for step in self._session.project.steps}
+        for step_id in [step_id for step_id, card in self.cards.items() if methods.get(step_id) is not card.method]:
+            self._list.removeWidget(self.cards[step_id])
+            discard(self.cards.pop(step_id))
+
+    def _refresh(self) -> None:
+        project, rendition = self._session.project, self._session.rendition
+        self.setEnabled(rendition is not None)
+        if not rendition:
+            return
+        new = [step for step in project.steps if step.id not in self.cards]
+        self.cards |= {step.id: StepCard(self._workspace, step, self._replace_step) for step in new}
+        for index, step in enumerate(project.steps):
+            if self._list.indexOf(self.cards[step.id]) != index:
+                self._list.insertWidget(index, self.cards[step.id])
+            self.cards[step.id].refresh(index + 1, step)
+        if len(new) == 1:
+            card = self.cards[new[0].id]
+            if self.add.hasFocus() or self._starters.isAncestorOf(self.window().focusWidget()):
+                card.show()
+                card.setFocus()
+            QTimer.singleShot(120, card, lambda: self._area.ensureWidgetVisible(card, 0, 40))
+
+        wiring = [(step.separator.name, step.inputs) for step in project.steps]
+        matches = (
+            k for k, r in self._recipes.items() if [(s.separator.name, s.inputs) for s in r.chain.steps] == wiring
+        )
+        matching = sorted(matches, key=lambda key: self._recipes[key].chain.steps != project.steps)
+        self.recipe.choose(matching[0] if matching else "")
+        self._description.setText(self._recipes[matching[0]].description if matching else "")
+        self._description.setVisible(bool(matching))
+        self._starters.setVisible(not project.steps)
+        self.add.setVisible(bool(project.steps))
+        self._save.setEnabled(bool(project.steps))
+        listening, lanes = self._workspace.listening, self._selected_lanes()
+        gains = {listening.gains.get(lane, 0.0) for lane in lanes}
+        self.same.setVisible(len(lanes) > 1 and len(gains) == 1 and gains != {0.0} and not listening.binaural)

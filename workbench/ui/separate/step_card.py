@@ -1,0 +1,200 @@
+"""One step of the chain: its method, inputs, generated form, plots and problems."""
+
+from collections.abc import Callable, Hashable, Mapping
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeyEvent, QMouseEvent
+from PySide6.QtWidgets import QGridLayout, QWidget
+
+from workbench.app import chain
+from workbench.engine.rendition import Rendition, StepState
+from workbench.engine.weights import MissingWeights
+from workbench.methods.contract import Refusal, Report, Separator
+from workbench.methods.pretrained import Pretrained
+from workbench.methods.registry import METHODS
+from workbench.project.model import MIXTURE, Step
+from workbench.ui.painting.editors import editors_for
+from workbench.ui.scores.auto_tune import AutoTune
+from workbench.ui.separate.step_inputs import StepInputs
+from workbench.ui.separate.weights_offer import WeightsOffer
+from workbench.ui.widgets.basics import (
+    CONFIRM_KEYS,
+    Button,
+    Check,
+    Picker,
+    clear,
+    column,
+    label,
+    panel,
+    row,
+    sentence,
+    set_role,
+    show_text,
+    toggle,
+)
+from workbench.ui.widgets.form import ParameterForm
+from workbench.ui.widgets.plot import PlotList
+from workbench.ui.workspace import Workspace
+
+_PLOT_HEIGHT = 118
+_TRANSFORM_FIELDS = ("window", "window_length", "hop")
+
+
+class StepCard(QWidget):
+    def __init__(self, workspace: Workspace, step: Step, replace_by_recipe: Callable[[str, str], None]) -> None:
+        """`replace_by_recipe` takes a step's id and a recipe's name."""
+        super().__init__()
+        self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
+        self._workspace, self._session, self.step_id = workspace, workspace.session, step.id
+        self.method = method = type(step.separator)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setAccessibleName(f"{method.title} step")
+        self._number = label("", "heading")
+        titles = {name: entry.title for name, entry in METHODS.items()}
+        self.picker = Picker("Method", titles, self._change_method, method.summary)
+        self.picker.choose(method.name)
+        set_role(self.picker, "heading")
+        self.enabled = Check("", self._enable)
+        self.enabled.setAccessibleName("Step on")
+        self.enabled.setToolTip("Switch off to bypass this step.")
+        self.remove = Button("✕", self._remove, "Remove this step.", "flat", "Remove step")
+        heading = row(self._number, self.picker, self.enabled, self.remove, spacing=4)
+        heading.setStretch(1, 1)
+
+        self.inputs = StepInputs(self._session, step.id)
+        self.editors = editors_for(workspace, step, self._tune)
+        self.form = ParameterForm(method(), self._tune)
+        self.auto_tune = AutoTune(workspace, step.id)
+        self.form.footer.addLayout(self.auto_tune.buttons)
+        self._shared_fields = [name for name in _TRANSFORM_FIELDS if name in method.declared()]
+        if self._shared_fields:
+            help = "Take the window and hop that the spectrogram uses."
+            self.form.more_layout.addWidget(Button("Use view settings", self._use_view_settings, help, "small"))
+        self.plots = PlotList(workspace, _PLOT_HEIGHT)
+        self.remarks, self._state = label("", "muted", wrap=True), label("", "muted", wrap=True)
+        self._offers, self._auditions = column(spacing=3), QGridLayout()
+        self._auditions.setSpacing(3)
+        self.auditions: dict[str, Button] = {}
+        self.problem, self._problem_box = label("", wrap=True), panel("problem")
+        help = "Replace this step with a recipe that first makes two different mixtures."
+        self.remedy = Button(
+            "Use the filter-and-remix recipe", lambda: replace_by_recipe(step.id, self._remedy), help, "small"
+        )
+        self.weights = WeightsOffer(workspace, method) if issubclass(method, Pretrained) else QWidget()
+        self._problem_box.setLayout(column(self.problem, self.remedy, self.weights, margin=7))
+        self._problem_box.hide()
+        self._report: Report | None = None
+        self._remedy = ""
+        parts = (heading, self.inputs, self._problem_box, *self.editors, self.form, self.auto_tune, self.plots)
+        self.setLayout(column(*parts, self.remarks, self._offers, self._auditions, self._state, margin=9))
+
+    @property
+    def _step(self) -> Step:
+        return self._session.project.step(self.step_id)
+
+    def refresh(self, number: int, step: Step) -> None:
+        session, rendition = self._session, self._session.rendition
+        assert rendition
+        state = rendition.steps.get(step.id, StepState())
+        set_role(self, "chosen-card" if session.project.branches[:1] == (step.id,) else "card")
+        self._number.setText(f"{number} ")
+        self.enabled.setChecked(not step.bypassed)
+        self.inputs.refresh(step)
+        for editor in self.editors:
+            editor.refresh(step)
+        separator = step.separator.adapted(state.layout) if state.layout else step.separator
+        self.form.show_values(separator, rendition.mixture.rate / 2)
+        missing = state.problem.cause if isinstance(state.problem, MissingWeights) else ""
+        self.auto_tune.refresh()
+        self.problem.setText(sentence(missing or str(state.problem or "")))
+        self.weights.setVisible(bool(missing))
+        self._remedy = state.problem.recipe if isinstance(state.problem, Refusal) else ""
+        self.remedy.setVisible(bool(self._remedy))
+        self._problem_box.setVisible(state.problem is not None)
+        show_text(self._state, _state_text(rendition, step))
+        self._show_auditions(state)
+        self._show_report(session.reports.get(step.id) or Report())
+
+    def _show_auditions(self, state: StepState) -> None:
+        """Outputs without a lane of their own can be heard from here."""
+        rendition, listening = self._session.rendition, self._workspace.listening
+        assert rendition
+        addresses = [a for a in state.stems + state.extras if state.node and a not in rendition.lanes]
+        if addresses != list(self.auditions):
+            clear(self._auditions)
+            help = "Hear this alone. Click again to return to the lanes."
+            self.auditions = {a: toggle("", partial(self._audition, a), help, "solo", "Audition") for a in addresses}
+            for index, button in enumerate(self.auditions.values()):
+                button.setMinimumWidth(40)
+                self._auditions.addWidget(button, *divmod(index, 2))
+        for address, button in self.auditions.items():
+            button.show_text(f"▶ {rendition.name(address)}")
+            button.setChecked(listening.alone == address)
+
+    def _show_report(self, report: Report) -> None:
+        if report is self._report:
+            return
+        if not self._report or [text for text, _ in report.offers] != [text for text, _ in self._report.offers]:
+            clear(self._offers)
+            for index, (text, _) in enumerate(report.offers):
+                self._offers.addWidget(Button(text, partial(self._accept_offer, index), "", "small"))
+        self._report = report
+        self.plots.show_plots(report.plots, self.step_id)
+        show_text(self.remarks, " ".join(report.remarks))
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._session.select_branch(self.step_id)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in CONFIRM_KEYS:
+            self._session.select_branch(self.step_id)
+        else:
+            super().keyPressEvent(event)
+
+    def _tune(self, changes: Mapping[str, Any], gesture: Hashable = None) -> None:
+        self._session.select_branch(self.step_id)
+        if self._workspace.listening.alone == MIXTURE:  # The change could not be heard.
+            self._workspace.hear_lanes()
+        chain.tune(self._session, self.step_id, changes, gesture)
+
+    def _change_method(self, name: str) -> None:
+        if name != self.method.name:
+            chain.change_method(self._session, self.step_id, METHODS[name])
+            self._workspace.hear_lanes()
+
+    def _enable(self, on: bool) -> None:
+        chain.bypass(self._session, self.step_id, not on)
+
+    def _remove(self) -> None:
+        chain.remove_step(self._session, self.step_id)
+
+    def _use_view_settings(self) -> None:
+        view = self._workspace.viewport.view
+        self._tune({name: getattr(view, name) for name in self._shared_fields})
+
+    def _audition(self, address: str, on: bool) -> None:
+        self._workspace.listening.hear(address if on else None)
+
+    def _accept_offer(self, index: int) -> None:
+        assert self._report
+        offered: Separator = self._report.offers[index][1]
+        chain.add_step(self._session, offered, self._step.inputs)
+
+
+def _state_text(rendition: Rendition, step: Step) -> str:
+    """Why the step does not play, or not with all its inputs."""
+    if step.bypassed:
+        return "Bypassed: its input passes through."
+    wiring = rendition.graph.wirings.get(step.id)
+    if not wiring or wiring.step.bypassed or rendition.steps[step.id].problem:
+        return ""
+    if wiring.idle:
+        return "Its two inputs now hold the same sound, so there is nothing to move between them."
+    if step.id not in rendition.playing:
+        return "Another branch is playing. Click here to switch to this one."
+    if step.allows_overlap:
+        return "Its inputs hold some of the same sound, which counts twice."
+    names = " and ".join(f"“{rendition.name(entry.address)}”" for entry in wiring.left_out)
+    return f"Left out, since its sound would count twice: {names}." if names else ""

@@ -1,0 +1,1 @@
+"""The main window and what frames the lanes: menus, docks, the transport and notices."""

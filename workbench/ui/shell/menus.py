@@ -1,0 +1,223 @@
+"""The menus, which also own the keyboard shortcuts."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QMenu
+
+from workbench.project.model import MIXTURE
+from workbench.ui.shell.docks import PLACES
+from workbench.ui.shell.key_help import KeyHelp
+from workbench.ui.theme import THEMES
+from workbench.ui.widgets.basics import literal
+
+if TYPE_CHECKING:
+    from workbench.ui.shell.window import Window
+
+_ZOOM_STEP = 2.0
+
+
+class Menus:
+    def __init__(self, window: "Window") -> None:
+        self._window, self._workspace = window, window.workspace
+        self.actions: dict[str, QAction] = {}
+        """By their text."""
+        self._conditions: list[tuple[QAction, Callable[[], object], Callable[[], bool] | None]] = []
+        menus = {title: window.menuBar().addMenu(f"&{title}") for title in ("File", "Edit", "Play", "View", "Help")}
+        self._build_file(menus["File"])
+        self._build_edit(menus["Edit"])
+        self._build_play(menus["Play"])
+        self._build_view(menus["View"])
+        self._add(menus["Help"], "Keys and gestures", lambda: KeyHelp(menus, window).show(), "F1", self._always)
+        session, workspace = self._workspace.session, self._workspace
+        for event in (
+            session.edited,
+            session.rendered,
+            workspace.listening.changed,
+            workspace.viewport.restyled,
+            workspace.rethemed,
+        ):
+            event.connect(self._refresh)
+        self._refresh()
+
+    @staticmethod
+    def _always() -> bool:
+        return True
+
+    def _add(
+        self,
+        menu: QMenu,
+        text: str,
+        run: Callable[[], object],
+        keys: str = "",
+        enabled: Callable[[], object] | None = None,
+        checked: Callable[[], bool] | None = None,
+    ) -> None:
+        """By default an action is enabled while a project is open."""
+        action = self.actions[text] = menu.addAction(text)
+        action.triggered.connect(lambda: run())
+        action.setShortcuts([QKeySequence(key) for key in keys.split()])
+        action.setShortcutContext(Qt.ShortcutContext.ApplicationShortcut)
+        action.setCheckable(checked is not None)
+        self._conditions.append((action, enabled or (lambda: self._workspace.session.rendition), checked))
+
+    def _refresh(self) -> None:
+        for action, enabled, checked in self._conditions:
+            action.setEnabled(bool(enabled()))
+            if checked:
+                action.setChecked(checked())
+
+    def _build_file(self, menu: QMenu) -> None:
+        files = self._window.files
+        self._add(menu, "Open…", files.open, "Ctrl+O", self._always)
+        self._add(menu, "Open a folder of stems…", files.open_folder, "", self._always)
+        self._add(menu, "Open microphone files…", files.open_microphones, "", self._always)
+        recent = menu.addMenu("Open recent")
+        recent.aboutToShow.connect(partial(self._list_recent, recent))
+        self._add(menu, "Open the demo", files.open_demo, "", self._always)
+        menu.addSeparator()
+        self._add(menu, "Choose the audio track…", files.choose_track)
+        self._add(menu, "Load reference stems…", partial(files.add_stems, "reference"))
+        self._add(menu, "Import stems…", partial(files.add_stems, "imported"))
+        self._add(menu, "Record in a virtual room…", self._show_virtual_room)
+        menu.addSeparator()
+        self._add(menu, "Save", files.save, "Ctrl+S")
+        self._add(menu, "Save as…", partial(files.save, rename=True), "Ctrl+Shift+S")
+        menu.addSeparator()
+        self._add(menu, "Export audio…", self._window.export.present, "Ctrl+E")
+        self._add(menu, "Export picture…", partial(files.export_figure, False), "Ctrl+Shift+E")
+        self._add(menu, "Export numbers…", partial(files.export_figure, True))
+        menu.addSeparator()
+        self._add(menu, "Quit", self._window.close, "Ctrl+Q", self._always)
+
+    def _show_virtual_room(self) -> None:
+        from workbench.ui.panels.virtual_room import VirtualRoomDialog
+
+        VirtualRoomDialog(self._workspace, self._window.files, self._window).show()
+
+    def _list_recent(self, menu: QMenu) -> None:
+        menu.clear()
+        for path in self._window.files.recent:
+            menu.addAction(literal(path.name), partial(self._window.files.open_paths, [path]))
+
+    def _build_edit(self, menu: QMenu) -> None:
+        session, listening = self._workspace.session, self._workspace.listening
+        self._add(menu, "Undo", self._undo, "Ctrl+Z", lambda: session.history.can_undo or listening.has_just_cleared)
+        self._add(menu, "Redo", session.redo, "Ctrl+Shift+Z Ctrl+Y", lambda: session.history.can_redo)
+        menu.addSeparator()
+        self._add(menu, "Clear the selection", lambda: listening.select(None), "Esc", lambda: listening.selection)
+        # Escape must still close dialogs.
+        self.actions["Clear the selection"].setShortcutContext(Qt.ShortcutContext.WindowShortcut)
+        self._add(
+            menu,
+            "Restore the last selection",
+            listening.restore_selection,
+            "Shift+Esc",
+            lambda: listening.previous_selection,
+        )
+
+    def _undo(self) -> None:
+        listening = self._workspace.listening
+        if listening.has_just_cleared:
+            listening.restore_selection()
+        else:
+            self._workspace.session.undo()
+
+    def _build_play(self, menu: QMenu) -> None:
+        workspace, listening = self._workspace, self._workspace.listening
+        self._add(menu, "Play or pause", workspace.toggle_play, "Space")
+        self._add(menu, "To the start", workspace.go_to_start, "Home")
+        self._add(
+            menu, "Loop", lambda: listening.set_looping(not listening.looping), "L", checked=lambda: listening.looping
+        )
+        menu.addSeparator()
+        self._add(
+            menu, "Switch between mixture and stems", lambda: listening.hear(None if listening.alone else MIXTURE), "0"
+        )
+        self._add(
+            menu,
+            "Hear the selection alone",
+            lambda: listening.hear_selection(not listening.selection_alone),
+            "H",
+            lambda: listening.selection,
+            lambda: listening.selection_alone,
+        )
+        self._add(
+            menu,
+            "Binaural",
+            lambda: listening.hear_binaural(not listening.hears_stage),
+            "G",
+            checked=lambda: listening.hears_stage,
+        )
+        solos = menu.addMenu("Solo")
+        for number in range(1, 10):
+            self._add(
+                solos, f"Stem {number}", partial(self._solo, number - 1), str(number), partial(self._has_lane, number)
+            )
+        menu.addSeparator()
+        comparing = self._window.compare.comparing
+        self._add(menu, "Keep a snapshot", comparing.take, "K")
+        self._add(menu, "Switch between A and B", comparing.switch, "C")
+        self._add(menu, "Stop comparing", comparing.stop, "Shift+C", lambda: listening.audition and not listening.blind)
+        self._add(menu, "Blind listening test…", self._window.compare.show_test)
+
+    def _has_lane(self, number: int) -> bool:
+        rendition = self._workspace.session.rendition
+        return rendition is not None and number <= len(rendition.lanes)
+
+    def _solo(self, index: int) -> None:
+        session, listening = self._workspace.session, self._workspace.listening
+        assert session.rendition
+        address = session.rendition.lanes[index]
+        soloed = [lane for lane in session.rendition.lanes if session.project.fader(lane).solo]
+        session.edit(session.project.soloing(None if soloed == [address] and not listening.alone else address))
+        listening.hear(None)
+
+    def _build_view(self, menu: QMenu) -> None:
+        workspace, viewport = self._workspace, self._workspace.viewport
+        self._add(menu, "Fit", viewport.fit, "F")
+        self._add(menu, "Zoom in", partial(self._zoom, 1 / _ZOOM_STEP), "+ =")
+        self._add(menu, "Zoom out", partial(self._zoom, _ZOOM_STEP), "-")
+        self._add(menu, "Zoom to the selection", self._zoom_to_selection, "Z", lambda: workspace.listening.selection)
+        self._add(
+            menu,
+            "Follow the playhead",
+            lambda: viewport.restyle(follow=not viewport.follow),
+            checked=lambda: viewport.follow,
+        )
+        self._add(
+            menu,
+            "Two views",
+            lambda: viewport.compare(len(viewport.views) == 1),
+            checked=lambda: len(viewport.views) > 1,
+        )
+        menu.addSeparator()
+        self._add(menu, "Go to the lanes", self._window.timeline.enter, "Ctrl+0")
+        for number, (title, dock) in enumerate(self._window.docks.items(), start=1):
+            self._add(menu, f"Go to {title}", dock.enter, f"Ctrl+{number}")
+        menu.addMenu("Show or hide").addActions([dock.toggleViewAction() for dock in self._window.docks.values()])
+        moves = menu.addMenu("Move a panel")
+        self._conditions.append((moves.menuAction(), lambda: workspace.session.rendition, None))
+        for title, dock in self._window.docks.items():
+            places = moves.addMenu(title)
+            for text, area in PLACES.items():
+                places.addAction(text, partial(dock.move_to, area))
+        self._add(menu, "Reset the panels", self._window.arrange_docks)
+        menu.addSeparator()
+        for name in THEMES:
+            current = partial(lambda theme: workspace.theme is theme, THEMES[name])
+            self._add(menu, f"{name.capitalize()} theme", partial(workspace.set_theme, name), "", self._always, current)
+
+    def _zoom(self, factor: float) -> None:
+        viewport, position = self._workspace.viewport, self._workspace.listening.player.position
+        viewport.zoom(
+            factor, position if viewport.start <= position <= viewport.stop else viewport.start + viewport.span / 2
+        )
+
+    def _zoom_to_selection(self) -> None:
+        if selection := self._workspace.listening.selection:
+            self._workspace.viewport.band = selection.band
+            self._workspace.viewport.show(selection.start, selection.stop - selection.start)
