@@ -13,7 +13,8 @@ from workbench.core.plots import Plot, Trace
 from workbench.engine.engine import Engine
 from workbench.engine.signals import ArraySignal, Scope
 from workbench.methods.tonal_transient.method import TonalTransient
-from workbench.project.model import MIXTURE, Project
+from workbench.project.model import Project
+from workbench.project.steps import MIXTURE
 
 ROOT = Path(__file__).resolve().parent.parent
 SECONDS = 4.0

@@ -8,7 +8,8 @@ import workbench
 from workbench.engine.engine import Engine
 from workbench.engine.scan import read_whole
 from workbench.engine.signals import ArraySignal, Scope
-from workbench.project.model import MIXTURE, Project
+from workbench.project.model import Project
+from workbench.project.steps import MIXTURE
 
 RATE = 44_100
 DEMO = files("workbench.resources") / "demo"

@@ -19,9 +19,10 @@ from workbench.evaluation.named import StemScores, compare_named, require_alike,
 from workbench.io.decoding.decoder import read_audio
 from workbench.io.limits import MAX_CHANNELS, MAX_RATE
 from workbench.methods.registry import make_separator
-from workbench.project.model import MIXTURE, Project
+from workbench.project.model import Project
 from workbench.project.stage import Acoustics, Place, Stage
 from workbench.project.stem_files import file_source, unread_tracks_notice
+from workbench.project.steps import MIXTURE
 from workbench.spatial.signals import Feed, spatialized
 from workbench.spectrograms.analyser import Analyser
 from workbench.spectrograms.settings import Spectrogram

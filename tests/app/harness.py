@@ -10,7 +10,8 @@ import soundfile
 from tests.support import RATE, noise
 from workbench.app.documents import Documents
 from workbench.app.session import Choice, Notice, Session
-from workbench.project.model import MIXTURE, Project
+from workbench.project.model import Project
+from workbench.project.steps import MIXTURE
 from workbench.project.storage import load_project
 
 _POLL_S = 0.001

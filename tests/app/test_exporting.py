@@ -13,7 +13,7 @@ from workbench.engine.rendition import Rendition
 from workbench.io.encoding.encoder import FORMATS
 from workbench.methods.filter_split import FilterSplit
 from workbench.methods.ica.method import Ica
-from workbench.project.model import Input
+from workbench.project.steps import Input
 from workbench.spatial.signals import stage_mix
 from workbench.spatial.virtual_room import VirtualRoom
 

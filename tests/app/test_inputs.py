@@ -8,7 +8,7 @@ import pytest
 import soundfile
 
 from tests.app.harness import gain_in, write_noise
-from workbench.project.model import MIXTURE
+from workbench.project.steps import MIXTURE
 from workbench.project.storage import load_project
 
 

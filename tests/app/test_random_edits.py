@@ -25,7 +25,7 @@ TUNINGS = {
     "pan": [{"ranges": [[-1, 0], [0, 1]]}, {"ranges": [[-0.2, 0.2]]}],
     "paint": [{"strokes": [{"tool": "rectangle", "points": [[0, 100], [0.3, 3000]]}]}],
 }
-MOST_STEPS = 7
+MAX_STEPS = 7
 SPAN = (4000, 5000)
 
 
@@ -49,7 +49,7 @@ class RandomUser:
     def act(self):
         """Make one edit, and check the stems that it should have left alone."""
         steps = self.session.project.steps
-        edits = [self.add_to_lanes, self.add_anywhere, self.add_recipe] * 2 * (len(steps) < MOST_STEPS)
+        edits = [self.add_to_lanes, self.add_anywhere, self.add_recipe] * 2 * (len(steps) < MAX_STEPS)
         edits += [self.remove, self.bypass, self.rewire, self.change_method, self.tune] * bool(steps)
         edits += [self.undo, self.reopen, self.select]
         edit, before = self.random.choice(edits), self.lanes()

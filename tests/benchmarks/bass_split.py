@@ -18,7 +18,8 @@ from workbench.engine.signals import ArraySignal, Scope
 from workbench.methods.bass_split.method import BassSplit
 from workbench.methods.filter_split import FilterSplit
 from workbench.methods.hpss import Hpss
-from workbench.project.model import MIXTURE, Project
+from workbench.project.model import Project
+from workbench.project.steps import MIXTURE
 
 CUTOFFS_HZ = np.geomspace(60, 600, 41)
 DEFAULT_HZ = FilterSplit().cutoff_hz

@@ -23,8 +23,9 @@ from workbench.methods.paint.method import Paint
 from workbench.methods.pan.method import THIRDS, Pan
 from workbench.methods.repetition.repet_sim import RepetSim
 from workbench.methods.repetition.two_dft import TwoDft
-from workbench.project.model import MIXTURE, Project
+from workbench.project.model import Project
 from workbench.project.recipes import find_recipe
+from workbench.project.steps import MIXTURE
 
 # Backing, seconds of it that are looped, and lead. The defaults were chosen with the first eight in view.
 LOOPS = (

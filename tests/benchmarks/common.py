@@ -16,7 +16,7 @@ SWEPT_SECONDS = (10, 180, 3600)
 SWEPT_METHODS = [name for name, method in METHODS.items() if not issubclass(method, Pretrained)]
 # Twenty times the audio may take a half more than twenty times as long, for this is one noisy run.
 _LINEAR_SLACK = 1.5
-_MOST_MB = 700
+_MAX_MB = 700
 
 
 def song(seconds=180):
@@ -65,5 +65,5 @@ def report(name, value, unit, at_most=None, at_least=None):
 def sweep_row(job, times, megabytes=0):
     growth = times[-1] / times[-2] / (SWEPT_SECONDS[-1] / SWEPT_SECONDS[-2])
     columns = "".join(f"{seconds:>9.2f} s" for seconds in times) + (f"{megabytes:>7.0f} MB" if megabytes else "")
-    missed = "  MISSED: steeper than linear" * (growth > _LINEAR_SLACK) + "  MISSED: memory" * (megabytes > _MOST_MB)
+    missed = "  MISSED: steeper than linear" * (growth > _LINEAR_SLACK) + "  MISSED: memory" * (megabytes > _MAX_MB)
     print(f"{job:<34}{columns}{missed}", flush=True)

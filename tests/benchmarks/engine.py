@@ -22,8 +22,9 @@ from workbench.engine.signals import ArraySignal
 from workbench.io.encoding.encoder import FORMATS
 from workbench.methods.filter_split import FilterSplit
 from workbench.methods.registry import make_separator
-from workbench.project.model import MIXTURE, Input, Project
+from workbench.project.model import Project
 from workbench.project.recipes import save_recipe
+from workbench.project.steps import MIXTURE, Input
 from workbench.tasks.export import export, targets_in
 
 CHAINS = (

@@ -20,8 +20,9 @@ from tests.support import stems_of
 from workbench.engine.engine import Engine
 from workbench.engine.signals import ArraySignal, Scope
 from workbench.methods.learned_hpss.method import LearnedHpss
-from workbench.project.model import MIXTURE, Project
+from workbench.project.model import Project
 from workbench.project.recipes import find_recipe
+from workbench.project.steps import MIXTURE
 
 
 def learned(mixture, rate):

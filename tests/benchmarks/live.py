@@ -17,7 +17,7 @@ from workbench.io.encoding.encoder import FORMATS
 from workbench.methods.filter_split import FilterSplit
 from workbench.methods.hpss import Hpss
 from workbench.methods.registry import METHODS
-from workbench.project.model import Input
+from workbench.project.steps import Input
 
 PROBE = 64
 

@@ -31,8 +31,9 @@ from workbench.evaluation.tuning.tuner import Song, Tuner
 from workbench.methods.bass_split.method import BassSplit
 from workbench.methods.filter_split import FilterSplit
 from workbench.methods.hpss import Hpss
-from workbench.project.model import Input, Project, Source
+from workbench.project.model import Project
 from workbench.project.stem_files import demo_sources
+from workbench.project.steps import Input, Source
 
 V3 = ["sdr", "sir", "sar"]
 CHAIN = Project.of(Hpss()).with_step(BassSplit(), (Input("step-1/harmonic"),))

@@ -31,8 +31,8 @@ from tests.support import DEMO, RATE, noise, snr_db, tone
 from workbench.engine.signals import ArraySignal
 from workbench.io.encoding.encoder import FORMATS
 from workbench.playback.player import Player
-from workbench.project.model import MIXTURE
 from workbench.project.stage import Acoustics, Place, Stage
+from workbench.project.steps import MIXTURE
 from workbench.spatial.ears import prepare_ears
 from workbench.spatial.scene import Scene
 from workbench.spatial.signals import Feed, spatialized

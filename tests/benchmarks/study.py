@@ -18,8 +18,9 @@ from workbench.engine.signals import ArraySignal, Scope, read_together
 from workbench.evaluation.metrics.bss_eval import bss_eval, scale_invariant
 from workbench.methods.filter_split import FilterSplit
 from workbench.methods.ica.method import Ica
-from workbench.project.model import MIXTURE, Input, Project
+from workbench.project.model import Project
 from workbench.project.recipes import find_recipe
+from workbench.project.steps import MIXTURE, Input
 
 ALGORITHMS = tuple(Ica.declared()["algorithm"].options)
 RETUNED = {"lowpass_steepness": 0.6, "highpass_hz": 270, "highpass_steepness": 0.69}

@@ -16,7 +16,8 @@ from tests.support import DEMO, RATE, snr_db, stems_of
 from workbench.engine.engine import Engine
 from workbench.engine.signals import ArraySignal
 from workbench.methods.tonal_transient.method import TonalTransient
-from workbench.project.model import MIXTURE, Project
+from workbench.project.model import Project
+from workbench.project.steps import MIXTURE
 
 ALGORITHMS = ("fuzzy", "markov", "threshold")
 CONTENDERS = {

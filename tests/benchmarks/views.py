@@ -16,7 +16,7 @@ from tests.benchmarks.driving import open_file, open_window, run_for, run_until,
 from workbench.app import chain
 from workbench.methods.filter_split import FilterSplit
 from workbench.methods.hpss import Hpss
-from workbench.project.model import Input
+from workbench.project.steps import Input
 
 # The real entry point, which leaves as soon as its window has been painted.
 LAUNCH = """

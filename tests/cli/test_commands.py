@@ -12,7 +12,8 @@ from tests.support import RATE, demo, noise, stems_of, tone
 from workbench.methods.filter_split import FilterSplit
 from workbench.methods.hpss import Hpss
 from workbench.methods.registry import METHODS
-from workbench.project.model import MIXTURE, Input, Project, Source
+from workbench.project.model import Project
+from workbench.project.steps import MIXTURE, Input, Source
 from workbench.project.storage import save_project
 from workbench.spectrograms.settings import DEFAULT_VIEW
 

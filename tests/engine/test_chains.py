@@ -7,15 +7,16 @@ import soxr
 
 import workbench
 from tests.support import RATE, assert_any_cut_gives_the_same_samples, demo, noise, rendered, stems_of
+from workbench.core.names import safe_name
 from workbench.engine.cache import Cache
 from workbench.engine.engine import Engine
 from workbench.engine.scan import read_whole
 from workbench.engine.signals import Aligned, ArraySignal
-from workbench.io.atomic import safe_name
 from workbench.methods.filter_split import FilterSplit
 from workbench.methods.hpss import Hpss
 from workbench.methods.merge import Merge
-from workbench.project.model import MIXTURE, Input, Project, Source
+from workbench.project.model import Project
+from workbench.project.steps import MIXTURE, Input, Source
 
 CHAIN = Project.of(Hpss()).with_step(FilterSplit(), (Input("step-1/harmonic"),))
 

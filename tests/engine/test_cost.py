@@ -24,7 +24,8 @@ from workbench.evaluation.metrics.correlations import frame_products
 from workbench.methods.contract import Separator
 from workbench.methods.merge import Merge
 from workbench.methods.registry import make_separator
-from workbench.project.model import MIXTURE, Input, Project
+from workbench.project.model import Project
+from workbench.project.steps import MIXTURE, Input
 from workbench.spectrograms.analyser import Analyser
 from workbench.spectrograms.settings import Spectrogram
 

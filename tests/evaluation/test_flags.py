@@ -18,7 +18,8 @@ from workbench.evaluation.named import compare_named
 from workbench.evaluation.renditions import against_references
 from workbench.evaluation.score_text import decimals_to_tell_apart, score_text
 from workbench.methods.filter_split import FilterSplit
-from workbench.project.model import MIXTURE, Input, Project, Source
+from workbench.project.model import Project
+from workbench.project.steps import MIXTURE, Input, Source
 
 RATE = 4000
 TRUE = {name: noise(1, 2 * RATE, seed) for seed, name in enumerate(("bass", "drums", "vocals"))}

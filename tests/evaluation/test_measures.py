@@ -18,7 +18,8 @@ from workbench.evaluation.metrics.bss_eval import scale_invariant
 from workbench.evaluation.metrics.cepstrum import cepstrum_distance
 from workbench.evaluation.metrics.images import image_scores
 from workbench.methods.filter_split import FilterSplit
-from workbench.project.model import MIXTURE, Project
+from workbench.project.model import Project
+from workbench.project.steps import MIXTURE
 
 LOW_RATE = 8000
 SI = ["si_sdr", "si_sir", "si_sar"]

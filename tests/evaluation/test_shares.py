@@ -10,9 +10,10 @@ from workbench.evaluation.meanings import Meaning, meaning_of
 from workbench.evaluation.renditions import against_references
 from workbench.methods.registry import METHODS
 from workbench.project.edits import ChainEditor
-from workbench.project.model import MIXTURE, Input, Project, Source
+from workbench.project.model import Project
 from workbench.project.recipes import find_recipe
 from workbench.project.stem_files import demo_sources
+from workbench.project.steps import MIXTURE, Input, Source
 from workbench.project.storage import load_project, save_project
 
 RATE = 16000

@@ -15,7 +15,8 @@ from workbench.methods.filter_split import FilterSplit
 from workbench.methods.hpss import Hpss
 from workbench.methods.room.method import Room
 from workbench.methods.tonal_transient.method import TonalTransient
-from workbench.project.model import Project, Source
+from workbench.project.model import Project
+from workbench.project.steps import Source
 
 RATE = 8000
 

@@ -6,7 +6,8 @@ import sys
 import pytest
 
 from workbench.core.errors import Cancelled, WorkbenchError
-from workbench.io.atomic import replacing, safe_name
+from workbench.core.names import safe_name
+from workbench.io.atomic import replacing
 from workbench.io.encoding.encoder import FORMATS, AudioWriter
 
 

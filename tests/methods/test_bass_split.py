@@ -12,7 +12,8 @@ from workbench.engine.signals import ArraySignal, Scope
 from workbench.methods.bass_split.method import BassSplit
 from workbench.methods.filter_split import FilterSplit
 from workbench.methods.hpss import Hpss
-from workbench.project.model import Input, Project
+from workbench.project.model import Project
+from workbench.project.steps import Input
 
 
 def melody(pitches, partials, seconds=0.6):

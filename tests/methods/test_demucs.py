@@ -12,8 +12,9 @@ from workbench.core.errors import Cancelled, WorkbenchError
 from workbench.methods.contract import Layout
 from workbench.methods.demucs import Demucs
 from workbench.methods.filter_split import FilterSplit
-from workbench.project.model import Input, Project
+from workbench.project.model import Project
 from workbench.project.recipes import find_recipe
+from workbench.project.steps import Input
 
 pytest.importorskip("demucs")
 torch = pytest.importorskip("torch")

@@ -14,7 +14,8 @@ from workbench.methods.filter_split import FilterSplit
 from workbench.methods.ica import fastica as ica_samples
 from workbench.methods.ica.method import Ica
 from workbench.methods.remix import Remix
-from workbench.project.model import MIXTURE, Input, Project, Source
+from workbench.project.model import Project
+from workbench.project.steps import MIXTURE, Input, Source
 
 ALGORITHMS = tuple(Ica.declared()["algorithm"].options)
 MIXING = np.float32([[1.0, 0.6], [0.4, 1.0]])
@@ -189,5 +190,5 @@ def test_kica_warns_only_when_kurtoses_are_alike():
 
 def test_running_out_of_iterations_is_reported(sources, monkeypatch):
     assert "not converge" not in report_of(Ica("kurtosis"), MIXING @ sources).remarks[0]
-    monkeypatch.setattr(ica_samples, "_MOST_ITERATIONS", 1)
+    monkeypatch.setattr(ica_samples, "_MAX_ITERATIONS", 1)
     assert "not converge" in report_of(Ica("kurtosis"), MIXING @ sources).remarks[0]

@@ -13,8 +13,9 @@ from workbench.engine.scan import read_whole
 from workbench.engine.signals import ArraySignal
 from workbench.methods.learned_hpss import method as learned_hpss
 from workbench.methods.learned_hpss.method import LearnedHpss
-from workbench.project.model import MIXTURE, Project
+from workbench.project.model import Project
 from workbench.project.recipes import find_recipe
+from workbench.project.steps import MIXTURE
 
 
 def drums_in(audio, rate=RATE, method="learned-hpss", **settings):

@@ -13,9 +13,10 @@ from workbench.core.errors import WorkbenchError
 from workbench.engine.signals import ArraySignal
 from workbench.methods.filter_split import FilterSplit
 from workbench.methods.paint.method import Paint
-from workbench.methods.paint.strokes import MOST_POINTS, MOST_STROKES
-from workbench.project.model import Input, Project
+from workbench.methods.paint.strokes import MAX_POINTS, MAX_STROKES
+from workbench.project.model import Project
 from workbench.project.recipes import find_recipe, save_recipe
+from workbench.project.steps import Input
 from workbench.project.storage import load_project, save_project
 from workbench.spectrograms.wand import wand_stroke
 
@@ -128,8 +129,8 @@ def test_strokes_survive_projects_recipes_and_the_command_line(tmp_path):
 
 
 def test_a_step_at_both_limits_can_be_saved(tmp_path):
-    points = [[12345.12345, 12345.12]] * (MOST_POINTS // MOST_STROKES)
-    save_project(tmp_path / "a.json", Project.of(Paint([{"tool": "brush", "points": points}] * MOST_STROKES)), {})
+    points = [[12345.12345, 12345.12]] * (MAX_POINTS // MAX_STROKES)
+    save_project(tmp_path / "a.json", Project.of(Paint([{"tool": "brush", "points": points}] * MAX_STROKES)), {})
     assert (tmp_path / "a.json").stat().st_size < 5 * 2**20
 
 
@@ -146,8 +147,8 @@ def test_a_step_at_both_limits_can_be_saved(tmp_path):
         [{"tool": "brush", "points": [[0, 1]], "colour": "red"}],
         [{"tool": "brush", "points": [[0, 1]], "into": 3}],
         [{"tool": "rectangle", "points": [[0, 1]]}],
-        [{"tool": "brush", "points": [[0, 1]] * (MOST_POINTS + 1)}],
-        [EVERYTHING] * (MOST_STROKES + 1),
+        [{"tool": "brush", "points": [[0, 1]] * (MAX_POINTS + 1)}],
+        [EVERYTHING] * (MAX_STROKES + 1),
     ],
 )
 def test_malformed_or_too_many_strokes_are_refused_with_the_limits(strokes):

@@ -6,7 +6,8 @@ from tests.support import RATE, noise, stems_of
 from workbench.methods.contract import Layout
 from workbench.methods.filter_split import FilterSplit
 from workbench.methods.remix import Remix
-from workbench.project.model import Input, Project
+from workbench.project.model import Project
+from workbench.project.steps import Input
 
 
 def inputs(count):

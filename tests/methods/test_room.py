@@ -13,7 +13,8 @@ from workbench.engine.signals import ArraySignal
 from workbench.evaluation.metrics.bss_eval import scale_invariant
 from workbench.methods.contract import Layout
 from workbench.methods.room.method import Room
-from workbench.project.model import MIXTURE, Project
+from workbench.project.model import Project
+from workbench.project.steps import MIXTURE
 from workbench.spatial.virtual_room import VirtualRoom
 
 RATE = 8000
@@ -60,7 +61,7 @@ def test_fewer_sources_than_microphones_leave_a_residual(algorithm):
 
 
 def test_the_guided_run_stands_in_for_filters_that_would_be_too_large(monkeypatch):
-    monkeypatch.setattr("workbench.methods.room.fitting._MOST_FILTER_BYTES", 0)
+    monkeypatch.setattr("workbench.methods.room.fitting._MAX_FILTER_BYTES", 0)
     assert si_sdr(images(), stems_of(Room(starts=2), images().sum(axis=0), RATE)).min() > 12
 
 

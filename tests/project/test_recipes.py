@@ -8,8 +8,9 @@ import pytest
 from tests.support import demo, stems_of
 from workbench.core.errors import WorkbenchError
 from workbench.methods.hpss import Hpss
-from workbench.project.model import Fader, Input, Project, Source
+from workbench.project.model import Fader, Project
 from workbench.project.recipes import Recipe, find_recipe, list_recipes, save_recipe, user_recipe_path
+from workbench.project.steps import Input, Source
 from workbench.project.storage import load_project, save_project
 
 BUNDLED = sorted(Path(file.name).stem for file in (files("workbench.resources") / "recipes").iterdir())

@@ -5,8 +5,9 @@ import pytest
 
 from workbench.core.errors import WorkbenchError
 from workbench.methods.hpss import Hpss
-from workbench.project.model import MIXTURE, Project, Source
+from workbench.project.model import Project
 from workbench.project.stage import LAYOUTS, Acoustics, Listener, Place, Stage, layout_azimuths
+from workbench.project.steps import MIXTURE, Source
 from workbench.project.storage import load_project, save_project
 from workbench.spatial.scene import Scene
 

@@ -6,8 +6,8 @@ import pytest
 
 from tests.io.media import SAMPLES, encoded
 from workbench.core.errors import WorkbenchError
-from workbench.project.model import Source
 from workbench.project.stem_files import demo_sources, grouping, sources_for_opening, stem_sources
+from workbench.project.steps import Source
 
 
 def touched(folder, names):

@@ -13,12 +13,13 @@ from workbench.methods.filter_split import FilterSplit
 from workbench.methods.hpss import Hpss
 from workbench.methods.merge import Merge
 from workbench.methods.paint.method import Paint
-from workbench.methods.paint.strokes import MOST_POINTS, Stroke
+from workbench.methods.paint.strokes import MAX_POINTS, Stroke
 from workbench.methods.registry import METHODS
-from workbench.project.model import MOST_SNAPSHOTS, Fader, Input, Project, Source, Step
+from workbench.project.model import MAX_SNAPSHOTS, Fader, Project
 from workbench.project.snapshots import taking
 from workbench.project.source_paths import demo_folder
 from workbench.project.stem_files import demo_sources
+from workbench.project.steps import Input, Source, Step
 from workbench.project.storage import is_project_file, load_project, save_project
 
 # Users have files like this one, so it must never be edited to suit the code.
@@ -186,10 +187,10 @@ def test_a_file_past_the_limit_is_refused(path):
 
 def test_the_fullest_painting_fits_in_every_snapshot(path):
     """Measured on a hundredth of it, held twice."""
-    points = np.random.default_rng(0).uniform(0, 20_000, (MOST_POINTS // 100, 2)).round(2)
+    points = np.random.default_rng(0).uniform(0, 20_000, (MAX_POINTS // 100, 2)).round(2)
     painted = Project.of(Paint(strokes=(Stroke("brush", points),)))
     save_project(path, taking(painted, binaural=False), {})
-    assert 100 * path.stat().st_size / 2 * (MOST_SNAPSHOTS + 1) < 64 * 2**20
+    assert 100 * path.stat().st_size / 2 * (MAX_SNAPSHOTS + 1) < 64 * 2**20
     assert load_project(path)[0].steps == painted.steps
 
 

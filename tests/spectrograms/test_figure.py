@@ -45,7 +45,7 @@ def test_what_no_font_can_draw_is_spelled_out():
 
 
 def test_numbers_are_those_of_python_and_are_never_held_whole(tmp_path, monkeypatch):
-    monkeypatch.setattr("workbench.spectrograms.analyser._MOST_PART_VALUES", 2**14)
+    monkeypatch.setattr("workbench.spectrograms.analyser._MAX_PART_VALUES", 2**14)
     audio, view = noise(), DEFAULT_VIEW.changed({"channel": "each", "window_length": 512, "hop": 8})
     expected = workbench.spectrogram(audio, RATE, **view.measured.values())
     tracemalloc.start()

@@ -87,7 +87,7 @@ def test_a_tile_is_the_same_when_memory_splits_its_columns(monkeypatch, quantity
 
     whole, cache = tile(2, 50, Cache(0)), Cache(10**8)
     tile(1, 20, cache)  # One lane's bands are then known.
-    monkeypatch.setattr("workbench.spectrograms.analyser._MOST_COLUMN_VALUES", 50_000)
+    monkeypatch.setattr("workbench.spectrograms.analyser._MAX_COLUMN_VALUES", 50_000)
     np.testing.assert_allclose(tile(2, 50, cache), whole, atol=1e-3)
 
 

@@ -8,7 +8,7 @@ from tests.support import RATE, noise, snr_db, tone
 from workbench.core.errors import Cancelled
 from workbench.engine.signals import ArraySignal
 from workbench.io.encoding.encoder import FORMATS
-from workbench.project.model import MIXTURE, Source
+from workbench.project.steps import MIXTURE, Source
 from workbench.tasks.export import export, targets_in
 
 LOUD, QUIET = tone(440, level=1.8), tone(880, level=0.2)

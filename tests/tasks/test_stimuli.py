@@ -18,8 +18,9 @@ from workbench.evaluation.listening_tests.model import HIDDEN_REFERENCE, LOW_ANC
 from workbench.evaluation.loudness import Level, matching_gains, measure, measured_spans
 from workbench.methods.filter_split import FilterSplit
 from workbench.project import snapshots
-from workbench.project.model import MIXTURE, Input, Project, Source
+from workbench.project.model import Project
 from workbench.project.stage import Place
+from workbench.project.steps import MIXTURE, Input, Source
 from workbench.project.storage import load_project, save_project
 from workbench.tasks.stimuli import Studio, anchor_filter
 

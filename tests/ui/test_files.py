@@ -17,7 +17,7 @@ from workbench.app.listening import Selection
 from workbench.engine.jobs import Job
 from workbench.methods.filter_split import FilterSplit
 from workbench.methods.hpss import Hpss
-from workbench.project.model import MIXTURE
+from workbench.project.steps import MIXTURE
 from workbench.ui.panels.virtual_room import VirtualRoomDialog
 
 

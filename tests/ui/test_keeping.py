@@ -6,7 +6,7 @@ from tests.app.harness import gain_in, write_noise
 from tests.ui.gestures import click_text, press
 from workbench.app.listening import Selection
 from workbench.app.session import Notice
-from workbench.project.model import MIXTURE
+from workbench.project.steps import MIXTURE
 from workbench.ui.shell.choice_dialog import ChoiceDialog
 
 

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QLabel, 
 from tests.support import RATE
 from tests.ui.gestures import drag, lane_names, press
 from workbench.methods.registry import METHODS
-from workbench.project.model import MIXTURE
+from workbench.project.steps import MIXTURE
 from workbench.ui.shell.docks import PLACES
 from workbench.ui.shell.key_help import KeyHelp
 from workbench.ui.timeline.strip import GUTTER

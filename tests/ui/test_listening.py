@@ -20,7 +20,7 @@ from workbench.evaluation.listening_tests.record import Record
 from workbench.methods.filter_split import FilterSplit
 from workbench.playback.mixer import Mixer
 from workbench.playback.protocol import Controls, Delivery, Status
-from workbench.project.model import Input
+from workbench.project.steps import Input
 
 FRAMES = 512
 

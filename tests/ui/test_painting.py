@@ -7,7 +7,7 @@ from workbench.app import chain
 from workbench.methods.hpss import Hpss
 from workbench.methods.paint.method import Paint
 from workbench.methods.pan.method import CENTRE, THIRDS, Pan
-from workbench.project.model import MIXTURE, Input
+from workbench.project.steps import MIXTURE, Input
 
 LEFT = Qt.MouseButton.LeftButton
 

@@ -3,7 +3,7 @@
 import threading
 
 from tests.pretrained import SEGMENT, install_gain, local_hub, register_stand_in
-from workbench.project.model import MIXTURE
+from workbench.project.steps import MIXTURE
 from workbench.ui.separate.panel import SeparatePanel
 
 

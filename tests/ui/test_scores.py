@@ -12,7 +12,7 @@ from workbench.app import chain
 from workbench.app.listening import Selection
 from workbench.evaluation.tuning.tuner import Tuner
 from workbench.methods.filter_split import FilterSplit
-from workbench.project.model import Input
+from workbench.project.steps import Input
 from workbench.ui.scores.drawing import figure
 
 RATE = 8000

@@ -12,8 +12,8 @@ from tests.ui.gestures import LEFT, click, click_text, drag, lane_names, pick, p
 from workbench.app import chain
 from workbench.app.listening import Selection
 from workbench.methods.registry import METHODS
-from workbench.project.model import MIXTURE
 from workbench.project.recipes import find_recipe
+from workbench.project.steps import MIXTURE
 from workbench.ui.separate.recipe_choice import RecipeChoice
 from workbench.ui.separate.recipe_dialog import RecipeDialog
 

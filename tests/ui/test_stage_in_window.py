@@ -6,7 +6,7 @@ import soundfile
 import workbench
 from tests.ui.gestures import click, click_text, pick
 from workbench.methods.filter_split import FilterSplit
-from workbench.project.model import MIXTURE
+from workbench.project.steps import MIXTURE
 
 
 def test_binaural_is_one_of_the_ways_to_hear(window, qtbot):

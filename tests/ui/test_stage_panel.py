@@ -14,8 +14,8 @@ from tests.support import RATE, noise
 from workbench.engine.scan import read_whole
 from workbench.methods.hpss import Hpss
 from workbench.methods.remix import Remix
-from workbench.project.model import MIXTURE, Input
 from workbench.project.stage import Listener, Place
+from workbench.project.steps import MIXTURE, Input
 from workbench.spatial.signals import stage_mix
 from workbench.ui.stage.cast import LISTENER
 from workbench.ui.stage.panel import StagePanel

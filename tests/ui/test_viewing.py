@@ -10,7 +10,7 @@ from scipy import ndimage
 from tests.loopback import Recorder
 from tests.support import RATE, tone
 from tests.ui.gestures import click, drag, pick, press, wheel
-from workbench.project.model import MIXTURE
+from workbench.project.steps import MIXTURE
 from workbench.spectrograms.inspector.views import INSPECTIONS
 from workbench.spectrograms.settings import QUANTITIES, SCALES
 from workbench.ui.timeline.strip import GUTTER

@@ -18,8 +18,8 @@ from workbench.engine.signals import Signal
 from workbench.evaluation.listening_tests.file_format import new_test_path, save_test, saved_tests
 from workbench.evaluation.listening_tests.model import (
     HIDDEN_REFERENCE,
-    MOST_LISTENERS,
-    MOST_RUNS,
+    MAX_LISTENERS,
+    MAX_RUNS,
     BlindTest,
     Rating,
     Run,
@@ -118,10 +118,10 @@ class BlindTesting:
         if not test or not listener:
             return
         run = test.next_run(listener)
-        if run.listener not in test.listeners and len(test.listeners) >= MOST_LISTENERS:
-            self.fail(WorkbenchError(f"A test can have at most {MOST_LISTENERS} listeners."))
-        elif run.number > MOST_RUNS:
-            self.fail(WorkbenchError(f"A listener can take a test at most {MOST_RUNS} times."))
+        if run.listener not in test.listeners and len(test.listeners) >= MAX_LISTENERS:
+            self.fail(WorkbenchError(f"A test can have at most {MAX_LISTENERS} listeners."))
+        elif run.number > MAX_RUNS:
+            self.fail(WorkbenchError(f"A listener can take a test at most {MAX_RUNS} times."))
         else:
             order, finished = test.item_order(run), test.finished(run)
             self._prepare(run, next(number for number, item in enumerate(order) if item not in finished))

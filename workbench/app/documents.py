@@ -18,11 +18,12 @@ from workbench.core.arrays import Progress
 from workbench.engine.jobs import Job
 from workbench.engine.library import Library
 from workbench.project.file_versions import FileVersion, version_of
-from workbench.project.model import Project, Role, Source
+from workbench.project.model import Project
 from workbench.project.recipes import Recipe, find_recipe
 from workbench.project.recovery import Abandoned, Recovery, find_abandoned
 from workbench.project.source_paths import with_moved_files
 from workbench.project.stem_files import demo_sources, microphone_sources, sources_for_opening
+from workbench.project.steps import Role, Source
 from workbench.project.storage import is_project_file, load_project
 
 _DEMO_RECIPE = "drums-bass-rest"

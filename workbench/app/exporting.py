@@ -11,11 +11,11 @@ from workbench.app.listening import Listening
 from workbench.app.session import Notice, Session
 from workbench.core.arrays import Progress
 from workbench.core.errors import WorkbenchError
+from workbench.core.names import safe_name
 from workbench.engine.jobs import Job
 from workbench.engine.rendition import Rendition
 from workbench.engine.scan import THREADS
 from workbench.engine.signals import Signal
-from workbench.io.atomic import safe_name
 from workbench.io.encoding.encoder import FORMATS, Format
 from workbench.io.folders import state_folder
 from workbench.spectrograms.figure import Figure

@@ -8,13 +8,13 @@ from workbench.app.events import Event
 from workbench.app.session import Session
 from workbench.core.arrays import Progress
 from workbench.engine.jobs import Job
-from workbench.engine.pretrained_node import MOST_AT_ONCE, PretrainedNode
+from workbench.engine.pretrained_node import MAX_AT_ONCE, PretrainedNode
 from workbench.engine.scan import THREADS
 from workbench.engine.weights import download_weights, import_weights
 from workbench.methods.pretrained import Pretrained
 
 # One thread fewer than there are cores, so that the segment at the playhead does not have to share one.
-_WORKERS = min(THREADS, MOST_AT_ONCE) - 1
+_WORKERS = min(THREADS, MAX_AT_ONCE) - 1
 
 
 class Inference:

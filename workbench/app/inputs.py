@@ -11,8 +11,8 @@ from workbench.core.arrays import Progress
 from workbench.engine.jobs import Job, Pool
 from workbench.engine.library import Library
 from workbench.io.decoding.tracks import Track, audio_tracks
-from workbench.project.model import Role, Source
 from workbench.project.stem_files import stem_sources, unread_tracks_notice
+from workbench.project.steps import Role, Source
 
 _CHANGED = "has changed on disk"
 _GONE = "was moved or deleted"

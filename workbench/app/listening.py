@@ -12,7 +12,8 @@ from workbench.engine.jobs import Job
 from workbench.engine.rendition import Rendition
 from workbench.engine.signals import Filtered, Signal, Windowed
 from workbench.playback.player import Player
-from workbench.project.model import MIXTURE, Project
+from workbench.project.model import Project
+from workbench.project.steps import MIXTURE
 from workbench.spatial.ears import Ears
 from workbench.spatial.scene import Scene
 from workbench.spatial.signals import stage_mix

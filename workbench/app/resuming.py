@@ -12,7 +12,7 @@ from workbench.app.session import Session
 from workbench.engine.jobs import Job
 from workbench.engine.library import Library
 from workbench.project import last_selections
-from workbench.project.model import MIXTURE
+from workbench.project.steps import MIXTURE
 
 LONGEST = 2.0**40
 DAMAGE = (KeyError, TypeError, ValueError, OverflowError)

@@ -17,8 +17,9 @@ from workbench.engine.rendition import Rendition
 from workbench.methods.contract import Report
 from workbench.project.edits import with_earlier_chain
 from workbench.project.file_versions import FileVersion
-from workbench.project.model import MIXTURE, Project
+from workbench.project.model import Project
 from workbench.project.source_paths import with_moved_files
+from workbench.project.steps import MIXTURE
 
 # A fit that a drag has outdated may finish if it is this quick, so that the drag is heard along the way.
 _FIT_GRACE_S = 0.25

@@ -10,7 +10,8 @@ from workbench.engine.engine import Engine
 from workbench.engine.library import Library
 from workbench.engine.signals import common_channels
 from workbench.evaluation.alignment import find_delay
-from workbench.project.model import MIXTURE, STEM_ROLES, Project, Source
+from workbench.project.model import Project
+from workbench.project.steps import MIXTURE, STEM_ROLES, Source
 
 
 def require_fit(library: Library, sources: Sequence[Source]) -> None:

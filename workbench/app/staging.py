@@ -11,8 +11,8 @@ from workbench.app.events import Event
 from workbench.app.session import Notice, Session
 from workbench.core.errors import WorkbenchError
 from workbench.engine.jobs import Job
-from workbench.project.model import stem_address
 from workbench.project.stage import UNITY_DISTANCE_M, Listener, Place, Stage, layout_azimuths, wrapped_deg
+from workbench.project.steps import stem_address
 from workbench.spatial.ears import Ears, ears_wanted, prepare_ears, set_name
 from workbench.spatial.scene import Scene, orbiting_deg
 from workbench.spatial.signals import on_stage

@@ -17,8 +17,8 @@ from workbench.core.parameters import Parameters
 from workbench.engine.library import Library
 from workbench.engine.signals import Signal
 from workbench.io.decoding.tracks import chosen_stream
-from workbench.project.model import Source
 from workbench.project.stem_files import unread_tracks_notice
+from workbench.project.steps import Source
 from workbench.tasks.export import existing, refuse_to_replace
 
 

@@ -8,8 +8,8 @@ from typing import Any
 from workbench.cli.run import say
 from workbench.core.errors import WorkbenchError
 from workbench.core.messages import shown
-from workbench.project.model import Source
 from workbench.project.stem_files import unread_tracks_notice
+from workbench.project.steps import Source
 
 
 class Once(argparse.Action):

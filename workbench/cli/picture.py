@@ -8,7 +8,7 @@ from workbench.cli.arguments import declare_overwrite, declare_settings, seconds
 from workbench.cli.common import declare_track, decoded, describe, on_track, progress_bar, require_free
 from workbench.core.errors import WorkbenchError
 from workbench.core.messages import shown
-from workbench.project.model import MIXTURE, Source
+from workbench.project.steps import MIXTURE, Source
 from workbench.spectrograms.colours import colour_range
 from workbench.spectrograms.figure import SUFFIXES, Figure
 from workbench.spectrograms.settings import DEFAULT_VIEW

@@ -15,9 +15,9 @@ from workbench.core.messages import shown
 from workbench.evaluation.flags import flags_of
 from workbench.evaluation.measures import METRICS, VARIANTS, check_metrics, measure
 from workbench.evaluation.named import compare_named, require_alike
-from workbench.project.model import MIXTURE
 from workbench.project.songs import song_name, songs_in
 from workbench.project.stem_files import sources_for_opening, stem_sources
+from workbench.project.steps import MIXTURE
 
 
 def declare(parser: argparse.ArgumentParser) -> None:

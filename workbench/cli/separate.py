@@ -13,9 +13,10 @@ from workbench.core.errors import WorkbenchError
 from workbench.core.messages import shown
 from workbench.engine.engine import Engine
 from workbench.io.encoding.encoder import FORMATS
-from workbench.project.model import MIXTURE, Project, Source
+from workbench.project.model import Project
 from workbench.project.songs import Song, songs_to_separate
 from workbench.project.stem_files import audio_files, is_folder, microphone_sources, sources_for_opening
+from workbench.project.steps import MIXTURE, Source
 from workbench.tasks.export import export, targets_in
 
 

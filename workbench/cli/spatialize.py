@@ -10,8 +10,8 @@ from workbench.core.errors import WorkbenchError
 from workbench.core.messages import cannot_write, shown
 from workbench.engine.signals import Aligned
 from workbench.io.encoding.encoder import FORMATS, Format
-from workbench.project.model import Source
 from workbench.project.stage import Acoustics, Place, Stage
+from workbench.project.steps import Source
 from workbench.spatial.signals import Feed, spatialized
 from workbench.tasks.export import export
 

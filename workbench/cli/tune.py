@@ -21,10 +21,11 @@ from workbench.evaluation.renditions import reference_names, stem_names
 from workbench.evaluation.score_text import decimals_to_tell_apart, score_text
 from workbench.evaluation.tuning.search import main_parameters, tunable
 from workbench.evaluation.tuning.tuner import JUDGED_S, Song, Tuner
-from workbench.project.model import MIXTURE, Project, Source, Step
+from workbench.project.model import Project
 from workbench.project.recipes import save_recipe
 from workbench.project.songs import song_name, songs_in
 from workbench.project.stem_files import sources_for_opening, stem_sources
+from workbench.project.steps import MIXTURE, Source, Step
 from workbench.project.storage import is_project_file
 
 

@@ -11,7 +11,7 @@ from workbench.core.errors import WorkbenchError
 
 Kind = Literal["lowpass", "highpass"]
 
-MOST_TAPS = 2**22
+MAX_TAPS = 2**22
 _ROWS_AT_ONCE = 4  # The FFT vectorises over this many, and more would not stay in the processor's cache.
 _RIPPLE_DB = 0.1
 # A Kaiser design has equal deviations in both bands, so the passband ripple alone demands this much attenuation.
@@ -77,9 +77,9 @@ def _flat(gain: float) -> Filter:
 
 
 def _require_affordable(taps: float) -> None:
-    if taps > MOST_TAPS:
+    if taps > MAX_TAPS:
         raise WorkbenchError(
-            f"this filter would need {taps:,.0f} taps and the limit is {MOST_TAPS:,}; make it less steep or less deep"
+            f"this filter would need {taps:,.0f} taps and the limit is {MAX_TAPS:,}; make it less steep or less deep"
         )
 
 

@@ -9,7 +9,7 @@ from workbench.core.arrays import Array
 from workbench.core.errors import WorkbenchError
 from workbench.dsp.stft import Stft
 
-_MOST_OVERLAP = 64
+_MAX_OVERLAP = 64
 _LONGEST_KERNEL = 4095
 
 
@@ -35,8 +35,8 @@ class MedianPass:
 
     def check(self) -> None:
         self.stft.require_inverse()
-        if self.stft.hop * _MOST_OVERLAP < self.stft.length:
-            shortest = math.ceil(self.stft.length / _MOST_OVERLAP)
+        if self.stft.hop * _MAX_OVERLAP < self.stft.length:
+            shortest = math.ceil(self.stft.length / _MAX_OVERLAP)
             raise WorkbenchError(f"a window of {self.stft.length} samples needs a hop of at least {shortest}")
         if self.frames > _LONGEST_KERNEL:
             raise WorkbenchError(

@@ -11,7 +11,7 @@ from workbench.engine.signals import FileSignal, Signal
 from workbench.io.decode_cache import content_key
 from workbench.io.decoding.decoded_file import DecodedAudio
 from workbench.io.digest import file_digest, sound_digest
-from workbench.project.model import Source
+from workbench.project.steps import Source
 
 
 class Library:

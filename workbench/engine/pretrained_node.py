@@ -21,9 +21,9 @@ from workbench.io.estimates import find_estimate, keep_estimate
 from workbench.methods.contract import Block
 from workbench.methods.pretrained import Pretrained
 
-MOST_AT_ONCE = 4
+MAX_AT_ONCE = 4
 """Each run of a model takes a gigabyte or so."""
-_RUNS = threading.BoundedSemaphore(MOST_AT_ONCE)
+_RUNS = threading.BoundedSemaphore(MAX_AT_ONCE)
 _COST_OF_LOOKING_BACK = 4
 _exiting = threading.Event()
 
@@ -32,7 +32,7 @@ _exiting = threading.Event()
 def _end_all_runs() -> None:
     """The process aborts if it exits while a daemon thread is inside PyTorch."""
     _exiting.set()
-    for _ in range(MOST_AT_ONCE):
+    for _ in range(MAX_AT_ONCE):
         _RUNS.acquire()
 
 

@@ -15,8 +15,8 @@ from workbench.engine.signals import Signal
 
 LONGEST_DELAY_S = 5.0
 _EXCERPT_S = 5.0
-_MOST_EXCERPTS = 8
-_MOST_PROBES = 48
+_MAX_EXCERPTS = 8
+_MAX_PROBES = 48
 _PROBE_S = 0.5
 _FADE_S = 0.05
 _FRAME_S = 0.046
@@ -55,11 +55,11 @@ class _Excerpts:
         self._length = round(_EXCERPT_S * self._rate)
         self._channels = mixture.channels if stem.channels == mixture.channels <= 2 else 1
         starts = list(range(0, stem.length, self._length))
-        if len(starts) > _MOST_EXCERPTS:
-            probe, spread = math.ceil(_PROBE_S * self._rate), starts[:: math.ceil(len(starts) / _MOST_PROBES)]
+        if len(starts) > _MAX_EXCERPTS:
+            probe, spread = math.ceil(_PROBE_S * self._rate), starts[:: math.ceil(len(starts) / _MAX_PROBES)]
             starts = sorted(spread, key=lambda start: -np.square(self._read(stem, start, probe)).sum())
         self._parts = {
-            start: self._read(stem, start, min(self._length, stem.length - start)) for start in starts[:_MOST_EXCERPTS]
+            start: self._read(stem, start, min(self._length, stem.length - start)) for start in starts[:_MAX_EXCERPTS]
         }
 
     def _read(self, signal: Signal, start: int, length: int) -> Array:

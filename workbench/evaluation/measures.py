@@ -20,7 +20,7 @@ Table = dict[str, dict[str, float]]
 """By stem, then by measure. NaN is "undefined"."""
 
 # Each filter adds 512 rows and columns to a matrix, whose factor then takes 300 MB.
-MOST_FILTERS = 16
+MAX_FILTERS = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,8 +59,8 @@ class Variant:
         return {stem: dict(zip(self.labels, rows.get(stem, undefined), strict=True)) for stem in comparison.stems}
 
     def _check_size(self, comparison: Comparison) -> None:
-        if (filters := self.filters(comparison)) > MOST_FILTERS:
-            raise WorkbenchError(f"{self.title} would need {filters} filters here, and the limit is {MOST_FILTERS}")
+        if (filters := self.filters(comparison)) > MAX_FILTERS:
+            raise WorkbenchError(f"{self.title} would need {filters} filters here, and the limit is {MAX_FILTERS}")
 
 
 def defined_median(values: Iterable[float]) -> float:
@@ -198,7 +198,7 @@ METRICS = {key: variant for variant in VARIANTS.values() for key in variant.labe
 def measure(comparison: Comparison, metrics: Sequence[str] | None, progress: Progress) -> Table:
     """These measures of a paired comparison; by default all, less the variants that it has too many sources for."""
     if metrics is None:
-        metrics = [key for key, variant in METRICS.items() if variant.filters(comparison) <= MOST_FILTERS]
+        metrics = [key for key, variant in METRICS.items() if variant.filters(comparison) <= MAX_FILTERS]
     check_metrics(metrics)
     variants = list(dict.fromkeys(METRICS[key] for key in metrics))
     tables = {

@@ -4,7 +4,7 @@ import math
 
 from workbench.evaluation.metrics.bss_eval import LIMIT_DB
 
-_MOST_DECIMALS = 4
+_MAX_DECIMALS = 4
 
 
 def is_clamped(value: float) -> bool:
@@ -21,7 +21,7 @@ def score_text(value: float, decimals: int = 2) -> str:
 
 
 def decimals_to_tell_apart(first: float, second: float, least: int = 2) -> int:
-    for decimals in range(least, _MOST_DECIMALS + 1):
+    for decimals in range(least, _MAX_DECIMALS + 1):
         if score_text(first, decimals) != score_text(second, decimals):
             return decimals
     return least

@@ -1,11 +1,8 @@
-"""Replaces files whole or not at all, under names that every system accepts."""
+"""Replaces files whole or not at all."""
 
 import os
-import re
 import shutil
-import sys
 import time
-import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -13,16 +10,9 @@ from pathlib import Path
 from workbench.core.errors import WorkbenchError
 from workbench.core.messages import cannot_write, shown
 
-# File systems allow 255, which leaves callers room for a prefix, a counter and a suffix.
-MAX_NAME_BYTES = 120
-# Few enough to fit at four bytes each. A number that `safe_name` cut off would never make the name differ.
-_NUMBERED_CHARACTERS = 28
 _TEMPORARY = ".stem-workbench-{}.part"
 # A temporary that nothing has written to for this long was left by a killed process.
 _ABANDONED_AFTER_S = 3600
-
-_FORBIDDEN = re.compile(r'[<>:"/\\|?*\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]')
-_WINDOWS_DEVICE = re.compile(r"(CON|PRN|AUX|NUL|CONIN\$|CONOUT\$|(COM|LPT)[0-9¹²³]) *(\.|$)", re.IGNORECASE)
 
 _unfinished: set[Path] = set()
 
@@ -111,26 +101,3 @@ def _blaming(target: Path) -> Iterator[None]:
         yield
     except OSError as error:
         raise cannot_write(target, error) from error
-
-
-def safe_name(text: str) -> str:
-    """One file-name component that is valid on Linux, macOS and Windows, as close to `text` as they allow."""
-    encoding = sys.getfilesystemencoding()  # Under a legacy locale, it lacks most characters.
-    name = _FORBIDDEN.sub("_", unicodedata.normalize("NFC", text).encode(encoding, "replace").decode(encoding))
-    # A leading dot hides a file, and Windows drops trailing dots and spaces.
-    name = re.sub(r"\.{2,}", ".", name).lstrip(". ")
-    name = name.encode()[: MAX_NAME_BYTES - 1].decode(errors="ignore").rstrip(". ")
-    return f"_{name}" if _WINDOWS_DEVICE.match(name) else name or "untitled"
-
-
-def claim_name(wanted: str, taken: set[str]) -> str:
-    """`wanted`, or else its start with a number, such that no file system confuses it with those in `taken`.
-
-    It is added to `taken`, which holds safe names in lower case.
-    """
-    name, number = wanted, 1
-    while safe_name(name).casefold() in taken:
-        number += 1
-        name = f"{wanted[:_NUMBERED_CHARACTERS]}-{number}"
-    taken.add(safe_name(name).casefold())
-    return name

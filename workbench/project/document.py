@@ -14,27 +14,21 @@ from workbench.project.entries import Entries, checked, parameters
 from workbench.project.json_files import check_format
 from workbench.project.migration import from_version_1
 from workbench.project.model import (
-    CHANNEL_PICKS,
     LOUDEST_GAIN_DB,
-    MIXTURE,
-    MOST_SNAPSHOTS,
-    MOST_STEPS,
+    MAX_SNAPSHOTS,
+    MAX_STEPS,
     QUIETEST_GAIN_DB,
-    STEM_ROLES,
     Fader,
-    Input,
     Project,
-    Role,
     Snapshot,
-    Source,
-    Step,
 )
 from workbench.project.stage import Stage, stage_from_json, stage_to_json
+from workbench.project.steps import CHANNEL_PICKS, MIXTURE, STEM_ROLES, Input, Role, Source, Step
 
 FORMAT = "stem-workbench"
 VERSION = 2
-MOST_SOURCES = 128
-_MOST_INPUTS = 64
+MAX_SOURCES = 128
+_MAX_INPUTS = 64
 _LAST_STREAM = 999
 _LONGEST_OFFSET_S = MAX_HOURS * 3600
 
@@ -101,11 +95,11 @@ def from_json(value: Any, locate: Callable[[str], Path]) -> Document:
     check_format(value, FORMAT, VERSION, "project or recipe")
     top = Entries(value, "", _KEYS)
     sources: dict[str, Source] = {}
-    for entries in top.objects("sources", _SOURCE_KEYS, MOST_SOURCES):
+    for entries in top.objects("sources", _SOURCE_KEYS, MAX_SOURCES):
         source = _source(entries, sources, locate)
         sources[source.id] = source
     snapshots: dict[str, Snapshot] = {}
-    for entries in top.objects("snapshots", _SNAPSHOT_KEYS, MOST_SNAPSHOTS):
+    for entries in top.objects("snapshots", _SNAPSHOT_KEYS, MAX_SNAPSHOTS):
         snapshot_id, name = _new_id(entries, snapshots), entries.get("name", str)
         state, binaural = _state(entries, sources, locate), entries.get("binaural", bool, False)
         snapshots[snapshot_id] = Snapshot(snapshot_id, name, state, binaural)
@@ -117,7 +111,7 @@ def from_json(value: Any, locate: Callable[[str], Path]) -> Document:
 
 def _state(top: Entries, sources: Collection[str], locate: Callable[[str], Path]) -> Project:
     steps: dict[str, Step] = {}
-    for entries in top.objects("steps", _STEP_KEYS, MOST_STEPS):
+    for entries in top.objects("steps", _STEP_KEYS, MAX_STEPS):
         step = _step(entries, {MIXTURE, *sources}, steps)
         steps[step.id] = step
     return Project(
@@ -158,7 +152,7 @@ def _source(entries: Entries, taken: Collection[str], locate: Callable[[str], Pa
 
 def _step(entries: Entries, sources: set[str], earlier: Collection[str]) -> Step:
     step_id, inputs = _new_id(entries, {*sources, *earlier}), []
-    for entry in entries.objects("inputs", ("address", "channel"), _MOST_INPUTS):
+    for entry in entries.objects("inputs", ("address", "channel"), _MAX_INPUTS):
         address = entry.get("address", str)
         maker, _, output = address.partition("/")
         if address not in sources and not (maker in earlier and output):

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, replace
 
 from workbench.core.errors import WorkbenchError
-from workbench.io.atomic import claim_name
+from workbench.core.names import claim_name
 from workbench.methods.contract import Layout, Separator
 from workbench.project.graph import Graph
 from workbench.project.heirs import Heirs, repairs_stems, stems_of, successors

@@ -15,7 +15,7 @@ from workbench.project.source_paths import real
 
 Content = TypeVar("Content")
 
-MOST_BYTES = 64 * 2**20
+MAX_BYTES = 64 * 2**20
 # Text in JSON holds no line breaks, so this cannot match inside it.
 _PAIR_OF_NUMBERS = re.compile(r"\[\n +([-+.\de]+),\n +([-+.\de]+)\n +\]")
 
@@ -56,8 +56,8 @@ def check_format(value: Any, format: str, newest_version: int, kind: str) -> Non
 def _check_size(size: int) -> None:
     if not size:
         raise WorkbenchError("the file is empty")
-    if size > MOST_BYTES:
-        raise WorkbenchError(f"it is larger than the limit of {MOST_BYTES // 2**20} MB")
+    if size > MAX_BYTES:
+        raise WorkbenchError(f"it is larger than the limit of {MAX_BYTES // 2**20} MB")
 
 
 def _parsed(content: bytes) -> Any:

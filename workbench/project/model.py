@@ -6,27 +6,24 @@ from functools import cached_property
 from typing import Any
 
 from workbench.core.errors import WorkbenchError
-from workbench.io.atomic import claim_name
+from workbench.core.names import claim_name
 from workbench.methods.contract import Separator
 from workbench.project.graph import Graph
 from workbench.project.heirs import Heirs
 from workbench.project.stage import Place, Stage
-from workbench.project.steps import (  # noqa: F401
-    CHANNEL_PICKS,
+from workbench.project.steps import (
     MIXTURE,
     STEM_ROLES,
     Input,
-    Role,
     Source,
     Step,
     output_name,
     producer,
-    stem_address,
     unused_id,
 )
 
-MOST_STEPS = 64
-MOST_SNAPSHOTS = 24
+MAX_STEPS = 64
+MAX_SNAPSHOTS = 24
 QUIETEST_GAIN_DB = -48.0
 LOUDEST_GAIN_DB = 12.0
 
@@ -107,8 +104,8 @@ class Project:
         return replace(self, stage=self.stage.placing({self.identity(a): place for a, place in places.items()}))
 
     def with_step(self, separator: Separator, inputs: tuple[Input, ...]) -> "Project":
-        if len(self.steps) >= MOST_STEPS:
-            raise WorkbenchError(f"a chain can have at most {MOST_STEPS} steps")
+        if len(self.steps) >= MAX_STEPS:
+            raise WorkbenchError(f"a chain can have at most {MAX_STEPS} steps")
         step = Step(unused_id("step", (step.id for step in self.steps)), separator, inputs)
         return replace(self, steps=(*self.steps, step)).selecting(step.id)
 

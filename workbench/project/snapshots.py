@@ -4,7 +4,8 @@ from dataclasses import replace
 from itertools import count
 
 from workbench.core.errors import WorkbenchError
-from workbench.project.model import MOST_SNAPSHOTS, Fader, Project, Snapshot, unused_id
+from workbench.project.model import MAX_SNAPSHOTS, Fader, Project, Snapshot
+from workbench.project.steps import unused_id
 
 LONGEST_NAME = 80
 
@@ -26,8 +27,8 @@ def returning_to(project: Project, snapshot: Snapshot) -> Project:
 
 
 def taking(project: Project, binaural: bool) -> Project:
-    if len(project.snapshots) >= MOST_SNAPSHOTS:
-        raise WorkbenchError(f"A project can have at most {MOST_SNAPSHOTS} snapshots. Delete one first.")
+    if len(project.snapshots) >= MAX_SNAPSHOTS:
+        raise WorkbenchError(f"A project can have at most {MAX_SNAPSHOTS} snapshots. Delete one first.")
     names = {snapshot.name for snapshot in project.snapshots}
     name = next(name for number in count(len(names) + 1) if (name := f"Snapshot {number}") not in names)
     snapshot_id = unused_id("snapshot", (snapshot.id for snapshot in project.snapshots))

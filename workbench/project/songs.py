@@ -8,9 +8,9 @@ from pathlib import Path
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.messages import cannot_read, shown
-from workbench.io.atomic import safe_name
-from workbench.project.model import MIXTURE
+from workbench.core.names import safe_name
 from workbench.project.stem_files import AUDIO_SUFFIXES, audio_files, grouping, is_folder
+from workbench.project.steps import MIXTURE
 
 
 @dataclass(frozen=True)

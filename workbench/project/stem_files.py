@@ -11,11 +11,11 @@ from typing import Literal
 from workbench.core.errors import WorkbenchError
 from workbench.core.messages import cannot_read, shown
 from workbench.io.decoding.tracks import audio_tracks, chosen_stream, track_notice
-from workbench.project.document import MOST_SOURCES
-from workbench.project.model import MIXTURE, Role, Source, unused_id
+from workbench.project.document import MAX_SOURCES
 from workbench.project.source_paths import demo_folder
+from workbench.project.steps import MIXTURE, Role, Source, unused_id
 
-# The usual suffixes of every format that io/decoding/container.py admits. The Open dialog and folders both go by this list.
+# The usual suffixes of every format that the decoder admits. The Open dialog and folders both go by this list.
 _AUDIO_SUFFIX_LIST = (
     ".3g2 .3gp .8svx .aa3 .aac .ac3 .adts .aif .aifc .aiff .amr .ape .asf .au .avi .awb .bwf .caf .dff .dsf .dts "
     ".dtshd .eac3 .ec3 .f4a .f4v .flac .flv .ircam .latm .loas .m2a .m2ts .m4a .m4b .m4r .m4v .mka .mkv .mlp .mogg "
@@ -220,8 +220,8 @@ def _parts_in(file: Path) -> list[_Part]:
 
 
 def _numbered(parts: Sequence[_Part], role: Role, existing: Sequence[Source]) -> tuple[Source, ...]:
-    if (count := len(existing) + len(parts)) > MOST_SOURCES:
-        raise cannot_read(parts[0].path.parent, f"that makes {count} sources, and the limit is {MOST_SOURCES}")
+    if (count := len(existing) + len(parts)) > MAX_SOURCES:
+        raise cannot_read(parts[0].path.parent, f"that makes {count} sources, and the limit is {MAX_SOURCES}")
     sources = list(existing)
     for part in parts:
         fresh = unused_id(role, (source.id for source in sources))

@@ -11,7 +11,7 @@ from workbench.project.stage import ROOM_DECAYS_S, Stage
 from workbench.spatial.conditioning import delayed, equalised, resampled
 from workbench.spatial.head import Head
 from workbench.spatial.reflections import room_responses
-from workbench.spatial.sofa import MOST_VALUES, bundled_sofa, read_sofa
+from workbench.spatial.sofa import MAX_VALUES, bundled_sofa, read_sofa
 from workbench.spatial.sphere import triangulate
 
 
@@ -50,8 +50,8 @@ def _in_room(head: Head, room_size: str) -> Ears:
 @lru_cache(maxsize=2)
 def _head(path: Path, version: object, rate: int, equalise: bool) -> Head:
     sofa = read_sofa(path)
-    if sofa.delays.size * (sofa.responses.shape[2] + sofa.delays.max()) * rate / sofa.rate > MOST_VALUES:
-        raise cannot_read(path, f"at {rate} Hz it is larger than the limit of {MOST_VALUES:,} values")
+    if sofa.delays.size * (sofa.responses.shape[2] + sofa.delays.max()) * rate / sofa.rate > MAX_VALUES:
+        raise cannot_read(path, f"at {rate} Hz it is larger than the limit of {MAX_VALUES:,} values")
     mesh = triangulate(sofa.directions)
     responses = resampled(delayed(sofa.responses, sofa.delays), sofa.rate, rate)
     return Head.of(equalised(responses, mesh, rate) if equalise else responses, mesh, rate)

@@ -7,8 +7,8 @@ import numpy as np
 
 from workbench.core.arrays import Array
 from workbench.dsp.convolution import spectrum
-from workbench.project.model import MIXTURE
 from workbench.project.stage import UNITY_DISTANCE_M, Acoustics, Listener, Place, Stage
+from workbench.project.steps import MIXTURE
 from workbench.spatial.head import Head
 from workbench.spatial.sphere import angles_deg, unit_vectors
 from workbench.spatial.stereo import bass_leans, pair_mixes

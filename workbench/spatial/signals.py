@@ -11,8 +11,8 @@ from workbench.dsp.convolution import Frames, spectrum
 from workbench.dsp.downmix import to_stereo
 from workbench.engine.rendition import Rendition
 from workbench.engine.signals import Scope, Signal, content_key, read_together
-from workbench.project.model import MIXTURE
 from workbench.project.stage import Place, Stage
+from workbench.project.steps import MIXTURE
 from workbench.spatial.ears import Ears, prepare_ears
 from workbench.spatial.renderer import Renderer
 from workbench.spatial.scene import Scene

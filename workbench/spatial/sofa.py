@@ -13,8 +13,8 @@ from workbench.core.errors import WorkbenchError
 from workbench.io.limits import MAX_RATE
 from workbench.io.reading import reading
 
-MOST_DIRECTIONS = 70_000
-MOST_VALUES = 2**26
+MAX_DIRECTIONS = 70_000
+MAX_VALUES = 2**26
 LONGEST_RESPONSE_S = 0.1
 _LOWEST_RATE = 8000
 _LARGEST_VALUE = 1e6
@@ -56,8 +56,8 @@ def _parsed(content: Any) -> Sofa:
     if responses.ndim != 3 or responses.shape[1] != 2:
         raise WorkbenchError(f"Data.IR must be directions × 2 ears × taps, not {responses.shape}")
     count = len(responses)
-    if count > MOST_DIRECTIONS:
-        raise WorkbenchError(f"it has {count} directions, and the limit is {MOST_DIRECTIONS}")
+    if count > MAX_DIRECTIONS:
+        raise WorkbenchError(f"it has {count} directions, and the limit is {MAX_DIRECTIONS}")
     if not responses.any():
         raise WorkbenchError("its responses are silent")
     rates = np.unique(_variable(content, "Data.SamplingRate"))
@@ -133,8 +133,8 @@ def _variable(content: Any, name: str) -> Array:
         raise WorkbenchError(f"{name} is not stored in the file itself, and links are never followed")
     if dataset.dtype.kind not in "fiu" or not dataset.size:
         raise WorkbenchError(f"{name} holds no numbers")
-    if max(dataset.size, math.prod(dataset.chunks or ())) > MOST_VALUES:
-        raise WorkbenchError(f"{name} is larger than the limit of {MOST_VALUES:,} values")
+    if max(dataset.size, math.prod(dataset.chunks or ())) > MAX_VALUES:
+        raise WorkbenchError(f"{name} is larger than the limit of {MAX_VALUES:,} values")
     values = np.asarray(dataset[()])
     if not -_LARGEST_VALUE < float(values.min()) <= float(values.max()) < _LARGEST_VALUE:
         raise WorkbenchError(f"{name} holds values that are missing, infinite or absurdly large")

@@ -15,15 +15,16 @@ import numpy as np
 from workbench.core.arrays import Array, Audio, Progress, no_progress
 from workbench.core.errors import WorkbenchError
 from workbench.core.messages import cannot_write
+from workbench.core.names import claim_name, safe_name
 from workbench.core.parameters import Choice, Number, Parameters
 from workbench.core.plots import Axis, Curve, Plot
 from workbench.engine.scan import scan
 from workbench.engine.signals import Aligned, Scope, Signal, content_key, pick_channel
-from workbench.io.atomic import claim_name, replacing, safe_name
+from workbench.io.atomic import replacing
 from workbench.io.encoding.encoder import FORMATS, AudioWriter
 from workbench.io.encoding.tags import NO_TAGS, Tags
-from workbench.project.model import MIXTURE
 from workbench.project.stem_files import AUDIO_SUFFIXES
+from workbench.project.steps import MIXTURE
 from workbench.spatial.room_acoustics import ReverberationTimes, box_responses, reverberation_times
 
 _CLEARANCE_M = 0.2

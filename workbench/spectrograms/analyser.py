@@ -14,14 +14,14 @@ from workbench.engine.signals import Scope, Signal, read_together
 from workbench.spectrograms.constant_q import ConstantQ
 from workbench.spectrograms.settings import Spectrogram
 
-MOST_VALUES = 2**30
+MAX_VALUES = 2**30
 C1_HZ = 32.70319566257483
 _POWER_FLOOR = 1e-10
 _FULL_SCALE_POWER_FLOOR = 1e-24
 # Small enough to stay in the processor's cache from windowing to pooling.
 _BATCH_VALUES = 2**18
 # What one thread may hold: of columns, of a whole spectrogram, and of the audio around constant-Q frames.
-_MOST_COLUMN_VALUES, _MOST_PART_VALUES, _MOST_SAMPLES_READ = 2**22, 2**20, 2**24
+_MAX_COLUMN_VALUES, _MAX_PART_VALUES, _MAX_SAMPLES_READ = 2**22, 2**20, 2**24
 _PCEN_WARM_UP_TIME_CONSTANTS = 8
 
 
@@ -64,7 +64,7 @@ class Analyser:
         """
         bands, is_pcen = len(self.frequencies), self.settings.quantity == "pcen"
         levels = self._warmed_up(signals, frames.start, keep, progress) if is_pcen else []
-        most_columns = max(1, _MOST_COLUMN_VALUES // (bands * sum(map(self.planes, signals))))
+        most_columns = max(1, _MAX_COLUMN_VALUES // (bands * sum(map(self.planes, signals))))
         for start, stop in spans(0, len(frames), most_columns * pooled):
             run, share = frames[start:stop], part_of(progress, start / len(frames), stop / len(frames))
             results = [np.zeros((self.planes(signal), len(run) // pooled, bands), np.float32) for signal in signals]
@@ -82,9 +82,9 @@ class Analyser:
     def frames(self, signal: Signal, start: int, stop: int) -> range:
         """Those centred from `start` to `stop` inclusive. It refuses more than a file or an array should hold."""
         frames = range(-(-start // self.hop), stop // self.hop + 1)
-        if (count := self.planes(signal) * len(frames) * len(self.frequencies)) > MOST_VALUES:
+        if (count := self.planes(signal) * len(frames) * len(self.frequencies)) > MAX_VALUES:
             raise WorkbenchError(
-                f"that spectrogram would hold {count:,} values and the limit is {MOST_VALUES:,}; "
+                f"that spectrogram would hold {count:,} values and the limit is {MAX_VALUES:,}; "
                 "use a longer hop, fewer bands or less audio"
             )
         return frames
@@ -93,7 +93,7 @@ class Analyser:
         """The values of these frames, in consecutive runs of a few megabytes, on all cores."""
         size = self._frames_per_read([signal])
         if not self._constant_q:
-            size = min(4 * size, _MOST_PART_VALUES // (self.planes(signal) * len(self.frequencies)))
+            size = min(4 * size, _MAX_PART_VALUES // (self.planes(signal) * len(self.frequencies)))
 
         def of_part(part: range) -> list[Array]:
             return [self._finished(raw) for _, _, raw in self._raw([signal], part, 1, False, no_progress)]
@@ -121,7 +121,7 @@ class Analyser:
 
     def _frames_per_read(self, signals: Sequence[Signal]) -> int:
         if self._constant_q:
-            context, affordable = self._constant_q.context, _MOST_SAMPLES_READ // sum(s.channels for s in signals)
+            context, affordable = self._constant_q.context, _MAX_SAMPLES_READ // sum(s.channels for s in signals)
             samples = max(span_length(signals), min(8 * context, max(context, affordable - 2 * context)))
             return max(1, min(samples // self.hop, 8 * _BATCH_VALUES // len(self.frequencies)))
         return max(1, max(span_length(signals), 8 * self._stft.length) // self.hop)

@@ -22,7 +22,7 @@ from workbench.spectrograms.axes import FrequencyAxis, onto_rows
 from workbench.spectrograms.colours import Levels, coloured, coloured_by_stem
 from workbench.spectrograms.settings import Spectrogram, View
 
-_MOST_COLUMNS = 112
+_MAX_COLUMNS = 112
 _FEWEST_COLUMNS = 16
 _SAMPLES_PER_TILE = 2**22
 _SKETCH_COLUMNS = 2
@@ -50,7 +50,7 @@ class Grid:
     @property
     def columns(self) -> int:
         """Per tile: fewer where they are long, so that the picture grows in short steps."""
-        return min(max(_SAMPLES_PER_TILE // (self.pooled * self.hop), _FEWEST_COLUMNS), _MOST_COLUMNS)
+        return min(max(_SAMPLES_PER_TILE // (self.pooled * self.hop), _FEWEST_COLUMNS), _MAX_COLUMNS)
 
     @property
     def samples(self) -> int:

@@ -9,7 +9,7 @@ from workbench.methods.paint.strokes import Stroke
 
 REACH_S = 5.0
 """How far the region may extend before and after the click."""
-_MOST_BOXES = 500
+_MAX_BOXES = 500
 
 
 def wand_stroke(
@@ -35,7 +35,7 @@ def wand_stroke(
     corners_touch = np.ones((3, 3), bool)
     labels, _ = ndimage.label(magnitude >= magnitude[seed] * 10 ** (-tolerance_db / 20), corners_touch)
     region, cell = labels == labels[seed], 1
-    while len(corners := _boxes(region)) > 2 * _MOST_BOXES:
+    while len(corners := _boxes(region)) > 2 * _MAX_BOXES:
         region, cell = _halved(region), 2 * cell
     points = (corners * cell + (frames.start - 0.5, -0.5)) * (step_s, bin_hz)
     rounded = tuple(map(tuple, np.maximum(points, 0).round(4).tolist()))

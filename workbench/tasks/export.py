@@ -13,13 +13,14 @@ import numpy as np
 from workbench.core.arrays import Audio, Progress, no_progress
 from workbench.core.errors import WorkbenchError
 from workbench.core.messages import cannot_write, shown
+from workbench.core.names import safe_name
 from workbench.engine.scan import THREADS, scan
 from workbench.engine.signals import Signal
 from workbench.engine.spool import Spool
-from workbench.io.atomic import replacing, safe_name
+from workbench.io.atomic import replacing
 from workbench.io.encoding.encoder import AudioWriter, Format
 from workbench.io.encoding.tags import Tags
-from workbench.project.model import Source
+from workbench.project.steps import Source
 from workbench.tasks.provenance import inherited_tags
 
 _PEAK_SHARE_OF_PROGRESS = 0.6

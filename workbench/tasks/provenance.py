@@ -5,7 +5,7 @@ from fractions import Fraction
 
 from workbench.core.errors import WorkbenchError
 from workbench.io.encoding.tags import Tags, read_tags, shared_tags
-from workbench.project.model import MIXTURE, Source
+from workbench.project.steps import MIXTURE, Source
 
 
 def inherited_tags(sources: Sequence[Source]) -> tuple[Tags, list[str]]:

@@ -17,8 +17,9 @@ from workbench.engine.signals import Aligned, ArraySignal, ChannelMap, Filtered,
 from workbench.evaluation.listening_tests.model import HIDDEN_REFERENCE, LOW_ANCHOR, MID_ANCHOR, BlindTest
 from workbench.evaluation.loudness import Level, matching_gains, measure, measured_spans
 from workbench.evaluation.renditions import references_heard
-from workbench.project.model import MIXTURE, Project, Snapshot, Source
+from workbench.project.model import Project, Snapshot
 from workbench.project.snapshots import returning_to
+from workbench.project.steps import MIXTURE, Source
 from workbench.spatial.signals import on_stage, stage_mix
 
 _ANCHORS_HZ = {LOW_ANCHOR: 3500.0, MID_ANCHOR: 7000.0}

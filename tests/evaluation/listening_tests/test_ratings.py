@@ -21,7 +21,8 @@ from workbench.evaluation.listening_tests.model import (
     Run,
 )
 from workbench.evaluation.listening_tests.ratings import means_csv, ratings_csv, results_of, screened_out
-from workbench.project.model import MIXTURE, Project, Snapshot, Source
+from workbench.project.model import Project, Snapshot
+from workbench.project.steps import MIXTURE, Source
 
 FIXTURE = Path(__file__).with_name("version-1.stemtest")
 SENSIBLE = {"one": 60, HIDDEN_REFERENCE: 100, MID_ANCHOR: 50, LOW_ANCHOR: 20}

@@ -7,17 +7,17 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from workbench.core.names import safe_name
 from workbench.evaluation.listening_tests.model import (
-    MOST_ITEMS,
-    MOST_LISTENERS,
-    MOST_RUNS,
+    MAX_ITEMS,
+    MAX_LISTENERS,
+    MAX_RUNS,
     TOP_SCORE,
     BlindTest,
     Item,
     Run,
     Scores,
 )
-from workbench.io.atomic import safe_name
 from workbench.io.folders import state_folder
 from workbench.io.limits import MAX_HOURS
 from workbench.project.document import Document, from_json, to_json
@@ -69,7 +69,7 @@ def _test(value: Any, locate: Callable[[str], Path]) -> BlindTest:
         from_json(top.get("project", dict), locate).project,
         tuple(
             Item(entries.number("start_s", 0, MAX_HOURS * 3600), entries.number("stop_s", 0, MAX_HOURS * 3600))
-            for entries in top.objects("items", ("start_s", "stop_s"), MOST_ITEMS)
+            for entries in top.objects("items", ("start_s", "stop_s"), MAX_ITEMS)
         ),
         tuple(checked(source, str, "each of the reference_sources") for source in top.get("reference_sources", list)),
         top.get("reference_snapshot", str, ""),
@@ -77,13 +77,13 @@ def _test(value: Any, locate: Callable[[str], Path]) -> BlindTest:
     )
     ratings: dict[Run, dict[int, Scores]] = {}
     names = set()
-    for listener in top.objects("listeners", ("name", "trials"), MOST_LISTENERS):
+    for listener in top.objects("listeners", ("name", "trials"), MAX_LISTENERS):
         if (name := listener.get("name", str)) in names:
             raise listener.fault("name", "unlike those of the other listeners")
         names.add(name)
-        for trial in listener.objects("trials", ("run", "item", "scores"), MOST_RUNS * MOST_ITEMS):
+        for trial in listener.objects("trials", ("run", "item", "scores"), MAX_RUNS * MAX_ITEMS):
             # Version 1 knew no repeats, so all its trials belong to a first run.
-            number = 1 if value["version"] < 2 else trial.whole("run", 1, MOST_RUNS)
+            number = 1 if value["version"] < 2 else trial.whole("run", 1, MAX_RUNS)
             trials = ratings.setdefault(Run(name, number), {})
             if (item := trial.whole("item", 1, len(test.items)) - 1) in trials:
                 raise trial.fault("item", "given once in each run of a listener")

@@ -7,16 +7,17 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from workbench.core.errors import WorkbenchError
-from workbench.project.model import MIXTURE, Project
+from workbench.project.model import Project
+from workbench.project.steps import MIXTURE
 
 HIDDEN_REFERENCE, LOW_ANCHOR, MID_ANCHOR = "hidden-reference", "anchor-3500", "anchor-7000"
 CONTROLS = {HIDDEN_REFERENCE: "Hidden reference", MID_ANCHOR: "7 kHz anchor", LOW_ANCHOR: "3.5 kHz anchor"}
 GRADES = ("Bad", "Poor", "Fair", "Good", "Excellent")
 TOP_SCORE = 100
-MOST_STIMULI = 12
-MOST_ITEMS = 50
-MOST_LISTENERS = 200
-MOST_RUNS = 20
+MAX_STIMULI = 12
+MAX_ITEMS = 50
+MAX_LISTENERS = 200
+MAX_RUNS = 20
 SHORTEST_ITEM_S, USUAL_ITEM_S, LONGEST_ITEM_S = 0.5, 10.0, 20.0
 
 Scores = Mapping[str, int]
@@ -71,13 +72,13 @@ class BlindTest:
     def __post_init__(self) -> None:
         snapshots = {snapshot.id for snapshot in self.project.snapshots}
         sources = {MIXTURE, *(source.id for source in self.project.sources)}
-        most = MOST_STIMULI - len(CONTROLS)
+        most = MAX_STIMULI - len(CONTROLS)
         if not self.project.sources or not snapshots.isdisjoint(CONTROLS):
             raise WorkbenchError("a test needs audio, and snapshots with ids of their own")
         if not 1 <= len(snapshots - {self.reference_snapshot}) <= most:
             raise WorkbenchError(f"a test rates 1 to {most} snapshots, not counting one that is the reference")
-        if not 1 <= len(self.items) <= MOST_ITEMS:
-            raise WorkbenchError(f"a test has 1 to {MOST_ITEMS} items")
+        if not 1 <= len(self.items) <= MAX_ITEMS:
+            raise WorkbenchError(f"a test has 1 to {MAX_ITEMS} items")
         has_sources = self.reference_sources and sources.issuperset(self.reference_sources)
         if not (self.reference_snapshot in snapshots if self.reference_snapshot else has_sources):
             raise WorkbenchError("the reference must be the mixture, a snapshot, or at least one reference stem")

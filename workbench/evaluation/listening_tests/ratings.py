@@ -9,8 +9,8 @@ from workbench.evaluation.listening_tests.model import HIDDEN_REFERENCE, MID_ANC
 from workbench.io.spreadsheet import csv_text
 
 _SCREENING_SCORE = 90
-_MOST_PERCENT_OF_ITEMS = 15
-_MOST_PERCENT_OF_LISTENERS = 25
+_MAX_PERCENT_OF_ITEMS = 15
+_MAX_PERCENT_OF_LISTENERS = 25
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ def screened_out(test: BlindTest) -> dict[str, str]:
     def anchor_is_audible(item: int) -> bool:
         """Where many rate the anchor highly, the item has little above 7 kHz, and no listener is at fault."""
         high = [anchor[item] > _SCREENING_SCORE for anchor in anchors if item in anchor]
-        return 100 * sum(high) <= _MOST_PERCENT_OF_LISTENERS * len(high)
+        return 100 * sum(high) <= _MAX_PERCENT_OF_LISTENERS * len(high)
 
     telling = {item for item in range(len(test.items)) if anchor_is_audible(item)}
     reasons = {}
@@ -67,7 +67,7 @@ def screened_out(test: BlindTest) -> dict[str, str]:
         faults = [
             f"{fault} on {sum(items)} of {len(items)} item{'s' * (len(items) > 1)}"
             for fault, items in slips.items()
-            if 100 * sum(items) > _MOST_PERCENT_OF_ITEMS * len(items)
+            if 100 * sum(items) > _MAX_PERCENT_OF_ITEMS * len(items)
         ]
         if faults:
             reasons[listener] = "rated " + ", and ".join(faults)

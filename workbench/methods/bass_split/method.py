@@ -1,4 +1,4 @@
-"""Bass from the rest, by a lowpass whose cutoff follows the music. `workbench.methods.bass_split.cutoff` finds the cutoff."""
+"""Bass from the rest, by a lowpass whose cutoff follows the music. `cutoff.py` finds the cutoff."""
 
 from dataclasses import dataclass
 from functools import lru_cache

@@ -12,7 +12,7 @@ import numpy as np
 from workbench.core.arrays import Array, Progress
 
 TOLERANCE = 1e-9
-_MOST_ITERATIONS = 100
+_MAX_ITERATIONS = 100
 _PLAIN_ITERATIONS = 25
 
 
@@ -53,8 +53,8 @@ def fast_ica(white: Array, algorithm: str, start: Array, progress: Progress) -> 
     """Symmetric fixed-point iteration: W ← E[g(Wz)zᵀ] − diag(E[g′(Wz)])W, then W ← (WWᵀ)^(−1/2)W."""
     contrast = {"negentropy": _negentropy, "kurtosis": _kurtosis}[algorithm]
     rotation, turns = start, []
-    for iteration in range(_MOST_ITERATIONS):
-        progress(iteration / _MOST_ITERATIONS)
+    for iteration in range(_MAX_ITERATIONS):
+        progress(iteration / _MAX_ITERATIONS)
         shaped, slope = contrast(rotation.astype(np.float32) @ white)
         new = _nearest_rotation(np.vecdot(shaped[:, None], white) / white.shape[1] - slope[:, None] * rotation)
         turns.append(largest_turn(new, rotation))

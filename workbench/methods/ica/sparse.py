@@ -16,8 +16,8 @@ from workbench.methods.ica.fastica import TOLERANCE, Solution, largest_turn
 
 _WINDOW = 2048
 _BINS_PER_CELL = 8
-_MOST_FRAMES = 192
-_MOST_ITERATIONS = 300
+_MAX_FRAMES = 192
+_MAX_ITERATIONS = 300
 _FLOOR = 1e-9
 # In the plain likelihood a quiet cell counts as much as a loud one, so noise, which fills most cells, outvotes the
 # music. Only the loudest cells vote, each by its amplitude. After whitening, every source has its share of them.
@@ -43,7 +43,7 @@ class Cells:
 
         size = min(_WINDOW, *(piece.shape[2] for piece in pieces))
         total = sum(piece.shape[1] * piece.shape[2] for piece in pieces)
-        hop = max(size // 2, total // _MOST_FRAMES, 1)
+        hop = max(size // 2, total // _MAX_FRAMES, 1)
         framed = [whiten(sliding_window_view(piece, size, axis=2)[:, :, ::hop]) for piece in pieces]
         frames = np.concatenate(framed, axis=1).reshape(whiten.rank, -1, size)
         frames *= np.sin(np.pi * (np.arange(size) + 0.5) / size).astype(np.float32) ** 2
@@ -84,8 +84,8 @@ def sparse_ica(cells: Cells, start: Array, progress: Progress) -> Solution | Non
     covariances = cells.covariances.reshape(count * count, -1)[:, loudest] / (total[loudest].mean() or 1)
     votes = np.sqrt(total[loudest] / (total[loudest].mean() or 1)) / len(loudest)
     unmixing, turns = start.copy(), []
-    for iteration in range(_MOST_ITERATIONS):
-        progress(iteration / _MOST_ITERATIONS)
+    for iteration in range(_MAX_ITERATIONS):
+        progress(iteration / _MAX_ITERATIONS)
         old = unmixing.copy()
         powers = _powers(old, covariances) + _FLOOR
         weighted = ((votes / powers) @ covariances.T).reshape(count, count, count)

@@ -10,7 +10,7 @@ from workbench.dsp.moments import Moments, Whiten
 from workbench.methods.ica.fastica import Solution, fast_ica, kica
 from workbench.methods.ica.sparse import Cells, sparse_ica
 
-_MOST_VALUES = 2**20
+_MAX_VALUES = 2**20
 _DOTS = 2000
 
 
@@ -51,7 +51,7 @@ def unmix(pieces: Sequence[Array], moments: Moments, algorithm: str, by_power: b
     cells = Cells.of(pieces, whiten)
     solution = sparse_ica(cells, cells.by_height(), progress) if algorithm == "sparse" else None
     if solution is None:
-        white = whiten(_sample(pieces, _MOST_VALUES // whiten.rank))
+        white = whiten(_sample(pieces, _MAX_VALUES // whiten.rank))
         contrast = "kurtosis" if algorithm == "kurtosis" else "negentropy"
         solution = kica(white) if algorithm == "kica" else fast_ica(white, contrast, cells.by_height(), progress)
     heights = cells.registers if by_power else cells.centroids

@@ -20,10 +20,10 @@ TOOLS = {
     "lasso": "Lasso",
     "wand": "Wand",
 }
-MOST_STROKES = 2000
-MOST_POINTS = 40_000
+MAX_STROKES = 2000
+MAX_POINTS = 40_000
 """In all of a step's strokes. A project file must be able to hold as many in every snapshot."""
-MOST_HARMONICS = 64
+MAX_HARMONICS = 64
 LARGEST_COORDINATE = 1e6
 
 _CHECKS = {
@@ -32,7 +32,7 @@ _CHECKS = {
     "radius_hz": Number("", "", 0, LARGEST_COORDINATE),
     "radius_octaves": Number("", "", 0, 20),
     "into": Number("", "", 1, 2, integer=True),
-    "harmonics": Number("", "", 1, MOST_HARMONICS, integer=True),
+    "harmonics": Number("", "", 1, MAX_HARMONICS, integer=True),
 }
 
 
@@ -89,10 +89,10 @@ class Stroke:
 class Strokes(Drawn):
     def parse(self, value: Any) -> tuple[Stroke, ...]:
         entries = json.loads(value) if isinstance(value, str) else value
-        if isinstance(entries, Mapping) or len(entries) > MOST_STROKES:
+        if isinstance(entries, Mapping) or len(entries) > MAX_STROKES:
             raise ValueError
         strokes = tuple(entry if isinstance(entry, Stroke) else Stroke(**entry) for entry in entries)
-        if sum(len(stroke.points) for stroke in strokes) > MOST_POINTS:
+        if sum(len(stroke.points) for stroke in strokes) > MAX_POINTS:
             raise ValueError
         return strokes
 
@@ -101,6 +101,6 @@ class Strokes(Drawn):
 
     def domain(self) -> str:
         return (
-            f"up to {MOST_STROKES} strokes with {MOST_POINTS} points (seconds, hertz) in all, "
+            f"up to {MAX_STROKES} strokes with {MAX_POINTS} points (seconds, hertz) in all, "
             'such as [{"tool":"brush","points":[[1,440],[2,440]]}]'
         )

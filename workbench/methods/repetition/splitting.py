@@ -19,7 +19,7 @@ _FRAMES_PER_SEGMENT = 256
 _SHORTEST_SEGMENT = 8192
 _FRAMES_AT_ONCE = 16  # Few enough to stay in the processor's cache.
 # Bounds a block's memory at high rates and with many channels. At 48 kHz it is nearly three minutes of stereo.
-_MOST_CONTEXT_VALUES = 2**24
+_MAX_CONTEXT_VALUES = 2**24
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,7 +79,7 @@ class Repeating(Separator):
     def frames_in(self, seconds: float, layout: Layout) -> int:
         """A span to search, in frames: no longer than the signal, and within the bound on memory."""
         stft = self.stft(layout)
-        samples = min(seconds * layout.rate, layout.length + 2 * stft.length, _MOST_CONTEXT_VALUES / layout.channels)
+        samples = min(seconds * layout.rate, layout.length + 2 * stft.length, _MAX_CONTEXT_VALUES / layout.channels)
         return math.ceil(samples / stft.hop)
 
     def spectra(self, block: Block, frames: range, own: range) -> tuple[Array, Array]:

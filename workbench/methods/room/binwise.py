@@ -8,7 +8,7 @@ from workbench.methods.room.clustering import quick_orders
 from workbench.methods.room.demixing import Demixing
 from workbench.methods.room.orders import unit_length
 
-_MOST_FASTICA_ITERATIONS = 50
+_MAX_FASTICA_ITERATIONS = 50
 _LEARNING_RATE = 0.1
 _VARIANCE_FLOOR = 0.03
 _BINS_AT_ONCE = 128
@@ -17,7 +17,7 @@ _SKETCH_FRAMES, _SKETCH_ITERATIONS = 128, 10
 
 def fastica_then_gradient(state: Demixing, iterations: int, progress: Progress) -> None:
     """Complex FastICA (Bingham and Hyvärinen 2000) on white outputs, then `iterations` natural-gradient steps."""
-    identity, quick = np.eye(state.sources), min(iterations, _MOST_FASTICA_ITERATIONS)
+    identity, quick = np.eye(state.sources), min(iterations, _MAX_FASTICA_ITERATIONS)
     for iteration in range(quick + iterations):
         progress(iteration / (quick + iterations))
         if iteration < quick:

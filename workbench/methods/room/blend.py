@@ -19,7 +19,7 @@ from workbench.methods.room.demixing import Demixing, powers_of, spectra_of
 from workbench.methods.room.filters import LongFilters, long_responses
 from workbench.methods.room.orders import best_orders, shares, unit_length
 
-_MOST_BINS = 3073
+_MAX_BINS = 3073
 """Long windows are only worth their cost at low frequencies, where rooms ring longest and music has its energy."""
 _TILTS = (0.0, 0.7)
 """Runs take turns. High bins show directions best, but a bass has none, and is lost unless low ones count more."""
@@ -70,12 +70,12 @@ def blend(
     for index, stft in enumerate(transforms):
         covers_all = index == np.argmin([other.length for other in transforms])
         turn = part_of(progress, index * share, (index + 1) * share)
-        spectra = spectra_of(pieces, stft, None if covers_all else _MOST_BINS, part_of(turn, 0, 0.05))
+        spectra = spectra_of(pieces, stft, None if covers_all else _MAX_BINS, part_of(turn, 0, 0.05))
         state = Demixing.start(spectra, sources, whiten=True)
         seed, tilt = transforms[:index].count(stft), _TILTS[index % 2]
         run = _run(state, stft, rate, iterations, seed, tilt, part_of(turn, 0.05, 0.9))
         estimates = first_images([run], pieces, part_of(turn, 0.9, 0.95))
-        judged_bins = _MOST_BINS * judge.length // _longest(transforms)
+        judged_bins = _MAX_BINS * judge.length // _longest(transforms)
         spectra = spectra_of(estimates, judge, judged_bins, part_of(turn, 0.95, 1))
         flat = unit_length(spectra.swapaxes(0, 1).reshape(sources, -1))
         if not runs:

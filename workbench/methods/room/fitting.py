@@ -18,7 +18,7 @@ from workbench.methods.room.microphones import Microphones
 from workbench.methods.room.model import Attempt, Model
 from workbench.methods.room.post_filter import PostFilter
 
-_MOST_FILTER_BYTES = 20 * 2**20
+_MAX_FILTER_BYTES = 20 * 2**20
 """Averaged filters grow with the cube of the microphones. Beyond this size the guided run stands in for them."""
 
 
@@ -72,7 +72,7 @@ def fit_blend(
     bearings = _bearings(result.guided, microphones, rate / stft.length)
     order = bearings.left_to_right()
     filtered, bins = _filtered(order, microphones), 3 * max(run.stft.bins for run in runs)
-    too_large = np.complex64().nbytes * len(filtered) * channels**2 * bins > _MOST_FILTER_BYTES
+    too_large = np.complex64().nbytes * len(filtered) * channels**2 * bins > _MAX_FILTER_BYTES
     estimates = first_images(runs[-1:] if too_large else runs, pieces, part_of(progress, 0.9, 0.92))
     spectra = spectra_of([estimate[order] for estimate in estimates], post_stft, progress=part_of(progress, 0.92, 0.93))
     post_filter = PostFilter.learnt(powers_of(spectra), post_stft, microphones.levels.max())

@@ -20,9 +20,9 @@ from workbench.methods.room.microphones import Microphones
 from workbench.methods.room.model import Model
 from workbench.methods.room.plots import convergence_plot, direction_plot, remarks, unused_channels
 
-_MOST_MICROPHONES = 8
+_MAX_MICROPHONES = 8
 _FIT_SECONDS = 32
-_MOST_FIT_SAMPLES = 3 * 2**19
+_MAX_FIT_SAMPLES = 3 * 2**19
 # In the order in which further starts add them. Rooms ring for long, and the best window is longer still.
 _WINDOWS_S = (0.256, 0.512, 0.128, 0.384, 0.192, 0.768)
 _POST_FILTER_S = 0.128
@@ -52,7 +52,7 @@ class Room(Separator):
             "Sources",
             "How many players to find; 0 is one for each microphone. With fewer, a residual holds the rest.",
             0,
-            _MOST_MICROPHONES,
+            _MAX_MICROPHONES,
             integer=True,
             zero="one per microphone",
             stage="fit",
@@ -162,8 +162,8 @@ class Room(Separator):
     def check(self, layout: Layout) -> None:
         if layout.channels < 2:
             raise WorkbenchError("the input is mono, and it takes two or more microphones to tell directions apart")
-        if layout.channels > _MOST_MICROPHONES:
-            raise WorkbenchError(f"it takes at most {_MOST_MICROPHONES} microphones, not {layout.channels}")
+        if layout.channels > _MAX_MICROPHONES:
+            raise WorkbenchError(f"it takes at most {_MAX_MICROPHONES} microphones, not {layout.channels}")
         if self.sources > layout.channels:
             raise WorkbenchError(f"{layout.channels} microphones cannot separate {self.sources} sources")
         if 0 < self.window_length < SHORTEST_WINDOW:
@@ -226,7 +226,7 @@ class Room(Separator):
         """What the fit learns from, at the slow rate."""
         decimation, slow = self._decimation(layout), self._slow(layout)
         factor = decimation.factor
-        budget = min(max(_FIT_SECONDS * slow.rate, 16 * self._transforms(layout)[0].length), _MOST_FIT_SAMPLES)
+        budget = min(max(_FIT_SECONDS * slow.rate, 16 * self._transforms(layout)[0].length), _MAX_FIT_SAMPLES)
         spread = tuple((start * factor, stop * factor) for start, stop in spread_spans(slow.length, budget))
         spans = choose_spans(read, layout, ExcerptPlan(spread), part_of(progress, 0, 0.7))
 
@@ -270,7 +270,7 @@ class Room(Separator):
 
 def _window_length(seconds: float, layout: Layout) -> int:
     """The nearest length that transforms quickly, as far as the signal is long enough for it."""
-    wanted = min(seconds * layout.rate, min(layout.length, _MOST_FIT_SAMPLES) / _FEWEST_WINDOWS, 2 * LONGEST_WINDOW)
+    wanted = min(seconds * layout.rate, min(layout.length, _MAX_FIT_SAMPLES) / _FEWEST_WINDOWS, 2 * LONGEST_WINDOW)
     unit = 2 ** (int(math.log2(max(wanted, SHORTEST_WINDOW))) - 2)
     return unit * max(4, round(wanted / unit))
 

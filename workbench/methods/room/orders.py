@@ -11,7 +11,7 @@ import numpy as np
 
 from workbench.core.arrays import Array
 
-_MOST_TO_ENUMERATE = 5
+_MAX_TO_ENUMERATE = 5
 _BINS_AT_ONCE = 16  # Their envelopes stay in the processor's cache.
 
 
@@ -25,7 +25,7 @@ def _totals(scores: Array) -> Array:
 
 
 def best_orders(scores: Array) -> Array:
-    if scores.shape[1] <= _MOST_TO_ENUMERATE:
+    if scores.shape[1] <= _MAX_TO_ENUMERATE:
         return _all_orders(scores.shape[1])[_totals(scores).argmax(axis=1)]
     from scipy.optimize import linear_sum_assignment
 
@@ -40,7 +40,7 @@ def merit(scores: Array, orders: Array) -> Array:
 def shares(scores: Array) -> Array:
     """(bins, sources, outputs): the probability that an output is a source, if the scores are log-likelihoods."""
     identity = np.eye(scores.shape[1])
-    if len(identity) > _MOST_TO_ENUMERATE:
+    if len(identity) > _MAX_TO_ENUMERATE:
         return identity[best_orders(scores)]
     totals = _totals(scores)
     odds = np.exp(totals - totals.max(axis=1, keepdims=True))

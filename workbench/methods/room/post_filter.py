@@ -14,7 +14,7 @@ from workbench.dsp.stft import Stft
 from workbench.methods.room.orders import sum_nearby
 
 _OVERESTIMATE = 5.0
-_MOST_LEAKAGE = 0.3
+_MAX_LEAKAGE = 0.3
 _SMOOTHING_BINS = 1
 _FRAMES_AT_ONCE = 64  # The spectra and masks are some ten times the size of the audio.
 _TINY = np.float32(1e-14)
@@ -36,7 +36,7 @@ class PostFilter:
         sums = np.vecdot(leading[:, :, None], logarithms[:, None]) - np.vecdot(leading, logarithms)[:, :, None]
         weights = leading.sum(axis=2, keepdims=True)
         sums, weights = (sum_nearby(values.astype(float), _SMOOTHING_BINS) for values in (sums, weights))
-        leakage = np.minimum(_MOST_LEAKAGE, _OVERESTIMATE * np.exp(np.minimum(0, sums / (np.abs(weights) + 1e-9))))
+        leakage = np.minimum(_MAX_LEAKAGE, _OVERESTIMATE * np.exp(np.minimum(0, sums / (np.abs(weights) + 1e-9))))
         leakage = np.maximum(leakage, np.eye(powers.shape[1]))
         return cls(stft, np.ascontiguousarray(leakage.transpose(1, 2, 0), np.float32), level)
 

@@ -17,9 +17,9 @@ from workbench.methods.contract import Report
 
 FEWEST_FRAMES = 8
 # Over all channels. It bounds time and memory at high rates and with many channels.
-_MOST_SAMPLES = 2**22
+_MAX_SAMPLES = 2**22
 # Reached only with the shortest windows.
-_MOST_FRAMES = 2**17
+_MAX_FRAMES = 2**17
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class Excerpt:
 
     def beginning(self, seconds: float, least: int = 0) -> tuple[Self, tuple[str, ...]]:
         """No more than these seconds (but `least` samples in any case), with a remark if that is only a part."""
-        length = max(min(round(seconds * self.rate), _MOST_SAMPLES // self.signal.channels), least)
+        length = max(min(round(seconds * self.rate), _MAX_SAMPLES // self.signal.channels), least)
         if self.length <= length:
             return self, ()
         part = replace(self, stop=self.start + length)
@@ -60,7 +60,7 @@ class Excerpt:
         # A shorter hop would only cost more, and a longer one would alias the modulations that these views show.
         hop = min(max(self.stft.hop, self.stft.length // 4), self.stft.length // 2)
         self.require(FEWEST_FRAMES * hop, " at this window length")
-        part, remarks = self.beginning(min(seconds, _MOST_FRAMES * hop / self.rate), FEWEST_FRAMES * hop)
+        part, remarks = self.beginning(min(seconds, _MAX_FRAMES * hop / self.rate), FEWEST_FRAMES * hop)
         if hop != self.stft.hop:
             remarks += (f"A hop of {hop} samples is used instead of the view's {self.stft.hop}.",)
         return replace(part, stft=replace(self.stft, hop=hop, padding=1)), remarks

@@ -16,7 +16,7 @@ from workbench.methods.contract import Report
 from workbench.spectrograms.inspector.base import Excerpt, Inspection, full_scale
 from workbench.spectrograms.inspector.pictures import FLOOR_DB, decibels
 
-_MOST_POINTS = 2000
+_MAX_POINTS = 2000
 _LOWEST_HZ = 10
 _DEEPEST_VIEW_DB = 120
 # Up to this many samples, over all channels, frames overlap more and are padded more.
@@ -83,7 +83,7 @@ def _total_and_peak(excerpt: Excerpt, starts: range) -> tuple[Array, Array]:
 
 def _curve(hertz: Array, levels: Array, label: str) -> Curve:
     """Of the bins in each of the equal steps along a log axis, the highest, at its own frequency."""
-    steps = np.searchsorted(np.geomspace(hertz[0], hertz[-1], _MOST_POINTS, endpoint=False)[1:], hertz)
+    steps = np.searchsorted(np.geomspace(hertz[0], hertz[-1], _MAX_POINTS, endpoint=False)[1:], hertz)
     by_step_then_level = np.lexsort((levels, steps))
-    kept = by_step_then_level[np.flatnonzero(np.diff(steps, append=_MOST_POINTS))]
+    kept = by_step_then_level[np.flatnonzero(np.diff(steps, append=_MAX_POINTS))]
     return Curve(hertz[kept], levels[kept], label)

@@ -7,7 +7,7 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QGridLayout, QSizePolicy, QWidget
 
 from workbench.app.blind_testing import BlindTesting
-from workbench.evaluation.listening_tests.model import MOST_STIMULI, TOP_SCORE
+from workbench.evaluation.listening_tests.model import MAX_STIMULI, TOP_SCORE
 from workbench.ui.compare.scale import Grades, Scale
 from workbench.ui.widgets.basics import STRETCH, Button, column, label, row, toggle
 from workbench.ui.workspace import Workspace
@@ -34,7 +34,7 @@ class RatingPage(QWidget):
         grid.addWidget(Grades(workspace), 1, 0)
         grid.addWidget(self.reference, 2, 0)
         self.scales, self.buttons, self.figures = [], [], []
-        for place in range(MOST_STIMULI):
+        for place in range(MAX_STIMULI):
             name = f"sound {place + 1}"
             self.figures.append(figure := label("", "heading"))
             self.scales.append(scale := Scale(workspace, f"Rating of {name}", partial(self._rate, place)))

@@ -10,7 +10,8 @@ from workbench.app.blind_testing import BlindTesting
 from workbench.core.errors import WorkbenchError
 from workbench.evaluation.listening_tests.file_format import TEST_SUFFIX, folder_of_tests
 from workbench.evaluation.listening_tests.model import BlindTest
-from workbench.project.model import MIXTURE, Project
+from workbench.project.model import Project
+from workbench.project.steps import MIXTURE
 from workbench.ui.compare.items import Items
 from workbench.ui.widgets.basics import (
     STRETCH,

@@ -11,7 +11,7 @@ from workbench.ui.painting.toolbox import Toolbox
 from workbench.ui.timeline.lane import LaneStrip
 
 _SPACING = 3
-_MOST_POINTS = 1000
+_MAX_POINTS = 1000
 _SHAPE_EDGE = 6
 _PITCH_REACH = 5
 # Below this, a mel axis is close to linear, and above it to logarithmic.
@@ -56,7 +56,7 @@ class Draft:
         linear = warp == "linear" or (warp != "log" and hertz < _MEL_KNEE_HZ)
         return Stroke(
             self.tool,
-            tuple(self.points[:: math.ceil(len(self.points) / _MOST_POINTS)]),
+            tuple(self.points[:: math.ceil(len(self.points) / _MAX_POINTS)]),
             radius_s=_rounded((strip.sample_at(pixels) - strip.sample_at(0)) / strip.pane.rate),
             radius_hz=_rounded(above_hz - hertz) if linear else 0.0,
             radius_octaves=0.0 if linear else _rounded(math.log2(above_hz / hertz)),

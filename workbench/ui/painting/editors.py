@@ -15,7 +15,7 @@ from workbench.engine.jobs import Job
 from workbench.methods.masking import transform
 from workbench.methods.paint.method import Paint
 from workbench.methods.pan.method import CENTRE, RANGES, THIRDS, Pan
-from workbench.project.model import Step, stem_address
+from workbench.project.steps import Step, stem_address
 from workbench.spectrograms.pan_energy import CELLS, pan_profile
 from workbench.ui.painting.pan_plot import PanPlot, position_text
 from workbench.ui.widgets.basics import STRETCH, Button, column, label, row

@@ -11,7 +11,7 @@ from workbench.app.session import Notice
 from workbench.core.arrays import Array
 from workbench.engine.jobs import Job
 from workbench.methods.paint.strokes import Stroke
-from workbench.project.model import MIXTURE
+from workbench.project.steps import MIXTURE
 from workbench.spectrograms.wand import wand_stroke
 from workbench.ui.painting.draft import Draft
 from workbench.ui.painting.overlay import Overlay

@@ -13,8 +13,8 @@ from workbench.core.errors import WorkbenchError
 from workbench.core.parameters import Number, Parameters
 from workbench.engine.jobs import Job
 from workbench.methods.paint.method import Paint
-from workbench.methods.paint.strokes import MOST_HARMONICS, Stroke
-from workbench.project.model import Step
+from workbench.methods.paint.strokes import MAX_HARMONICS, Stroke
+from workbench.project.steps import Step
 from workbench.ui.workspace import Workspace
 
 SELECT = "select"
@@ -27,7 +27,7 @@ class ToolSettings(Parameters):
     size: Annotated[int, Number("Size", "The width of the brush on the screen.", 2, 60, unit="px", integer=True)] = 14
     harmonics: Annotated[
         int,
-        Number("Partials", "How many partials the next stroke takes.", 1, MOST_HARMONICS, log=True, integer=True),
+        Number("Partials", "How many partials the next stroke takes.", 1, MAX_HARMONICS, log=True, integer=True),
     ] = 20
     tolerance_db: Annotated[
         int,

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable
 from PySide6.QtWidgets import QWidget
 
 from workbench.core.parameters import Number
-from workbench.project.model import STEM_ROLES, Role, Source
+from workbench.project.steps import STEM_ROLES, Role, Source
 from workbench.ui.widgets.basics import STRETCH, Button, clear, column, describe, label, panel, row, scrolling, toggle
 from workbench.ui.widgets.number import InlineEdit, NumberEdit
 from workbench.ui.workspace import Workspace

@@ -9,7 +9,7 @@ from typing import Any
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
-from workbench.project.model import STEM_ROLES
+from workbench.project.steps import STEM_ROLES
 from workbench.spatial.virtual_room import VirtualRoom
 from workbench.ui.shell.file_commands import FileCommands
 from workbench.ui.widgets.basics import STRETCH, Button, Check, column, label, panel, row, show_text

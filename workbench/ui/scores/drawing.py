@@ -17,7 +17,7 @@ from workbench.ui.workspace import Workspace
 
 # Beyond these a frame is all but silent or all but perfect, and would only squeeze the others together.
 _LOWEST_DB, _HIGHEST_DB = -30.0, 60.0
-_MOST_INTERVALS = 5
+_MAX_INTERVALS = 5
 _BOX_ROW = 15
 _AXIS_HEIGHT = 15
 _COUNT_WIDTH = 62
@@ -52,7 +52,7 @@ class Scale:
         least, most = float(np.nanmin(values)), float(np.nanmax(values))
         if least == most:
             most = 1.0
-        roughly = (most - least) / _MOST_INTERVALS
+        roughly = (most - least) / _MAX_INTERVALS
         decade = 10.0 ** math.floor(math.log10(roughly))
         step = next(factor * decade for factor in (1, 2, 5, 10) if factor * decade >= roughly)
         return cls(step * math.floor(least / step), step * math.ceil(most / step), step)

@@ -10,7 +10,7 @@ from workbench.core.messages import clock
 from workbench.engine.rendition import Rendition
 from workbench.evaluation.measures import VARIANTS
 from workbench.evaluation.renditions import reference_names, stem_names
-from workbench.project.model import Role
+from workbench.project.steps import Role
 from workbench.ui.scores.drawing import Distribution, with_unit
 from workbench.ui.scores.stem_scores import CARD_MARGIN, FigureRow, StemScores
 from workbench.ui.widgets.basics import (

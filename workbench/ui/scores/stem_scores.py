@@ -14,7 +14,7 @@ from workbench.ui.scores.drawing import Gauge, figure
 from workbench.ui.widgets.basics import Button, column, describe, label, literal, row, set_role, show_text
 from workbench.ui.workspace import Workspace
 
-_MOST_FIGURES = 4
+_MAX_FIGURES = 4
 _FIGURES_WIDTH, _LEAST_FIGURE_WIDTH = 184, 50
 _UNDEFINED = "–"
 CARD_MARGIN = 6
@@ -32,7 +32,7 @@ class FigureRow(QWidget):
 
     def __init__(self, role: str = "") -> None:
         super().__init__()
-        self.name, self.cells = label("", role), [label("", role) for _ in range(_MOST_FIGURES)]
+        self.name, self.cells = label("", role), [label("", role) for _ in range(_MAX_FIGURES)]
         self.name.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         layout: QBoxLayout = row(self.name, *self.cells, spacing=0)
         layout.setStretch(0, 1)

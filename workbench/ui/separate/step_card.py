@@ -14,7 +14,7 @@ from workbench.engine.weights import MissingWeights
 from workbench.methods.contract import Refusal, Report, Separator
 from workbench.methods.pretrained import Pretrained
 from workbench.methods.registry import METHODS
-from workbench.project.model import MIXTURE, Step
+from workbench.project.steps import MIXTURE, Step
 from workbench.ui.painting.editors import editors_for
 from workbench.ui.scores.auto_tune import AutoTune
 from workbench.ui.separate.step_inputs import StepInputs

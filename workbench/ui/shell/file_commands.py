@@ -10,17 +10,17 @@ from PySide6.QtCore import QStandardPaths, Qt
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
 from workbench.app.session import Notice
-from workbench.io.atomic import safe_name
-from workbench.project.model import MIXTURE, Role, Source
+from workbench.core.names import safe_name
 from workbench.project.recovery import Abandoned
 from workbench.project.stem_files import AUDIO_SUFFIXES
+from workbench.project.steps import MIXTURE, Role, Source
 from workbench.project.storage import PROJECT_SUFFIX
 from workbench.spectrograms.figure import Figure, Tint
 from workbench.ui.shell.choice_dialog import ChoiceDialog
 from workbench.ui.widgets.number import finish_typing
 from workbench.ui.workspace import Workspace
 
-_MOST_RECENT = 8
+_MAX_RECENT = 8
 _AUDIO = " ".join(f"*{suffix}" for suffix in AUDIO_SUFFIXES)
 _PICTURES = {"PNG picture": ".png", "PDF picture": ".pdf", "SVG picture": ".svg"}
 
@@ -163,7 +163,7 @@ class FileCommands:
     def _remember(self, path: Path) -> None:
         """Quoted, since Qt's strings cannot hold a name that is not valid text."""
         recent = dict.fromkeys(quote(os.fsencode(path)) for path in [path, *self.recent])
-        self._workspace.settings.setValue("recent", list(recent)[:_MOST_RECENT])
+        self._workspace.settings.setValue("recent", list(recent)[:_MAX_RECENT])
 
     def _locate(self, source: Source, found: Callable[[Path], None]) -> None:
         if paths := self._ask_for_audio(f"Where is {source.path.name}?"):

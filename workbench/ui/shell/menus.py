@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMenu
 
-from workbench.project.model import MIXTURE
+from workbench.project.steps import MIXTURE
 from workbench.ui.shell.docks import PLACES
 from workbench.ui.shell.key_help import KeyHelp
 from workbench.ui.theme import THEMES

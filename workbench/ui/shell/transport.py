@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QSizePolicy, QToolBar, QWidget
 
 from workbench.core.messages import clock
 from workbench.core.parameters import Number
-from workbench.project.model import MIXTURE
+from workbench.project.steps import MIXTURE
 from workbench.ui.shell.file_commands import FileCommands
 from workbench.ui.widgets.basics import STRETCH, Button, describe, label, row, set_role, toggle
 from workbench.ui.widgets.number import NumberEdit, Slider

@@ -6,8 +6,9 @@ from functools import partial
 from PySide6.QtWidgets import QGridLayout, QWidget
 
 from workbench.core.parameters import Number, Parameters
-from workbench.project.model import LOUDEST_GAIN_DB, MIXTURE, QUIETEST_GAIN_DB
+from workbench.project.model import LOUDEST_GAIN_DB, QUIETEST_GAIN_DB
 from workbench.project.stage import Listener, Place
+from workbench.project.steps import MIXTURE
 from workbench.ui.stage.cast import LISTENER, Cast
 from workbench.ui.stage.sideways import SidewaysControl
 from workbench.ui.widgets.basics import Button, Picker, column, row, toggle

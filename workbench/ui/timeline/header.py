@@ -10,7 +10,8 @@ from PySide6.QtWidgets import QLabel, QWidget
 
 from workbench.app.session import Notice
 from workbench.core.parameters import Number
-from workbench.project.model import LOUDEST_GAIN_DB, MIXTURE, QUIETEST_GAIN_DB
+from workbench.project.model import LOUDEST_GAIN_DB, QUIETEST_GAIN_DB
+from workbench.project.steps import MIXTURE
 from workbench.ui.widgets.bar import Bar
 from workbench.ui.widgets.basics import STRETCH, Button, Check, column, describe, label, row, set_role, toggle
 from workbench.ui.widgets.number import InlineEdit, NumberEdit, Slider

@@ -10,7 +10,7 @@ from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen
 from workbench.app import chain
 from workbench.core.parameters import Number
 from workbench.core.plots import Trace
-from workbench.project.model import MIXTURE
+from workbench.project.steps import MIXTURE
 from workbench.ui.timeline.lane import LaneStrip
 from workbench.ui.timeline.pane import Pane
 from workbench.ui.timeline.strip import GRAB_DISTANCE, GUTTER

@@ -9,7 +9,7 @@ from workbench.app.events import Event
 from workbench.core.plots import Trace
 from workbench.engine.engine import CACHE_BYTES
 from workbench.engine.jobs import Job
-from workbench.project.model import MIXTURE
+from workbench.project.steps import MIXTURE
 from workbench.spectrograms.axes import FrequencyAxis
 from workbench.spectrograms.settings import View
 from workbench.spectrograms.tiles import Grid, Lane, Scene, Tile

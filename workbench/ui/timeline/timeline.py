@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QBoxLayout, QWidget
 
-from workbench.project.model import MIXTURE
+from workbench.project.steps import MIXTURE
 from workbench.spectrograms.tiles import Tile
 from workbench.ui.painting.bar import PaintBar
 from workbench.ui.painting.layer import PaintLayer

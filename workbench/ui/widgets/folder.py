@@ -6,7 +6,7 @@ from pathlib import Path
 from PySide6.QtCore import QStandardPaths
 from PySide6.QtWidgets import QFileDialog, QLineEdit, QWidget
 
-from workbench.io.atomic import safe_name
+from workbench.core.names import safe_name
 from workbench.ui.widgets.basics import Button, describe, row
 from workbench.ui.workspace import Workspace
 

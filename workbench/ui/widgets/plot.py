@@ -9,7 +9,7 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QBoxLayout, QSizePolicy, QWidget
 
 from workbench.core.plots import Plot
-from workbench.project.model import stem_address
+from workbench.project.steps import stem_address
 from workbench.ui import warm_up
 from workbench.ui.widgets.basics import column, describe, discard, label, row, show_text
 from workbench.ui.workspace import Workspace
