@@ -20,7 +20,7 @@ from workbench.evaluation.renditions import references_heard
 from workbench.project.model import Project, Snapshot
 from workbench.project.snapshots import returning_to
 from workbench.project.steps import MIXTURE, Source
-from workbench.spatial.signals import on_stage, stage_mix
+from workbench.tasks.mixes import mix_gains, mix_signal
 
 _ANCHORS_HZ = {LOW_ANCHOR: 3500.0, MID_ANCHOR: 7000.0}
 # Room for the volume control at its highest, so that the clip light cannot tell stimuli apart.
@@ -63,12 +63,12 @@ class Studio:
     def snapshot(self, snapshot: Snapshot, progress: Progress) -> Signal:
         rendition = self._render(returning_to(Project(self.sources), snapshot), progress)
         rendition.require_complete()
-        gains = rendition.project.gains(on_stage(rendition) if snapshot.binaural else rendition.lanes)
-        audible = {address: gain for address, gain in (gains or {MIXTURE: 1.0}).items() if gain}
-        if snapshot.binaural and audible:
-            ringing = stage_mix(rendition)
-            return Aligned(ringing, ringing.rate, rendition.mixture.length)
-        return self._stereo(rendition.mix(audible or {MIXTURE: 0.0}))
+        if not any(mix_gains(rendition, snapshot.binaural).values()):
+            return self._stereo(rendition.mix({MIXTURE: 0.0}))
+        mix = mix_signal(rendition, snapshot.binaural)
+        if snapshot.binaural:  # Its ringing would make it longer than the other snapshots.
+            return Aligned(mix, mix.rate, rendition.mixture.length)
+        return self._stereo(mix)
 
     def stimuli(self, test: BlindTest, item: int, progress: Progress) -> dict[str, Signal]:
         """By condition, equally loud. All are held in memory, so that none gives itself away by starting late."""
