@@ -9,6 +9,7 @@ import sys
 import time
 import tracemalloc
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 
@@ -71,7 +72,7 @@ def timed(function, *arguments, **settings):
 
 def fit_on_loop(mixture, rate, seconds):
     def read(start, stop):
-        return (mixture.take(np.arange(start, stop), axis=1, mode="wrap"),), None
+        return SimpleNamespace(inputs=(mixture.take(np.arange(start, stop), axis=1, mode="wrap"),), origin=None)
 
     return Room().fit(read, Layout(rate, len(mixture), seconds * rate), no_progress)
 

@@ -1,6 +1,7 @@
 """What ica promises beyond the contract: stable stems, odd inputs, refusals and its report."""
 
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -148,7 +149,7 @@ def test_one_second_of_sound_in_two_minutes_is_found(start_s, sources):
 def endless(audio, spans):
     def read(start, stop):
         spans.append(stop - start)
-        return (audio[:, np.arange(start, stop) % audio.shape[1]],), None
+        return SimpleNamespace(inputs=(audio[:, np.arange(start, stop) % audio.shape[1]],), origin=None)
 
     return read
 

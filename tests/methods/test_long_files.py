@@ -1,6 +1,7 @@
 """A fit must see a source that sounds only between its evenly spread excerpts."""
 
 import tracemalloc
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -116,7 +117,7 @@ def test_a_fit_reads_little_of_its_inputs_and_a_refit_does_not_scan_the_files_ag
 
     def read_inputs(start, stop):
         input_spans.append((start, stop))
-        return (audio[:, np.arange(start, stop) % audio.shape[1]],), None
+        return SimpleNamespace(inputs=(audio[:, np.arange(start, stop) % audio.shape[1]],), origin=None)
 
     reader = ScanningReader(read_inputs, [File(audio, RATE)], Cache(2**20))
     method.fit(reader, Layout(RATE, *audio.shape), no_progress)

@@ -1,4 +1,5 @@
 from functools import cache
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -34,7 +35,7 @@ def images(sources=2, microphones=2):
 
 def fitted(room, audio, rate=RATE, progress=lambda done: None):
     layout = Layout(rate, *audio.shape)
-    return layout, room.fit(lambda start, stop: ((audio[:, start:stop],), None), layout, progress)
+    return layout, room.fit(lambda start, stop: SimpleNamespace(inputs=(audio[:, start:stop],)), layout, progress)
 
 
 def si_sdr(references, stems):
@@ -178,7 +179,7 @@ def test_a_fit_reports_steady_progress_and_can_be_cancelled():
     mixture, fractions = images().sum(axis=0), []
 
     def read(start, stop):
-        return (mixture[:, np.arange(start, stop) % mixture.shape[1]],), None
+        return SimpleNamespace(inputs=(mixture[:, np.arange(start, stop) % mixture.shape[1]],), origin=None)
 
     def progress(done):
         fractions.append(done)

@@ -16,8 +16,8 @@ from typing import Any, Literal, Self, get_type_hints
 from workbench.core.errors import WorkbenchError
 from workbench.core.typed_text import AmbiguousNumber, Spelling, parse_choice, parse_number
 
-Stage = Literal["fit", "analyse", "render"]
-STAGES: tuple[Stage, ...] = ("fit", "analyse", "render")
+MethodStage = Literal["fit", "analyse", "render"]
+METHOD_STAGES: tuple[MethodStage, ...] = ("fit", "analyse", "render")
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Parameter(ABC):
     label: str
     help: str
     _: KW_ONLY
-    stage: Stage = "render"
+    stage: MethodStage = "render"
     """The first stage whose results a change makes stale."""
     more: bool = False
     """Rarely needed: folded under "More"."""
@@ -181,9 +181,9 @@ class Parameters:
     def values(self) -> dict[str, Any]:
         return {name: parameter.stored(getattr(self, name)) for name, parameter in self.declared().items()}
 
-    def values_up_to(self, stage: Stage) -> tuple[Any, ...]:
+    def values_up_to(self, stage: MethodStage) -> tuple[Any, ...]:
         """The values on which the result of a stage depends."""
-        stages = STAGES[: STAGES.index(stage) + 1]
+        stages = METHOD_STAGES[: METHOD_STAGES.index(stage) + 1]
         return tuple(getattr(self, name) for name, parameter in self.declared().items() if parameter.stage in stages)
 
     def changed(self, changes: Mapping[str, Any]) -> Self:

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from workbench.core.arrays import Audio, Progress
+from workbench.core.arrays import Progress
 from workbench.dsp.excerpts import ExcerptPlan
 from workbench.dsp.novelty import Span
 from workbench.engine.cache import Cache
 from workbench.engine.signals import Scope, Signal, Stacked
-from workbench.methods.contract import Reader
+from workbench.methods.contract import Block, Reader
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class ScanningReader:
     """The signals from which the inputs descend, and which no step computes."""
     cache: Cache
 
-    def __call__(self, start: int, stop: int) -> tuple[tuple[Audio, ...], Audio | None]:
+    def __call__(self, start: int, stop: int) -> Block:
         return self.read(start, stop)
 
     def scan_files(self, plan: ExcerptPlan, progress: Progress) -> list[Span]:

@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 
 from workbench.core.arrays import Audio, Progress, trimmed
-from workbench.core.parameters import Stage
+from workbench.core.parameters import MethodStage
 from workbench.engine.cache import Cache, size_of
 from workbench.engine.cancellation import cancellable, check_cancelled
 from workbench.engine.file_scan import ScanningReader
 from workbench.engine.fit_reader import FitReader
 from workbench.engine.plan import SHORTEST_SPAN, Plan, Steps, StepUse, efficient_span, joined, needs_chunks, round_up
 from workbench.engine.scan import spans
-from workbench.engine.signals import Scope, Signal, common_channels, content_key, files_behind, read_together
+from workbench.engine.signals import Aligned, Scope, Signal, common_channels, content_key, files_behind, read_together
 from workbench.methods.contract import Block, Layout, Report, Separator
 
 CACHE_BLOCK = 8192
@@ -27,9 +27,9 @@ _SMALL_ANALYSIS_BYTES = 2**17
 _OFFSET_S = 0.4
 
 
-def layout_of(inputs: Sequence[Signal], origin: Signal | None) -> Layout:
+def layout_of(inputs: Sequence[Signal], origin: Signal | None, guides: Sequence[Signal] = ()) -> Layout:
     channels = common_channels([*inputs, origin] if origin else inputs)
-    return Layout(inputs[0].rate, channels, inputs[0].length, len(inputs))
+    return Layout(inputs[0].rate, channels, inputs[0].length, len(inputs), len(guides))
 
 
 class Node:
@@ -39,10 +39,18 @@ class Node:
     Otherwise it renders chunks on a fixed grid, which neighbouring reads and other threads share.
     """
 
-    def __init__(self, separator: Separator, inputs: Sequence[Signal], origin: Signal | None, cache: Cache) -> None:
+    def __init__(
+        self,
+        separator: Separator,
+        inputs: Sequence[Signal],
+        origin: Signal | None,
+        cache: Cache,
+        guides: Sequence[Signal] = (),
+    ) -> None:
         self.separator = separator
-        self.sources = [*inputs, origin] if origin else list(inputs)
-        self.layout = layout_of(inputs, origin)
+        self.layout = layout_of(inputs, origin, guides)
+        self._material = [*inputs, origin] if origin else list(inputs)
+        self.sources = [*self._material, *(Aligned(guide, self.layout.rate, self.layout.length) for guide in guides)]
         separator.check(self.layout)
         self.context = separator.context(self.layout)
         self.segment = separator.segment(self.layout)
@@ -56,9 +64,10 @@ class Node:
         self._chunks = cache.shared_work(self.key)
         self._analyses = cache.shared_work(self._analysis_key)
 
-    def _key(self, stage: Stage) -> str:
+    def _key(self, stage: MethodStage) -> str:
         keys = [signal.key for signal in self.sources]
-        return content_key(self.separator.name, stage, self.separator.values_up_to(stage), keys, self.layout)
+        method = self.separator.name, self.separator.version
+        return content_key(method, stage, self.separator.values_up_to(stage), keys, self.layout)
 
     def fit(self, fits: Cache, progress: Progress) -> None:
         """Must come before any read."""
@@ -82,7 +91,9 @@ class Node:
         report(0.0)
         with closing(FitReader(self.sources)) as reader, cancellable(lambda: progress(latest)):
             files = files_behind(self.sources[: self.layout.inputs])
-            read = ScanningReader(lambda start, stop: self._material(reader.read(start, stop)), files, self._cache)
+            read = ScanningReader(
+                lambda start, stop: self._as_block(start, stop, 0, reader.read(start, stop)), files, self._cache
+            )
             return self.separator.fit(read, self.layout, report)
 
     def report(self) -> Report:
@@ -93,11 +104,13 @@ class Node:
             self._cache.put((self.key, "report"), report)
         return report
 
-    def _material(self, pieces: Sequence[Audio]) -> tuple[tuple[Audio, ...], Audio | None]:
-        """The inputs and the origin, from a piece of each source. Mono pieces are spread over the step's channels."""
-        channels = self.layout.channels
-        audio = [piece if len(piece) == channels else np.repeat(piece, channels, axis=0) for piece in pieces]
-        return tuple(audio[: self.layout.inputs]), audio[-1] if len(audio) > self.layout.inputs else None
+    def _as_block(self, start: int, stop: int, context: int, pieces: Sequence[Audio]) -> Block:
+        """Make a block from a piece of each source. Mono material is spread over the step's channels."""
+        channels, count = self.layout.channels, len(self._material)
+        audio = [piece if len(piece) == channels else np.repeat(piece, channels, axis=0) for piece in pieces[:count]]
+        inputs = tuple(audio[: self.layout.inputs])
+        origin = audio[-1] if count > self.layout.inputs else None
+        return Block(self.layout, start, stop, context, inputs, origin, self.fitted, guides=tuple(pieces[count:]))
 
     def block(self, start: int, stop: int, scope: Scope) -> Block:
         """Any span, without its analysis."""
@@ -110,11 +123,12 @@ class Node:
         spare = wide.context - self.context
         inputs = tuple(trimmed(replace(wide, inputs=(audio,)).continued().inputs[0], spare) for audio in wide.inputs)
         origin = None if wide.origin is None else trimmed(wide.origin, spare)
-        return replace(wide, context=self.context, inputs=inputs, origin=origin)
+        guides = tuple(trimmed(guide, spare) for guide in wide.guides)
+        return replace(wide, context=self.context, inputs=inputs, origin=origin, guides=guides)
 
     def _block_with(self, context: int, start: int, stop: int, scope: Scope) -> Block:
-        inputs, origin = self._material(read_together(self.sources, start - context, stop + context, scope))
-        return Block(self.layout, start, stop, context, inputs, origin, self.fitted)
+        pieces = read_together(self.sources, start - context, stop + context, scope)
+        return self._as_block(start, stop, context, pieces)
 
     def blocks(self, start: int, stop: int, scope: Scope) -> list[Block]:
         """Consecutive blocks, ready to render, that cover the span: itself, or whole parts of segments."""

@@ -10,7 +10,7 @@ import numpy as np
 
 from workbench.core.arrays import Array, Audio, Progress, no_progress
 from workbench.core.errors import Cancelled, WorkbenchError
-from workbench.core.parameters import Stage
+from workbench.core.parameters import MethodStage
 from workbench.engine.cache import Cache
 from workbench.engine.cancellation import acquired, check_cancelled
 from workbench.engine.node import Node
@@ -46,14 +46,21 @@ class _Ledger:
 
 
 class PretrainedNode(Node):
-    def __init__(self, separator: Pretrained, inputs: Sequence[Signal], origin: Signal | None, cache: Cache) -> None:
+    def __init__(
+        self,
+        separator: Pretrained,
+        inputs: Sequence[Signal],
+        origin: Signal | None,
+        cache: Cache,
+        guides: Sequence[Signal] = (),
+    ) -> None:
         self._pretrained, self._weights_key = separator, ""
         self._problem: WorkbenchError | None = None
         try:
             self._weights_key = weights_key(type(separator))
         except WorkbenchError as problem:  # Raised by `fit`, so that later steps keep their inputs and merely wait.
             self._problem = problem
-        super().__init__(separator, inputs, origin, cache)
+        super().__init__(separator, inputs, origin, cache, guides)
         # A span also reads the estimates of both its neighbours, so it should be several segments long.
         self.chunk = round_up(efficient_span(self.context), self.segment)
         self._segments = range(-(-self.layout.length // self.segment))
@@ -61,7 +68,7 @@ class PretrainedNode(Node):
         self._fade = self.context // 4
         self._ledger = _Ledger()
 
-    def _key(self, stage: Stage) -> str:
+    def _key(self, stage: MethodStage) -> str:
         return content_key(super()._key(stage), self._weights_key)
 
     def fit(self, fits: Cache, progress: Progress) -> None:
@@ -135,7 +142,9 @@ class PretrainedNode(Node):
         # Named after the samples themselves, so that it also serves a moved file, or an array from Python.
         samples = [hashlib.blake2b(np.ascontiguousarray(audio).data).digest() for audio in block.inputs]
         settings = self.separator.values_up_to("analyse")
-        key = content_key(self._weights_key, settings, self.layout.rate, self.segment, self._fade, samples)
+        key = content_key(
+            self._weights_key, self.separator.version, settings, self.layout.rate, self.segment, self._fade, samples
+        )
         estimate = self._find(key)
         if estimate is None:
             estimate = self._run(block, progress)

@@ -28,11 +28,12 @@ class Layout:
     channels: int
     length: int
     inputs: int = 1
+    guides: int = 0
 
 
 class Reader(Protocol):
-    def __call__(self, start: int, stop: int) -> tuple[tuple[Audio, ...], Audio | None]:
-        """Each input, and the origin if the method uses one, over any span. Zero outside the signal."""
+    def __call__(self, start: int, stop: int) -> "Block":
+        """The inputs, origin and guides over any span, without context. They are zero outside the signal."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +51,8 @@ class Block:
     """Over the same span, the nearest signal from which all inputs descend. See `Separator.uses_origin`."""
     fitted: Any = None
     analysis: Any = None
+    guides: tuple[Audio, ...] = ()
+    """Audio that is only read, over the same span and at the same rate. Each guide keeps its own channel count."""
 
     def core(self, audio: Audio) -> Audio:
         """An input without its context."""
@@ -110,7 +113,11 @@ class Separator(Parameters, ABC):
     name: ClassVar[str]
     title: ClassVar[str]
     summary: ClassVar[str]
+    version: ClassVar[int] = 1
+    """Raise it whenever the same settings give other results, so that nothing cached by the old code is used."""
     input_counts: ClassVar[range] = range(1, 2)
+    guide_counts: ClassVar[range] = range(0, 1)
+    """How many guides it takes. A guide, such as a reference, is only read: the stems do not add up to it."""
     combines: ClassVar[bool] = False
     """Its purpose is to take several inputs, so a new step starts with all the lanes."""
     adds_up: ClassVar[bool] = True

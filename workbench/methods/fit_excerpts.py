@@ -44,7 +44,9 @@ def choose_spans(read: Reader, layout: Layout, plan: ExcerptPlan, progress: Prog
     """Where a fit should look, from a scan of the whole signal."""
     if isinstance(read, FileScanner):
         return read.scan_files(plan, progress)
-    return plan.spans(lambda start, stop: np.concatenate(read(start, stop)[0]), layout.length, layout.rate, progress)
+    return plan.spans(
+        lambda start, stop: np.concatenate(read(start, stop).inputs), layout.length, layout.rate, progress
+    )
 
 
 def gather(

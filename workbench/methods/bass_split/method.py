@@ -49,7 +49,7 @@ class BassSplit(Separator):
         excerpts, power = _excerpts(read, layout, part_of(progress, 0, 0.3)), []
         for frames in excerpts:
             start, stop = stft.samples_under(frames)
-            (audio,), _ = read(start, stop)
+            audio = read(start, stop).inputs[0]
             power.append(_low_power(stft.forward(audio, start, frames), layout.rate))
             progress(0.3 + 0.7 * len(power) / len(excerpts))
         return learn_notes(np.concatenate(power), _spacing_hz(layout.rate))

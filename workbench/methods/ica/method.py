@@ -131,7 +131,8 @@ class Ica(Separator):
 
 def _stacked(read: Reader, start: int, stop: int) -> Array:
     """(signals, channels, samples): the inputs and their origin, or a single input's channels as mono signals."""
-    inputs, origin = read(start, stop)
+    block = read(start, stop)
+    inputs, origin = block.inputs, block.origin
     return inputs[0][:, None] if origin is None else np.stack([*inputs, origin])
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from workbench.core.arrays import Array, Audio, Progress, part_of
 from workbench.core.errors import WorkbenchError
-from workbench.core.parameters import Choice, Number, Stage, Switch
+from workbench.core.parameters import Choice, MethodStage, Number, Switch
 from workbench.dsp.excerpts import ExcerptPlan, spread_spans
 from workbench.dsp.stft import Stft
 from workbench.dsp.windows import LONGEST_WINDOW, SHORTEST_WINDOW
@@ -150,7 +150,7 @@ class Room(Separator):
         """Nothing: a hop of 0 follows the window by itself."""
         return {}
 
-    def values_up_to(self, stage: Stage) -> tuple[Any, ...]:
+    def values_up_to(self, stage: MethodStage) -> tuple[Any, ...]:
         """Only frequency-domain ICA fits with the spacing. The others need it just to show directions."""
         is_unused = stage != "render" and self.algorithm != "fd-ica"
         return Separator.values_up_to(replace(self, spacing_cm=0) if is_unused else self, stage)
@@ -231,7 +231,7 @@ class Room(Separator):
         spans = choose_spans(read, layout, ExcerptPlan(spread), part_of(progress, 0, 0.7))
 
         def read_slow(start: int, stop: int) -> Array:
-            return decimation.down(lambda first, last: read(first, last)[0][0], start, stop)[:, None]
+            return decimation.down(lambda first, last: read(first, last).inputs[0], start, stop)[:, None]
 
         slow_spans = [(start // factor, -(-stop // factor)) for start, stop in spans]
         return gather(read_slow, slow.length, slow_spans, layout.channels, part_of(progress, 0.7, 1))

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any
 
-from workbench.core.parameters import Choice, Number, Parameters, Stage, Switch
+from workbench.core.parameters import Choice, MethodStage, Number, Parameters, Switch
 from workbench.methods.tonal_transient.wavelets import WAVELETS
 
 _When = Mapping[str, tuple[Any, ...]]
@@ -17,7 +17,7 @@ def _threshold(label: str, help: str) -> Number:
     return Number(label, help, 0.01, 0.99, when={"budget": (False,)})
 
 
-def _size(label: str, help: str, least: int, most: int, stage: Stage, when: _When) -> Number:
+def _size(label: str, help: str, least: int, most: int, stage: MethodStage, when: _When) -> Number:
     shared: dict[str, Any] = {"unit": "samples", "log": True, "integer": True, "snap_to_powers_of_two": True}
     return Number(label, help, least, most, stage=stage, more=True, when=when, **shared)
 
