@@ -12,7 +12,7 @@ from tests.support import RATE, assert_any_cut_gives_the_same_samples, noise, re
 from workbench.cli import arguments, run
 from workbench.core.errors import Cancelled, WorkbenchError
 from workbench.engine.weights import download_weights, weights_path
-from workbench.io import estimates
+from workbench.io import disk_cache
 
 AUDIO = noise(samples=6 * SEGMENT - 7)
 
@@ -70,20 +70,20 @@ def test_other_audio_or_other_weights_are_not_served_from_the_cache(installed, t
 
 @pytest.mark.parametrize("size", [0, 40, 5000])
 def test_a_damaged_cache_file_is_computed_again(installed, size):
-    before, victim = share(), next(estimates.estimates_folder().iterdir())
+    before, victim = share(), next(disk_cache.arrays_folder().iterdir())
     victim.write_bytes(victim.read_bytes()[:size])
     np.testing.assert_array_equal(share(), before)
     assert len(installed[1]) == 7
 
 
 def test_the_cache_stays_under_its_cap(installed, monkeypatch):
-    monkeypatch.setattr(estimates, "CAP_BYTES", 400_000)
+    monkeypatch.setattr(disk_cache, "MAX_BYTES", 400_000)
     share()
-    assert 0 < sum(path.stat().st_size for path in estimates.estimates_folder().iterdir()) <= 400_000
+    assert 0 < sum(path.stat().st_size for path in disk_cache.arrays_folder().iterdir()) <= 400_000
 
 
 def test_it_works_where_the_cache_cannot_be_written(installed):
-    estimates.estimates_folder().write_text("not a folder")
+    disk_cache.arrays_folder().write_text("not a folder")
     np.testing.assert_allclose(share()[:, :100], AUDIO[:, :100] / 4, atol=1e-6)
     assert len(installed[1]) == 6
 

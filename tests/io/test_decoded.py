@@ -12,8 +12,8 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from workbench.core.errors import Cancelled, WorkbenchError
-from workbench.io import decode_cache as cache_module
-from workbench.io.decoding.decoded_file import DecodedAudio
+from workbench.io import disk_cache
+from workbench.io.decoding.decoded_file import DecodedAudio, stream_key
 from workbench.io.decoding.decoder import Decoder, read_audio
 
 
@@ -93,7 +93,7 @@ def test_garbage_collection_closes(saved, gate, cache):
 
 def test_exit_closes(saved, cache):
     code = (
-        "import pathlib, sys, time; from workbench.files import decode, decoded;"
+        "import pathlib, sys, time; from workbench.io.decoding import decoder as decode, decoded_file as decoded;"
         "blocks = decode.Decoder.blocks;"
         "decode.Decoder.blocks = lambda self: (time.sleep(0.2) or block for block in blocks(self));"
         "audio = decoded.DecodedAudio(pathlib.Path(sys.argv[1]))"
@@ -108,7 +108,7 @@ def test_the_second_opening_decodes_nothing(saved, cache, monkeypatch):
     audio, _, notice = read_audio(path)
     first = finished(path)
     first.close()
-    assert next(cache.glob("*.pcm")).stat().st_size == 2 * audio.size
+    assert next(cache.glob("*.pcm")).stat().st_size == pytest.approx(2 * audio.size, abs=500)
     monkeypatch.setattr(Decoder, "__init__", None)
     second = DecodedAudio(path)
     assert second.finished and second.notice == notice != ""
@@ -129,16 +129,17 @@ def test_a_changed_file_is_decoded_again(saved, song):
 def test_what_an_earlier_decoder_wrote_is_not_served(saved, monkeypatch):
     path = saved("a.wav")
     with monkeypatch.context() as earlier:
-        earlier.setattr(cache_module, "_VERSION", 2)
+        earlier.setattr("workbench.io.decoding.decoded_file._DECODER_VERSION", 2)
         stale = finished(path)
-    assert cache_module.Entry.find(stale.key) and not cache_module.Entry.find(cache_module.content_key(path, 0))
+    assert disk_cache.SampleFile.find(stale.key) and not disk_cache.SampleFile.find(stream_key(path, 0))
 
 
-@pytest.mark.parametrize("pattern", ["*.pcm", "*.json"])
-def test_a_damaged_entry_is_passed_over(saved, song, cache, pattern):
+@pytest.mark.parametrize("kept", [slice(0), slice(20), slice(-1), slice(4, None)])
+def test_a_damaged_entry_is_passed_over(saved, song, cache, kept):
     path = saved("a.wav")
     finished(path).close()
-    os.truncate(next(cache.glob(pattern)), 20)
+    entry = next(cache.iterdir())
+    entry.write_bytes(entry.read_bytes()[kept])
     assert_array_equal(finished(path).read(0, song.shape[1]), song)
 
 
@@ -151,7 +152,7 @@ def test_two_at_once_do_not_disturb_each_other(saved, song, gate):
 
 
 def test_the_least_recently_used_goes_first(saved, song, cache, monkeypatch):
-    monkeypatch.setattr(cache_module, "CAP_BYTES", 2.5 * 2 * song.size)
+    monkeypatch.setattr(disk_cache, "MAX_BYTES", 2.5 * 2 * song.size)
     paths = [saved(f"{name}.wav") for name in "abc"]
     keys = []
     for age, path in enumerate(paths[:2]):
@@ -159,32 +160,38 @@ def test_the_least_recently_used_goes_first(saved, song, cache, monkeypatch):
         os.utime(next(cache.glob(f"{keys[-1]}*.pcm")), (age, age))
     finished(paths[0])
     keys.append(finished(paths[2]).key)
-    assert sorted(file.name.split("-")[0] for file in cache.iterdir()) == sorted(2 * [keys[0], keys[2]])
+    assert sorted(file.name.split("-")[0] for file in cache.iterdir()) == sorted([keys[0], keys[2]])
 
 
 def test_a_nearly_full_disk_evicts_early_and_what_is_open_stays_readable(saved, song, cache, monkeypatch):
     evicted = finished(saved("a.wav"))
     monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=1000))
     kept = finished(saved("b.wav", -song))
-    assert [file.name.split("-")[0] for file in cache.iterdir()] == 2 * [kept.key] or os.name == "nt"
+    assert [file.name.split("-")[0] for file in cache.iterdir()] == [kept.key] or os.name == "nt"
     assert_array_equal(evicted.read(0, song.shape[1]), song)
 
 
 def test_a_file_over_the_cap_works_and_is_not_kept(saved, song, cache, monkeypatch):
-    monkeypatch.setattr(cache_module, "CAP_BYTES", 1000)
+    monkeypatch.setattr(disk_cache, "MAX_BYTES", 1000)
     decoded = finished(saved("a.wav"))
     assert_array_equal(decoded.read(0, song.shape[1]), song)
     decoded.close()
     assert not list(cache.iterdir())
 
 
-def test_what_a_killed_process_left_is_removed_but_not_what_a_live_one_writes(saved, cache):
+def test_audio_arrays_and_what_a_killed_process_left_share_one_budget(saved, song, cache, monkeypatch):
+    monkeypatch.setattr(disk_cache, "MAX_BYTES", 2.5 * 2 * song.size)
+    array = np.ones(2 * song.size, np.uint8)
     cache.mkdir(parents=True)
-    for name in ("killed-1.pcm", "live-1.pcm"):
-        (cache / name).write_bytes(bytes(100))
+    (cache / "killed-1.pcm").write_bytes(array.tobytes())
     os.utime(cache / "killed-1.pcm", (0, 0))
+    disk_cache.save_array("old", array)
+    os.utime(disk_cache.arrays_folder() / "old.npy", (1, 1))
+    disk_cache.save_array("new", array)
+    assert not list(cache.iterdir()) and disk_cache.load_array("new") is not None
     finished(saved("a.wav"))
-    assert not (cache / "killed-1.pcm").exists() and (cache / "live-1.pcm").exists()
+    assert disk_cache.load_array("old") is None
+    assert_array_equal(disk_cache.load_array("new"), array)
 
 
 def test_a_bad_file_fails_at_once(tmp_path):

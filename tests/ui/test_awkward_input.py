@@ -13,7 +13,7 @@ import workbench
 from tests.methods.test_awkward_audio import CASES
 from tests.support import RATE, noise
 from tests.ui.gestures import banners, click, lane_names, press, type_into
-from workbench.io.decode_cache import Entry
+from workbench.io.disk_cache import SampleFile
 from workbench.methods.hpss import Hpss
 from workbench.spectrograms.tiles import Scene
 
@@ -70,8 +70,8 @@ def test_audio_that_fails_late_is_named_and_never_exported(new_window, qtbot, tm
         "workbench.io.decoding.decoder.MAX_HOURS", 5 / 3600
     )  # Only decoding tells an MP3's true length.
     # The decoder is held back until the window has taken the file on.
-    window, opened, append = new_window(), threading.Event(), Entry.append
-    monkeypatch.setattr(Entry, "append", lambda entry, block: opened.wait(20) and append(entry, block))
+    window, opened, append = new_window(), threading.Event(), SampleFile.append
+    monkeypatch.setattr(SampleFile, "append", lambda entry, block: opened.wait(20) and append(entry, block))
     window.workspace.session.rendered.connect(opened.set)
     window.workspace.documents.open([tmp_path / "long.mp3"])
     qtbot.waitUntil(lambda: "long.mp3: it is longer than the limit" in banners(window), timeout=30_000)

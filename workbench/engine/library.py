@@ -8,8 +8,7 @@ from pathlib import Path
 from workbench.core.arrays import Progress, no_progress
 from workbench.core.errors import WorkbenchError
 from workbench.engine.signals import FileSignal, Signal
-from workbench.io.decode_cache import content_key
-from workbench.io.decoding.decoded_file import DecodedAudio
+from workbench.io.decoding.decoded_file import DecodedAudio, stream_key
 from workbench.io.digest import file_digest, sound_digest
 from workbench.project.steps import Source
 
@@ -69,7 +68,7 @@ class Library:
     def is_unchanged(self, source: Source, progress: Progress = no_progress) -> bool:
         """Whether the file on disk still holds the sound that was decoded, whatever its tags, dates or permissions."""
         with suppress(WorkbenchError):
-            opened, key = self.file(source), content_key(source.path, source.stream)
+            opened, key = self.file(source), stream_key(source.path, source.stream)
             if key == opened.key:
                 return True
             if key not in self._sound_digests:

@@ -17,7 +17,7 @@ from workbench.engine.node import Node
 from workbench.engine.plan import Plan, efficient_span, round_up
 from workbench.engine.signals import Scope, Signal, content_key
 from workbench.engine.weights import load_model, weights_key
-from workbench.io.estimates import find_estimate, keep_estimate
+from workbench.io.disk_cache import load_array, save_array
 from workbench.methods.contract import Block
 from workbench.methods.pretrained import Pretrained
 
@@ -149,7 +149,7 @@ class PretrainedNode(Node):
         if estimate is None:
             estimate = self._run(block, progress)
             try:
-                keep_estimate(key, estimate)
+                save_array(key, estimate)
             except WorkbenchError:  # A full disk costs only time.
                 self._cache.put(key, estimate)
         self._ledger.keys[index] = key
@@ -169,4 +169,4 @@ class PretrainedNode(Node):
 
     def _find(self, key: str) -> Array | None:
         estimate = self._cache.get(key)
-        return find_estimate(key) if estimate is None else estimate
+        return load_array(key) if estimate is None else estimate

@@ -15,8 +15,8 @@ from workbench.core.arrays import Progress, no_progress
 from workbench.core.errors import WorkbenchError
 from workbench.core.messages import cannot_read, in_words, shown
 from workbench.io.atomic import replacing
-from workbench.io.decode_cache import content_key
 from workbench.io.folders import state_folder
+from workbench.io.reading import stat_key
 from workbench.methods.pretrained import Pretrained
 from workbench.methods.registry import METHODS
 
@@ -54,7 +54,7 @@ def weights_key(method: type[Pretrained]) -> str:
     _require_extra(method)
     if not weights_path(method).is_file():
         raise MissingWeights(method, "its weights are not installed")
-    return content_key(weights_path(method), 0)
+    return stat_key(weights_path(method))
 
 
 @lru_cache(maxsize=1)

@@ -10,12 +10,20 @@ import numpy as np
 from workbench.core.arrays import Audio
 from workbench.core.errors import Cancelled, WorkbenchError
 from workbench.core.messages import cannot_read, in_words, shown
-from workbench.io.decode_cache import Description, Entry, content_key, entries_folder
 from workbench.io.decoding.decoder import Decoder
 from workbench.io.decoding.samples import BLOCK_SAMPLES, copy_block
+from workbench.io.disk_cache import Description, SampleFile, decoded_folder
+from workbench.io.reading import stat_key
 
+# Raise this when the cache's layout changes, or when a file would decode to other samples than before.
+_DECODER_VERSION = 4
 # A decoder that waits on a dead network share must not keep the app from closing.
 _CLOSE_TIMEOUT_S = 5.0
+
+
+def stream_key(path: Path, stream: int) -> str:
+    """The key of a file's decoded audio, which changes whenever the file does."""
+    return stat_key(path, stream, _DECODER_VERSION)
 
 
 class DecodedAudio:
@@ -23,16 +31,16 @@ class DecodedAudio:
 
     def __init__(self, path: Path, stream: int = 0) -> None:
         self.path = path
-        self.key = content_key(path, stream)
-        self._job = _Job(path, stream, self.key)
-        self._description = self._job.entry.description
+        self.key = stream_key(path, stream)
+        self._decoding = _Decoding(path, stream, self.key)
+        self._description = self._decoding.file.description
         self.rate = self._description.rate
         self.channels = self._description.channels
         self.channel_names = tuple(self._description.channel_names)
         """FFmpeg's names, such as FL and LFE; empty if the file states no layout."""
         self.expected_length = self._description.expected_length
         """Exact for a healthy PCM WAV or FLAC; for others it may be a guess, too short or too long."""
-        self._finalizer = weakref.finalize(self, self._job.close)
+        self._finalizer = weakref.finalize(self, self._decoding.close)
 
     @property
     def available(self) -> int:
@@ -42,7 +50,7 @@ class DecodedAudio:
     @property
     def finished(self) -> bool:
         """Whether all is decoded. It stays False after a failure, which `wait(0)` raises."""
-        return self._job.finished
+        return self._decoding.finished
 
     @property
     def notice(self) -> str:
@@ -51,20 +59,20 @@ class DecodedAudio:
 
     def wait(self, timeout: float | None = None) -> bool:
         """Whether decoding finished in time. Raises its failure, or `Cancelled` if `close` stopped it."""
-        with self._job.changed:
-            self._job.changed.wait_for(self._job.has_ended, timeout)
+        with self._decoding.changed:
+            self._decoding.changed.wait_for(self._decoding.has_ended, timeout)
         if not self.finished:
-            self._job.raise_if_stopped()
+            self._decoding.raise_if_stopped()
         return self.finished
 
     def read(self, start: int, stop: int) -> Audio:
         """A new array of these samples, with zeros past the end. Waits until they are decoded."""
         if not 0 <= start <= stop:
             raise ValueError(f"Cannot read samples {start} to {stop}")
-        job = self._job
-        with job.changed:
-            job.changed.wait_for(lambda: self.available >= stop or job.has_ended())
-        job.raise_if_stopped()
+        decoding = self._decoding
+        with decoding.changed:
+            decoding.changed.wait_for(lambda: self.available >= stop or decoding.has_ended())
+        decoding.raise_if_stopped()
         audio = np.empty((self.channels, stop - start), np.float32)
         stored = max(0, min(stop, self.available) - start)
         audio[:, stored:] = 0
@@ -72,9 +80,9 @@ class DecodedAudio:
         for done in range(0, stored, BLOCK_SAMPLES):
             block = buffer[: stored - done]
             try:
-                job.entry.read_into(block, start + done)
+                decoding.file.read_into(block, start + done)
             except (OSError, ValueError) as error:  # ValueError: another thread has closed the file.
-                job.raise_if_stopped()
+                decoding.raise_if_stopped()
                 raise _cache_failure(self.path, error) from error
             copy_block(block, audio[:, done : done + len(block)])
         return audio
@@ -84,7 +92,7 @@ class DecodedAudio:
         self._finalizer()
 
 
-class _Job:
+class _Decoding:
     """What the decoding thread shares with readers. It holds no `DecodedAudio`, so that one can be collected."""
 
     def __init__(self, path: Path, stream: int, key: str) -> None:
@@ -92,23 +100,23 @@ class _Job:
         self._closed = False
         self._failure = ""
         self._thread: threading.Thread | None = None
-        found = Entry.find(key)
+        found = SampleFile.find(key)
         self.finished = found is not None
-        self.entry = found or self._start(Decoder(path, stream), key)
+        self.file = found or self._start(Decoder(path, stream), key)
         if self._thread:
             self._thread.start()
 
-    def _start(self, decoder: Decoder, key: str) -> Entry:
+    def _start(self, decoder: Decoder, key: str) -> SampleFile:
         description = Description(
             decoder.rate, decoder.channels, decoder.channel_names, decoder.dtype.name, decoder.expected_length
         )
         try:
-            entry = Entry.create(key, description)
+            file = SampleFile.create(key, description)
         except OSError as error:
             decoder.close()
             raise _cache_failure(decoder.path, error) from error
         self._thread = threading.Thread(target=self._run, args=(decoder,), name="decode", daemon=True)
-        return entry
+        return file
 
     def has_ended(self) -> bool:
         return self.finished or self._closed or bool(self._failure)
@@ -130,23 +138,22 @@ class _Job:
         except Exception as error:  # Readers would otherwise wait for ever.
             self._failure = str(cannot_read(decoder.path, f"the decoder failed with {error!r}"))
         if self._closed or self._failure:
-            self.entry.close()
+            self.file.close()
         with self.changed:
             self.changed.notify_all()
 
     def _decode(self, decoder: Decoder) -> None:
-        description = self.entry.description
-        self.entry.make_room(decoder.expected_length or 0)
+        description = self.file.description
+        self.file.reserve(decoder.expected_length or 0)
         for block in decoder.blocks():
             if self._closed:
                 return
-            self.entry.append(block)
+            self.file.append(block.data)
             with self.changed:
                 description.length = decoder.length
                 self.changed.notify_all()
         description.notice = decoder.notice
-        self.entry.make_room(decoder.length)
-        self.entry.keep()
+        self.file.finish()
         self.finished = True
 
     def close(self) -> None:
@@ -157,11 +164,11 @@ class _Job:
         if self._thread is not threading.current_thread():
             if self._thread:
                 self._thread.join(_CLOSE_TIMEOUT_S)
-            self.entry.close()
+            self.file.close()
 
 
 def _cache_failure(path: Path, error: Exception) -> WorkbenchError:
     cause = in_words(error if isinstance(error, OSError) else str(error))
     return cannot_read(
-        path, f"the cache in {shown(entries_folder())} failed ({cause}); set STEM_WORKBENCH_CACHE to move it"
+        path, f"the cache in {shown(decoded_folder())} failed ({cause}); set STEM_WORKBENCH_CACHE to move it"
     )
