@@ -3,12 +3,14 @@
 from importlib.resources import files
 
 import numpy as np
+from scipy.optimize import linear_sum_assignment
 
 import workbench
 from workbench.engine.engine import Engine
 from workbench.engine.scan import read_whole
 from workbench.engine.signals import ArraySignal, Scope
 from workbench.project.model import Project
+from workbench.project.recipes import find_recipe
 from workbench.project.steps import MIXTURE
 
 RATE = 44_100
@@ -31,6 +33,28 @@ def noise(channels=2, samples=RATE, seed=0, level=0.1):
 def snr_db(reference, estimate):
     error = np.sum(np.square(reference - estimate, dtype=np.float64))
     return 10 * np.log10(np.sum(np.square(reference, dtype=np.float64)) / max(error, 1e-300))
+
+
+def si_sdr(reference, estimate):
+    """Scale-invariant SDR in decibels (Le Roux et al. 2019) over all channels. It shares no code with the product."""
+    reference, estimate = np.ravel(reference).astype(float), np.ravel(estimate).astype(float)
+    return snr_db(reference * (reference @ estimate) / (reference @ reference), estimate)
+
+
+def in_best_order(references, estimates):
+    """One estimate for each reference, in the order that gives the best mean SI-SDR."""
+    table = [[si_sdr(reference, estimate) for estimate in estimates] for reference in references]
+    return [estimates[index] for index in linear_sum_assignment(table, maximize=True)[1]]
+
+
+def recipe(name):
+    return find_recipe(name).chain
+
+
+def tuned(chain, index, **changes):
+    """The chain with other settings for the step at this index."""
+    step = chain.steps[index]
+    return chain.changing_step(step.id, separator=step.separator.changed(changes))
 
 
 def rendered(chain, audio, rate=RATE):

@@ -2,17 +2,14 @@
 
 import numpy as np
 
-import workbench
-from tests.support import RATE
+from tests.support import RATE, si_sdr
 
 POSITIONS = (-0.7, 0.0, 0.7)
 
 
 def gain_db(source, estimate, mixture):
     """How much nearer to the source the estimate is than the mixture, in SI-SDR."""
-    scores = (workbench.score({"x": source}, {"x": audio}, RATE, metrics=["si_sdr"]) for audio in (estimate, mixture))
-    after, before = (score["x"]["si_sdr"] for score in scores)
-    return after - before
+    return si_sdr(source, estimate) - si_sdr(source, mixture)
 
 
 def mono(audio):

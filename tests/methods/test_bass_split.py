@@ -3,7 +3,7 @@ import pytest
 import soxr
 
 import workbench
-from tests.benchmarks.bass_split import scores
+from tests.methods.best_cutoff import scores
 from tests.support import RATE, assert_any_cut_gives_the_same_samples, demo, noise, snr_db, stems_of, tone
 from workbench.core.arrays import no_progress
 from workbench.engine.cache import Cache

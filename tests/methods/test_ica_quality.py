@@ -3,7 +3,15 @@
 import numpy as np
 import pytest
 
-from tests.benchmarks.ica import DEFAULT, SAME_CONTRAST, load_songs, ours, random_mixes, scores_by_method, si_sdr
+from tests.methods.ica_mixes import (
+    DEFAULT,
+    SAME_CONTRAST,
+    load_songs,
+    ours,
+    random_mixes,
+    scores_by_method,
+    source_scores,
+)
 from tests.support import demo
 
 ALGORITHMS = (DEFAULT, *SAME_CONTRAST, "kica")
@@ -42,4 +50,4 @@ def test_white_sources_of_very_unequal_kurtosis(algorithm):
     spikes = random.normal(size=count) * (random.random(count) < 0.1)
     sources = np.array([random.uniform(-1, 1, count), random.laplace(size=count), spikes])
     for matrix in random.standard_normal((3, 3, 3)):
-        assert si_sdr(sources, ours(matrix @ sources, algorithm)).min() > 20
+        assert source_scores(sources, ours(matrix @ sources, algorithm)).min() > 20

@@ -5,9 +5,9 @@ from importlib.resources import files
 import numpy as np
 import pytest
 
-from tests.benchmarks.study import ALGORITHMS, RETUNED, load_parts, recipe, tuned
 from tests.methods.made_for import loop_and_voice, melody, panned
-from tests.support import demo, stems_of
+from tests.methods.study import ALGORITHMS, RETUNED, load_parts
+from tests.support import demo, recipe, stems_of, tuned
 from workbench.methods.demucs import Demucs
 
 BUNDLED = sorted(file.name.removesuffix(".json") for file in (files("workbench.resources") / "recipes").iterdir())

@@ -7,7 +7,7 @@ import soxr
 from scipy.signal import fftconvolve
 
 import workbench
-from tests.support import assert_any_cut_gives_the_same_samples, demo, noise, snr_db, stems_of
+from tests.support import assert_any_cut_gives_the_same_samples, demo, noise, si_sdr, snr_db, stems_of
 from workbench.core.errors import Cancelled, WorkbenchError
 from workbench.engine.engine import Engine
 from workbench.engine.signals import ArraySignal
@@ -38,9 +38,9 @@ def fitted(room, audio, rate=RATE, progress=lambda done: None):
     return layout, room.fit(lambda start, stop: SimpleNamespace(inputs=(audio[:, start:stop],)), layout, progress)
 
 
-def si_sdr(references, stems):
+def scores_db(references, stems):
     """In order, so it also checks that the stems run from left to right."""
-    return scale_invariant(references, list(stems.values())[: len(references)]).sdr
+    return np.array(list(map(si_sdr, references, stems.values())))
 
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
@@ -49,7 +49,7 @@ def test_stems_are_the_images_from_left_to_right(algorithm, count):
     truth = images(count, count)
     stems = stems_of(Room(algorithm=algorithm, spacing_cm=SPACING_CM), truth.sum(axis=0), RATE)
     assert list(stems) == [f"source-{index + 1}" for index in range(count)]
-    assert si_sdr(truth, stems).min() > (12 if count == 2 else 6)
+    assert scores_db(truth, stems).min() > (12 if count == 2 else 6)
 
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
@@ -57,13 +57,13 @@ def test_fewer_sources_than_microphones_leave_a_residual(algorithm):
     truth = images(2, 4)
     stems = stems_of(Room(algorithm=algorithm, sources=2), truth.sum(axis=0), RATE)
     assert list(stems) == ["source-1", "source-2", "residual"]
-    assert si_sdr(truth, stems).min() > 10
+    assert scores_db(truth, stems).min() > 10
     np.testing.assert_allclose(sum(stems.values()), truth.sum(axis=0), atol=1e-5)
 
 
 def test_the_guided_run_stands_in_for_filters_that_would_be_too_large(monkeypatch):
     monkeypatch.setattr("workbench.methods.room.fitting._MAX_FILTER_BYTES", 0)
-    assert si_sdr(images(), stems_of(Room(starts=2), images().sum(axis=0), RATE)).min() > 12
+    assert scores_db(images(), stems_of(Room(starts=2), images().sum(axis=0), RATE)).min() > 12
 
 
 @pytest.mark.parametrize("room", [Room(sources=2), Room(algorithm="auxiva", window_length=501, hop=111)])
@@ -75,8 +75,8 @@ def test_a_high_rate_separates_as_well_and_any_cut_gives_the_same_samples():
     truth = np.array([soxr.resample(image[:, : 2 * RATE].T, RATE, 48_000).T for image in images()])
     fast = np.array([soxr.resample(image.T, 48_000, 192_000).T for image in truth])
     room = Room(algorithm="auxiva", iterations=20)
-    usual = si_sdr(truth, stems_of(room, truth.sum(axis=0), 48_000))
-    np.testing.assert_allclose(si_sdr(fast, stems_of(room, fast.sum(axis=0), 192_000)), usual, atol=0.3)
+    usual = scores_db(truth, stems_of(room, truth.sum(axis=0), 48_000))
+    np.testing.assert_allclose(scores_db(fast, stems_of(room, fast.sum(axis=0), 192_000)), usual, atol=0.3)
     assert_any_cut_gives_the_same_samples(room, fast.sum(axis=0)[:, :30_001], 192_000)
 
 
@@ -160,7 +160,7 @@ def test_dead_and_repeated_channels_are_passed_over_while_enough_remain(algorith
     truth = np.array([[0, 0], [1, 0], [1, 0], [0, 1]], np.float32) @ images()
     room = Room(algorithm=algorithm, sources=2)
     stems = stems_of(room, truth.sum(axis=0), RATE)
-    assert si_sdr(truth, stems).min() > 12
+    assert scores_db(truth, stems).min() > 12
     assert not stems["source-1"][0].any()
     assert "channel 1 is silent" in " ".join(room.report(*fitted(room, truth.sum(axis=0))).remarks)
 

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from tests.benchmarks.study import RETUNED, first_steps, load_parts, recipe, scores, tuned
-from tests.support import demo, rendered, snr_db, stems_of
+from tests.methods.study import RETUNED, first_steps, load_parts, scores
+from tests.support import demo, recipe, rendered, snr_db, stems_of, tuned
 
 STEMS = {
     "stereo-ica": ["source-1", "source-2"],

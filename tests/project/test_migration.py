@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 import workbench
-from tests.benchmarks.study import RETUNED, recipe, tuned
+from tests.methods.study import RETUNED
 from tests.methods.test_recipe_names import melody
-from tests.support import RATE, demo, stems_of
+from tests.support import RATE, demo, recipe, stems_of, tuned
 from workbench.project.document import Document, from_json, to_json
 from workbench.project.snapshots import returning_to
 from workbench.project.storage import load_project, save_project
