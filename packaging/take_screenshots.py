@@ -1,30 +1,21 @@
 """Takes the pictures of the README and the tutorial from the real window. It needs a display of 1600×1000 or more."""
 
 import os
+import sys
 import tempfile
 from pathlib import Path
 
 from PIL import Image
-from PySide6.QtCore import QEventLoop, QTimer
 from PySide6.QtWidgets import QWidget
 
 from workbench.spectrograms.figure import Figure
-from workbench.ui import warm_up
-from workbench.ui.application import create_application
-from workbench.ui.shell.window import Window
+
+sys.path.append(str(Path(__file__).parents[1] / "tests" / "benchmarks"))
+import driving
 
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
-
-
-def settle(window: Window) -> None:
-    workspace, calm = window.workspace, 0
-    while calm < 8:
-        loop = QEventLoop()
-        QTimer.singleShot(150, loop.quit)
-        loop.exec()
-        pools = (workspace.tuning.pool, workspace.scoring.quick, workspace.scoring.slow)
-        working = workspace.session.busy or any(pool.busy for pool in pools)
-        calm = 0 if working or warm_up.is_preparing() or not window.timeline.complete else calm + 1
+# This outlasts every timer that starts work in the window.
+CALM_S = 1.2
 
 
 def shrink(path: Path, width: int | None = None) -> None:
@@ -35,79 +26,64 @@ def shrink(path: Path, width: int | None = None) -> None:
     picture.quantize(method=Image.Quantize.MAXCOVERAGE, kmeans=2, dither=Image.Dither.NONE).save(path, optimize=True)
 
 
-def shoot(window: Window, name: str, part: QWidget | None = None) -> None:
-    settle(window)
+def shoot(window: QWidget, name: str, part: QWidget | None = None) -> None:
+    driving.settle(window, CALM_S)
     # A machine without a sound device would show a banner about that.
     window.banners.hide()
-    settle(window)
+    driving.settle(window, CALM_S)
     (part or window).grab().save(str(IMAGES / name))
     shrink(IMAGES / name)
 
 
-def open_demo(window: Window, width: int, height: int) -> None:
-    window.resize(width, height)
-    window.workspace.documents.open_demo()
-    settle(window)
-
-
-def for_readme(window: Window) -> None:
-    open_demo(window, 1600, 960)
-    workspace, session = window.workspace, window.workspace.session
-    assert session.rendition
+def for_readme(window: QWidget) -> None:
+    window.resize(1600, 960)
+    driving.open_demo(window)
+    session, viewport = driving.session(window), driving.viewport(window)
     rate = session.rendition.mixture.rate
     session.edit(session.project.soloing(session.rendition.lanes[0]))
-    workspace.viewport.change_view(
+    viewport.change_view(
         0, {"scale": "mel", "mel_formula": "htk", "mel_bands": 320, "high_hz": 16_000, "hop": 256, "ticks": "hz"}
     )
-    workspace.viewport.show(3.6 * rate, 8 * rate)
-    workspace.listening.player.seek(round(6.9 * rate))
+    viewport.show(3.6 * rate, 8 * rate)
+    driving.listening(window).player.seek(round(6.9 * rate))
     window.docks["Stage"].bring_up()
     shoot(window, "window.png")
 
 
-def for_tutorial(window: Window) -> None:
-    open_demo(window, 1280, 780)
-    workspace, session = window.workspace, window.workspace.session
-    assert session.rendition
+def for_tutorial(window: QWidget) -> None:
+    window.resize(1280, 780)
+    driving.open_demo(window)
+    session, viewport = driving.session(window), driving.viewport(window)
     mixture, drums = session.rendition.mixture, session.rendition.lanes[0]
 
     session.edit(session.project.changing_fader(drums, muted=True))
-    window.export.present()
-    window.export.what.setCurrentIndex(window.export.what.findData("mix"))
-    window.export.what.activated.emit(window.export.what.currentIndex())
-    window.export.folder.edit.setText("/home/you/Music/demo")
-    settle(window)
+    driving.fill_in_export(window, "/home/you/Music/demo", "mix", "wav")
+    driving.settle(window, CALM_S)
     window.export.adjustSize()
     shoot(window, "tutorial-export.png", window.export)
     window.export.hide()
 
     window.docks["Scores"].raise_()
-    workspace.tuning.sweep(session.project.steps[1].id, "bias")
+    driving.tuning(window).sweep(session.project.steps[1].id, "bias")
     shoot(window, "tutorial-scores.png")
 
-    workspace.viewport.change_view(0, {"scale": "constant-q", "ticks": "notes"})
-    figure = Figure(mixture, workspace.viewport.views[0], session.name, 5 * mixture.rate, 10 * mixture.rate)
+    viewport.change_view(0, {"scale": "constant-q", "ticks": "notes"})
+    figure = Figure(mixture, viewport.views[0], session.name, 5 * mixture.rate, 10 * mixture.rate)
     figure.save(IMAGES / "tutorial-figure.png")
     shrink(IMAGES / "tutorial-figure.png", width=900)
 
     session.edit(session.project.changing_fader(drums, muted=False))
     window.docks["Stage"].bring_up()
-    window.stage.cast.staging.move(drums, {"azimuth_deg": 120})
+    driving.place_on_stage(window, drums, azimuth_deg=120)
     shoot(window, "tutorial-stage.png", window.stage.map)
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         os.environ.update(STEM_WORKBENCH_STATE=folder, STEM_WORKBENCH_CACHE=folder)
-        create_application()
-        window = Window()
-        window.show()
-        try:
+        with driving.open_window() as window:
             for_tutorial(window)
             for_readme(window)
-        finally:
-            window.hide()
-            window.workspace.close()
 
 
 if __name__ == "__main__":

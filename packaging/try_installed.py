@@ -2,9 +2,9 @@
 
 import os
 import subprocess
+import sys
 import sysconfig
 import tempfile
-import time
 from importlib import import_module, resources
 from pathlib import Path
 from pkgutil import walk_packages
@@ -29,22 +29,13 @@ def run_commands(folder: Path) -> None:
 
 
 def open_the_demo() -> None:
-    from workbench.ui.application import create_application
-    from workbench.ui.shell.window import Window
+    sys.path.append(str(Path(__file__).parents[1] / "tests" / "benchmarks"))
+    import driving
 
-    application, window = create_application(), Window()
-    window.show()
-    window.workspace.documents.open_demo()
-    session, deadline = window.workspace.session, time.monotonic() + 120
-    try:
-        while not (session.rendition and session.rendition.lanes and window.timeline.complete):
-            if time.monotonic() > deadline:
-                raise SystemExit("the window did not draw the demo's stems")
-            application.processEvents()
-            time.sleep(0.02)
-    finally:
-        window.hide()
-        window.workspace.close()
+    with driving.open_window() as window:
+        driving.open_demo(window)
+        if not driving.session(window).rendition.lanes:
+            raise SystemExit("the window did not draw the demo's stems")
 
 
 def main() -> None:

@@ -2,7 +2,9 @@
 
 import multiprocessing
 import os
+import tempfile
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -67,3 +69,11 @@ def sweep_row(job, times, megabytes=0):
     columns = "".join(f"{seconds:>9.2f} s" for seconds in times) + (f"{megabytes:>7.0f} MB" if megabytes else "")
     missed = "  MISSED: steeper than linear" * (growth > _LINEAR_SLACK) + "  MISSED: memory" * (megabytes > _MAX_MB)
     print(f"{job:<34}{columns}{missed}", flush=True)
+
+
+@contextmanager
+def scratch_folder():
+    """Also for the decoded audio and the settings, so that every run starts cold."""
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ.update(STEM_WORKBENCH_CACHE=f"{folder}/cache", STEM_WORKBENCH_STATE=f"{folder}/state")
+        yield Path(folder)

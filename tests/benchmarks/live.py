@@ -7,8 +7,8 @@ import numpy as np
 import soundfile
 from PySide6.QtCore import Qt, QTimer
 
-from tests.benchmarks.common import report, write_song
-from tests.benchmarks.driving import open_file, open_window, run_for, run_until, scratch_folder, settle
+from tests.benchmarks.common import report, scratch_folder, write_song
+from tests.benchmarks.driving import open_file, open_window, run_for, run_until, settle
 from tests.loopback import LOOPBACK_RATE, Recorder, loopback
 from workbench.app import chain
 from workbench.engine.rendition import Rendition

@@ -15,8 +15,8 @@ import psutil
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QDialog, QFileDialog, QMessageBox, QSlider
 
-from tests.benchmarks.common import report, write_song_apart
-from tests.benchmarks.driving import open_window, run_for, scratch_folder, settle
+from tests.benchmarks.common import report, scratch_folder, write_song_apart
+from tests.benchmarks.driving import open_window, run_for, settle
 from tests.loopback import loopback
 from tests.ui.gestures import drag, press, type_into, wheel
 from workbench.methods.registry import METHODS

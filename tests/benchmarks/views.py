@@ -11,8 +11,8 @@ import psutil
 from PySide6.QtWidgets import QApplication
 
 import workbench
-from tests.benchmarks.common import report, write_song_apart
-from tests.benchmarks.driving import open_file, open_window, run_for, run_until, scratch_folder, settle
+from tests.benchmarks.common import report, scratch_folder, write_song_apart
+from tests.benchmarks.driving import open_file, open_window, run_for, run_until, settle
 from workbench.app import chain
 from workbench.methods.filter_split import FilterSplit
 from workbench.methods.hpss import Hpss

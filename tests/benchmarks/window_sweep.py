@@ -12,8 +12,8 @@ import sys
 import time
 from functools import partial
 
-from tests.benchmarks.common import SWEPT_METHODS, SWEPT_SECONDS, sweep_row, write_song_apart
-from tests.benchmarks.driving import open_file, open_window, run_until, scratch_folder, settle
+from tests.benchmarks.common import SWEPT_METHODS, SWEPT_SECONDS, scratch_folder, sweep_row, write_song_apart
+from tests.benchmarks.driving import open_file, open_window, run_until, settle
 from tests.ui.gestures import pick
 from workbench.io.encoding.encoder import FORMATS
 from workbench.methods.registry import METHODS
