@@ -80,7 +80,7 @@ def is_fitting(window):
 
 
 def is_exporting(window):
-    return window.workspace.exporting.pool.busy
+    return window.workspace.exporting.jobs.busy
 
 
 def settle(window, calm_s=0.05):

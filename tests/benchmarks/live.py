@@ -119,7 +119,7 @@ def measure_stress(window, folder):
         turn = time.perf_counter()
         slider.setValue(round(550 + 200 * np.sin(2 * turn)))
         viewport.zoom(1 + 0.05 * np.sin(turn), viewport.start + viewport.span / 2)
-        if not workspace.exporting.pool.busy and len(beats) > 1000 * len(exports):
+        if not workspace.exporting.jobs.busy and len(beats) > 1000 * len(exports):
             exports.append(folder / f"stems-{len(exports)}")
             workspace.exporting.audio(Rendition.stems, exports[-1], FORMATS["flac"], None, lambda _: None, print)
 

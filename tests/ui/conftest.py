@@ -36,8 +36,8 @@ def new_window(desktop, qtbot, qapp, monkeypatch):
         "workbench.ui.shell.file_commands.FileCommands.ask", lambda *_: QMessageBox.StandardButton.Discard
     )
     for window in windows:
-        window.workspace.exporting.pool.cancel()
-        qtbot.waitUntil(lambda window=window: not window.workspace.exporting.pool.busy)
+        window.workspace.exporting.jobs.cancel()
+        qtbot.waitUntil(lambda window=window: not window.workspace.exporting.jobs.busy)
         window.close()
         window.deleteLater()
 

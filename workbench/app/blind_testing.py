@@ -15,6 +15,7 @@ from workbench.core.arrays import Progress
 from workbench.core.errors import WorkbenchError
 from workbench.engine.jobs import Job
 from workbench.engine.signals import Signal
+from workbench.engine.threads import Priority
 from workbench.evaluation.listening_tests.file_format import new_test_path, save_test, saved_tests
 from workbench.evaluation.listening_tests.model import (
     HIDDEN_REFERENCE,
@@ -57,7 +58,10 @@ class BlindTesting:
         """Who begins once the file has been read again, unless the test is left before that."""
         self._session, self._listening, self._comparing = session, listening, comparing
         # Apart, so that no rating waits for audio to be rendered.
-        self._preparing, self._filing = session.pool("trials", polite=False), session.pool("ratings", polite=False)
+        self._preparing, self._filing = (
+            session.jobs.queue(Priority.INTERACTIVE),
+            session.jobs.queue(Priority.INTERACTIVE, outlives_project=True),
+        )
         session.opened.connect(lambda _: self.leave())
 
     def list_tests(self, listed: Callable[[list[Path]], object]) -> None:
@@ -79,7 +83,7 @@ class BlindTesting:
             save_test(path, test)
             return Record(path)
 
-        self._preparing.want([Job(work, self._adopt, self.fail)])
+        self._preparing.replace([Job(work, self._adopt, self.fail)])
         self._tell(Notice("Checking the items…"))
 
     def open(self, path: Path) -> None:
@@ -148,8 +152,14 @@ class BlindTesting:
         record.add(Rating(trial.run, trial.item, trial.order[place], score))
         self.test = record.test
         # Each job saves all that is unsaved, so it may replace one that waits, and makes up for one that failed.
-        job = Job(lambda _: record.synchronise(), lambda _: self._synchronised(record), self._not_saved, essential=True)
-        self._filing.want([job], owner=record)
+        job = Job(
+            lambda _: record.synchronise(),
+            lambda _: self._synchronised(record),
+            self._not_saved,
+            grace_s=0,
+            essential=True,
+        )
+        self._filing.replace([job], owner=record)
         self.changed.emit()
 
     def leave(self) -> None:
@@ -241,5 +251,5 @@ class BlindTesting:
             self.leave()
             self.fail(problem)
 
-        self._preparing.want([Job(render, ready, failed)])
+        self._preparing.replace([Job(render, ready, failed)])
         self.dismiss_notice()

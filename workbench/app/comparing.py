@@ -14,6 +14,7 @@ from workbench.engine.cache import Cache
 from workbench.engine.engine import Engine
 from workbench.engine.jobs import Job
 from workbench.engine.signals import Signal, content_key
+from workbench.engine.threads import Priority
 from workbench.evaluation.loudness import Level, matching_gains
 from workbench.project import snapshots
 from workbench.project.model import Project, Snapshot
@@ -44,7 +45,7 @@ class Comparing:
         self.changed: Event[[]] = Event()
         self._session, self._listening = session, listening
         # Polite, since measuring takes every core while the song plays.
-        self._pool = session.pool("compare")
+        self._jobs = session.jobs.queue(Priority.VIEW)
         self._engine, self._levels = Engine(_AUDIO_CACHE_BYTES), Cache(_LEVEL_CACHE_BYTES)
         self._assigned: dict[str, str] = {}
         self._asked: object = None
@@ -76,7 +77,7 @@ class Comparing:
     def take(self) -> None:
         if self._edit(partial(snapshots.taking, binaural=self._listening.binaural)):
             # The meter brings in scipy.signal, which the first switch would otherwise have to wait for.
-            self._pool.add(Job(lambda _: import_module("pyloudnorm"), lambda _: None))
+            self._jobs.add(Job(lambda _: import_module("pyloudnorm"), lambda _: None))
             name = self._session.project.snapshots[-1].name
             self._tell(f"Kept “{name}” in the A/B panel. Change something, and compare with A and B.")
 
@@ -123,7 +124,7 @@ class Comparing:
     def stop(self) -> None:
         if self.wanted is not None:
             self.wanted, self._asked, self.match = None, None, Match()
-            self._pool.cancel()
+            self._jobs.cancel()
             self._listening.hold_audition(None)
         self.changed.emit()
 
@@ -165,7 +166,7 @@ class Comparing:
         if (wish := (choices, span)) != self._asked:
             self._asked = wish
             work = partial(self._matched, self.studio, choices, span)
-            self._pool.want([Job(work, partial(self._adopt, wish), self._fail)])
+            self._jobs.replace([Job(work, partial(self._adopt, wish), self._fail)])
 
     def _matched(
         self, studio: Studio, choices: Mapping[str, Snapshot], span: tuple[int, int], progress: Progress

@@ -17,6 +17,7 @@ from workbench.app.user_recipes import UserRecipes
 from workbench.core.arrays import Progress
 from workbench.engine.jobs import Job
 from workbench.engine.library import Library
+from workbench.engine.threads import Priority
 from workbench.project.file_versions import FileVersion, version_of
 from workbench.project.model import Project
 from workbench.project.recipes import Recipe, find_recipe
@@ -80,11 +81,11 @@ class Documents:
         """The user has opened a recipe file, and a song is open to use it on."""
         self._session = session
         self._recovery = Recovery()
-        self.opening = session.pool("open", polite=False)
+        self.opening = session.jobs.queue(Priority.INTERACTIVE, outlives_project=True)
         self.inputs = Inputs(session, self.opening)
         self.checking = self.inputs.checking
         self.saver = Saving(session)
-        self.saving = self.saver.pool
+        self.saving = self.saver.jobs
         self._recipes = UserRecipes(session, self.saving)
         self.recipes_listed = self._recipes.listed
         self.saver.saved.connect(self._follow_save)
@@ -133,7 +134,7 @@ class Documents:
 
     def keep_for_recovery(self, view: Mapping[str, Any]) -> None:
         """Put unsaved work where the next start finds it after a kill."""
-        self.saving.want([self._recovery_job(view, then=lambda: None)])
+        self.saving.replace([self._recovery_job(view, then=lambda: None)])
 
     def close(self) -> None:
         """After the session has closed, on a clean exit."""
@@ -205,8 +206,8 @@ class Documents:
             return partial(self._replace_project, opening, library, request)
 
         # A save that is under way may write the very file that is to be read, and needs the present project's audio.
-        job = Job(load, self.saver.when_done)
-        self.saver.when_done(lambda: self.opening.want([job]))
+        job = Job(load, self.saver.when_done, grace_s=0)
+        self.saver.when_done(lambda: self.opening.replace([job]))
 
     def _replace_project(self, opening: Opening, library: Library, request: _Request) -> None:
         session = self._session

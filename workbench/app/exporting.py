@@ -38,7 +38,7 @@ def refusal(rendition: Rendition) -> str:
 class Exporting:
     def __init__(self, session: Session, listening: Listening) -> None:
         self._session, self._listening = session, listening
-        self.pool = session.exports
+        self.jobs = session.exports
         self._dragged: dict[Hashable, tuple[Path, Hashable]] = {}
         """By their content, the files written for dragging, each with its stamp from just after it was written."""
 
@@ -70,7 +70,7 @@ class Exporting:
             sources = rendition.project.sources
             return partial(done, export(targets, format, span, inputs, progress, threads, sources, names=chosen))
 
-        self.pool.add(Job(work, lambda finish: finish(), failed))
+        self.jobs.add(Job(work, lambda finish: finish(), failed))
 
     def for_dragging(self, address: str, done: Callable[[Path], object]) -> None:
         """Write a stem to a file that stays and is never replaced, since a DAW may refer to it instead of copying it.
@@ -95,7 +95,7 @@ class Exporting:
             self._dragged[content] = (path, _stamp(path))
             return path
 
-        self.pool.add(Job(work, done))
+        self.jobs.add(Job(work, done))
 
     def recording(self, room: "VirtualRoom", addresses: list[str], folder: Path, done: Callable[[], object]) -> None:
         render = self._complete_rendition()
@@ -108,7 +108,7 @@ class Exporting:
             tags, _ = inherited_tags(rendition.project.sources)
             room.record(stems, folder, progress, tags)
 
-        self.pool.add(Job(work, lambda _: done()))
+        self.jobs.add(Job(work, lambda _: done()))
 
     def figure(self, figure: Figure, path: Path) -> None:
         inputs = self._inputs()
@@ -118,7 +118,7 @@ class Exporting:
             figure.save(path, progress)
             return Notice(f"Saved {path}.", fleeting=True)
 
-        self.pool.add(Job(work, self._session.noticed.emit))
+        self.jobs.add(Job(work, self._session.noticed.emit))
 
     def _complete_rendition(self) -> Callable[[Progress], Rendition]:
         """A function for a worker: the present project, or a refusal if one of its steps cannot run."""

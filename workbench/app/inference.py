@@ -10,6 +10,7 @@ from workbench.core.arrays import Progress
 from workbench.engine.jobs import Job
 from workbench.engine.pretrained_node import MAX_AT_ONCE, PretrainedNode
 from workbench.engine.scan import THREADS
+from workbench.engine.threads import Priority
 from workbench.engine.weights import download_weights, import_weights
 from workbench.methods.pretrained import Pretrained
 
@@ -23,10 +24,9 @@ class Inference:
         """The owner keeps it up to date."""
         self.advanced: Event[[]] = Event()
         """Another segment is ready."""
-        self.computing = session.pool("inference", _WORKERS)
-        self.installing = session.pool("weights")
+        self.computing = session.jobs.queue(Priority.BACKGROUND, _WORKERS)
+        self.installing = session.jobs.queue(Priority.BACKGROUND, outlives_project=True)
         self._session = session
-        session.opened.connect(lambda _: self.computing.cancel())
         session.rendered.connect(self._follow_rendition)
 
     def is_ready(self, start: float, stop: float) -> bool:
@@ -45,14 +45,14 @@ class Inference:
 
     def _install(self, work: Callable[[Progress], None]) -> None:
         if not self.installing.busy:
-            self.installing.want([Job(work, lambda _: self._session.refresh())])
+            self.installing.replace([Job(work, lambda _: self._session.refresh())])
 
     def _nodes(self) -> list[PretrainedNode]:
         states = self._session.rendition.steps.values() if self._session.rendition else ()
         return [state.node for state in states if isinstance(state.node, PretrainedNode)]
 
     def _follow_rendition(self) -> None:
-        self.computing.want(
+        self.computing.replace(
             Job(partial(self._compute, node), lambda _: self.advanced.emit(), key=(node.key, worker))
             for node in self._nodes()
             if node.fraction_done < 1

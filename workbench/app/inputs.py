@@ -8,8 +8,9 @@ from pathlib import Path
 from workbench.app.session import Choice, Notice, Session
 from workbench.app.source_checks import changed_audio, is_new, misfits, require_fit
 from workbench.core.arrays import Progress
-from workbench.engine.jobs import Job, Pool
+from workbench.engine.jobs import Job, JobQueue
 from workbench.engine.library import Library
+from workbench.engine.threads import Priority
 from workbench.io.decoding.tracks import Track, audio_tracks
 from workbench.project.stem_files import stem_sources, unread_tracks_notice
 from workbench.project.steps import Role, Source
@@ -19,10 +20,10 @@ _GONE = "was moved or deleted"
 
 
 class Inputs:
-    def __init__(self, session: Session, opening: Pool) -> None:
-        self.checking = session.pool("check")
+    def __init__(self, session: Session, opening: JobQueue) -> None:
+        self.checking = session.jobs.queue(Priority.BACKGROUND)
         self._session, self._opening = session, opening
-        self._watching = session.pool("watch")
+        self._watching = session.jobs.queue(Priority.BACKGROUND)
         self._told: dict[Path, str] = {}
         """What the user was last told of each file that is no longer as it was opened."""
         session.opened.connect(lambda _: self._told.clear())
@@ -111,7 +112,7 @@ class Inputs:
             if library is session.library and self._told == told:
                 self._tell_fates(fates)
 
-        self._watching.want([Job(look, tell, lambda _: None)])
+        self._watching.replace([Job(look, tell, lambda _: None)])
 
     def _tell_fates(self, fates: dict[Path, str]) -> None:
         """Bring the notices about changed and vanished files up to date."""

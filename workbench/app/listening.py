@@ -11,6 +11,7 @@ from workbench.dsp.filters import bandpass
 from workbench.engine.jobs import Job
 from workbench.engine.rendition import Rendition
 from workbench.engine.signals import Filtered, Signal, Windowed
+from workbench.engine.threads import Priority
 from workbench.playback.player import Player
 from workbench.project.model import Project
 from workbench.project.steps import MIXTURE
@@ -71,7 +72,7 @@ class Listening:
         self.changed: Event[[]] = Event()
         self._session = session
         self._patch: Signal | None = None
-        self._designing = session.pool("patch", polite=False)
+        self._designing = session.jobs.queue(Priority.INTERACTIVE)
         session.opened.connect(lambda _: self._reset())
         session.edited.connect(self._apply)
         self.staging.prepared.connect(self._apply)
@@ -220,7 +221,7 @@ class Listening:
             self._patch = None
             return
         signal = rendition.signals[selection.address]
-        self._designing.want([Job(lambda _: _patch(signal, selection), self._hear_patch)])
+        self._designing.replace([Job(lambda _: _patch(signal, selection), self._hear_patch, grace_s=0)])
 
     def _hear_patch(self, patch: Signal) -> None:
         self._patch = patch

@@ -11,6 +11,7 @@ from workbench.app.listening import Listening, Selection
 from workbench.app.session import Session
 from workbench.engine.jobs import Job
 from workbench.engine.library import Library
+from workbench.engine.threads import Priority
 from workbench.project import last_selections
 from workbench.project.steps import MIXTURE
 
@@ -29,7 +30,7 @@ def interval(pair: Any) -> tuple[float, float]:
 class Resuming:
     def __init__(self, session: Session, listening: Listening) -> None:
         self._session, self._listening = session, listening
-        self._remembering = session.pool("selections")
+        self._remembering = session.jobs.queue(Priority.INTERACTIVE)
         self._stored_place: Any = None
         """From the project's view. It is used as soon as there is audio to play."""
         self._has_resumed = False

@@ -12,6 +12,7 @@ from workbench.core.arrays import Progress
 from workbench.core.errors import WorkbenchError
 from workbench.engine.jobs import Job
 from workbench.engine.library import Library
+from workbench.engine.threads import Priority
 from workbench.project.file_versions import FileVersion, find_renamed, path_for_copy, version_of, was_changed
 from workbench.project.model import Project
 from workbench.project.source_paths import moved_along, real, with_moved_files
@@ -44,7 +45,7 @@ class _Saved:
 
 class Saving:
     def __init__(self, session: Session) -> None:
-        self.pool = session.pool("save")
+        self.jobs = session.jobs.queue(Priority.INTERACTIVE, outlives_project=True)
         self.saved: Event[[Path, Mapping[str, Any]]] = Event()
         """With the file, and the view that it holds."""
         self.moved: Event[[Path]] = Event()
@@ -52,7 +53,7 @@ class Saving:
         self.name_needed: Event[[]] = Event()
         """The user wants to choose another place for the project."""
         self._session = session
-        self._following = session.pool("follow")
+        self._following = session.jobs.queue(Priority.BACKGROUND)
         self._is_saving = False
         self._waiting: list[Callable[[], object]] = []
 
@@ -67,7 +68,7 @@ class Saving:
             request = _Request(work, view, session.library, session.path, session.file_version, new_path)
             self._is_saving = True
             self._waiting.append(then)
-            self.pool.add(Job(lambda _: _write(request), partial(self._finish, request), self._fail))
+            self.jobs.add(Job(lambda _: _write(request), partial(self._finish, request), self._fail))
 
         self.when_done(start)
 

@@ -12,6 +12,7 @@ from workbench.core.errors import WorkbenchError
 from workbench.engine.cache import Cache
 from workbench.engine.jobs import Job
 from workbench.engine.signals import Signal
+from workbench.engine.threads import Priority
 from workbench.evaluation.comparison import Comparison
 from workbench.evaluation.flags import Flag, flags_of
 from workbench.evaluation.measures import SCALE_INVARIANT, Table, Variant
@@ -52,7 +53,7 @@ class Scoring:
         self.problem: WorkbenchError | None = None
         self.changed: Event[[]] = Event()
         # Two threads, so that the solve of a slow variant, which cannot be interrupted, never holds up a drag.
-        self.quick, self.slow = session.pool("scores"), session.pool("slow-scores")
+        self.quick, self.slow = session.jobs.queue(Priority.VIEW), session.jobs.queue(Priority.BACKGROUND)
         self._session, self._listening = session, listening
         self._tables, self._frames = Cache(_CACHE_BYTES), Cache(_CACHE_BYTES)
         self._asked: object = None
@@ -105,7 +106,7 @@ class Scoring:
         self.slow.cancel()
         if comparison:
             work, fail = partial(self._survey, comparison, self.variant), partial(self._fail, wish)
-            self.quick.want([Job(work, partial(self._show, wish, self._session.library), fail, grace_s=_GRACE_S)])
+            self.quick.replace([Job(work, partial(self._show, wish, self._session.library), fail, grace_s=_GRACE_S)])
         else:
             self.quick.cancel()
             self.board = None
@@ -140,7 +141,7 @@ class Scoring:
         if library is not self._session.library or self._asked is None:
             return
         self.board, self.outdated = board, wish != self._asked
-        self.slow.want([] if self.outdated else self._missing(wish, board))
+        self.slow.replace([] if self.outdated else self._missing(wish, board))
         self._listening.offer(board.parts)
         self.changed.emit()
 

@@ -11,9 +11,10 @@ from workbench.app.history import History
 from workbench.core.arrays import Progress
 from workbench.core.errors import WorkbenchError
 from workbench.engine.engine import Engine
-from workbench.engine.jobs import Dispatch, Job, Pool
+from workbench.engine.jobs import Dispatch, Job, Scheduler
 from workbench.engine.library import Library
 from workbench.engine.rendition import Rendition
+from workbench.engine.threads import Priority
 from workbench.methods.contract import Report
 from workbench.project.edits import with_earlier_chain
 from workbench.project.file_versions import FileVersion
@@ -93,10 +94,11 @@ class Session:
         self.asked: Event[[Choice]] = Event()
 
         self._engine = Engine()
-        self._pools: list[Pool] = []
-        self.fitting = self.pool("fit", polite=False)
-        self.exports = self.pool("export")
-        self._reporting = self.pool("report")
+        self.jobs = Scheduler(dispatch, self.fail)
+        self._closing_files = self.jobs.queue(Priority.BACKGROUND, outlives_project=True)
+        self.fitting = self.jobs.queue(Priority.INTERACTIVE)
+        self.exports = self.jobs.queue(Priority.BACKGROUND, outlives_project=True)
+        self._reporting = self.jobs.queue(Priority.VIEW)
 
     @property
     def project(self) -> Project:
@@ -121,14 +123,9 @@ class Session:
         first = self.project.sources[0]
         return first.path.stem if first.id == MIXTURE and first.path.stem.lower() != MIXTURE else first.path.parent.name
 
-    def pool(self, name: str, threads: int = 1, polite: bool = True) -> Pool:
-        """Background threads that report their failures to the user and end with the session."""
-        self._pools.append(Pool(name, self.dispatch, self.fail, threads, polite))
-        return self._pools[-1]
-
     @property
     def busy(self) -> bool:
-        return any(pool.busy for pool in self._pools)
+        return self.jobs.busy
 
     def fail(self, problem: WorkbenchError) -> None:
         self.noticed.emit(Notice(str(problem), is_problem=True))
@@ -143,8 +140,8 @@ class Session:
     ) -> None:
         """Start on another project, whose files `library` has open."""
         outgoing, self.library = self.library, library
-        # Exports that still read the old files come first in this queue.
-        self.exports.add(Job(lambda _: outgoing.close(), lambda _: None))
+        self.jobs.end_project()
+        self._closing_files.add(Job(lambda _: self._close_after_exports(outgoing), essential=True))
         self.history, self.saved, self.path = History(project), project, path
         self.file_version, self.saved_marks = version or FileVersion(), self.marks
         self.rendition, self.reports = None, {}
@@ -219,7 +216,7 @@ class Session:
         project = self.project
         if not project.sources:
             return
-        render, publish = partial(_render, self._engine, self.library), partial(self._publish, self.library)
+        render, publish = partial(_render, self._engine, self.library), self._publish
         jobs = [Job(partial(render, project), publish, grace_s=_FIT_GRACE_S)]
         if not self.rendition and any(step.separator.provides("fit") for step in project.steps):
             # The mixture shows and plays while the first fits run. It must not displace lanes that arrive before it.
@@ -228,7 +225,7 @@ class Session:
                 partial(render, unseparated), lambda mixture: self.rendition or publish(mixture), grace_s=_FIT_GRACE_S
             )
             jobs.insert(0, stand_in)
-        self.fitting.want(jobs)
+        self.fitting.replace(jobs)
 
     def final_rendition(self) -> Callable[[Progress], Rendition]:
         """A function for a worker: the present project, once its files are decoded and its fits are done."""
@@ -242,21 +239,25 @@ class Session:
 
     def close(self) -> None:
         self.library.close()
-        for pool in self._pools:
-            pool.close()
+        self.jobs.close()
+
+    def _close_after_exports(self, library: Library) -> None:
+        """Exports outlive their project, and go on reading its files."""
+        self.exports.wait()
+        library.close()
 
     def _changed(self) -> None:
         self.refresh()
         self.edited.emit()
 
-    def _publish(self, library: Library, rendition: Rendition) -> None:
-        if library is not self.library:
-            return
+    def _publish(self, rendition: Rendition) -> None:
         self.rendition = rendition
         self.rendered.emit()
         nodes = {step_id: state.node for step_id, state in self.rendition.steps.items() if state.node}
-        report = Job(lambda _: {step_id: node.report() for step_id, node in nodes.items()}, self._show_reports)
-        self._reporting.want([report])
+        report = Job(
+            lambda _: {step_id: node.report() for step_id, node in nodes.items()}, self._show_reports, grace_s=0
+        )
+        self._reporting.replace([report])
 
     def _show_reports(self, reports: Mapping[str, Report]) -> None:
         self.reports = reports

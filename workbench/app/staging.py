@@ -11,6 +11,7 @@ from workbench.app.events import Event
 from workbench.app.session import Notice, Session
 from workbench.core.errors import WorkbenchError
 from workbench.engine.jobs import Job
+from workbench.engine.threads import Priority
 from workbench.project.stage import UNITY_DISTANCE_M, Listener, Place, Stage, layout_azimuths, wrapped_deg
 from workbench.project.steps import stem_address
 from workbench.spatial.ears import Ears, ears_wanted, prepare_ears, set_name
@@ -27,7 +28,7 @@ class Staging:
         self.prepared: Event[[]] = Event()
         self._session = session
         self._wanted: object = None
-        self._pool = session.pool("stage", polite=False)
+        self._jobs = session.jobs.queue(Priority.INTERACTIVE)
         session.opened.connect(lambda _: self._reset())
 
     @property
@@ -92,21 +93,20 @@ class Staging:
             else:
                 self._session.noticed.emit(Notice("No direction was found for any of the stems on the stage."))
 
-        self._pool.want([Job(locate, place)], owner="directions")
+        self._jobs.replace([Job(locate, place)], owner="directions")
 
     def choose_set(self, hrtf: Path | None) -> None:
         """None is the bundled set. A file that cannot be used is reported, and changes nothing."""
-        rendition, library = self._session.rendition, self._session.library
+        rendition = self._session.rendition
         assert rendition
         trial = replace(self.stage, hrtf=hrtf and hrtf.absolute())
 
         def adopt(_: Ears) -> None:
-            if library is self._session.library:
-                self._wanted = None
-                self._edit(replace(self.stage, hrtf=trial.hrtf))
-                self.prepare()
+            self._wanted = None
+            self._edit(replace(self.stage, hrtf=trial.hrtf))
+            self.prepare()
 
-        self._pool.want([Job(lambda _: prepare_ears(trial, rendition.mixture.rate), adopt)], owner="choice")
+        self._jobs.replace([Job(lambda _: prepare_ears(trial, rendition.mixture.rate), adopt)], owner="choice")
 
     def prepare(self) -> None:
         """Have `ears` brought up to date. Nothing is read until this is first asked for."""
@@ -114,7 +114,7 @@ class Staging:
         if not rendition or self._wanted == (wanted := ears_wanted(stage, rendition.mixture.rate)):
             return
         self._wanted = wanted
-        self._pool.want([Job(lambda _: _usable_ears(stage, rendition.mixture.rate), partial(self._adopt, wanted))])
+        self._jobs.replace([Job(lambda _: _usable_ears(stage, rendition.mixture.rate), partial(self._adopt, wanted))])
 
     def _adopt(self, wanted: object, outcome: tuple[Ears, Path | None, str]) -> None:
         if wanted == self._wanted:

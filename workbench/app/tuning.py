@@ -11,6 +11,7 @@ from workbench.app.session import Session
 from workbench.core.arrays import Array, Progress
 from workbench.core.errors import WorkbenchError
 from workbench.engine.jobs import Job
+from workbench.engine.threads import Priority
 from workbench.evaluation.tuning.tuner import Song, Trial, Tuner
 from workbench.methods.contract import Separator
 from workbench.project.model import Project
@@ -60,7 +61,7 @@ class Tuning:
         self.run: Run | None = None
         """The latest, for as long as it holds. An edit that outdates it also cancels it."""
         self.changed: Event[[]] = Event()
-        self.pool = session.pool("tune")
+        self.jobs = session.jobs.queue(Priority.BACKGROUND)
         self._session, self._listening = session, listening
         session.opened.connect(lambda _: self.dismiss())
         session.reloaded.connect(self.dismiss)
@@ -76,13 +77,13 @@ class Tuning:
         """Auto-tune keeps the best that it has found."""
         run = self.run
         if run and run.running and run.tuner and not run.swept:
-            self.pool.cancel()
+            self.jobs.cancel()
             self._finish(run, run.tuner.best)
         else:
             self.dismiss()
 
     def dismiss(self) -> None:
-        self.pool.cancel()
+        self.jobs.cancel()
         self.run = None
         self.changed.emit()
 
@@ -98,7 +99,7 @@ class Tuning:
             tuner = run.tuner = Tuner([song], step_id, progress)
             return action(tuner)
 
-        self.pool.want([Job(work, partial(self._finish, run), partial(self._finish, run))])
+        self.jobs.replace([Job(work, partial(self._finish, run), partial(self._finish, run))])
         self.changed.emit()
 
     def _finish(self, run: Run, outcome: Trial | Sweep | WorkbenchError) -> None:

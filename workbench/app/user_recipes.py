@@ -9,17 +9,17 @@ from workbench.app.events import Event
 from workbench.app.session import Notice, Session
 from workbench.core.arrays import Progress
 from workbench.core.errors import WorkbenchError
-from workbench.engine.jobs import Job, Pool
+from workbench.engine.jobs import Job, JobQueue
 from workbench.project.file_versions import FileVersion, path_for_copy, version_of, was_changed
 from workbench.project.recipes import Recipe, list_recipes, save_recipe, user_recipe_path
 
 
 class UserRecipes:
-    def __init__(self, session: Session, pool: Pool) -> None:
+    def __init__(self, session: Session, queue: JobQueue) -> None:
         self.listed: Event[[list[Recipe]]] = Event()
-        self._session, self._pool = session, pool
+        self._session, self._jobs = session, queue
         self._seen: dict[Path, FileVersion] = {}
-        """Each recipe as this window first found it, or last wrote it. Only the pool's one thread uses this."""
+        """Each recipe as this window first found it, or last wrote it. Only the queue's one thread uses this."""
 
     def refresh(self) -> None:
         def read(_: Progress) -> list[Recipe]:
@@ -28,7 +28,7 @@ class UserRecipes:
                 self._note(recipe.path)
             return recipes
 
-        self._pool.add(Job(read, self.listed.emit))
+        self._jobs.add(Job(read, self.listed.emit))
 
     def save(
         self, title: str, description: str, done: Callable[[], object], taken: Callable[[], object] | None
@@ -61,7 +61,7 @@ class UserRecipes:
             self._session.noticed.emit(Notice(text))
             done()
 
-        self._pool.add(Job(write, lambda finish: finish(), essential=True))
+        self._jobs.add(Job(write, lambda finish: finish(), essential=True))
         self.refresh()
 
     def _note(self, path: Path) -> None:

@@ -1,6 +1,5 @@
 """Passes over long spans, in order, on all cores, in bounded memory."""
 
-import os
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Sequence
@@ -15,8 +14,7 @@ from workbench.engine.cancellation import POLL_S, cancellable, cancelled_by, che
 from workbench.engine.plan import SHORTEST_SPAN, efficient_span, needs_chunks, round_up
 from workbench.engine.signals import Scope, Signal, read_together, steps_behind
 from workbench.engine.spool import Spool
-
-THREADS = max(2, min(8, os.cpu_count() or 2))
+from workbench.engine.threads import THREADS
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

@@ -20,6 +20,7 @@ from workbench.core.errors import WorkbenchError
 from workbench.engine.cache import Cache
 from workbench.engine.jobs import Job
 from workbench.engine.scan import THREADS
+from workbench.engine.threads import Priority
 from workbench.io.folders import state_folder
 from workbench.spectrograms.colours import Levels, colour_range
 from workbench.spectrograms.settings import View
@@ -71,9 +72,9 @@ class Workspace(QObject):
         self.viewport = Viewport()
         self.colours = StemColours()
         self.overview: Overview | None = None
-        self.tiles = self.session.pool("tiles", THREADS)
+        self.tiles = self.session.jobs.queue(Priority.VIEW, THREADS)
         self.tile_cache = Cache(_TILE_CACHE_BYTES)
-        self._scanning = self.session.pool("overview")
+        self._scanning = self.session.jobs.queue(Priority.BACKGROUND)
 
         self.ticked: Event[[]] = Event()
         """Forty times a second, for playheads, meters and progress."""
@@ -91,7 +92,7 @@ class Workspace(QObject):
         self._watch_timer = self.timer(_WATCH_MS, self.documents.watch_files)
         self._watch_timer.setSingleShot(False)
         self._watch_timer.start()
-        self._tuning_ends = self.timer(_TUNING_MS, lambda: self.tiles.spare(0))
+        self._tuning_ends = self.timer(_TUNING_MS, lambda: self.tiles.limit(THREADS))
         self.session.edited.connect(self._make_way_for_sound)
         self.session.opened.connect(self._start_afresh)
         self.viewport.restyled.connect(lambda: self.session.restyle((self.viewport.views, self.viewport.by_stem)))
@@ -167,7 +168,6 @@ class Workspace(QObject):
             function()
 
     def _start_afresh(self, view: Mapping[str, Any]) -> None:
-        self.tiles.cancel()
         self.colours, self.overview = StemColours(view.get("colours")), None
         self.viewport.restore(view)
         self.session.saved_style = self.session.style
@@ -178,13 +178,13 @@ class Workspace(QObject):
         self.colours.follow((*rendition.lanes, *self.listening.staging.added), rendition.graph.identity)
         if not self.overview or self.overview.signal.key != rendition.mixture.key:
             self.overview, self._scanned = Overview(rendition.mixture), 0
-            self._scanning.want([Job(self.overview.scan, lambda _: self._tick())])
+            self._scanning.replace([Job(self.overview.scan, lambda _: self._tick())])
         self.viewport.set_length(rendition.mixture.length)
 
     def _make_way_for_sound(self) -> None:
         """While a slider is dragged during playback, the sound is rendered again and again, and needs a core."""
         if self.listening.playing:
-            self.tiles.spare(1)
+            self.tiles.limit(THREADS - 1)
             self._tuning_ends.start()
 
     def _keep_for_recovery(self) -> None:

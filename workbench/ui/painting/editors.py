@@ -85,7 +85,7 @@ class RangesEditor(QWidget):
             if self._measured != (signal.key, stft):
                 self._measured = signal.key, stft
                 job = Job(partial(pan_profile, signal, stft), partial(self._show_profile, self._measured))
-                workspace.tiles.want([job], (step.id, "pan profile"))
+                workspace.tiles.replace([job], (step.id, "pan profile"))
 
     def _show_profile(self, measured: object, profile: Array) -> None:
         if isValid(self) and measured == self._measured:

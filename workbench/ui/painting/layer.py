@@ -155,17 +155,17 @@ class PaintLayer(QObject):
     def _wave_wand(self, draft: Draft) -> None:
         toolbox, session = self._toolbox, self._toolbox.workspace.session
         assert toolbox.paint and session.rendition
-        signal, library = session.rendition.signals[self._strip.address], session.library
+        signal = session.rendition.signals[self._strip.address]
         place = (draft.points[0][0], draft.band_hz(GRAB_DISTANCE), toolbox.settings.tolerance_db, draft.into)
         find = partial(wand_stroke, signal, toolbox.paint.stft(signal.rate), *place)
 
         def found(stroke: Stroke | None) -> None:
             if not stroke:
                 session.noticed.emit(Notice("There is no sound where you clicked.", fleeting=True))
-            elif session.library is library:
+            else:
                 toolbox.add(draft.step_id, stroke)
 
-        toolbox.pool.add(Job(lambda _: find(), found))
+        toolbox.jobs.add(Job(lambda _: find(), found))
 
     def _paint(self, painter: QPainter) -> None:
         toolbox, strip = self._toolbox, self._strip
@@ -177,7 +177,7 @@ class PaintLayer(QObject):
             wanted = Overlay(toolbox.paint, colours, strip.pane.rate, *strip.extent(), strip.pane.axis, *size)
             if wanted != self._wanted:
                 self._wanted = wanted
-                toolbox.pool.want([Job(wanted.pixels, partial(self._receive, wanted))], id(self))
+                toolbox.jobs.replace([Job(wanted.pixels, partial(self._receive, wanted), grace_s=0)], id(self))
         painter.save()
         if self._shown:
             self._shown[0].draw(self._shown[1], painter, strip)

@@ -12,6 +12,7 @@ from workbench.core.arrays import Progress
 from workbench.core.errors import WorkbenchError
 from workbench.core.parameters import Number, Parameters
 from workbench.engine.jobs import Job
+from workbench.engine.threads import Priority
 from workbench.methods.paint.method import Paint
 from workbench.methods.paint.strokes import MAX_HARMONICS, Stroke
 from workbench.project.steps import Step
@@ -54,7 +55,7 @@ class Toolbox(QObject):
         self.tool, self.settings = SELECT, ToolSettings()
         self.into = 0
         """With two inputs, the stem that gets the material: 1 or 2, or 0 for the one whose lane is not painted on."""
-        self.pool = self._session.pool("painting", polite=False)
+        self.jobs = self._session.jobs.queue(Priority.INTERACTIVE)
         self._session.edited.connect(self._follow_session)
         self._session.rendered.connect(self._follow_session)
 
@@ -116,6 +117,6 @@ class Toolbox(QObject):
             # A new step is there to be painted on. Returning to an old one must not turn the next click into a stroke.
             self.tool = "brush" if self.paint and not self.paint.strokes else SELECT
             if self.step:
-                self.pool.want([Job(_load_brushes, lambda _: None)])
+                self.jobs.replace([Job(_load_brushes, lambda _: None)])
         if before or self.step:
             self.changed.emit()

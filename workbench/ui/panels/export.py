@@ -204,15 +204,15 @@ class ExportPanel(Dialog):
         self._session.noticed.emit(Notice(text, actions=(reveal,), fleeting=not exported.notices))
 
     def _cancel(self) -> None:
-        if self._workspace.exporting.pool.busy:
-            self._workspace.exporting.pool.cancel()
+        if self._workspace.exporting.jobs.busy:
+            self._workspace.exporting.jobs.cancel()
         else:
             self.hide()
 
     def _show_progress(self) -> None:
         if self.isVisible():
-            pool = self._workspace.exporting.pool
-            self._progress.setVisible(pool.busy)
-            self._progress.show_share(pool.fraction or 0)
-            self._fields.setEnabled(not pool.busy)
-            self.start.setEnabled(not pool.busy and not self.refusal.text())
+            queue = self._workspace.exporting.jobs
+            self._progress.setVisible(queue.busy)
+            self._progress.show_share(queue.fraction or 0)
+            self._fields.setEnabled(not queue.busy)
+            self.start.setEnabled(not queue.busy and not self.refusal.text())

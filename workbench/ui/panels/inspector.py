@@ -12,6 +12,7 @@ from workbench.core.errors import WorkbenchError
 from workbench.engine.jobs import Job
 from workbench.engine.node import Node
 from workbench.engine.signals import Scope
+from workbench.engine.threads import Priority
 from workbench.methods.contract import Report
 from workbench.spectrograms.inspector.views import INSPECTIONS, Excerpt, Inspection
 from workbench.ui.widgets.basics import STRETCH, Picker, clear, column, label, panel, row, scrolling, sentence
@@ -33,10 +34,9 @@ class Inspector(QWidget):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace = workspace
-        self._pool = workspace.session.pool("inspector")
+        self._jobs = workspace.session.jobs.queue(Priority.VIEW)
         self._settings: dict[str, Inspection] = {kind.title: kind() for kind in INSPECTIONS}
         self._choice = INSPECTIONS[0].title
-        self._asked: object = None
         self.picker = Picker("Inspect", {}, self.choose, "What to show of the selection.")
         self._subject, self.remarks = label("", wrap=True), label("", "muted", wrap=True)
         self._form: ParameterForm | None = None
@@ -106,9 +106,8 @@ class Inspector(QWidget):
                 self._form.show_values(settings, rate / 2)
         where = "of the selection." if workspace.listening.selection else "in view. Drag in a lane to select."
         self._subject.setText(f"{subject} {where}")
-        if wish != self._asked:
-            self._asked, step_id = wish, self._choice if self._choice in steps else ""
-            self._pool.want([Job(work, partial(self._show, step_id), self._explain, grace_s=_GRACE_S)])
+        step_id = self._choice if self._choice in steps else ""
+        self._jobs.request(Job(work, partial(self._show, step_id), self._explain, key=wish, grace_s=_GRACE_S))
 
     def _show(self, step_id: str, report: Report) -> None:
         self.plots.show_plots(report.plots, step_id)

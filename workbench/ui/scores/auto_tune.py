@@ -87,7 +87,7 @@ class AutoTune(QWidget):
 
     def _show_progress(self) -> None:
         if (run := self._run) and run.running:
-            self.progress.show_share(self._tuning.pool.fraction or 0)
+            self.progress.show_share(self._tuning.jobs.fraction or 0)
             self.outcome.setText(self._words(run))
         else:
             self._ticker.stop()

@@ -8,7 +8,7 @@ from functools import partial
 from PySide6.QtWidgets import QMenu, QSizePolicy, QStatusBar
 
 from workbench.app.session import Notice
-from workbench.engine.jobs import Pool
+from workbench.engine.jobs import JobQueue
 from workbench.playback.link import OutputChoice
 from workbench.ui import warm_up
 from workbench.ui.shell.banners import Banners
@@ -72,8 +72,8 @@ class Status(QStatusBar):
     def _show_activity(self) -> None:
         workspace = self._workspace
         documents = workspace.documents
-        work: list[tuple[Pool, str]] = [
-            (workspace.exporting.pool, "Exporting"),
+        work: list[tuple[JobQueue, str]] = [
+            (workspace.exporting.jobs, "Exporting"),
             (documents.opening, "Opening"),
             (workspace.session.fitting, "Fitting"),
             (documents.saving, "Saving"),
@@ -82,19 +82,19 @@ class Status(QStatusBar):
             (workspace.inference.computing, "Separating"),
             (workspace.tiles, "Drawing"),
         ]
-        pool, text = next(((pool, text) for pool, text in work if pool.busy), (None, ""))
-        if warm_up.is_preparing() and pool is not workspace.exporting.pool:
-            pool, text = None, "Preparing"
+        queue, text = next(((queue, text) for queue, text in work if queue.busy), (None, ""))
+        if warm_up.is_preparing() and queue is not workspace.exporting.jobs:
+            queue, text = None, "Preparing"
         if not text:
             self._idle_at = time.monotonic()
         lasting = time.monotonic() - self._idle_at > _PATIENCE_S
-        fraction = pool.fraction if lasting and pool and pool is not workspace.tiles else None
+        fraction = queue.fraction if lasting and queue and queue is not workspace.tiles else None
         stops = {
-            workspace.exporting.pool: workspace.exporting.pool.cancel,
+            workspace.exporting.jobs: workspace.exporting.jobs.cancel,
             workspace.session.fitting: workspace.session.abandon_fit,
             workspace.inference.installing: workspace.inference.installing.cancel,
         }
-        self._cancellable = stops.get(pool) if pool and fraction is not None else None
+        self._cancellable = stops.get(queue) if queue and fraction is not None else None
         self.activity.setText(f"{text}…" if lasting else "")
         self._progress.setVisible(fraction is not None)
         self._progress.show_share(fraction or 0)

@@ -152,7 +152,7 @@ class Window(ReadingOrder, QMainWindow):
         buttons = QMessageBox.StandardButton
         question = "An export is still running. Stop it and quit?"
         return (
-            not self.workspace.exporting.pool.busy or self.files.ask(question, buttons.Yes | buttons.No) == buttons.Yes
+            not self.workspace.exporting.jobs.busy or self.files.ask(question, buttons.Yes | buttons.No) == buttons.Yes
         )
 
     def _close_now(self) -> None:

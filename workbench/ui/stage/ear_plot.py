@@ -1,7 +1,5 @@
 """The selected sound's responses at the two ears, with the time and level differences between them."""
 
-from functools import partial
-
 import numpy as np
 from PySide6.QtWidgets import QWidget
 
@@ -9,6 +7,7 @@ from workbench.core.arrays import Array
 from workbench.core.plots import Axis, Curve, Plot
 from workbench.dsp.convolution import fast_size, spectrum
 from workbench.engine.jobs import Job
+from workbench.engine.threads import Priority
 from workbench.project.stage import Place, wrapped_deg
 from workbench.spatial.head import Head, ear_differences, find_onsets
 from workbench.spatial.scene import Scene
@@ -51,8 +50,7 @@ def _differences_text(lead_s: float, louder_db: float) -> str:
 class EarPlot(QWidget):
     def __init__(self, cast: Cast) -> None:
         super().__init__()
-        self._cast, self._pool = cast, cast.workspace.session.pool("ear-plot")
-        self._asked: object = None
+        self._cast, self._jobs = cast, cast.workspace.session.jobs.queue(Priority.VIEW)
         self.picker = Picker("Ear responses", _VIEWS, lambda _: self._follow(), "How the two responses are plotted.")
         self.view, self.summary = PlotView(cast.workspace, 150), label("", "muted", wrap=True)
         self.setLayout(column(self.summary, self.picker, self.view, spacing=4))
@@ -73,9 +71,7 @@ class EarPlot(QWidget):
             return
         seconds = self._cast.seconds // _ORBIT_REFRESH_S * _ORBIT_REFRESH_S if place.orbit_deg_s else 0.0
         asked = scene, ears.head, place, seconds, self.picker.currentData()
-        if asked != self._asked:
-            self._asked, work = asked, partial(describe_ears, *asked)
-            self._pool.want([Job(lambda _: work(), self._show)])
+        self._jobs.request(Job(lambda _: describe_ears(*asked), self._show, key=asked, grace_s=0))
 
     def _show(self, plot: Plot) -> None:
         self.view.show_plot(plot)

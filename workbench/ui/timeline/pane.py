@@ -55,7 +55,7 @@ class Pane:
     def forget(self) -> None:
         self.scene, self._wanted, self._backdrop = None, [], []
         self._tiles.clear()
-        self._workspace.tiles.want([], self)
+        self._workspace.tiles.replace([], self)
 
     def request(self, width: float, heights: dict[str, int]) -> None:
         """Ask for what is missing of a picture with this many device pixels, and heights by lane address."""
@@ -83,7 +83,7 @@ class Pane:
         alone = replace(scene, lanes=lanes[:1], by_stem=False, traced=())
         due = [(scene, index) for index in missing] + [(alone, i) for i in waiting if (alone.key, i) not in self._tiles]
         sketches = [
-            Job(partial(scene.sketch, index), self._receive, key=(scene.key, index, "sketch"))
+            Job(partial(scene.sketch, index), self._receive, key=(scene.key, index, "sketch"), grace_s=0)
             for index in missing
             if scene.deserves_sketch(index) and not self._shows_content_at(scene, sum(grid.span(index)) / 2)
         ]
@@ -92,7 +92,7 @@ class Pane:
             Job(partial(shown.tile, index, cache), self._receive, key=(shown.key, index), grace_s=_TILE_GRACE_S)
             for shown, index in due
         ]
-        workspace.tiles.want(sketches + tiles, self)
+        workspace.tiles.replace(sketches + tiles, self)
 
     def tiles(self) -> Iterator[Tile]:
         """The best first: those wanted, then stand-ins from the newest back."""

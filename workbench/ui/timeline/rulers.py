@@ -7,7 +7,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QPen, QResizeEvent
 
 from workbench.core.messages import clock
-from workbench.engine.jobs import Job, Pool
+from workbench.engine.jobs import Job, JobQueue
 from workbench.spectrograms.axes import time_ticks
 from workbench.spectrograms.waveform import Waveform
 from workbench.ui.timeline.strip import GUTTER, Strip
@@ -41,10 +41,10 @@ class Ruler(Strip):
 
 
 class WaveformStrip(Strip):
-    def __init__(self, workspace: Workspace, pool: Pool, name: str = "Waveform") -> None:
+    def __init__(self, workspace: Workspace, queue: JobQueue, name: str = "Waveform") -> None:
         super().__init__(workspace, name)
         self.waveform: Waveform | None = None
-        self._pool = pool
+        self._jobs = queue
         self._asked: object = None
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -61,7 +61,9 @@ class WaveformStrip(Strip):
         wish = (overview, overview.scanned, start, stop, size)
         if wish != self._asked and start < stop:
             self._asked = wish
-            self._pool.want([Job(lambda _: overview.draw(start, stop, *size), partial(self._show, overview))], self)
+            self._jobs.replace(
+                [Job(lambda _: overview.draw(start, stop, *size), partial(self._show, overview), grace_s=0)], self
+            )
 
     def _show(self, overview: object, waveform: Waveform) -> None:
         if overview is self.workspace.overview:
@@ -128,8 +130,8 @@ class WaveformStrip(Strip):
 class OverviewStrip(WaveformStrip):
     """The whole file, with the part in view as a frame that can be dragged."""
 
-    def __init__(self, workspace: Workspace, pool: Pool) -> None:
-        super().__init__(workspace, pool, "Overview")
+    def __init__(self, workspace: Workspace, queue: JobQueue) -> None:
+        super().__init__(workspace, queue, "Overview")
         self.setToolTip("The whole file. Drag to move the view; double-click to fit.")
         self.setFixedHeight(22)
         self.setCursor(Qt.CursorShape.OpenHandCursor)

@@ -6,6 +6,7 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QBoxLayout, QWidget
 
+from workbench.engine.threads import Priority
 from workbench.project.steps import MIXTURE
 from workbench.spectrograms.tiles import Tile
 from workbench.ui.painting.bar import PaintBar
@@ -53,7 +54,7 @@ class Timeline(QWidget):
         self._workspace = workspace
         self.panes = [Pane(workspace, index) for index in range(2)]
         self.rows: dict[str, LaneRow] = {}
-        waveforms = workspace.session.pool("waveform")
+        waveforms = workspace.session.jobs.queue(Priority.VIEW)
         self.waveforms = [WaveformStrip(workspace, waveforms) for _ in self.panes]
         self.rulers = [Ruler(workspace) for _ in self.panes]
         self.overview = OverviewStrip(workspace, waveforms)
