@@ -27,7 +27,7 @@ from workbench.dsp.filters import kaiser_lowpass
 from workbench.engine.library import Library
 from workbench.engine.signals import ArraySignal
 from workbench.evaluation.metrics.images import image_scores
-from workbench.evaluation.tuning.tuner import Song, Tuner
+from workbench.evaluation.tuning.tuner import Tuner, TuningSong
 from workbench.methods.bass_split.method import BassSplit
 from workbench.methods.filter_split import FilterSplit
 from workbench.methods.hpss import Hpss
@@ -150,7 +150,7 @@ def auto_tune(folders):
         (bass, vocals), rate = load(folder, "bass", "vocals")
         sources = tuple(Source(name, "reference", name, folder) for name in ("bass", "vocals"))
         signals = {"bass": ArraySignal(bass, rate), "vocals": ArraySignal(vocals, rate)}
-        song = Song(Project(sources).with_recipe(Project.of(FilterSplit())), signals)
+        song = TuningSong(Project(sources).with_recipe(Project.of(FilterSplit())), signals)
         start = time.perf_counter()
         found = Tuner([song], "step-1", no_progress).tune().separator
         seconds, scores = time.perf_counter() - start, []

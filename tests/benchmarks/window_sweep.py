@@ -17,7 +17,7 @@ from tests.benchmarks.driving import open_file, open_window, run_until, settle
 from tests.ui.gestures import pick
 from workbench.io.encoding.encoder import FORMATS
 from workbench.methods.registry import METHODS
-from workbench.spectrograms.inspector.views import INSPECTIONS
+from workbench.spectrograms.inspector import INSPECTIONS
 from workbench.spectrograms.settings import SCALES
 
 WARM_UP_S = 4

@@ -10,7 +10,7 @@ from workbench.core.errors import WorkbenchError
 from workbench.dsp.filters import kaiser_lowpass
 from workbench.engine.signals import ArraySignal
 from workbench.evaluation.tuning.search import main_parameters, search
-from workbench.evaluation.tuning.tuner import Song, Tuner, excerpts
+from workbench.evaluation.tuning.tuner import Tuner, TuningSong, excerpts
 from workbench.methods.filter_split import FilterSplit
 from workbench.methods.hpss import Hpss
 from workbench.methods.room.method import Room
@@ -31,7 +31,7 @@ def bands(edge_hz):
 def song(stems, span=None):
     sources = tuple(Source(name, "reference", name, None) for name in stems)
     signals = {name: ArraySignal(audio, RATE) for name, audio in stems.items()}
-    return Song(Project(sources).with_recipe(Project.of(FilterSplit())), signals, span)
+    return TuningSong(Project(sources).with_recipe(Project.of(FilterSplit())), signals, span)
 
 
 def mean_score(stems, separator):

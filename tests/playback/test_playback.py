@@ -86,7 +86,7 @@ def test_a_lost_device_is_reported_and_playback_goes_on_after_reconnecting(sound
         player.play()
         wait_until(lambda: player.position > 5000, player.poll)
     os.kill(sound_server, blow)
-    with mock.patch("workbench.playback.link._PATIENCE_S", 0.3):
+    with mock.patch("workbench.playback.link._TIMEOUT_S", 0.3):
         wait_until(lambda: not player.controls.playing, player.poll)
     assert "sound" in player.device_problem
     stopped_at = player.position

@@ -13,9 +13,9 @@ from workbench.engine.signals import ArraySignal
 from workbench.evaluation.loudness import matching_gains, measure
 from workbench.spectrograms.axes import FrequencyAxis
 from workbench.spectrograms.colours import colour_range
-from workbench.spectrograms.inspector.views import INSPECTIONS, Excerpt
+from workbench.spectrograms.inspector import INSPECTIONS, SelectedAudio
 from workbench.spectrograms.settings import DEFAULT_VIEW
-from workbench.spectrograms.tiles import Grid, Lane, Scene
+from workbench.spectrograms.tiles import Lane, TileGrid, TileRenderer
 
 pytestmark = [
     pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning"),
@@ -33,14 +33,14 @@ VIEWS = [
 def test_every_scale_draws_finite_values(audio, rate):
     signal = ArraySignal(audio, rate)
     for view in map(DEFAULT_VIEW.changed, VIEWS):
-        levels, grid = colour_range(view, float(np.abs(audio).max())), Grid.fitting(view, signal.length / 100)
-        scene = Scene([Lane("a", signal, 16, "gray")], view, FrequencyAxis.of(view, rate), grid, levels, False)
+        levels, grid = colour_range(view, float(np.abs(audio).max())), TileGrid.fitting(view, signal.length / 100)
+        scene = TileRenderer([Lane("a", signal, 16, "gray")], view, FrequencyAxis.of(view, rate), grid, levels, False)
         assert np.isfinite(scene.tile(0, Cache(0), no_progress).pictures["a"].values).all()
 
 
 def test_inspections_are_finite_or_ask_for_a_longer_selection(audio, rate):
     length = rate // 2 if audio.shape[1] > 100 else audio.shape[1]
-    excerpt = Excerpt(ArraySignal(audio, rate), 0, length, 500, 2000, Stft("hann", 512, 256))
+    excerpt = SelectedAudio(ArraySignal(audio, rate), 0, length, 500, 2000, Stft("hann", 512, 256))
     for inspection in INSPECTIONS:
         if length < 100:
             with pytest.raises(workbench.WorkbenchError, match="must be at least"):

@@ -9,8 +9,7 @@ from matplotlib.image import imread
 import workbench
 from tests.support import RATE, noise, tone
 from workbench.engine.signals import ArraySignal
-from workbench.spectrograms.captions import drawable
-from workbench.spectrograms.figure import Figure, Tint
+from workbench.spectrograms.figure import Figure, Tint, drawable
 from workbench.spectrograms.settings import DEFAULT_VIEW
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")

@@ -8,11 +8,11 @@ from workbench.core.arrays import no_progress
 from workbench.core.errors import Cancelled, WorkbenchError
 from workbench.dsp.stft import Stft
 from workbench.engine.signals import ArraySignal, Signal
+from workbench.spectrograms.inspector import INSPECTIONS, SelectedAudio
 from workbench.spectrograms.inspector.common_fate import CommonFatePatch
 from workbench.spectrograms.inspector.modulation import ModulationSpectrum
 from workbench.spectrograms.inspector.scale_rate import ScaleRateMap
 from workbench.spectrograms.inspector.spectrum import Spectrum
-from workbench.spectrograms.inspector.views import INSPECTIONS, Excerpt
 
 VIEW = Stft("hann", 2048, 512)
 each_inspection = pytest.mark.parametrize("kind", INSPECTIONS)
@@ -20,7 +20,9 @@ each_inspection = pytest.mark.parametrize("kind", INSPECTIONS)
 
 def shown(inspection, audio, stft=VIEW, rate=RATE, span=None, band=None, progress=no_progress):
     signal = ArraySignal(audio.astype(np.float32), rate)
-    return inspection.show(Excerpt(signal, *(span or (0, signal.length)), *(band or (0, rate / 2)), stft), progress)
+    return inspection.show(
+        SelectedAudio(signal, *(span or (0, signal.length)), *(band or (0, rate / 2)), stft), progress
+    )
 
 
 def centres(plot):
@@ -121,14 +123,14 @@ def test_cancelling_stops_the_reading(kind):
 
     signal = Hours()
     with pytest.raises(Cancelled):
-        kind().show(Excerpt(signal, 0, signal.length, 0, 4000, VIEW), cancel)
+        kind().show(SelectedAudio(signal, 0, signal.length, 0, 4000, VIEW), cancel)
     assert signal.furthest < signal.length / 50
 
 
 @pytest.mark.parametrize("kind", [ModulationSpectrum, CommonFatePatch, ScaleRateMap])
 def test_a_remark_names_the_part_of_a_long_selection_that_was_read(kind):
     signal = Hours()
-    report = kind().show(Excerpt(signal, 8000, signal.length, 0, 4000, VIEW), no_progress)
+    report = kind().show(SelectedAudio(signal, 8000, signal.length, 0, 4000, VIEW), no_progress)
     stop_s = float(re.search(r"from 1.00 to ([\d.]+) s", report.remarks[0])[1])
     assert signal.furthest / 8000 == pytest.approx(stop_s, abs=0.2)
     assert stop_s < 60

@@ -7,8 +7,8 @@ from tests.support import RATE, noise, snr_db
 from workbench.dsp import modulation
 from workbench.dsp.stft import Stft
 from workbench.spectrograms.constant_q import Coefficients, ConstantQ
-from workbench.spectrograms.inspector.common_fate_transform import CommonFate
-from workbench.spectrograms.inspector.scale_rate_transform import ScaleRate, rate_gain, scale_gain
+from workbench.spectrograms.inspector.common_fate import CommonFate
+from workbench.spectrograms.inspector.scale_rate import ScaleRate, rate_gain, scale_gain
 
 STFT = Stft("hann", 512, 128)
 

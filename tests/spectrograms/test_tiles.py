@@ -16,16 +16,16 @@ from workbench.spectrograms.analyser import Analyser
 from workbench.spectrograms.axes import FrequencyAxis, note_name, time_ticks
 from workbench.spectrograms.colours import colour_range, coloured_by_stem
 from workbench.spectrograms.settings import DEFAULT_VIEW
-from workbench.spectrograms.tiles import Grid, Lane, Scene
+from workbench.spectrograms.tiles import Lane, TileGrid, TileRenderer
 from workbench.spectrograms.waveform import Overview
 
 LOW_RATE = 8000
 
 
 def picture(signal, view, width, height=200):
-    axis, grid = FrequencyAxis.of(view, signal.rate), Grid.fitting(view, signal.length / width)
+    axis, grid = FrequencyAxis.of(view, signal.rate), TileGrid.fitting(view, signal.length / width)
     assert grid.hop * grid.pooled >= signal.length / width, "a column narrower than a pixel could be dropped"
-    scene = Scene([Lane("a", signal, height, "gray")], view, axis, grid, colour_range(view, 0.5), False)
+    scene = TileRenderer([Lane("a", signal, height, "gray")], view, axis, grid, colour_range(view, 0.5), False)
     tiles = [scene.tile(index, Cache(0), no_progress) for index in grid.indices(0, signal.length)]
     return np.concatenate([tile.pictures["a"].pixels[0] & 255 for tile in tiles], axis=1), axis
 
@@ -82,7 +82,7 @@ def test_a_tile_is_the_same_when_memory_splits_its_columns(monkeypatch, quantity
 
     def tile(lanes, height, cache):
         lanes = [Lane(str(n), sound, height, "gray") for n, sound in enumerate(sounds[:lanes])]
-        scene = Scene(lanes, view, FrequencyAxis.of(view, RATE), Grid(768, 1), (0, 1), False)
+        scene = TileRenderer(lanes, view, FrequencyAxis.of(view, RATE), TileGrid(768, 1), (0, 1), False)
         return np.array([picture.values for picture in scene.tile(1, cache, no_progress).pictures.values()])
 
     whole, cache = tile(2, 50, Cache(0)), Cache(10**8)
@@ -93,9 +93,9 @@ def test_a_tile_is_the_same_when_memory_splits_its_columns(monkeypatch, quantity
 
 def test_the_finest_transform_takes_less_memory_than_its_tile_of_bands():
     view = DEFAULT_VIEW.changed({"window_length": 32_768, "padding": 8, "hop": 512})
-    lane, grid = Lane("a", ArraySignal(tone(440, 2), RATE), 100, "gray"), Grid(512, 1)
+    lane, grid = Lane("a", ArraySignal(tone(440, 2), RATE), 100, "gray"), TileGrid(512, 1)
     tracemalloc.start()
-    Scene([lane], view, FrequencyAxis.of(view, RATE), grid, (0, 1), False).tile(0, Cache(0), no_progress)
+    TileRenderer([lane], view, FrequencyAxis.of(view, RATE), grid, (0, 1), False).tile(0, Cache(0), no_progress)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 4 * grid.columns * view.stft.bins

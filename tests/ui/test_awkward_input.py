@@ -15,7 +15,7 @@ from tests.support import RATE, noise
 from tests.ui.gestures import banners, click, lane_names, press, type_into
 from workbench.io.disk_cache import SampleFile
 from workbench.methods.hpss import Hpss
-from workbench.spectrograms.tiles import Scene
+from workbench.spectrograms.tiles import TileRenderer
 
 
 def export_stems(window, settle, folder):
@@ -103,14 +103,14 @@ def test_a_full_disk_keeps_the_saved_project_and_the_window_open(window, settle,
 
 
 def test_a_song_that_is_opened_again_while_it_is_being_drawn_is_drawn_whole(window, qtbot, song, monkeypatch):
-    session, started, released, tile = window.workspace.session, threading.Event(), threading.Event(), Scene.tile
+    session, started, released, tile = window.workspace.session, threading.Event(), threading.Event(), TileRenderer.tile
 
     def held(scene, *arguments):
         started.set()
         released.wait(20)
         return tile(scene, *arguments)
 
-    monkeypatch.setattr(Scene, "tile", held)
+    monkeypatch.setattr(TileRenderer, "tile", held)
     window.workspace.viewport.change_view(0, {"window_length": 1024})
     qtbot.waitUntil(started.is_set)
     closed, pane = session.library, window.timeline.panes[0]

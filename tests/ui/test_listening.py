@@ -15,11 +15,11 @@ from tests.ui.gestures import LEFT, banners, click, press, type_into
 from workbench.app import chain
 from workbench.app.listening import Selection
 from workbench.evaluation.listening_tests.file_format import load_test
-from workbench.evaluation.listening_tests.model import HIDDEN_REFERENCE, Rating, Run
+from workbench.evaluation.listening_tests.model import HIDDEN_REFERENCE, ListenerRun, Rating
 from workbench.evaluation.listening_tests.record import Record
 from workbench.methods.filter_split import FilterSplit
 from workbench.playback.mixer import Mixer
-from workbench.playback.protocol import Controls, Delivery, Status
+from workbench.playback.protocol import Controls, Delivery, DeviceStatus
 from workbench.project.steps import Input
 
 FRAMES = 512
@@ -35,7 +35,7 @@ class Device:
 
     @property
     def status(self):
-        return Status(seek_number=self.mixer.seek_number, position=self.mixer.position, heard=self.mixer.position)
+        return DeviceStatus(seek_number=self.mixer.seek_number, position=self.mixer.position, heard=self.mixer.position)
 
     def send(self, order):
         if isinstance(order, Controls):
@@ -88,7 +88,7 @@ def test_a_and_b_switch_without_a_gap_at_one_loudness_and_edit_nothing(window, d
     heard = []
     for _ in range(3):
         qtbot.waitUntil(lambda: device.lanes == tuple(listening.player.controls.gains)[-1])
-        qtbot.waitUntil(lambda: len(device.mixer._takes[0].blocks) > 4)
+        qtbot.waitUntil(lambda: len(device.mixer._generations[0].blocks) > 4)
         heard.append(device.pull(40))
         press(window, "C")
         heard.append(device.pull(2))  # Before the next one can be ready, the old one has to go on.
@@ -174,7 +174,7 @@ def test_a_blind_test_from_setting_up_to_export(window, settle, qtbot, tmp_path)
     QTest.mouseClick(page.scales[1], LEFT, pos=QPoint(5, page.scales[1].height() - 1))
     assert not page.next.isEnabled()
     qtbot.waitUntil(lambda: not session.busy)
-    assert load_test(testing.path).ratings == {Run("=Zoe"): {testing.trial.item: {order[1]: 0}}}
+    assert load_test(testing.path).ratings == {ListenerRun("=Zoe"): {testing.trial.item: {order[1]: 0}}}
     path = testing.path
     path.unlink()
     path.mkdir()
@@ -228,7 +228,7 @@ def test_a_soloed_stem_is_rated_against_its_truth_and_a_listener_can_repeat(wind
     # Another window finishes a first run, of which this one has not heard.
     elsewhere = Record(testing.path)
     for condition in testing.test.conditions:
-        elsewhere.add(Rating(Run("Zoe"), 0, condition, 100))
+        elsewhere.add(Rating(ListenerRun("Zoe"), 0, condition, 100))
     elsewhere.synchronise()
     type_into(results.listener, "zoe")
     qtbot.waitUntil(lambda: page.isVisible() and page.reference.isEnabled())

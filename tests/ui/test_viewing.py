@@ -11,7 +11,7 @@ from tests.loopback import Recorder
 from tests.support import RATE, tone
 from tests.ui.gestures import click, drag, pick, press, wheel
 from workbench.project.steps import MIXTURE
-from workbench.spectrograms.inspector.views import INSPECTIONS
+from workbench.spectrograms.inspector import INSPECTIONS
 from workbench.spectrograms.settings import QUANTITIES, SCALES
 from workbench.ui.timeline.strip import GUTTER
 

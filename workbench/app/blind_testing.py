@@ -22,8 +22,8 @@ from workbench.evaluation.listening_tests.model import (
     MAX_LISTENERS,
     MAX_RUNS,
     BlindTest,
+    ListenerRun,
     Rating,
-    Run,
 )
 from workbench.evaluation.listening_tests.ratings import Results, results_of
 from workbench.evaluation.listening_tests.record import Record
@@ -35,7 +35,7 @@ from workbench.tasks.export import refuse_to_replace
 class Trial:
     """One listener on one item. The window knows stimuli only by their place in `order`."""
 
-    run: Run
+    run: ListenerRun
     number: int
     """Its place in this run's order of items."""
     item: int
@@ -225,7 +225,7 @@ class BlindTesting:
         self.path, self.test = (record.path, record.test) if record else (None, None)
         self.leave()
 
-    def _prepare(self, run: Run, number: int) -> None:
+    def _prepare(self, run: ListenerRun, number: int) -> None:
         test, studio = self.test, self._comparing.studio
         assert test
         item = test.item_order(run)[number]

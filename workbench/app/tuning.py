@@ -12,7 +12,7 @@ from workbench.core.arrays import Array, Progress
 from workbench.core.errors import WorkbenchError
 from workbench.engine.jobs import Job
 from workbench.engine.threads import Priority
-from workbench.evaluation.tuning.tuner import Song, Trial, Tuner
+from workbench.evaluation.tuning.tuner import Candidate, Tuner, TuningSong
 from workbench.methods.contract import Separator
 from workbench.project.model import Project
 
@@ -34,7 +34,7 @@ class Run:
     running: bool = True
     tuner: Tuner | None = None
     """Set by the worker, and let go of at the end, with its cache."""
-    trials: tuple[Trial, Trial] | None = None
+    trials: tuple[Candidate, Candidate] | None = None
     """Where auto-tune began and ended."""
     aim: str = ""
     """The pairs that were judged, in words."""
@@ -95,20 +95,20 @@ class Tuning:
 
         def work(progress: Progress) -> Any:
             library.finish(run.project.sources, lambda _: progress(0.0))
-            song = Song(run.project, library.signals(run.project.sources), run.span)
+            song = TuningSong(run.project, library.signals(run.project.sources), run.span)
             tuner = run.tuner = Tuner([song], step_id, progress)
             return action(tuner)
 
         self.jobs.replace([Job(work, partial(self._finish, run), partial(self._finish, run))])
         self.changed.emit()
 
-    def _finish(self, run: Run, outcome: Trial | Sweep | WorkbenchError) -> None:
+    def _finish(self, run: Run, outcome: Candidate | Sweep | WorkbenchError) -> None:
         if run is not self.run or not run.running:
             return
         tuner, run.tuner, run.running = run.tuner, None, False
         if tuner:
             run.aim, run.notes = tuner.aims[0], tuple(tuner.notes)
-        if isinstance(outcome, Trial):
+        if isinstance(outcome, Candidate):
             assert tuner
             run.trials = (tuner.first, outcome)
             self._session.edit(self._session.project.changing_step(run.step_id, separator=outcome.separator))

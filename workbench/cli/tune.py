@@ -20,7 +20,7 @@ from workbench.evaluation.pairing import pairs_by_key
 from workbench.evaluation.renditions import reference_names, stem_names
 from workbench.evaluation.score_text import decimals_to_tell_apart, score_text
 from workbench.evaluation.tuning.search import main_parameters, tunable
-from workbench.evaluation.tuning.tuner import JUDGED_S, Song, Tuner
+from workbench.evaluation.tuning.tuner import JUDGED_S, Tuner, TuningSong
 from workbench.project.model import Project
 from workbench.project.recipes import save_recipe
 from workbench.project.songs import song_name, songs_in
@@ -102,7 +102,7 @@ def _sources(options: argparse.Namespace) -> Iterator[tuple[Source, ...]]:
         yield sources
 
 
-def _song(sources: tuple[Source, ...], chain: Project, options: argparse.Namespace, files: ExitStack) -> Song:
+def _song(sources: tuple[Source, ...], chain: Project, options: argparse.Namespace, files: ExitStack) -> TuningSong:
     say_unread_tracks(sources)
     signals = files.enter_context(decoded(sources))
     require_alike({shown(source.path): signals[source.id] for source in sources})
@@ -113,4 +113,4 @@ def _song(sources: tuple[Source, ...], chain: Project, options: argparse.Namespa
         pairs = pairs_by_key(reference_names(rendition), stem_names(rendition), chosen_pairs(options))
         for stem, references in pairs.items():
             project = project.pairing(stem, references)
-    return Song(project, signals)
+    return TuningSong(project, signals)

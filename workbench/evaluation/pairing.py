@@ -27,7 +27,7 @@ Pairs = Mapping[str, tuple[str, ...]]
 """For each stem, the references whose sum it should be. A stem with none is not scored."""
 Names = Mapping[str, str]
 """The name of each stem or reference, by its key."""
-Fit = Callable[[str, str], float]
+PairScore = Callable[[str, str], float]
 """The SI-SDR of a stem against a reference, by their keys."""
 
 # Lower than any total of real scores, so that the assignment takes such a pair only if it has no other.
@@ -53,7 +53,7 @@ class Share:
     """It is all of these, and not just any of them."""
 
 
-def pair_stems(references: Names, stems: Names, chosen: Pairs, within: Pairs, fit: Fit) -> Pairing:
+def pair_stems(references: Names, stems: Names, chosen: Pairs, within: Pairs, score: PairScore) -> Pairing:
     """Complete the user's choices, by the rules in docs/scores.md.
 
     `within` has the stems that are known to be parts of one whole, with the references that each can hold.
@@ -61,7 +61,7 @@ def pair_stems(references: Names, stems: Names, chosen: Pairs, within: Pairs, fi
     pairer = _Pairer(references, stems, chosen, within)
     pairer.pair_equal_names()
     pairer.pair_known_names()
-    pairer.pair_one_to_one(fit)
+    pairer.pair_one_to_one(score)
     pairer.pair_opposites()
     for leftover in _LEFTOVERS:
         pairer.pair_leftovers(leftover)
@@ -132,13 +132,13 @@ class _Pairer:
             shares[stem] = Share(possible, is_certain=len(waiting) == 1 and self._stems[stem].source in _LEFTOVERS)
         return shares
 
-    def pair_one_to_one(self, fit: Fit) -> None:
+    def pair_one_to_one(self, score: PairScore) -> None:
         """Give each stem that names cannot place one free reference, for the best total SI-SDR."""
         stems = [stem for stem in self._waiting() if not self._stems[stem].is_collective]
         possible = {(stem, key) for stem in stems for key in self._free(stem) if self._could_be(stem, key)}
         free = [key for key in self.parts if any((stem, key) in possible for stem in stems)]
         if stems and free:
-            merit = np.array([[fit(s, r) if (s, r) in possible else _FORBIDDEN_DB for r in free] for s in stems])
+            merit = np.array([[score(s, r) if (s, r) in possible else _FORBIDDEN_DB for r in free] for s in stems])
             for row, column in zip(*best_pairs(merit), strict=True):
                 if (stems[row], free[column]) in possible:
                     self.pairs[stems[row]] = (free[column],)

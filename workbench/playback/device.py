@@ -17,7 +17,7 @@ import numpy as np
 
 from workbench.core.arrays import Array
 from workbench.playback.mixer import Limiter, Mixer
-from workbench.playback.protocol import Controls, Devices, Failure, Status
+from workbench.playback.protocol import Controls, Devices, DeviceStatus, Failure
 from workbench.spatial.ears import Ears
 from workbench.spatial.renderer import block_frames
 
@@ -29,7 +29,7 @@ class Output:
     """The mixer's samples at the device's rate and channel count."""
 
     def __init__(self, mixer: Mixer, rate: int, device_rate: int, channels: int) -> None:
-        self.status = Status()
+        self.status = DeviceStatus()
         self.positions: deque[int] = deque([0], maxlen=1)
         self._mixer, self._channels = mixer, channels
         self._limiter = Limiter(device_rate)
@@ -54,7 +54,7 @@ class Output:
         if mixer.seek_number != self.status.seek_number:
             self.positions.clear()
         self.positions.append(mixer.position)
-        self.status = Status(
+        self.status = DeviceStatus(
             self.status.callbacks + 1,
             mixer.seek_number,
             mixer.position,
@@ -66,10 +66,10 @@ class Output:
         )
 
 
-def _listen(orders: IO[bytes], mixer: Mixer) -> None:
+def _receive(commands: IO[bytes], mixer: Mixer) -> None:
     try:
         while True:
-            message = pickle.load(orders)
+            message = pickle.load(commands)
             if isinstance(message, Controls):
                 mixer.controls = message
             elif isinstance(message, Ears):
@@ -80,7 +80,7 @@ def _listen(orders: IO[bytes], mixer: Mixer) -> None:
         os._exit(0)  # A regular exit would close the stream, which hangs on a frozen server.
 
 
-def _say(channel: IO[bytes], message: object) -> None:
+def _send(channel: IO[bytes], message: object) -> None:
     pickle.dump(message, channel)
     channel.flush()
 
@@ -97,7 +97,7 @@ def _play(channel: IO[bytes], mixer: Mixer, rate: int, name: str, device_rate: i
         for info in sounddevice.query_devices()
         if info["max_output_channels"]
     }
-    _say(channel, Devices(tuple(devices)))
+    _send(channel, Devices(tuple(devices)))
     if not devices:
         return "No sound device was found."
     if name and name not in devices:
@@ -127,7 +127,7 @@ def _play(channel: IO[bytes], mixer: Mixer, rate: int, name: str, device_rate: i
     except sounddevice.PortAudioError as error:
         return f"The sound device could not be opened ({error.args[0]})."
     while not stopped.is_set():
-        _say(channel, output.status)
+        _send(channel, output.status)
         time.sleep(_STATUS_INTERVAL_S)
     return "The sound device disappeared."
 
@@ -137,14 +137,14 @@ def main() -> None:
     channel = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
     # On Windows, a read that waits on standard input can stall the loading of libraries.
-    orders = os.fdopen(os.dup(0), "rb")
+    commands = os.fdopen(os.dup(0), "rb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     sys.setswitchinterval(0.001)
     rate = int(sys.argv[1])
     mixer = Mixer(block_frames(rate))
-    threading.Thread(target=_listen, args=(orders, mixer), daemon=True).start()
+    threading.Thread(target=_receive, args=(commands, mixer), daemon=True).start()
     try:
-        _say(channel, Failure(_play(channel, mixer, rate, sys.argv[2], int(sys.argv[3]))))
+        _send(channel, Failure(_play(channel, mixer, rate, sys.argv[2], int(sys.argv[3]))))
     finally:
         os._exit(1)
 

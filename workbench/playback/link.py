@@ -10,10 +10,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
-from workbench.playback.protocol import Devices, Failure, Order, Status
+from workbench.playback.protocol import Command, Devices, DeviceStatus, Failure
 
-_PATIENCE_AT_START_S = 10.0
-_PATIENCE_S = 2.5
+_START_TIMEOUT_S = 10.0
+_TIMEOUT_S = 2.5
 
 
 @dataclass(frozen=True)
@@ -27,10 +27,10 @@ class OutputChoice:
 class Link:
     def __init__(self, rate: int, choice: OutputChoice, advanced: Callable[[], None]) -> None:
         """`advanced` is called, on another thread, whenever the position has moved."""
-        self.status = Status()
+        self.status = DeviceStatus()
         self.devices: tuple[str, ...] = ()
         self.problem = ""
-        self._outbox: queue.SimpleQueue[Order | None] = queue.SimpleQueue()
+        self._outbox: queue.SimpleQueue[Command | None] = queue.SimpleQueue()
         self._process: subprocess.Popen[bytes] | None = None
         self._closed = False
         self._advanced = advanced
@@ -39,7 +39,7 @@ class Link:
         self._thread = threading.Thread(target=self._run, args=(command,), name="audio-link", daemon=True)
         self._thread.start()
 
-    def send(self, message: Order) -> None:
+    def send(self, message: Command) -> None:
         if not self._closed:
             self._outbox.put(message)
 
@@ -48,7 +48,7 @@ class Link:
         now, callbacks = time.monotonic(), self.status.callbacks
         self._quiet_s = self._quiet_s + min(now - self._last_look, 0.25) if callbacks == self._last_callbacks else 0.0
         self._last_look, self._last_callbacks = now, callbacks
-        if self._quiet_s > (_PATIENCE_S if callbacks else _PATIENCE_AT_START_S):
+        if self._quiet_s > (_TIMEOUT_S if callbacks else _START_TIMEOUT_S):
             self._fail("The sound device stopped responding.")
 
     def close(self) -> None:
@@ -77,13 +77,13 @@ class Link:
         assert process.stdout
         with process.stdout, suppress(EOFError, OSError, pickle.UnpicklingError):
             while not self._closed:
-                self._hear(pickle.load(process.stdout))
+                self._receive(pickle.load(process.stdout))
         self._fail("The sound system stopped unexpectedly.")
         process.kill()
         process.wait()
         writer.join()
 
-    def _hear(self, message: Status | Devices | Failure) -> None:
+    def _receive(self, message: DeviceStatus | Devices | Failure) -> None:
         if isinstance(message, Devices):
             self.devices = message.names
         elif isinstance(message, Failure):

@@ -13,14 +13,14 @@ from workbench.spatial.stream import Stream
 
 _SEAM_FADE = np.linspace(0, 1, SEAM, dtype=np.float32)
 # Nearly half a second: time enough to render the next piece, and less than the first piece after a jump.
-_LEAD_PULLS = 40
+_PREBUFFER_PULLS = 40
 
 
 @dataclass(frozen=True, eq=False)
-class _Take:
+class _Generation:
     """The blocks of one generation."""
 
-    generation: int
+    number: int
     lanes: tuple[str, ...]
     blocks: Mapping[int, Array]
 
@@ -39,19 +39,19 @@ class _Take:
 
 
 @dataclass(frozen=True, eq=False)
-class _Voice:
+class _Mix:
     """Everything that decides what is heard. When any of it changes, the old voice fades into the new one."""
 
-    take: _Take
+    generation: _Generation
     controls: Controls
 
     @property
     def gains(self) -> tuple[float, ...]:
-        return self.controls.gains[self.take.lanes]
+        return self.controls.gains[self.generation.lanes]
 
     @property
     def identity(self) -> object:
-        return self.take.generation, self.gains, self.controls.volume, self.controls.seek_number, self.controls.loop
+        return self.generation.number, self.gains, self.controls.volume, self.controls.seek_number, self.controls.loop
 
     def lanes(self, position: int, count: int) -> Array:
         """Shaped (lanes, channels, count)."""
@@ -59,25 +59,25 @@ class _Voice:
         return runs[0] if len(runs) == 1 else np.concatenate(runs, axis=-1)
 
     def _run(self, start: int, stop: int) -> Array:
-        audio, loop = self.take.read(start, stop), self.controls.loop
+        audio, loop = self.generation.read(start, stop), self.controls.loop
         if loop and loop[0] >= SEAM and stop > loop[1] - SEAM:
             audio, first, period = audio.copy(), max(start, loop[1] - SEAM), loop[1] - loop[0]
             tail, fade = audio[..., first - start :], _SEAM_FADE[first - loop[1] + SEAM :][: stop - first]
-            tail += fade * (self.take.read(first - period, stop - period) - tail)
+            tail += fade * (self.generation.read(first - period, stop - period) - tail)
         return audio
 
     @property
     def _levels(self) -> Array:
         return np.array(self.gains, np.float32) * np.float32(self.controls.volume)
 
-    def mix(self, lanes: Array) -> Audio:
+    def stereo(self, lanes: Array) -> Audio:
         return np.einsum("l,lcn->cn", self._levels, lanes[:, :2])
 
     def add_feeds(self, feeds: dict[str, Audio], lanes: Array, envelope: Array | float) -> None:
-        """Like `mix`, but keeps the lanes apart for the stage, with three channels each."""
+        """Like `stereo`, but keeps the lanes apart for the stage, with three channels each."""
         scaled = np.zeros((len(lanes), 3, lanes.shape[2]), np.float32)
         np.multiply(lanes, self._levels[:, None, None] * envelope, out=scaled[:, : lanes.shape[1]])
-        for address, gain, lane in zip(self.take.lanes, self.gains, scaled, strict=True):
+        for address, gain, lane in zip(self.generation.lanes, self.gains, scaled, strict=True):
             if gain:
                 feeds[address] = feeds[address] + lane if address in feeds else lane
 
@@ -93,8 +93,8 @@ class Mixer:
         self.seek_number = -1
         self.starved = 0
         self.peaks: dict[str, float] = {}
-        self._takes: tuple[_Take, ...] = ()
-        self._voice: _Voice | None = None
+        self._generations: tuple[_Generation, ...] = ()
+        self._mix: _Mix | None = None
         self._fade = rising_half_cosine((np.arange(frames) + 0.5) / frames)
         self._stage = Stream(self._fade)
 
@@ -104,76 +104,78 @@ class Mixer:
 
     def receive(self, delivery: Delivery) -> None:
         """Older generations stay for as long as they hold a block that no newer one has: stale beats silent."""
-        takes, covered, needed, voice = [], set[int](), delivery.still_needed, self._voice
-        if voice and voice.controls.loop != self.controls.loop:
-            needed = needed.union(self._lead(voice.controls))
-        known = {take.generation: take for take in self._takes}
+        generations, covered, needed, mix = [], set[int](), delivery.still_needed, self._mix
+        if mix and mix.controls.loop != self.controls.loop:
+            needed = needed.union(self._prebuffer(mix.controls))
+        known = {generation.number: generation for generation in self._generations}
         earlier = known[delivery.generation].blocks if delivery.generation in known else {}
-        known[delivery.generation] = _Take(delivery.generation, delivery.lanes, {**earlier, **delivery.blocks})
+        known[delivery.generation] = _Generation(delivery.generation, delivery.lanes, {**earlier, **delivery.blocks})
         for generation in sorted(known, reverse=True):
             blocks = {n: audio for n, audio in known[generation].blocks.items() if n in needed}
             if not covered.issuperset(blocks):
-                takes.append(_Take(generation, known[generation].lanes, blocks))
+                generations.append(_Generation(generation, known[generation].lanes, blocks))
                 covered.update(blocks)
-        self._takes = tuple(takes)
+        self._generations = tuple(generations)
 
     def pull(self) -> Audio:
         """The next (2, frames) samples."""
-        controls, previous, previous_position = self.controls, self._voice, self.position
+        controls, previous, previous_position = self.controls, self._mix, self.position
         sought = controls.seek_number != self.seek_number
         if sought:
             self.position, self.seek_number = controls.seek_to, controls.seek_number
-        voice = self._voice = self._next_voice(controls, None if sought else previous)
-        if previous and self._wants_sound(controls) and not voice and not sought:
+        mix = self._mix = self._next_mix(controls, None if sought else previous)
+        if previous and self._wants_sound(controls) and not mix and not sought:
             self.starved += 1
-        controls = voice.controls if voice else controls
-        changed = (voice and voice.identity) != (previous and previous.identity)
-        start, self.peaks = self.position, self.peaks if voice else {}
-        parts: list[tuple[_Voice, Array, Array | float]] = []
+        controls = mix.controls if mix else controls
+        changed = (mix and mix.identity) != (previous and previous.identity)
+        start, self.peaks = self.position, self.peaks if mix else {}
+        parts: list[tuple[_Mix, Array, Array | float]] = []
         if changed and previous:
             parts.append((previous, previous.lanes(previous_position, self.frames), 1 - self._fade))
-        if voice:
-            lanes = voice.lanes(start, self.frames)
-            peaks = np.abs(lanes[:, :2]).max(axis=(1, 2)) * voice.gains
-            self.peaks = dict(zip(voice.take.lanes, peaks.tolist(), strict=True))
+        if mix:
+            lanes = mix.lanes(start, self.frames)
+            peaks = np.abs(lanes[:, :2]).max(axis=(1, 2)) * mix.gains
+            self.peaks = dict(zip(mix.generation.lanes, peaks.tolist(), strict=True))
             # A file played from its first sample begins as it was recorded.
             fades = changed and (previous is not None or start > 0)
-            parts.append((voice, lanes, self._fade if fades else 1.0))
+            parts.append((mix, lanes, self._fade if fades else 1.0))
             self.position = min(controls.runs(start, self.frames)[-1][1], controls.length)
         if not (controls.scene or self._stage.active):
-            self._stage.rest(sounding=bool(voice))
+            self._stage.rest(sounding=bool(mix))
             silence = np.zeros((2, self.frames), np.float32)
-            return sum((part.mix(audio) * envelope for part, audio, envelope in parts), silence)
+            return sum((part.stereo(audio) * envelope for part, audio, envelope in parts), silence)
         feeds: dict[str, Audio] = {}
         for part, audio, envelope in parts:
             part.add_feeds(feeds, audio, envelope)
-        return self._stage.pull(feeds, controls.runs(start, 1)[0][0] if voice else None, controls.scene, self.ears)
+        return self._stage.pull(feeds, controls.runs(start, 1)[0][0] if mix else None, controls.scene, self.ears)
 
     def _wants_sound(self, controls: Controls) -> bool:
         return controls.playing and (bool(controls.loop) or self.position < controls.length)
 
-    def _lead(self, controls: Controls) -> list[int]:
-        return controls.blocks(self.position, _LEAD_PULLS * self.frames)
+    def _prebuffer(self, controls: Controls) -> list[int]:
+        return controls.blocks(self.position, _PREBUFFER_PULLS * self.frames)
 
-    def _next_voice(self, controls: Controls, going_on: _Voice | None) -> _Voice | None:
+    def _next_mix(self, controls: Controls, going_on: _Mix | None) -> _Mix | None:
         """A new way through the file is taken only with a lead in hand. Until then the old loop, or silence, holds."""
         if not self._wants_sound(controls):
             return None
         is_new_way = not going_on or going_on.controls.loop != controls.loop
-        if is_new_way and not all(any(n in take.blocks for take in self._takes) for n in self._lead(controls)):
+        if is_new_way and not all(
+            any(n in generation.blocks for generation in self._generations) for n in self._prebuffer(controls)
+        ):
             if not going_on:
                 return None
             old_way = replace(controls, loop=going_on.controls.loop)
-            if self._wants_sound(old_way) and (voice := self._newest_ready(old_way)):
-                return voice
+            if self._wants_sound(old_way) and (mix := self._newest_ready(old_way)):
+                return mix
         return self._newest_ready(controls)
 
-    def _newest_ready(self, controls: Controls) -> _Voice | None:
+    def _newest_ready(self, controls: Controls) -> _Mix | None:
         """It must also cover the pull after this one, in which it may have to fade out."""
         needed = controls.blocks(self.position, 2 * self.frames)
-        for take in self._takes:
-            if take.lanes in controls.gains and all(number in take.blocks for number in needed):
-                return _Voice(take, controls)
+        for generation in self._generations:
+            if generation.lanes in controls.gains and all(number in generation.blocks for number in needed):
+                return _Mix(generation, controls)
         return None
 
 

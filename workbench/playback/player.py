@@ -8,8 +8,8 @@ from workbench.core.errors import WorkbenchError
 from workbench.engine.jobs import as_problem
 from workbench.engine.signals import Signal
 from workbench.playback.link import Link, OutputChoice
-from workbench.playback.protocol import SEAM, Controls, Status
-from workbench.playback.supply import Programme, Supply
+from workbench.playback.prefetch import LaneSet, Prefetcher
+from workbench.playback.protocol import SEAM, Controls, DeviceStatus
 from workbench.spatial.ears import Ears
 from workbench.spatial.scene import Scene
 from workbench.spatial.signals import Feed
@@ -23,20 +23,20 @@ class Player:
     def __init__(self) -> None:
         self.choice = OutputChoice()
         self.controls = Controls()
-        self._programme: Programme | None = None
+        self._lane_set: LaneSet | None = None
         self._generation = 0
         self._ears: Ears | None = None
         self._link: Link | None = None
         self._failure: WorkbenchError | None = None
-        self._supply = Supply(lambda: (self._link, self._programme), lambda: self.controls, self._fail)
+        self._prefetcher = Prefetcher(lambda: (self._link, self._lane_set), lambda: self.controls, self._fail)
 
     @property
-    def status(self) -> Status:
-        return self._link.status if self._link else Status()
+    def status(self) -> DeviceStatus:
+        return self._link.status if self._link else DeviceStatus()
 
     @property
     def rate(self) -> int | None:
-        return self._programme.rate if self._programme else None
+        return self._lane_set.rate if self._lane_set else None
 
     @property
     def devices(self) -> tuple[str, ...]:
@@ -68,18 +68,18 @@ class Player:
         if ears and ears is not self._ears and self._link:
             self._link.send(ears)
         self._ears = ears
-        old, first = self._programme, next(iter(lanes.values()))
+        old, first = self._lane_set, next(iter(lanes.values()))
         balances = {key: value for key, value in self.controls.gains.items() if key != tuple(lanes)}
         balances[tuple(lanes)] = tuple(gains.get(address, 0.0) for address in lanes)
         self._control(length=first.length, gains=dict(list(balances.items())[-_LANE_SETS_REMEMBERED:]), scene=scene)
         if not old or [(a, s.key) for a, s in old.lanes.items()] != [(a, s.key) for a, s in lanes.items()]:
             self._generation += 1
-            self._programme = Programme(self._generation, dict(lanes), first.rate)
-            self._supply.wake()
+            self._lane_set = LaneSet(self._generation, dict(lanes), first.rate)
+            self._prefetcher.wake()
 
     def unload(self) -> None:
         """Stop, and let go of the device. Call it before loading audio of another rate."""
-        self._programme = self._ears = None
+        self._lane_set = self._ears = None
         self._disconnect()
         self.controls = Controls(volume=self.controls.volume)
 
@@ -88,13 +88,13 @@ class Player:
         self.choice = choice or self.choice
         self.seek(self.position)
         self._disconnect()
-        if self._programme:
-            link = Link(self._programme.rate, self.choice, self._supply.wake)
+        if self._lane_set:
+            link = Link(self._lane_set.rate, self.choice, self._prefetcher.wake)
             if self._ears:
                 link.send(self._ears)
             link.send(self.controls)
             self._link = link
-            self._supply.wake()
+            self._prefetcher.wake()
 
     def prepare(self) -> None:
         """Connect unless that has been tried."""
@@ -106,7 +106,7 @@ class Player:
             self.connect()
         if self.position >= self.controls.length:
             self.seek(0)
-        self._control(playing=self._programme is not None)
+        self._control(playing=self._lane_set is not None)
 
     def pause(self) -> None:
         self._control(playing=False)
@@ -140,7 +140,7 @@ class Player:
     def close(self) -> None:
         link = self._link
         self._disconnect()
-        self._supply.close()
+        self._prefetcher.close()
         if link:
             link.join()
 
@@ -155,7 +155,7 @@ class Player:
         if self._link:
             self._link.send(controls)
         self.controls = controls
-        self._supply.wake()
+        self._prefetcher.wake()
 
     def _fail(self, error: Exception) -> None:
         """On a render thread."""

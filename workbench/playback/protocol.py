@@ -60,12 +60,12 @@ class Delivery:
     still_needed: frozenset[int]
 
 
-Order = Controls | Delivery | Ears
+Command = Controls | Delivery | Ears
 """All that the player sends."""
 
 
 @dataclass(frozen=True)
-class Status:
+class DeviceStatus:
     callbacks: int = 0
     seek_number: int = -1
     position: int = 0

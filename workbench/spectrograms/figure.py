@@ -1,6 +1,7 @@
 """A spectrogram as a picture with axes and colour bar, or as numbers. The window and the command line share it."""
 
-from collections.abc import Sequence
+import unicodedata
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from io import BytesIO
 from pathlib import Path
@@ -18,10 +19,9 @@ from workbench.engine.signals import Signal
 from workbench.io.atomic import replacing
 from workbench.spectrograms.analyser import Analyser
 from workbench.spectrograms.axes import FrequencyAxis, time_ticks
-from workbench.spectrograms.captions import drawable
 from workbench.spectrograms.colours import colour_range, colour_table
 from workbench.spectrograms.settings import QUANTITIES, View
-from workbench.spectrograms.tiles import Grid, Lane, Scene
+from workbench.spectrograms.tiles import Lane, TileGrid, TileRenderer
 from workbench.spectrograms.waveform import Overview
 
 SUFFIXES = (".png", ".svg", ".pdf", ".npz")
@@ -31,6 +31,7 @@ _LEGEND_COLUMNS, _MARGIN_PIXELS = 4, 10
 _LONGEST_TITLE, _LONGEST_NAME = 80, 28
 _ANY_STEM = "#b4b4b4"
 """The colour bar of a picture by stem shows brightness alone."""
+_OWN_FAMILY = "DejaVu Sans"
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +81,7 @@ class Figure:
             for values in analyser.parts(self.signal, frames, progress):
                 entry.write(np.stack(list(values), axis=-1, dtype="<f4").data)
 
-    def _scene(self, progress: Progress) -> Scene:
+    def _scene(self, progress: Progress) -> TileRenderer:
         view, peak = self.view, self.peak
         if peak is None:
             overview = Overview(self.signal)
@@ -91,9 +92,9 @@ class Figure:
         lanes += [Lane(stem.name, stem.signal, 0, stem.colour) for stem in self.stems if view.quantity != "phase"]
         axis, grid = (
             FrequencyAxis.of(view, self.signal.rate, self.zoom),
-            Grid.fitting(view, (self.stop - self.start) / width),
+            TileGrid.fitting(view, (self.stop - self.start) / width),
         )
-        return Scene(lanes, view, axis, grid, colour_range(view, peak), by_stem=len(lanes) > 1)
+        return TileRenderer(lanes, view, axis, grid, colour_range(view, peak), by_stem=len(lanes) > 1)
 
     def _draw(self, path: Path, format: str, progress: Progress) -> None:
         from matplotlib.cm import ScalarMappable
@@ -146,3 +147,41 @@ def _legend(canvas: Any, stems: Sequence[Tint]) -> Any:
     for text, name in zip(legend.get_texts(), names, strict=True):
         text.set(text=name, parse_math=False)  # As a label, a name that begins with "_" would be left out.
     return legend
+
+
+def drawable(texts: list[str], longest: int) -> tuple[list[str], list[str]]:
+    """The texts, each on one line of bounded length, and the installed font families that together draw them.
+
+    A character that no font has is spelled as its code point, which unlike an empty box still tells names apart.
+    """
+    from matplotlib.font_manager import get_font
+
+    lines = [unicodedata.normalize("NFC", " ".join(text.split())) for text in texts]
+    characters, families = set("".join(lines)), []
+    unprintable = {c for c in characters if unicodedata.category(c) in ("Cc", "Cs")}
+    missing = characters - unprintable
+    for family, path in _fonts():
+        font = get_font(path)
+        found = {character for character in missing if font.get_char_index(ord(character))}
+        if found or family == _OWN_FAMILY:
+            families.append(family)
+        if not (missing := missing - found):
+            break
+    spelled = {ord(character): f"[U+{ord(character):04X}]" for character in missing | unprintable}
+    return [_shortened(line.translate(spelled), longest) for line in lines], families
+
+
+def _shortened(text: str, longest: int) -> str:
+    """In the middle, since names often differ only at the end."""
+    return text if len(text) <= longest else f"{text[: longest // 2]}…{text[-(longest // 2) :]}"
+
+
+def _fonts() -> Iterator[tuple[str, str]]:
+    """Each family that has a regular face, with the file that Matplotlib would take for it."""
+    from matplotlib.font_manager import FontProperties, findfont, fontManager
+
+    regular = (font for font in fontManager.ttflist if (font.style, font.weight) == ("normal", 400))
+    # Matplotlib keeps its list between runs. The Last Resort font has a box for every character.
+    others = {font.name for font in regular if Path(font.fname).is_file() and "Last Resort" not in font.name}
+    for family in (_OWN_FAMILY, *sorted(others - {_OWN_FAMILY})):
+        yield family, findfont(FontProperties(family=[family]))

@@ -31,13 +31,13 @@ _LARGEST_CACHED_BANDS = 2**21
 
 
 @dataclass(frozen=True)
-class Grid:
+class TileGrid:
     hop: int
     pooled: int
     """Frames per column."""
 
     @classmethod
-    def fitting(cls, settings: Spectrogram, samples_per_pixel: float) -> "Grid":
+    def fitting(cls, settings: Spectrogram, samples_per_pixel: float) -> "TileGrid":
         """Zoomed out, the hop grows to half a window, which still sees every sample."""
         hops = _ladder(samples_per_pixel / settings.hop)
         if settings.quantity == "phase":  # A peak of phases means nothing, so columns are single frames.
@@ -112,13 +112,13 @@ class Tile:
 
 
 @dataclass(frozen=True, eq=False)
-class Scene:
+class TileRenderer:
     """Everything that decides how the lanes of one view look. The first lane is the mixture."""
 
     lanes: Sequence[Lane]
     view: View
     axis: FrequencyAxis
-    grid: Grid
+    grid: TileGrid
     levels: Levels
     by_stem: bool
     traced: Sequence[Node] = ()

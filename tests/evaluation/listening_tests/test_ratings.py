@@ -17,8 +17,8 @@ from workbench.evaluation.listening_tests.model import (
     MID_ANCHOR,
     BlindTest,
     Item,
+    ListenerRun,
     Rating,
-    Run,
 )
 from workbench.evaluation.listening_tests.ratings import means_csv, ratings_csv, results_of, screened_out
 from workbench.project.model import Project, Snapshot
@@ -32,7 +32,7 @@ def rated(listeners, items=20, name="One"):
     """`listeners` holds, for each, how their first items differ from sensible ratings."""
     source = Source(MIXTURE, "mixture", "song.wav", Path("song.wav").absolute())
     ratings = {
-        listener if isinstance(listener, Run) else Run(listener): {
+        listener if isinstance(listener, ListenerRun) else ListenerRun(listener): {
             item: SENSIBLE | (odd[item] if item < len(odd) else {}) for item in range(items)
         }
         for listener, odd in listeners.items()
@@ -66,7 +66,7 @@ def test_an_anchor_that_fools_over_a_quarter_of_listeners_excludes_nobody():
 
 def test_means_count_each_kept_listener_once():
     listeners = {"a": [{"one": 40}], "b": [{"one": 80}], "c": [{"one": 90}], "deaf": [{"one": 0, HIDDEN_REFERENCE: 5}]}
-    test = rated(listeners, items=2).with_ratings([Rating(Run("late"), 0, "one", 1)])
+    test = rated(listeners, items=2).with_ratings([Rating(ListenerRun("late"), 0, "one", 1)])
     mean, averages = results_of(test).means[None]["one"], [50, 70, 75]
     low, high = stats.t.interval(0.95, 2, 65, stats.sem(averages))
     assert (mean.value - mean.margin, mean.value + mean.margin, mean.count) == pytest.approx((low, high, 3))
@@ -81,7 +81,7 @@ def test_a_lone_listener_has_an_interval_over_items_only():
 
 
 def test_a_repeat_is_averaged_into_its_listener():
-    test = rated({Run("a"): [{"one": 20}], Run("a", 2): [{"one": 40}], "b": [{"one": 90}]}, items=1)
+    test = rated({ListenerRun("a"): [{"one": 20}], ListenerRun("a", 2): [{"one": 40}], "b": [{"one": 90}]}, items=1)
     mean = results_of(test).means[None]["one"]
     assert (mean.value, mean.count, results_of(test).counted) == (60, 2, ("a", "b"))
     rows = csv.DictReader(io.StringIO(ratings_csv(test)))
@@ -90,21 +90,21 @@ def test_a_repeat_is_averaged_into_its_listener():
 
 
 def test_a_slip_in_a_repeat_counts_against_the_listener():
-    test = rated({Run("a"): [], Run("a", 2): [{HIDDEN_REFERENCE: 85}]}, items=2)
+    test = rated({ListenerRun("a"): [], ListenerRun("a", 2): [{HIDDEN_REFERENCE: 85}]}, items=2)
     assert screened_out(test) == {"a": "rated the hidden reference below 90 on 1 of 4 items"}
 
 
 def test_the_same_name_goes_on_or_repeats_in_any_case():
     test = rated({"Zoë": []}, items=2)
     assert [test.next_run(name) for name in ("Zoë", "ZOE\u0308", "Zoe")] == [("Zoë", 2), ("Zoë", 2), ("Zoe", 1)]
-    assert test.with_ratings([Rating(Run("Zoë", 2), 0, "one", 1)]).next_run("Zoë") == ("Zoë", 2)
+    assert test.with_ratings([Rating(ListenerRun("Zoë", 2), 0, "one", 1)]).next_run("Zoë") == ("Zoë", 2)
 
 
 def test_orders_differ_by_listener_and_item_but_are_repeatable():
     test = rated({})
-    assert {test.stimulus_order(Run("a"), item)[0] for item in range(20)} == set(test.conditions)
-    assert len({tuple(test.item_order(Run(name, number))) for name in "abc" for number in (1, 2)}) == 6
-    assert test.stimulus_order(Run("a"), 0) == replace(test).stimulus_order(Run("a"), 0)
+    assert {test.stimulus_order(ListenerRun("a"), item)[0] for item in range(20)} == set(test.conditions)
+    assert len({tuple(test.item_order(ListenerRun(name, number))) for name in "abc" for number in (1, 2)}) == 6
+    assert test.stimulus_order(ListenerRun("a"), 0) == replace(test).stimulus_order(ListenerRun("a"), 0)
 
 
 def test_names_stay_text_in_a_spreadsheet():
@@ -120,13 +120,18 @@ def test_version_1_opens_and_survives_saving(tmp_path):
     test = load_test(FIXTURE)
     assert test.conditions["snapshot-1"] == "Low at 200 Hz"
     assert test.project.snapshots[0].state.steps[0].separator.cutoff_hz == 200
-    assert test.ratings[Run("Zoë")] == {
+    assert test.ratings[ListenerRun("Zoë")] == {
         0: {"snapshot-1": 35, HIDDEN_REFERENCE: 100, MID_ANCHOR: 70, LOW_ANCHOR: 45},
         1: {LOW_ANCHOR: 0},
     }
     # As the release that saved the file orders them, so that an unfinished run goes on alike.
-    assert test.stimulus_order(Run("Zoë"), 1) == ["anchor-7000", "anchor-3500", "snapshot-1", "hidden-reference"]
-    test = test.with_ratings([Rating(Run("Zoë", 2), 0, LOW_ANCHOR, 5)])
+    assert test.stimulus_order(ListenerRun("Zoë"), 1) == [
+        "anchor-7000",
+        "anchor-3500",
+        "snapshot-1",
+        "hidden-reference",
+    ]
+    test = test.with_ratings([Rating(ListenerRun("Zoë", 2), 0, LOW_ANCHOR, 5)])
     save_test(tmp_path / "copy.stemtest", test)
     assert json.loads((tmp_path / "copy.stemtest").read_bytes())["version"] == 2
     assert load_test(tmp_path / "copy.stemtest") == test

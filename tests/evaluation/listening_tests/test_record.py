@@ -10,10 +10,10 @@ from filelock import FileLock
 
 from workbench.core.errors import WorkbenchError
 from workbench.evaluation.listening_tests.file_format import load_test
-from workbench.evaluation.listening_tests.model import LOW_ANCHOR, Rating, Run
+from workbench.evaluation.listening_tests.model import LOW_ANCHOR, ListenerRun, Rating
 from workbench.evaluation.listening_tests.record import Record
 
-ANN = Run("Ann")
+ANN = ListenerRun("Ann")
 
 
 @pytest.fixture
@@ -36,12 +36,12 @@ def test_windows_that_save_at_the_same_time_lose_no_rating(path):
     def rate_many(window):
         record = Record(path)
         for number in range(8):
-            rate(record, Run(f"{window} {number}"), number)
+            rate(record, ListenerRun(f"{window} {number}"), number)
 
     with ThreadPoolExecutor(3) as windows:
         list(windows.map(rate_many, "abc"))
     saved = load_test(path)
-    assert all(saved.scores(Run(f"{w} {n}"), 0) == {LOW_ANCHOR: n} for w in "abc" for n in range(8))
+    assert all(saved.scores(ListenerRun(f"{w} {n}"), 0) == {LOW_ANCHOR: n} for w in "abc" for n in range(8))
     assert [file.name for file in path.parent.glob("*.stemtest")] == [path.name]
 
 

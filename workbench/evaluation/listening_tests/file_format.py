@@ -15,7 +15,7 @@ from workbench.evaluation.listening_tests.model import (
     TOP_SCORE,
     BlindTest,
     Item,
-    Run,
+    ListenerRun,
     Scores,
 )
 from workbench.io.folders import state_folder
@@ -75,7 +75,7 @@ def _test(value: Any, locate: Callable[[str], Path]) -> BlindTest:
         top.get("reference_snapshot", str, ""),
         top.get("seed", str),
     )
-    ratings: dict[Run, dict[int, Scores]] = {}
+    ratings: dict[ListenerRun, dict[int, Scores]] = {}
     names = set()
     for listener in top.objects("listeners", ("name", "trials"), MAX_LISTENERS):
         if (name := listener.get("name", str)) in names:
@@ -84,7 +84,7 @@ def _test(value: Any, locate: Callable[[str], Path]) -> BlindTest:
         for trial in listener.objects("trials", ("run", "item", "scores"), MAX_RUNS * MAX_ITEMS):
             # Version 1 knew no repeats, so all its trials belong to a first run.
             number = 1 if value["version"] < 2 else trial.whole("run", 1, MAX_RUNS)
-            trials = ratings.setdefault(Run(name, number), {})
+            trials = ratings.setdefault(ListenerRun(name, number), {})
             if (item := trial.whole("item", 1, len(test.items)) - 1) in trials:
                 raise trial.fault("item", "given once in each run of a listener")
             trials[item] = _scores(trial, test)

@@ -24,7 +24,7 @@ Scores = Mapping[str, int]
 """By condition: a snapshot's id, or one of the `CONTROLS`."""
 
 
-class Run(NamedTuple):
+class ListenerRun(NamedTuple):
     """One pass of one listener through all the items."""
 
     listener: str
@@ -36,7 +36,7 @@ class Run(NamedTuple):
 
 
 class Rating(NamedTuple):
-    run: Run
+    run: ListenerRun
     item: int
     condition: str
     score: int
@@ -66,7 +66,7 @@ class BlindTest:
     """Their sum is the reference, unless a snapshot is."""
     reference_snapshot: str = ""
     seed: str = field(default_factory=lambda: random.randbytes(8).hex())
-    ratings: Mapping[Run, Mapping[int, Scores]] = field(default_factory=dict)
+    ratings: Mapping[ListenerRun, Mapping[int, Scores]] = field(default_factory=dict)
     """By run and the item's index."""
 
     def __post_init__(self) -> None:
@@ -101,28 +101,28 @@ class BlindTest:
     def listeners(self) -> list[str]:
         return list(dict.fromkeys(run.listener for run in self.ratings))
 
-    def runs_of(self, listener: str) -> list[Run]:
+    def runs_of(self, listener: str) -> list[ListenerRun]:
         return sorted(run for run in self.ratings if run.listener == listener)
 
-    def next_run(self, name: str) -> Run:
+    def next_run(self, name: str) -> ListenerRun:
         """This listener's unfinished run, or else a new one. A name in another case is the same listener."""
         alike = [known for known in self.listeners if _plain(known) == _plain(name)]
         listener = alike[0] if alike and name not in alike else name
         runs = self.runs_of(listener)
         unfinished = (run for run in runs if len(self.finished(run)) < len(self.items))
-        return next(unfinished, Run(listener, runs[-1].number + 1 if runs else 1))
+        return next(unfinished, ListenerRun(listener, runs[-1].number + 1 if runs else 1))
 
-    def item_order(self, run: Run) -> list[int]:
+    def item_order(self, run: ListenerRun) -> list[int]:
         """Random, but the same when a listener comes back to a run."""
         return self._chance(run).sample(range(len(self.items)), len(self.items))
 
-    def stimulus_order(self, run: Run, item: int) -> list[str]:
+    def stimulus_order(self, run: ListenerRun, item: int) -> list[str]:
         return self._chance(run, item).sample(list(self.conditions), len(self.conditions))
 
-    def scores(self, run: Run, item: int) -> Scores:
+    def scores(self, run: ListenerRun, item: int) -> Scores:
         return self.ratings.get(run, {}).get(item, {})
 
-    def finished(self, run: Run) -> dict[int, Scores]:
+    def finished(self, run: ListenerRun) -> dict[int, Scores]:
         """The items in which every stimulus has been rated."""
         trials, count = self.ratings.get(run, {}), len(self.conditions)
         return {item: scores for item, scores in trials.items() if len(scores) == count}
@@ -143,7 +143,7 @@ class BlindTest:
         snapshots = [replace(snapshot, name="") for snapshot in self.project.snapshots]
         return sources, snapshots, self.items, self.reference_sources, self.reference_snapshot, self.seed
 
-    def _chance(self, run: Run, *item: int) -> random.Random:
+    def _chance(self, run: ListenerRun, *item: int) -> random.Random:
         """A first run is seeded by the name alone, as in the files of version 1, whose unfinished runs go on."""
         listener = run.listener if run.number == 1 else (run.listener, run.number)
         return random.Random(repr((self.seed, listener, *item)))

@@ -36,14 +36,14 @@ _BLIND_SOURCE = re.compile(r"source-\d+")
 
 
 @dataclass(frozen=True, eq=False)
-class Song:
+class TuningSong:
     project: Project
     sources: Mapping[str, Signal]
     span: tuple[int, int] | None = None
 
 
 @dataclass(frozen=True)
-class Trial:
+class Candidate:
     separator: Separator
     score_db: float
 
@@ -76,7 +76,9 @@ class Tuner:
     The pairs are those of the settings it starts from. Were they free, an easier task would pass for a better result.
     """
 
-    def __init__(self, songs: Sequence[Song], step_id: str, progress: Progress, seconds: float = JUDGED_S) -> None:
+    def __init__(
+        self, songs: Sequence[TuningSong], step_id: str, progress: Progress, seconds: float = JUDGED_S
+    ) -> None:
         self._engine, self._step_id = Engine(_CACHE_BYTES), step_id
         self._progress, self._fraction = progress, 0.0
         comparisons = self._paired_alike([self._comparison(song, seconds) for song in songs])
@@ -85,7 +87,7 @@ class Tuner:
         self._tasks = [(song, self._task(comparison)) for song, comparison in zip(songs, comparisons, strict=True)]
         self._highest_hz = min(task.rate for _, task in self._tasks) / 2
         score_db = float(np.mean([self._scores(task).mean() for _, task in self._tasks]))
-        self.first = self.best = Trial(songs[0].project.step(step_id).separator, score_db)
+        self.first = self.best = Candidate(songs[0].project.step(step_id).separator, score_db)
         """`best` may be read from another thread while `tune` runs."""
 
     @property
@@ -96,7 +98,7 @@ class Tuner:
             for _, task in self._tasks
         ]
 
-    def tune(self, names: Sequence[str] = ()) -> Trial:
+    def tune(self, names: Sequence[str] = ()) -> Candidate:
         start = self.first.separator
         if not (names := names or main_parameters(start)):
             raise WorkbenchError(f"{start.name} has no settings to tune")
@@ -125,10 +127,10 @@ class Tuner:
             scores.append(self._scores(Comparison(task.references, stems, task.pairs, spans=task.spans)).mean())
         score_db = float(np.mean(scores))
         if score_db > self.best.score_db + _LEAST_GAIN_DB:
-            self.best = Trial(separator, score_db)
+            self.best = Candidate(separator, score_db)
         return score_db
 
-    def _comparison(self, song: Song, seconds: float) -> Comparison:
+    def _comparison(self, song: TuningSong, seconds: float) -> Comparison:
         rendition = self._render(song, song.project)
         if problem := rendition.steps[self._step_id].problem:
             raise problem
@@ -174,7 +176,7 @@ class Tuner:
         """Falling silent is the worst that a stem can do, and no way out of being scored."""
         return np.nan_to_num(SCALE_INVARIANT.compute(comparison, self._check)[0], nan=-LIMIT_DB)
 
-    def _render(self, song: Song, project: Project) -> Rendition:
+    def _render(self, song: TuningSong, project: Project) -> Rendition:
         return self._engine.render(project, song.sources, self._check)
 
     def _advance(self, fraction: float) -> None:

@@ -17,8 +17,8 @@ from workbench.io.decoding.container import NOT_AUDIO, UNSUPPORTED_CODEC, Part, 
 from workbench.io.decoding.faults import Faults, Jump
 from workbench.io.decoding.frames import frames_of
 from workbench.io.decoding.parts import find_parts
-from workbench.io.decoding.promises import Promise, promise_of
-from workbench.io.decoding.samples import Shape, block_dtype, copy_block, later_shapes, widest
+from workbench.io.decoding.samples import FrameFormat, block_dtype, copy_block, later_formats, widest
+from workbench.io.decoding.stated_length import StatedLength, stated_length
 from workbench.io.decoding.timing import Timekeeper, lead_in_s
 from workbench.io.decoding.tracks import stated_duration_s
 from workbench.io.limits import MAX_CHANNELS, MAX_HOURS, MAX_RATE
@@ -61,7 +61,7 @@ class Decoder:
         """Set when `blocks` ends."""
         self._stream = stream
         self._faults = Faults()
-        self._promises: dict[Part, Promise] = {}
+        self._stated: dict[Part, StatedLength] = {}
         """Of each part that can be read."""
         with self._reporting():
             with open_container(path) as container:
@@ -84,9 +84,9 @@ class Decoder:
         """The audio in blocks shaped (samples, channels), of `dtype`, with silence in place of what is missing."""
         return self._blocks
 
-    def _survey(self) -> tuple[list[Shape], float]:
+    def _survey(self) -> tuple[list[FrameFormat], float]:
         """The shapes of the parts' frames, which know better than a header does; and the likely duration."""
-        shapes: list[Shape] = []
+        shapes: list[FrameFormat] = []
         duration_s = 0.0
         refusals = []
         for part in self._parts:
@@ -95,8 +95,8 @@ class Decoder:
                     first = self._first_frame(part, audio)
                     stated_s = stated_duration_s(audio) or 0.0
                     duration_s += lead_in_s(audio) + stated_s
-                    shapes += [Shape.of(first), *later_shapes(audio, stated_s)]
-                    self._promises[part] = promise_of(self.path, part, audio, first)
+                    shapes += [FrameFormat.of(first), *later_formats(audio, stated_s)]
+                    self._stated[part] = stated_length(self.path, part, audio, first)
             except WorkbenchError as error:
                 refusals.append(error)
         if not shapes:
@@ -129,7 +129,7 @@ class Decoder:
     def _all_blocks(self) -> Generator[Array]:
         with self._reporting():
             for part in self._parts:
-                if part in self._promises:
+                if part in self._stated:
                     with self._opened(part, unparsed=part.demuxer == "aac") as audio:
                         yield from self._part_blocks(part, audio)
                 elif part.demuxer != "mp3":  # There, a part with no audio is a tag that stands alone.
@@ -138,12 +138,12 @@ class Decoder:
 
     def _part_blocks(self, part: Part, audio: AudioStream) -> Iterator[Array]:
         offset_s = self.length / self.rate
-        promise = self._promises[part]
-        promised_s = lead_in_s(audio) + promise.duration_s if promise.duration_s else None
+        stated = self._stated[part]
+        promised_s = lead_in_s(audio) + stated.duration_s if stated.duration_s else None
         timekeeper = Timekeeper(audio, part.demuxer, self._faults, offset_s)
-        starts_at_zero = promise.lost_its_start or (part.demuxer == "flac" and bool(audio.duration))
+        starts_at_zero = stated.lost_its_start or (part.demuxer == "flac" and bool(audio.duration))
         blocks = timekeeper.blocks(frames_of(self.path, part, audio), self._shape, starts_at_zero)
-        if promised_s and promise.is_followed_by_padding:
+        if promised_s and stated.is_followed_by_padding:
             blocks = _without_padding(blocks, round(promised_s * self.rate))
         for block in blocks:
             yield self._counted(block)
@@ -152,12 +152,12 @@ class Decoder:
         missing_s = offset_s + promised_s - read_s - 0.5 / self.rate if promised_s else math.inf
         # Damage of unknown length accounts for a shortfall too.
         is_accounted_for = not timekeeper.ends_in_damage and not all(jump.is_exact for jump in self._faults.damage)
-        if promised_s and missing_s > promise.slack_s and not is_accounted_for:
+        if promised_s and missing_s > stated.slack_s and not is_accounted_for:
             self._faults.add_cut(read_s, offset_s + promised_s)
-        elif promise.breaks_off or (timekeeper.ends_in_damage and missing_s > 0):
+        elif stated.breaks_off or (timekeeper.ends_in_damage and missing_s > 0):
             self._faults.add_cut(read_s, None)
-        if promise.stale_duration_s is not None:
-            self._faults.add_stale_header(read_s, offset_s + promise.stale_duration_s)
+        if stated.stale_duration_s is not None:
+            self._faults.add_stale_header(read_s, offset_s + stated.stale_duration_s)
 
     def _counted(self, block: Array) -> Array:
         if block.dtype.kind == "f" and not (is_finite := np.isfinite(block)).all():

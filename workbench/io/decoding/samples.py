@@ -29,14 +29,14 @@ _CLOSEST_SPOT_CHECKS_S = 0.25
 _SPOT_CHECK_PACKETS = 5
 
 
-class Shape(NamedTuple):
+class FrameFormat(NamedTuple):
     rate: int
     layout: AudioLayout
     format: str
     """FFmpeg's name for the type of the samples."""
 
     @classmethod
-    def of(cls, frame: AudioFrame) -> Shape:
+    def of(cls, frame: AudioFrame) -> FrameFormat:
         return cls(frame.sample_rate, frame.layout, frame.format.name)
 
     @property
@@ -44,14 +44,14 @@ class Shape(NamedTuple):
         return self.layout.nb_channels
 
 
-def widest(shapes: Sequence[Shape]) -> Shape:
+def widest(shapes: Sequence[FrameFormat]) -> FrameFormat:
     """The shape of a block that holds any of these without loss."""
     fits_int16 = all(shape.format.removesuffix("p") in ("u8", "s16") for shape in shapes)
     layout = max(shapes, key=lambda shape: shape.channels).layout
-    return Shape(max(shape.rate for shape in shapes), layout, "s16" if fits_int16 else "flt")
+    return FrameFormat(max(shape.rate for shape in shapes), layout, "s16" if fits_int16 else "flt")
 
 
-def later_shapes(stream: AudioStream, duration_s: float) -> Iterator[Shape]:
+def later_formats(stream: AudioStream, duration_s: float) -> Iterator[FrameFormat]:
     """The shapes at places all through the stream, found by seeking, which is far quicker than decoding it all."""
     import av
 
@@ -67,7 +67,7 @@ def later_shapes(stream: AudioStream, duration_s: float) -> Iterator[Shape]:
             for packet in islice(container.demux(stream), _SPOT_CHECK_PACKETS):
                 with suppress(av.FFmpegError):  # A seek may land inside a frame.
                     frames += stream.codec_context.decode(packet)
-        shapes = [Shape.of(frame) for frame in frames[-3:]]
+        shapes = [FrameFormat.of(frame) for frame in frames[-3:]]
         if len(shapes) == 3 and shapes[0] == shapes[1] == shapes[2]:  # Damage can look like one frame of any shape.
             yield shapes[0]
         # The duration may be that of the first of several joined files.
@@ -76,13 +76,13 @@ def later_shapes(stream: AudioStream, duration_s: float) -> Iterator[Shape]:
             return
 
 
-def block_dtype(shape: Shape) -> np.dtype:
+def block_dtype(shape: FrameFormat) -> np.dtype:
     return np.dtype(np.int16 if shape.format == "s16" else np.float32)
 
 
 def as_block(frame: AudioFrame) -> Array:
     """A view of a frame whose shape came from `widest`."""
-    shape = Shape.of(frame)
+    shape = FrameFormat.of(frame)
     samples = np.frombuffer(cast(bytes, frame.planes[0]), block_dtype(shape), frame.samples * shape.channels)
     return samples.reshape(-1, shape.channels)
 

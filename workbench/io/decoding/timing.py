@@ -17,7 +17,7 @@ import numpy as np
 
 from workbench.core.arrays import Array
 from workbench.io.decoding.faults import Faults, Jump
-from workbench.io.decoding.samples import BLOCK_SAMPLES, Shape, as_block
+from workbench.io.decoding.samples import BLOCK_SAMPLES, FrameFormat, as_block
 from workbench.io.decoding.tracks import is_cover
 
 if TYPE_CHECKING:
@@ -71,7 +71,7 @@ class Timekeeper:
         """The timestamp that the next frame has if nothing is missing before it."""
         self.ends_in_damage = False
 
-    def blocks(self, frames: Iterable[AudioFrame | None], wanted: Shape, starts_at_zero: bool) -> Iterator[Array]:
+    def blocks(self, frames: Iterable[AudioFrame | None], wanted: FrameFormat, starts_at_zero: bool) -> Iterator[Array]:
         """With `starts_at_zero`, whatever lies before the first frame's timestamp was lost."""
         self._due_s = 0.0 if starts_at_zero else None
         shape, resampler, pts = wanted, None, 0
@@ -81,11 +81,11 @@ class Timekeeper:
             if frame is None or self.ends_in_damage:
                 continue
             jump_s = self._jump_s(frame, following, follows_damage)
-            if not resampler or Shape.of(frame) != shape:
+            if not resampler or FrameFormat.of(frame) != shape:
                 if resampler:
                     yield from map(as_block, resampler.resample(None))
                     self._is_timed &= frame.sample_rate == shape.rate  # Timestamps may go on counting in the old rate.
-                shape, pts = Shape.of(frame), 0
+                shape, pts = FrameFormat.of(frame), 0
                 resampler, frame.time_base = self._resampler(shape, wanted), Fraction(1, shape.rate)
             frame.pts = pts = pts + round(jump_s * shape.rate)
             pts += frame.samples
@@ -94,7 +94,7 @@ class Timekeeper:
         if resampler:
             yield from map(as_block, resampler.resample(None))
 
-    def _resampler(self, shape: Shape, wanted: Shape) -> AudioResampler:
+    def _resampler(self, shape: FrameFormat, wanted: FrameFormat) -> AudioResampler:
         import av
 
         options = {"async": "1", "first_pts": "0", "min_hard_comp": str(_EXACT_S)}

@@ -15,11 +15,9 @@ import numpy as np
 from workbench.core.arrays import Array, Audio
 from workbench.core.errors import WorkbenchError
 from workbench.core.messages import cannot_write
-from workbench.io.encoding.speakers import Arrangement, arrange
-from workbench.io.encoding.tagging import MAX_FLAC_COVER_BYTES, write_tags
+from workbench.io.encoding.speakers import Arrangement, LfeGuard, arrange, has_low_passed_lfe
+from workbench.io.encoding.tagging import MAX_FLAC_COVER_BYTES, describe, set_channel_mask, write_tags
 from workbench.io.encoding.tags import NO_TAGS, Tags
-from workbench.io.encoding.vorbis_lfe import LfeGuard, has_low_passed_lfe
-from workbench.io.encoding.wav_chunks import describe, set_channel_mask
 from workbench.io.limits import MAX_CHANNELS, MAX_RATE
 
 # Vorbis puts a whole write on the stack, and crashes on long ones.

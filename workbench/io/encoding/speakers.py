@@ -6,6 +6,9 @@ Speakers have FFmpeg's names: FL is front left, BL back left, SL side left, FC t
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
+from workbench.core.arrays import Array
 from workbench.core.errors import WorkbenchError
 
 # WAV and FLAC store channels in this order. Bit n of their channel mask stands for the n-th of these speakers.
@@ -26,6 +29,11 @@ _VORBIS_LAYOUTS = {
 }
 # A layout with only one pair of surround speakers may call them either "side" or "back".
 _OTHER_SURROUND_NAME = {"SL": "BL", "SR": "BR", "BL": "SL", "BR": "SR"}
+# The encoder's own cutoff is a little higher at every rate.
+_CUTOFF_HZ = 200
+# What lies above the cutoff may be dropped if it is a hundredth of the channel's energy, or mere noise at −80 dBFS.
+_NEGLIGIBLE_SHARE = 0.01
+_NEGLIGIBLE_POWER = 1e-8
 
 
 @dataclass(frozen=True)
@@ -89,3 +97,33 @@ def _without_speakers(container: str, channels: int, dropped: Sequence[str]) -> 
         decoded_order = wav_order(_VORBIS_LAYOUTS[channels])
         order = [decoded_order.index(channel) for channel in order]
     return Arrangement(order, 0 if channels > 2 else None, ", and ".join(notices))
+
+
+def has_low_passed_lfe(container: str, rate: int, channels: int) -> bool:
+    return container == "OGG" and channels == 6 and 40_000 <= rate <= 70_000
+
+
+class LfeGuard:
+    """Measures, block by block, how much of an LFE channel the encoder drops."""
+
+    def __init__(self, rate: int) -> None:
+        from scipy.signal import butter
+
+        self._high_pass = butter(8, _CUTOFF_HZ, "highpass", fs=rate, output="sos")
+        self._state = np.zeros((len(self._high_pass), 2))
+        self._samples = 0
+        self._energy = self._dropped_energy = 0.0
+
+    def measure(self, lfe: Array) -> None:
+        from scipy.signal import sosfilt
+
+        dropped, self._state = sosfilt(self._high_pass, lfe, zi=self._state)
+        self._samples += len(lfe)
+        self._energy += float(np.square(lfe).sum())
+        self._dropped_energy += float(np.square(dropped).sum())
+
+    def check(self) -> None:
+        if self._dropped_energy > max(_NEGLIGIBLE_SHARE * self._energy, _NEGLIGIBLE_POWER * self._samples):
+            raise WorkbenchError(
+                f"Ogg Vorbis would drop the sound above {_CUTOFF_HZ} Hz that the LFE channel holds; use WAV or FLAC."
+            )

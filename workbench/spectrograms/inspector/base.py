@@ -23,7 +23,7 @@ _MAX_FRAMES = 2**17
 
 
 @dataclass(frozen=True)
-class Excerpt:
+class SelectedAudio:
     """A selection of samples `start` to `stop` and of a frequency range, with the transform of the view."""
 
     signal: Signal
@@ -102,7 +102,7 @@ class Inspection(Parameters, ABC):
     title: ClassVar[str]
 
     @abstractmethod
-    def show(self, excerpt: Excerpt, progress: Progress) -> Report:
+    def show(self, selection: SelectedAudio, progress: Progress) -> Report:
         """From any thread but the GUI's. Raises WorkbenchError if the selection is too short."""
 
     def picked(self, plot_index: int, x: float, y: float) -> Self:

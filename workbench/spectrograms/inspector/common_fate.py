@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from typing import Annotated, ClassVar, Self
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from workbench.core.arrays import Array, Progress, part_of
 from workbench.core.parameters import Number
 from workbench.core.plots import Axis, Plot
 from workbench.methods.contract import Report
-from workbench.spectrograms.inspector.base import FEWEST_FRAMES, Excerpt, Inspection, full_scale, run_around
-from workbench.spectrograms.inspector.common_fate_transform import CommonFate
+from workbench.spectrograms.inspector.base import FEWEST_FRAMES, Inspection, SelectedAudio, full_scale, run_around
 from workbench.spectrograms.inspector.pictures import ROWS, Edges, edges, image, levels_below_peak, outline
 
 _LONGEST_S = 10
@@ -65,31 +65,31 @@ class CommonFatePatch(Inspection):
     def picked(self, plot_index: int, x: float, y: float) -> Self:
         return self._nearest(time_s=x, frequency_hz=y) if plot_index == 0 else self
 
-    def show(self, excerpt: Excerpt, progress: Progress) -> Report:
-        excerpt, remarks = excerpt.framed(_LONGEST_S)
-        shown = excerpt.bins(self.patch_bins, _LOWEST_HZ)
-        power = excerpt.spectrogram(shown, part_of(progress, 0, 0.8))
-        seconds, hertz = _extent(excerpt, excerpt.frames, shown)
+    def show(self, selection: SelectedAudio, progress: Progress) -> Report:
+        selection, remarks = selection.framed(_LONGEST_S)
+        shown = selection.bins(self.patch_bins, _LOWEST_HZ)
+        power = selection.spectrogram(shown, part_of(progress, 0, 0.8))
+        seconds, hertz = _extent(selection, selection.frames, shown)
         if seconds[0] <= self.time_s <= seconds[1] and hertz[0] <= self.frequency_hz <= hertz[1]:
-            centre = self.time_s * excerpt.rate / excerpt.stft.hop, self.frequency_hz / excerpt.bin_hz
+            centre = self.time_s * selection.rate / selection.stft.hop, self.frequency_hz / selection.bin_hz
         else:
-            centre = self._prominent(power, excerpt.frames, shown)
-        frames = run_around(centre[0], self.patch_frames, excerpt.frames)
+            centre = self._prominent(power, selection.frames, shown)
+        frames = run_around(centre[0], self.patch_frames, selection.frames)
         bins = run_around(centre[1], self.patch_bins, shown)
         if (len(frames), len(bins)) != (self.patch_frames, self.patch_bins):
             remarks += (f"The patch is cut to the {len(frames)} frames and {len(bins)} bins that there are.",)
 
-        row_starts = np.geomspace(*hertz, ROWS, endpoint=False) / excerpt.bin_hz + 0.5 - shown.start
+        row_starts = np.geomspace(*hertz, ROWS, endpoint=False) / selection.bin_hz + 0.5 - shown.start
         rows = np.maximum.reduceat(power, row_starts.astype(int), axis=1).T
         spectrogram = Plot(
             "Spectrogram",
             Axis("Time", "s"),
             Axis("Frequency", "Hz", log=True),
-            (outline(*_extent(excerpt, frames, bins)),),
+            (outline(*_extent(selection, frames, bins)),),
             image(rows, seconds, hertz, levels_below_peak(rows, 70), "dBFS"),
             "Click to move the patch.",
         )
-        return Report((spectrogram, _patch_plot(excerpt, frames, bins, part_of(progress, 0.8, 1))), remarks)
+        return Report((spectrogram, _patch_plot(selection, frames, bins, part_of(progress, 0.8, 1))), remarks)
 
     def _prominent(self, power: Array, frames: range, bins: range) -> tuple[float, float]:
         """The frame and bin that are strongest over a patch's length, tilted so that the bass does not always win."""
@@ -101,32 +101,32 @@ class CommonFatePatch(Inspection):
         return frames[starts[start]] + (length - 1) / 2, bins[row]
 
 
-def _extent(excerpt: Excerpt, frames: range, bins: range) -> tuple[Edges, Edges]:
-    frame_s = excerpt.stft.hop / excerpt.rate
-    return edges(np.array(frames) * frame_s, frame_s), edges(np.array(bins) * excerpt.bin_hz, excerpt.bin_hz)
+def _extent(selection: SelectedAudio, frames: range, bins: range) -> tuple[Edges, Edges]:
+    frame_s = selection.stft.hop / selection.rate
+    return edges(np.array(frames) * frame_s, frame_s), edges(np.array(bins) * selection.bin_hz, selection.bin_hz)
 
 
-def _patch_plot(excerpt: Excerpt, frames: range, bins: range, progress: Progress) -> Plot:
-    stft, transform = excerpt.stft, CommonFate(len(frames), len(bins))
+def _patch_plot(selection: SelectedAudio, frames: range, bins: range, progress: Progress) -> Plot:
+    stft, transform = selection.stft, CommonFate(len(frames), len(bins))
     start, stop = stft.samples_under(frames)
     # An STFT's phase turns with frequency from frame to frame, and with the window's delay from bin to bin.
     # Undoing both for the middle of the patch puts zero on each axis where it has a meaning.
-    middle_hz = (bins[0] + bins[-1]) / 2 * excerpt.bin_hz
-    frame_turns = np.arange(len(frames)) * (middle_hz * stft.hop / excerpt.rate)
+    middle_hz = (bins[0] + bins[-1]) / 2 * selection.bin_hz
+    frame_turns = np.arange(len(frames)) * (middle_hz * stft.hop / selection.rate)
     centring = np.exp(2j * np.pi * (np.arange(len(bins)) / 2 - frame_turns[:, None])).astype(np.complex64)
 
     power = np.zeros((len(frames) * _PADDING, len(bins) * _PADDING), np.float32)
-    for done, channel in enumerate(excerpt.read(start, stop, part_of(progress, 0, 0.5)), 1):
+    for done, channel in enumerate(selection.read(start, stop, part_of(progress, 0, 0.5)), 1):
         patch = stft.forward(channel, start, frames)[:, bins.start : bins.stop] * centring
         power += np.abs(transform.transform_patches(patch, _PADDING)) ** 2
-        progress(0.5 + 0.5 * done / excerpt.signal.channels)
-    power /= excerpt.signal.channels * (full_scale(stft) * transform.taper[:, len(bins) // 2].sum()) ** 2
+        progress(0.5 + 0.5 * done / selection.signal.channels)
+    power /= selection.signal.channels * (full_scale(stft) * transform.taper[:, len(bins) // 2].sum()) ** 2
 
-    offsets_hz = np.fft.fftshift(np.fft.fftfreq(power.shape[0], stft.hop / excerpt.rate))
+    offsets_hz = np.fft.fftshift(np.fft.fftfreq(power.shape[0], stft.hop / selection.rate))
     # A later click makes the phase fall faster from bin to bin, so this axis runs backwards.
-    delays_ms = -np.fft.fftshift(np.fft.fftfreq(power.shape[1], excerpt.bin_hz / 1000))[::-1]
+    delays_ms = -np.fft.fftshift(np.fft.fftfreq(power.shape[1], selection.bin_hz / 1000))[::-1]
     return Plot(
-        f"Patch at {(frames[0] + frames[-1]) / 2 * stft.hop / excerpt.rate:.2f} s, {middle_hz:.0f} Hz",
+        f"Patch at {(frames[0] + frames[-1]) / 2 * stft.hop / selection.rate:.2f} s, {middle_hz:.0f} Hz",
         Axis("Offset from the patch's centre", "Hz"),
         Axis("Time in the window", "ms"),
         image=image(
@@ -137,3 +137,50 @@ def _patch_plot(excerpt: Excerpt, frames: range, bins: range, progress: Progress
         ),
         caption="A steady partial is one upright line; vibrato splits it into lines spaced by the vibrato's rate.",
     )
+
+
+@dataclass(frozen=True)
+class CommonFate:
+    """Patches of so many frames and bins, which overlap by half."""
+
+    frames: int
+    bins: int
+
+    def transform_patches(self, patches: Array, padding: int = 1) -> Array:
+        """From (..., frames, bins), to axes that are `padding` times as long, in the order of `fftfreq`."""
+        from scipy.fft import fft2
+
+        return fft2(patches * self.taper, (self.frames * padding, self.bins * padding), overwrite_x=True)
+
+    def forward(self, spectrum: Array) -> Array:
+        """Complex (..., patches in time, patches in frequency, frames, bins) from an STFT (..., frames, bins)."""
+        margins = [(step, size - 1) for step, size in zip(self._steps, self.taper.shape, strict=True)]
+        padded = np.pad(spectrum, [(0, 0)] * (spectrum.ndim - 2) + margins)
+        patches = sliding_window_view(padded, self.taper.shape, axis=(-2, -1))
+        return self.transform_patches(patches[..., :: self._steps[0], :: self._steps[1], :, :])
+
+    def inverse(self, transform: Array, shape: tuple[int, int]) -> Array:
+        """The STFT (..., frames, bins) of this `shape`, by normalised overlap-add."""
+        from scipy.fft import ifft2
+
+        patches = ifft2(transform) * self.taper
+        frame_step, bin_step = self._steps
+        weights = np.zeros((shape[0] + frame_step + self.frames, shape[1] + bin_step + self.bins), np.float32)
+        total = np.zeros((*transform.shape[:-4], *weights.shape), patches.dtype)
+        for row, column in np.ndindex(transform.shape[-4:-2]):
+            frame, first_bin = row * frame_step, column * bin_step
+            place = np.s_[..., frame : frame + self.frames, first_bin : first_bin + self.bins]
+            total[place] += patches[..., row, column, :, :]
+            weights[place] += self.taper**2
+        core = np.s_[..., frame_step : frame_step + shape[0], bin_step : bin_step + shape[1]]
+        return total[core] / weights[core]
+
+    @property
+    def taper(self) -> Array:
+        """A sine window on both axes. Bare edges would leak enough to bury the side lines of a vibrato."""
+        in_time, in_frequency = (np.sin(np.pi * (np.arange(size) + 0.5) / size) for size in (self.frames, self.bins))
+        return np.outer(in_time, in_frequency).astype(np.float32)
+
+    @property
+    def _steps(self) -> tuple[int, int]:
+        return max(self.frames // 2, 1), max(self.bins // 2, 1)

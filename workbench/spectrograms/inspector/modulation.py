@@ -10,7 +10,7 @@ from workbench.core.parameters import Number
 from workbench.core.plots import Axis, Curve, Plot
 from workbench.dsp import modulation
 from workbench.methods.contract import Report
-from workbench.spectrograms.inspector.base import Excerpt, Inspection
+from workbench.spectrograms.inspector.base import Inspection, SelectedAudio
 from workbench.spectrograms.inspector.pictures import decibels, edges, image, levels_below_peak
 
 _LONGEST_S = 30
@@ -36,19 +36,19 @@ class ModulationSpectrum(Inspection):
         ),
     ] = 20.0
 
-    def show(self, excerpt: Excerpt, progress: Progress) -> Report:
+    def show(self, selection: SelectedAudio, progress: Progress) -> Report:
         from scipy.fft import next_fast_len
 
-        excerpt, remarks = excerpt.framed(_LONGEST_S)
-        magnitudes = np.sqrt(excerpt.spectrogram(excerpt.bins(8), part_of(progress, 0, 0.7)))
+        selection, remarks = selection.framed(_LONGEST_S)
+        magnitudes = np.sqrt(selection.spectrogram(selection.bins(8), part_of(progress, 0, 0.7)))
         # Without a taper, the jump from the last frame back to the first would fill the gaps between the peaks.
         taper = np.hanning(len(magnitudes) + 2)[1:-1, None].astype(np.float32)
         shape = next_fast_len(max(len(magnitudes), 256)), next_fast_len(max(magnitudes.shape[1], 64), real=True)
         transform = modulation.forward(magnitudes * (taper / taper.sum()), shape)
         progress(0.9)
 
-        frame_rate = excerpt.rate / excerpt.stft.hop
-        rates, scales = modulation.rates(shape[0], frame_rate), modulation.scales(shape[1], excerpt.bin_hz / 1000)
+        frame_rate = selection.rate / selection.stft.hop
+        rates, scales = modulation.rates(shape[0], frame_rate), modulation.scales(shape[1], selection.bin_hz / 1000)
         rate_step = frame_rate / shape[0]
         columns = np.argsort(rates)
         columns = columns[np.abs(rates[columns]) <= max(self.highest_rate_hz, 2.5 * rate_step)]

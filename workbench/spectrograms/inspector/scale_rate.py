@@ -1,6 +1,7 @@
 """A selection's multi-resolution Common Fate Transform: the energy of every filter, and the slice of one."""
 
 import math
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Annotated, ClassVar, Self
 
@@ -9,11 +10,11 @@ import numpy as np
 from workbench.core.arrays import Array, Progress, part_of
 from workbench.core.parameters import Choice, Number
 from workbench.core.plots import Axis, Plot
+from workbench.dsp import modulation
 from workbench.methods.contract import Report
 from workbench.spectrograms.constant_q import ConstantQ
-from workbench.spectrograms.inspector.base import Excerpt, Inspection
+from workbench.spectrograms.inspector.base import Inspection, SelectedAudio
 from workbench.spectrograms.inspector.pictures import image, levels_below_peak, log_edges, outline
-from workbench.spectrograms.inspector.scale_rate_transform import ScaleRate
 
 _SHORTEST_S, _LONGEST_S = 0.5, 10
 # Lower bands ring too long to follow any of these rates; higher ones cost the most and show the least.
@@ -54,13 +55,13 @@ class ScaleRateMap(Inspection):
             return self
         return self._nearest(rate_hz=x, scale=y).changed({"direction": list(_DIRECTIONS)[plot_index]})
 
-    def show(self, excerpt: Excerpt, progress: Progress) -> Report:
+    def show(self, selection: SelectedAudio, progress: Progress) -> Report:
         from scipy.fft import next_fast_len
 
-        excerpt.require(math.ceil(_SHORTEST_S * excerpt.rate))
-        excerpt, remarks = excerpt.beginning(_LONGEST_S)
-        transform = _constant_q(excerpt)
-        magnitudes, frame_rate = _magnitudes(excerpt, transform, part_of(progress, 0, 0.8))
+        selection.require(math.ceil(_SHORTEST_S * selection.rate))
+        selection, remarks = selection.beginning(_LONGEST_S)
+        transform = _constant_q(selection)
+        magnitudes, frame_rate = _magnitudes(selection, transform, part_of(progress, 0, 0.8))
         # Otherwise the ends of the selection would count as the start and end of every held note.
         changes = magnitudes - magnitudes.mean(axis=0)
         frames = next_fast_len(len(changes) + round(_RINGING_S * frame_rate))
@@ -71,7 +72,7 @@ class ScaleRateMap(Inspection):
         progress(0.9)
         rate = self.rate_hz if self.direction == "rising" else -self.rate_hz
         power = filters.envelope(changes, self.scale, rate).T ** 2
-        start_s = excerpt.start / excerpt.rate
+        start_s = selection.start / selection.rate
         chosen = Plot(
             f"{_DIRECTIONS[self.direction]}, {self.rate_hz:.3g} Hz, {self.scale:.2g} cycles/octave",
             Axis("Time", "s"),
@@ -104,35 +105,123 @@ class ScaleRateMap(Inspection):
         ]
 
 
-def _constant_q(excerpt: Excerpt) -> ConstantQ:
+def _constant_q(selection: SelectedAudio) -> ConstantQ:
     """Over the selected frequencies, but at least an octave."""
-    ceiling = min(_HIGHEST_HZ, excerpt.rate / 2)
-    low, high = np.clip([excerpt.low_hz, excerpt.high_hz], _LOWEST_HZ, ceiling).tolist()
+    ceiling = min(_HIGHEST_HZ, selection.rate / 2)
+    low, high = np.clip([selection.low_hz, selection.high_hz], _LOWEST_HZ, ceiling).tolist()
     if high < 2 * low:
         low = min(max(math.sqrt(low * high / 2), _LOWEST_HZ), ceiling / 2)
         high = 2 * low
-    return ConstantQ(excerpt.rate, low, high, _BINS_PER_OCTAVE)
+    return ConstantQ(selection.rate, low, high, _BINS_PER_OCTAVE)
 
 
-def _magnitudes(excerpt: Excerpt, transform: ConstantQ, progress: Progress) -> tuple[Array, float]:
+def _magnitudes(selection: SelectedAudio, transform: ConstantQ, progress: Progress) -> tuple[Array, float]:
     """(frames, bands) with the channels combined by power, and its frame rate."""
     from scipy.fft import next_fast_len
 
-    audio = excerpt.read(excerpt.start, excerpt.stop, part_of(progress, 0, 0.3))
+    audio = selection.read(selection.start, selection.stop, part_of(progress, 0, 0.3))
     # A cut through a note would be a click.
-    fade = np.sin(np.linspace(0, np.pi / 2, math.ceil(_FADE_S * excerpt.rate), dtype=np.float32)) ** 2
+    fade = np.sin(np.linspace(0, np.pi / 2, math.ceil(_FADE_S * selection.rate), dtype=np.float32)) ** 2
     audio[:, : len(fade)] *= fade
     audio[:, -len(fade) :] *= fade[::-1]
-    length = next_fast_len(excerpt.length + _SILENCE_S * excerpt.rate, real=True)
-    period_s = length / excerpt.rate
+    length = next_fast_len(selection.length + _SILENCE_S * selection.rate, real=True)
+    period_s = length / selection.rate
 
     power: Array = np.zeros((1, 1), np.float32)
     for done, channel in enumerate(audio, 1):
-        padded = np.pad(channel, (0, length - excerpt.length))[None]
+        padded = np.pad(channel, (0, length - selection.length))[None]
         power = power + np.abs(transform.forward(padded, math.ceil(_FRAME_RATE * period_s)).bands[0]) ** 2
         progress(0.3 + 0.7 * done / len(audio))
 
     run = int(power.shape[1] / period_s / _FRAME_RATE)
     frame_rate = power.shape[1] / period_s / run
-    frames = round(excerpt.length / excerpt.rate * frame_rate)
+    frames = round(selection.length / selection.rate * frame_rate)
     return np.sqrt(power[:, : frames * run].reshape(-1, frames, run).mean(axis=2).T / len(audio)), frame_rate
+
+
+def scale_gain(ratio: Array) -> Array:
+    """Of the kernel S(1 − 2(πSω)²)exp(−(πSω)²), at `ratio` times its scale S. It peaks at 1."""
+    return ratio**2 * np.exp(1 - ratio**2)
+
+
+def rate_gain(ratio: Array) -> Array:
+    """Of the kernel R(Rt)²exp(−Rt)sin(2πRt), at `ratio` times its rate R. It peaks at 1, and blocks the mean."""
+    gain = np.abs((1 + 2j * np.pi * (ratio - 1)) ** -3 - (1 + 2j * np.pi * (ratio + 1)) ** -3)
+    return np.where(ratio == 0, 0, gain)
+
+
+@dataclass(frozen=True)
+class ScaleRate:
+    """Filters for arrays (..., frames, bands) of this `shape`, which they take as periodic.
+
+    Scales are in cycles per octave. Rates are in Hz: positive for rising ripples, negative for falling ones.
+    """
+
+    shape: tuple[int, int]
+    frame_rate: float
+    bins_per_octave: int
+
+    def energies(self, magnitudes: Array, scales: Array, rates: Array) -> Array:
+        """The sum of squares of each band-pass filter's output, (..., scales, rates), without computing the outputs."""
+        # Parseval's theorem. Each directed ripple also stands for its mirror image.
+        power = np.abs(modulation.forward(magnitudes, self.shape)) ** 2 * (
+            2 * self._has_direction / np.prod(self.shape)
+        )
+        by_scale = scale_gain(self._scales / scales[:, None]) ** 2
+        by_rate = np.array([rate_gain(np.maximum(self._rates / rate, 0)) for rate in rates]) ** 2
+        return by_scale @ power.mT @ by_rate.T
+
+    def envelope(self, magnitudes: Array, scale: float, rate: float) -> Array:
+        """The amplitude of the ripple that one band-pass filter passes, shaped like `magnitudes`."""
+        from scipy.fft import ifft2
+
+        gain = np.outer(rate_gain(np.maximum(self._rates / rate, 0)), scale_gain(self._scales / scale))
+        # Without its mirror image, the output is analytic.
+        analytic = ifft2(modulation.forward(magnitudes, self.shape) * (2 * gain).astype(np.float32), self.shape)
+        return np.abs(analytic[..., : magnitudes.shape[-2], : magnitudes.shape[-1]])
+
+    def forward(self, coefficients: Array, scales: Array, rates: Array) -> Iterator[Array]:
+        """For each scale, for each rate, a falling and then a rising slice, each shaped like `coefficients`.
+
+        Both lists are positive and ascending. Their ends become low-pass and high-pass filters, so that nothing is
+        lost. The slices come one by one because each is as large as the whole constant-Q transform.
+        """
+        modulations, phasors = modulation.forward(np.abs(coefficients)), np.exp(1j * np.angle(coefficients))
+        for gain in self._bank(scales, rates):
+            yield modulation.inverse(modulations * gain, self.shape) * phasors
+
+    def inverse(self, slices: Iterable[Array], phase: Array, scales: Array, rates: Array) -> Array:
+        """The coefficients again, given their `phase` in radians: Σ F Z / Σ F² over the filters F and slices Z."""
+        phasors = np.exp(1j * phase)
+        total, weights = np.zeros((), np.complex64), np.zeros((), np.float32)
+        for gain, values in zip(self._bank(scales, rates), slices, strict=True):
+            total = total + gain * modulation.forward((values * phasors.conj()).real)
+            weights = weights + gain**2
+        return modulation.inverse(total / weights, self.shape) * phasors
+
+    def _bank(self, scales: Array, rates: Array) -> Iterator[Array]:
+        rising = np.outer(np.sign(self._rates), self._has_direction) / 2 + 0.5
+        for by_scale in scale_gain(_open_ended(self._scales, scales)):
+            for by_rate in rate_gain(_open_ended(np.abs(self._rates), rates)):
+                for direction in (1 - rising, rising):
+                    yield (np.outer(by_rate, by_scale) * direction).astype(np.float32)
+
+    @property
+    def _rates(self) -> Array:
+        return modulation.rates(self.shape[0], self.frame_rate)
+
+    @property
+    def _scales(self) -> Array:
+        return modulation.scales(self.shape[1], 1 / self.bins_per_octave)
+
+    @property
+    def _has_direction(self) -> Array:
+        """Per scale. Zero and Nyquist are their own mirror images, so they neither rise nor fall."""
+        return 2 * np.arange(len(self._scales)) % self.shape[1] != 0
+
+
+def _open_ended(axis: Array, centres: Array) -> Array:
+    """The axis over each centre, (centres, axis), held at 1 below the first centre and above the last."""
+    ratios = axis / centres[:, None]
+    ratios[0], ratios[-1] = np.maximum(ratios[0], 1), np.minimum(ratios[-1], 1)
+    return ratios if len(centres) > 1 else np.ones_like(ratios)

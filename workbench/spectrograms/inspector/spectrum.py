@@ -13,7 +13,7 @@ from workbench.dsp.windows import SHORTEST_WINDOW
 from workbench.engine.scan import in_order, span_length
 from workbench.engine.signals import Scope
 from workbench.methods.contract import Report
-from workbench.spectrograms.inspector.base import Excerpt, Inspection, full_scale
+from workbench.spectrograms.inspector.base import Inspection, SelectedAudio, full_scale
 from workbench.spectrograms.inspector.pictures import FLOOR_DB, decibels
 
 _MAX_POINTS = 2000
@@ -28,18 +28,18 @@ _SAMPLES_AT_A_TIME = 2**15
 class Spectrum(Inspection):
     title: ClassVar[str] = "Spectrum"
 
-    def show(self, excerpt: Excerpt, progress: Progress) -> Report:
-        excerpt.require(SHORTEST_WINDOW)
-        length, remarks = min(excerpt.stft.length, excerpt.length), []
-        if length < excerpt.stft.length:
+    def show(self, selection: SelectedAudio, progress: Progress) -> Report:
+        selection.require(SHORTEST_WINDOW)
+        length, remarks = min(selection.stft.length, selection.length), []
+        if length < selection.stft.length:
             remarks.append(f"The window is shortened to the selection's {length} samples.")
         # Not the view's hop, which may skip samples. Padding keeps a sine between two bins from reading low.
-        density = 4 if excerpt.length * excerpt.signal.channels <= _FINE_SAMPLES else 2
-        excerpt = replace(excerpt, stft=Stft(excerpt.stft.window_name, length, length // density, density))
+        density = 4 if selection.length * selection.signal.channels <= _FINE_SAMPLES else 2
+        selection = replace(selection, stft=Stft(selection.stft.window_name, length, length // density, density))
 
-        bins = excerpt.bins(8, _LOWEST_HZ)
-        hertz = np.array(bins) * excerpt.bin_hz
-        mean_db, peak_db = (decibels(power[bins.start : bins.stop]) for power in _mean_and_peak(excerpt, progress))
+        bins = selection.bins(8, _LOWEST_HZ)
+        hertz = np.array(bins) * selection.bin_hz
+        mean_db, peak_db = (decibels(power[bins.start : bins.stop]) for power in _mean_and_peak(selection, progress))
         top = float(peak_db.max())
         if top > FLOOR_DB:
             remarks.append(f"The highest peak is {top:.1f} dBFS, near {hertz[peak_db.argmax()]:.0f} Hz.")
@@ -53,25 +53,25 @@ class Spectrum(Inspection):
         return Report((plot,), tuple(remarks))
 
 
-def _mean_and_peak(excerpt: Excerpt, progress: Progress) -> tuple[Array, Array]:
+def _mean_and_peak(selection: SelectedAudio, progress: Progress) -> tuple[Array, Array]:
     """Power per bin. Windows lie wholly inside the selection, so that nothing next to it shows."""
-    stft = excerpt.stft
-    starts = range(excerpt.start, excerpt.stop - stft.length + 1, stft.hop)
-    per_job = span_length([excerpt.signal]) // stft.hop
+    stft = selection.stft
+    starts = range(selection.start, selection.stop - stft.length + 1, stft.hop)
+    per_job = span_length([selection.signal]) // stft.hop
     jobs = [starts[first : first + per_job] for first in range(0, len(starts), per_job)]
-    if starts[-1] + stft.length < excerpt.stop:
-        jobs.append(range(excerpt.stop - stft.length, excerpt.stop - stft.length + 1))
+    if starts[-1] + stft.length < selection.stop:
+        jobs.append(range(selection.stop - stft.length, selection.stop - stft.length + 1))
 
     total, peak = np.zeros(stft.bins), np.zeros(stft.bins)
-    for job_total, job_peak in in_order(partial(_total_and_peak, excerpt), jobs, progress):
+    for job_total, job_peak in in_order(partial(_total_and_peak, selection), jobs, progress):
         total, peak = total + job_total, np.maximum(peak, job_peak)
-    unit = excerpt.signal.channels * full_scale(stft) ** 2
+    unit = selection.signal.channels * full_scale(stft) ** 2
     return total / (sum(map(len, jobs)) * unit), peak / unit
 
 
-def _total_and_peak(excerpt: Excerpt, starts: range) -> tuple[Array, Array]:
-    stft = excerpt.stft
-    audio = excerpt.signal.read(starts[0], starts[-1] + stft.length, Scope(keep=False))
+def _total_and_peak(selection: SelectedAudio, starts: range) -> tuple[Array, Array]:
+    stft = selection.stft
+    audio = selection.signal.read(starts[0], starts[-1] + stft.length, Scope(keep=False))
     total, peak = np.zeros(stft.bins), np.zeros(stft.bins)
     step = _SAMPLES_AT_A_TIME // stft.hop
     for first in range(0, len(starts), step):

@@ -14,7 +14,7 @@ from workbench.engine.node import Node
 from workbench.engine.signals import Scope
 from workbench.engine.threads import Priority
 from workbench.methods.contract import Report
-from workbench.spectrograms.inspector.views import INSPECTIONS, Excerpt, Inspection
+from workbench.spectrograms.inspector import INSPECTIONS, Inspection, SelectedAudio
 from workbench.ui.widgets.basics import STRETCH, Picker, clear, column, label, panel, row, scrolling, sentence
 from workbench.ui.widgets.form import ParameterForm
 from workbench.ui.widgets.plot import PlotList
@@ -100,7 +100,7 @@ class Inspector(QWidget):
             settings, signal = self._settings[self._choice], rendition.signals.get(selection.address, rendition.mixture)
             low_hz, high_hz = selection.band or (0, rate / 2)
             wish = (settings, signal.key, selection, viewport.view.stft)
-            work = partial(settings.show, Excerpt(signal, start, stop, low_hz, high_hz, viewport.view.stft))
+            work = partial(settings.show, SelectedAudio(signal, start, stop, low_hz, high_hz, viewport.view.stft))
             subject = f"“{rendition.name(selection.address)}”, {(stop - start) / rate:.3g} s"
             if self._form:
                 self._form.show_values(settings, rate / 2)

@@ -12,7 +12,7 @@ from workbench.engine.jobs import Job
 from workbench.project.steps import MIXTURE
 from workbench.spectrograms.axes import FrequencyAxis
 from workbench.spectrograms.settings import View
-from workbench.spectrograms.tiles import Grid, Lane, Scene, Tile
+from workbench.spectrograms.tiles import Lane, Tile, TileGrid, TileRenderer
 from workbench.ui.workspace import Workspace
 
 _SPARE_TILES = 20
@@ -22,7 +22,7 @@ _LONGEST_TRACED_S = 900
 
 class Pane:
     def __init__(self, workspace: Workspace, index: int) -> None:
-        self.scene: Scene | None = None
+        self.scene: TileRenderer | None = None
         self.arrived: Event[[Tile]] = Event()
         self._workspace, self._index = workspace, index
         self._wanted: list[Hashable] = []
@@ -72,8 +72,10 @@ class Pane:
         stem_bytes = 4 * viewport.span * sum(node.layout.channels * outputs for node, outputs in nodes)
         traceable = heights[MIXTURE] > 0 and viewport.span <= _LONGEST_TRACED_S * self.rate
         traced = [node for node, _ in nodes if traceable and node.separator.provides("trace")]
-        grid = Grid.fitting(view, viewport.span / width)
-        scene = Scene(lanes, view, self.axis, grid, workspace.levels(view), by_stem, traced, stem_bytes < CACHE_BYTES)
+        grid = TileGrid.fitting(view, viewport.span / width)
+        scene = TileRenderer(
+            lanes, view, self.axis, grid, workspace.levels(view), by_stem, traced, stem_bytes < CACHE_BYTES
+        )
         self.scene, indices = scene, grid.indices(viewport.start, viewport.stop)
         self._wanted = [(scene.key, index) for index in indices]
         missing = [index for index in indices if (scene.key, index) not in self._tiles]
@@ -107,7 +109,7 @@ class Pane:
         count = max((len(tile.traces) for tile in tiles), default=0)
         return [[tile.traces[index] for tile in tiles if index < len(tile.traces)] for index in range(count)]
 
-    def _shows_content_at(self, scene: Scene, sample: float) -> bool:
+    def _shows_content_at(self, scene: TileRenderer, sample: float) -> bool:
         return any(
             tile.start <= sample < tile.stop
             and all(tile.shows(lane.address, scene.content(lane)) for lane in scene.lanes if lane.height)

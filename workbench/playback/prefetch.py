@@ -23,39 +23,39 @@ _FIRST_PIECE_S = 0.2
 _LATER_PIECE_S = 0.4
 # After a jump there is nothing to fall back on, so the first piece must outlast the rendering of the second.
 _COLD_PIECE_S = 0.7
-_LEAST_RESERVE_S = 2.0
+_MIN_RESERVE_S = 2.0
 _RESERVE_CHECK_S = 0.1
 
 
 @dataclass(frozen=True, eq=False)
-class Programme:
+class LaneSet:
     generation: int
     lanes: Mapping[str, Signal]
     rate: int
 
 
 @dataclass(eq=False)
-class _Shipment:
+class _Transfer:
     """One programme on its way to one audio process."""
 
     link: Link
-    programme: Programme
+    lane_set: LaneSet
     sent: frozenset[int] = frozenset()
 
 
-class Supply:
+class Prefetcher:
     """One thread renders the newest programme. While that is slow to come, a second keeps the previous one playing."""
 
     def __init__(
         self,
-        wish: Callable[[], tuple[Link | None, Programme | None]],
+        wanted: Callable[[], tuple[Link | None, LaneSet | None]],
         controls: Callable[[], Controls],
         failed: Callable[[Exception], None],
     ) -> None:
-        self._wish, self._controls, self._failed = wish, controls, failed
-        self._rendering: _Shipment | None = None
-        self._delivered: _Shipment | None = None
-        self._reserve: _Shipment | None = None
+        self._wanted, self._controls, self._failed = wanted, controls, failed
+        self._rendering: _Transfer | None = None
+        self._delivered: _Transfer | None = None
+        self._reserve: _Transfer | None = None
         self._woken, self._closed, self._sending = threading.Event(), threading.Event(), threading.Lock()
         self._threads = [
             threading.Thread(target=run, name="playback", daemon=True) for run in (self._follow, self._keep_reserve)
@@ -75,69 +75,69 @@ class Supply:
     def _follow(self) -> None:
         while self._woken.wait() and not self._closed.is_set():
             self._woken.clear()
-            (link, programme), shipment = self._wish(), self._rendering
-            if not link or not programme or link.problem:
+            (link, lane_set), transfer = self._wanted(), self._rendering
+            if not link or not lane_set or link.problem:
                 self._rendering = self._delivered = self._reserve = None
                 continue
-            if not shipment or (shipment.link, shipment.programme) != (link, programme):
-                shipment = self._rendering = _Shipment(link, programme)
+            if not transfer or (transfer.link, transfer.lane_set) != (link, lane_set):
+                transfer = self._rendering = _Transfer(link, lane_set)
             try:
-                if self._deliver(shipment, self._piece_s(shipment)):
-                    self._delivered = shipment
+                if self._deliver(transfer, self._piece_s(transfer)):
+                    self._delivered = transfer
                     self.wake()
             except Cancelled:
                 continue
             except Exception as error:
                 self._failed(error)
 
-    def _piece_s(self, shipment: _Shipment) -> float:
-        if self._holds(shipment, 0):
+    def _piece_s(self, transfer: _Transfer) -> float:
+        if self._holds(transfer, 0):
             return _LATER_PIECE_S
         return _FIRST_PIECE_S if self._holds(self._delivered, 0) or self._holds(self._reserve, 0) else _COLD_PIECE_S
 
     def _keep_reserve(self) -> None:
         while not self._closed.wait(_RESERVE_CHECK_S):
             previous = self._delivered
-            superseded = previous and previous is not self._rendering and previous.link is self._wish()[0]
+            superseded = previous and previous is not self._rendering and previous.link is self._wanted()[0]
             if previous and superseded and self._controls().playing:
-                if self._holds(previous, _LEAST_RESERVE_S) or not self._holds(self._reserve, _LEAST_RESERVE_S):
+                if self._holds(previous, _MIN_RESERVE_S) or not self._holds(self._reserve, _MIN_RESERVE_S):
                     self._reserve = previous
-                if not self._holds(self._reserve, _LEAST_RESERVE_S):
+                if not self._holds(self._reserve, _MIN_RESERVE_S):
                     with suppress(Exception):  # What matters is the newest programme, whose thread reports failures.
                         self._deliver(previous, max(_COLD_PIECE_S, 2 * self._held_s(self._reserve)))
 
-    def _ahead(self, shipment: _Shipment, seconds: float) -> list[int]:
+    def _ahead(self, transfer: _Transfer, seconds: float) -> list[int]:
         """The blocks that play next."""
-        controls, status = self._controls(), shipment.link.status
+        controls, status = self._controls(), transfer.link.status
         position = status.position if status.seek_number == controls.seek_number else controls.seek_to
-        return controls.blocks(position, max(1, round(seconds * shipment.programme.rate)))
+        return controls.blocks(position, max(1, round(seconds * transfer.lane_set.rate)))
 
-    def _holds(self, shipment: _Shipment | None, seconds: float) -> bool:
-        return shipment is not None and shipment.sent.issuperset(self._ahead(shipment, seconds))
+    def _holds(self, transfer: _Transfer | None, seconds: float) -> bool:
+        return transfer is not None and transfer.sent.issuperset(self._ahead(transfer, seconds))
 
-    def _held_s(self, shipment: _Shipment | None) -> float:
-        if not shipment:
+    def _held_s(self, transfer: _Transfer | None) -> float:
+        if not transfer:
             return 0
-        held = takewhile(shipment.sent.__contains__, self._ahead(shipment, _LOOKAHEAD_S))
-        return len(list(held)) * BLOCK / shipment.programme.rate
+        held = takewhile(transfer.sent.__contains__, self._ahead(transfer, _LOOKAHEAD_S))
+        return len(list(held)) * BLOCK / transfer.lane_set.rate
 
-    def _deliver(self, shipment: _Shipment, piece_s: float) -> bool:
+    def _deliver(self, transfer: _Transfer, piece_s: float) -> bool:
         """Render and send about this much of the most urgent missing blocks, and tell whether there were any."""
-        missing = [number for number in self._ahead(shipment, _LOOKAHEAD_S) if number not in shipment.sent]
+        missing = [number for number in self._ahead(transfer, _LOOKAHEAD_S) if number not in transfer.sent]
         if not missing:
             return False
-        programme, scope, blocks = shipment.programme, Scope(), dict[int, Array]()
-        signals = list(programme.lanes.values())
-        for run in _adjacent(missing[: max(1, len(self._ahead(shipment, piece_s)))]):
+        lane_set, scope, blocks = transfer.lane_set, Scope(), dict[int, Array]()
+        signals = list(lane_set.lanes.values())
+        for run in _adjacent(missing[: max(1, len(self._ahead(transfer, piece_s)))]):
             audio = _stacked(signals, read_together(signals, run.start * BLOCK, run.stop * BLOCK, scope))
             blocks |= dict(zip(run, np.split(audio, len(run), axis=-1), strict=True))
         # The device forgets all that is not needed now, whichever thread sent it.
         with self._sending:
-            needed = frozenset(self._ahead(shipment, _LOOKAHEAD_S))
-            shipment.link.send(Delivery(programme.generation, tuple(programme.lanes), blocks, needed))
-            shipment.sent |= frozenset(blocks)
-            for known in (shipment, self._rendering, self._delivered, self._reserve):
-                if known and known.link is shipment.link:
+            needed = frozenset(self._ahead(transfer, _LOOKAHEAD_S))
+            transfer.link.send(Delivery(lane_set.generation, tuple(lane_set.lanes), blocks, needed))
+            transfer.sent |= frozenset(blocks)
+            for known in (transfer, self._rendering, self._delivered, self._reserve):
+                if known and known.link is transfer.link:
                     known.sent &= needed
         return True
 

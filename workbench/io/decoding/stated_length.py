@@ -38,7 +38,7 @@ _OGG_TAIL_BYTES = 2**18  # Four pages of the largest size.
 
 
 @dataclass(frozen=True)
-class Promise:
+class StatedLength:
     duration_s: float | None = None
     slack_s: float = 0.0
     """How much less a healthy file may hold."""
@@ -51,35 +51,35 @@ class Promise:
     """What the header states, where the file holds more."""
 
 
-def promise_of(path: Path, part: Part, stream: AudioStream, first: AudioFrame) -> Promise:
+def stated_length(path: Path, part: Part, stream: AudioStream, first: AudioFrame) -> StatedLength:
     """`first` is the stream's first frame. This may seek in the stream."""
     duration_s, codec, rate = stated_duration_s(stream), stream.codec_context, first.sample_rate
     priming_s = max(0.1, _PRIMING_SAMPLES / rate)
     is_padded = codec.codec.canonical_name in _PADDED_CODECS
     with path.open("rb") as file:
         if chunk := audio_chunk(file, part.start, part.stop):
-            return _chunk_promise(chunk, stream)
+            return _chunk_length(chunk, stream)
         if part.demuxer == "mp3":
             counted_s = _counted_mp3_duration_s(file, part)
-            return Promise(min(counted_s, duration_s or 0.0), priming_s) if counted_s else Promise()
+            return StatedLength(min(counted_s, duration_s or 0.0), priming_s) if counted_s else StatedLength()
         if part.demuxer == "ogg":
             lost_its_start = is_alone(stream) and bool(stream.start_time) and _has_bad_first_pages(file, part)
             if not _has_last_page(file, part):
-                return Promise(breaks_off=True, lost_its_start=lost_its_start)
+                return StatedLength(breaks_off=True, lost_its_start=lost_its_start)
             if is_untrimmed_vorbis(part, stream) and duration_s:
                 before_zero_s = max(0, -(first.pts or 0)) / rate  # As in a file that was cut without encoding anew.
-                return Promise(before_zero_s + duration_s, priming_s, is_followed_by_padding=True)
-            return Promise(lost_its_start=lost_its_start)
+                return StatedLength(before_zero_s + duration_s, priming_s, is_followed_by_padding=True)
+            return StatedLength(lost_its_start=lost_its_start)
     if part.demuxer in ("matroska", "flv"):
         # Their own duration is that of the longest stream, counted from time zero.
         end_s = duration_s if is_alone(stream) and not stream.duration else _tagged_end_s(stream)
-        return Promise(end_s - start_s(stream), _ROUGH_SLACK_S) if end_s else Promise()
+        return StatedLength(end_s - start_s(stream), _ROUGH_SLACK_S) if end_s else StatedLength()
     if part.demuxer == "mov" and is_padded and duration_s:
         exact_s = _itunes_duration_s(stream, duration_s, rate) or _exact_duration_s(stream, duration_s)
-        return Promise(exact_s, priming_s, is_followed_by_padding=True)
+        return StatedLength(exact_s, priming_s, is_followed_by_padding=True)
     if part.demuxer in _COUNTING_DEMUXERS:
-        return Promise(duration_s, 0.0 if part.demuxer == "flac" else priming_s)
-    return Promise()
+        return StatedLength(duration_s, 0.0 if part.demuxer == "flac" else priming_s)
+    return StatedLength()
 
 
 def _tagged_end_s(stream: AudioStream) -> float | None:
@@ -111,17 +111,17 @@ def _exact_duration_s(stream: AudioStream, duration_s: float) -> float:
     return duration_s
 
 
-def _chunk_promise(chunk: AudioChunk, stream: AudioStream) -> Promise:
+def _chunk_length(chunk: AudioChunk, stream: AudioStream) -> StatedLength:
     codec = stream.codec_context
     if chunk.stated_bytes is None:
-        return Promise()
+        return StatedLength()
     if not codec.name.startswith("pcm_"):
-        return Promise(breaks_off=chunk.is_cut_short)
+        return StatedLength(breaks_off=chunk.is_cut_short)
     bits = re.search(r"\d+", codec.name)  # A-law and µ-law have 8.
     samples = chunk.stated_bytes // (codec.layout.nb_channels * (int(bits[0]) // 8 if bits else 1))
     if chunk.held_bytes > chunk.stated_bytes:
-        return Promise(stale_duration_s=samples / codec.sample_rate)
-    return Promise(samples / codec.sample_rate) if chunk.is_cut_short else Promise()
+        return StatedLength(stale_duration_s=samples / codec.sample_rate)
+    return StatedLength(samples / codec.sample_rate) if chunk.is_cut_short else StatedLength()
 
 
 def _counted_mp3_duration_s(file: BinaryIO, part: Part) -> float | None:
