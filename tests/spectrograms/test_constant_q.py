@@ -1,5 +1,4 @@
 import tracemalloc
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -78,19 +77,11 @@ def test_audio_of_another_length_is_refused():
         TRANSFORM.power(noise(1, 2 * TRANSFORM.context), 512, 1)
 
 
-@pytest.mark.parametrize("samples", [5, 4096, 20_011])
-@pytest.mark.parametrize("transform", [TRANSFORM, ConstantQ(RATE, 16, 2000, 96), ConstantQ(8000, 100, 3000, 6)])
-def test_noise_round_trips(transform, samples):
-    audio = noise(2, samples)
-    assert snr_db(audio, transform.inverse(transform.forward(audio))) > 120
-
-
-def test_masking_bands_removes_their_tone():
-    kept, removed = tone(440), tone(880)
-    coefficients = TRANSFORM.forward(kept + removed)
-    np.testing.assert_allclose(np.abs(coefficients.bands[0, 36]), 0.5, atol=1e-4)
-    masked = replace(coefficients, bands=coefficients.bands * (TRANSFORM.frequencies < 600)[:, None])
-    assert snr_db(kept, TRANSFORM.inverse(masked)) > 80
+def test_an_excerpts_tones_lie_in_their_own_bands():
+    expected = np.zeros(len(TRANSFORM.frequencies))
+    expected[[36, 48]] = 0.5
+    magnitudes = np.abs(TRANSFORM.analytic(tone(440) + tone(880))[0])
+    np.testing.assert_allclose(magnitudes, np.broadcast_to(expected[:, None], magnitudes.shape), atol=1e-4)
 
 
 def test_music_looks_as_in_librosa():

@@ -18,15 +18,16 @@ MAX_VALUES = 2**30
 C1_HZ = 32.70319566257483
 _POWER_FLOOR = 1e-10
 _FULL_SCALE_POWER_FLOOR = 1e-24
-# Small enough to stay in the processor's cache from windowing to pooling.
+# A batch is small enough to stay in the processor's cache from windowing to pooling.
 _BATCH_VALUES = 2**18
-# What one thread may hold: of columns, of a whole spectrogram, and of the audio around constant-Q frames.
+# These bound what one thread holds: in `columns`, in `parts`, and of the audio around constant-Q frames.
 _MAX_COLUMN_VALUES, _MAX_PART_VALUES, _MAX_SAMPLES_READ = 2**22, 2**20, 2**24
+_PCEN_FLOOR = 1e-6
 _PCEN_WARM_UP_TIME_CONSTANTS = 8
 
 
 def _pieces(frames: range, pooled: int, size: int) -> Iterator[range]:
-    """Runs of at most `size` frames, each either whole columns of `pooled` frames or a part of one column."""
+    """Cut frames into runs of at most `size`, each either whole columns of `pooled` frames or a part of one."""
     size = max(1, size)
     stride = max(pooled, size // pooled * pooled)
     for first in range(frames.start, frames.stop, stride):
@@ -36,7 +37,7 @@ def _pieces(frames: range, pooled: int, size: int) -> Iterator[range]:
 
 
 class Analyser:
-    """Stateless, so any thread may use it. Results are (planes, frames, bands); a plane is a channel or a mix."""
+    """Any thread may use it. Results are (planes, frames, bands), where a plane is a channel or a mix of them."""
 
     def __init__(self, settings: Spectrogram, rate: int, hop: int | None = None) -> None:
         """`hop` replaces that of the settings, for views that are zoomed out."""
@@ -58,17 +59,19 @@ class Analyser:
     def columns(
         self, signals: Sequence[Signal], frames: range, pooled: int, keep: bool, progress: Progress = no_progress
     ) -> Iterator[list[Array]]:
-        """For each signal, the values of these frames, with the peak of every `pooled` of them as one column.
+        """Yield each signal's values at these frames, with the peak of every `pooled` frames as one column.
 
-        They come in consecutive runs, as few as memory allows.
+        The columns come in consecutive runs, as few as memory allows.
         """
-        bands, is_pcen = len(self.frequencies), self.settings.quantity == "pcen"
-        levels = self._warmed_up(signals, frames.start, keep, progress) if is_pcen else []
-        most_columns = max(1, _MAX_COLUMN_VALUES // (bands * sum(map(self.planes, signals))))
-        for start, stop in spans(0, len(frames), most_columns * pooled):
-            run, share = frames[start:stop], part_of(progress, start / len(frames), stop / len(frames))
+        bands = len(self.frequencies)
+        is_pcen = self.settings.quantity == "pcen"
+        levels = self._pcen_levels_before(signals, frames.start, keep, progress) if is_pcen else []
+        max_columns = max(1, _MAX_COLUMN_VALUES // (bands * sum(map(self.planes, signals))))
+        for start, stop in spans(0, len(frames), max_columns * pooled):
+            run = frames[start:stop]
+            run_progress = part_of(progress, start / len(frames), stop / len(frames))
             results = [np.zeros((self.planes(signal), len(run) // pooled, bands), np.float32) for signal in signals]
-            for index, piece, raw in self._raw(signals, run, pooled, keep, share):
+            for index, piece, raw in self._raw(signals, run, pooled, keep, run_progress):
                 if is_pcen:
                     raw, levels[index] = self._pcen(raw, levels[index])
                 first, width = (piece.start - run.start) // pooled, max(1, len(piece) // pooled)
@@ -77,10 +80,10 @@ class Analyser:
                     target[:] = raw
                 else:
                     np.maximum(target, raw.reshape(len(raw), width, -1, bands).max(axis=2), out=target)
-            yield [self._finished(result) for result in results]
+            yield [self._as_quantity(result) for result in results]
 
     def frames(self, signal: Signal, start: int, stop: int) -> range:
-        """Those centred from `start` to `stop` inclusive. It refuses more than a file or an array should hold."""
+        """The frames centred from `start` to `stop` inclusive. Raises if they hold more than `MAX_VALUES`."""
         frames = range(-(-start // self.hop), stop // self.hop + 1)
         if (count := self.planes(signal) * len(frames) * len(self.frequencies)) > MAX_VALUES:
             raise WorkbenchError(
@@ -90,25 +93,25 @@ class Analyser:
         return frames
 
     def parts(self, signal: Signal, frames: range, progress: Progress) -> Iterator[Array]:
-        """The values of these frames, in consecutive runs of a few megabytes, on all cores."""
+        """Yield the values of these frames in consecutive runs of a few megabytes, computed on all cores."""
         size = self._frames_per_read([signal])
         if not self._constant_q:
             size = min(4 * size, _MAX_PART_VALUES // (self.planes(signal) * len(self.frequencies)))
 
         def of_part(part: range) -> list[Array]:
-            return [self._finished(raw) for _, _, raw in self._raw([signal], part, 1, False, no_progress)]
+            return [self._as_quantity(raw) for _, _, raw in self._raw([signal], part, 1, False, no_progress)]
 
         runs = chain.from_iterable(in_order(of_part, list(_pieces(frames, 1, size)), progress))
         if self.settings.quantity != "pcen":
             yield from runs
             return
-        (level,) = self._warmed_up([signal], frames.start, False, no_progress)
+        (level,) = self._pcen_levels_before([signal], frames.start, False, no_progress)
         for power in runs:
             values, level = self._pcen(power, level)
             yield values
 
     def whole(self, signal: Signal, start: int, stop: int) -> tuple[Array, range]:
-        """The values of `frames`, shaped (planes, bands, frames), and their numbers."""
+        """Return all values of a span, shaped (planes, bands, frames), and the numbers of their frames."""
         frames, done = self.frames(signal, start, stop), 0
         result = np.empty((self.planes(signal), len(frames), len(self.frequencies)), np.float32)
         for values in self.parts(signal, frames, no_progress):
@@ -129,7 +132,7 @@ class Analyser:
     def _raw(
         self, signals: Sequence[Signal], frames: range, pooled: int, keep: bool, progress: Progress
     ) -> Iterator[tuple[int, range, Array]]:
-        """Power, or phase, piece by piece and in order for each signal, with that signal's index."""
+        """Yield a signal's index, a run of frames, and their power or phase. Each signal's runs come in order."""
         for part in _pieces(frames, pooled, self._frames_per_read(signals)):
             progress((part.start - frames.start) / len(frames))
             if self._constant_q:
@@ -140,13 +143,13 @@ class Analyser:
                 start, stop = self._stft.samples_under(part)
                 sounds = read_together(signals, start, stop, Scope(keep))
             for index, audio in enumerate(sounds):
-                mixed = self._mixed(audio)
+                mixed = self._channel_mix(audio)
                 batch = len(part) if self._constant_q else _BATCH_VALUES // (2 * self._stft.bins * len(mixed))
                 for piece in _pieces(part, pooled, batch):
                     yield index, piece, self._measure(mixed, start, piece)
-            del sounds, audio, mixed  # Or they would live on while the next ones are read.
+            del sounds, audio, mixed  # Otherwise they would stay in memory while the next ones are read.
 
-    def _mixed(self, audio: Audio) -> Audio:
+    def _channel_mix(self, audio: Audio) -> Audio:
         channel = self.settings.channel
         if channel == "side":
             return (audio[:1] - audio[1:2]) / 2 if len(audio) > 1 else np.zeros_like(audio)
@@ -159,24 +162,24 @@ class Analyser:
         if self._constant_q:
             if is_phase:
                 return self._constant_q.phase(audio, self.hop, len(frames))
-            return self._summed(self._constant_q.power(audio, self.hop, len(frames)))
+            return self._channel_sum(self._constant_q.power(audio, self.hop, len(frames)))
         spectrum = self._stft.forward(audio, start, frames)
         if is_phase:
             nearest = np.rint(self.frequencies * self._stft.length * self._stft.padding / self.rate).astype(int)
             return np.angle(spectrum[..., nearest] if self._mel else spectrum)
         power = np.abs(spectrum)
-        power = self._summed(np.square(power, out=power))
+        power = self._channel_sum(np.square(power, out=power))
         return self._mel.apply(power) if self._mel else power
 
-    def _summed(self, power: Array) -> Array:
+    def _channel_sum(self, power: Array) -> Array:
         if self.settings.channel != "sum":
             return power
         for channel in power[1:]:
             power[0] += channel
         return power[:1]
 
-    def _finished(self, raw: Array) -> Array:
-        """Power to the chosen values, in place. Each is monotonic, so it may follow the pooling."""
+    def _as_quantity(self, raw: Array) -> Array:
+        """Convert power to the chosen quantity, in place. Each is monotonic, so this may follow the pooling."""
         kind = self.settings.quantity
         if kind in ("phase", "pcen"):
             return raw
@@ -191,16 +194,30 @@ class Analyser:
         return raw if kind == "magnitude" else np.log1p(raw * np.float32(self.settings.compression), out=raw)
 
     def _pcen(self, power: Array, level: Array | None) -> tuple[Array, Array]:
-        magnitude = np.sqrt(power * self._power_scale)
-        levels = self.settings.pcen.smooth(magnitude, self.hop / self.rate, level)
-        return self.settings.pcen.compress(magnitude, levels), levels[:, -1:]
+        """Apply per-channel energy normalisation (Wang et al. 2017), with librosa's parameters.
 
-    def _warmed_up(self, signals: Sequence[Signal], frame: int, keep: bool, progress: Progress) -> list[Array | None]:
-        """PCEN's level just before a frame. It varies slowly, so a coarse hop finds it however fine the view's is."""
+        `level` is the running level before these frames, or None after silence. The level after them is returned too.
+        """
+        from scipy.signal import lfilter
+
+        settings = self.settings
+        magnitude = np.sqrt(power * self._power_scale)
+        frames = settings.pcen_time_ms / 1000 / (self.hop / self.rate)
+        weight = (np.sqrt(1 + 4 * frames**2) - 1) / (2 * frames**2)
+        state = np.zeros_like(magnitude[:, :1]) if level is None else (1 - weight) * level
+        levels, _ = lfilter([weight], [1, weight - 1], magnitude, axis=1, zi=state)
+        normalised = magnitude * (_PCEN_FLOOR + levels.astype(np.float32)) ** -settings.pcen_gain
+        bias, exponent = settings.pcen_bias, settings.pcen_power
+        return (normalised + bias) ** exponent - bias**exponent, levels[:, -1:]
+
+    def _pcen_levels_before(
+        self, signals: Sequence[Signal], frame: int, keep: bool, progress: Progress
+    ) -> list[Array | None]:
+        """Find PCEN's level just before a frame. It varies slowly, so a coarse hop will do."""
         hop = self.hop if self._constant_q and self.hop >= 256 else max(self.hop, self.settings.window_length // 4)
         coarse = Analyser(self.settings, self.rate, hop)
         last = -(-frame * self.hop // hop)
-        lead = round(_PCEN_WARM_UP_TIME_CONSTANTS * self.settings.pcen.time_constant_s * self.rate / hop) + 1
+        lead = round(_PCEN_WARM_UP_TIME_CONSTANTS * self.settings.pcen_time_ms / 1000 * self.rate / hop) + 1
         levels: list[Array | None] = [None] * len(signals)
         for index, _, power in coarse._raw(signals, range(max(0, last - lead), last), 1, keep, progress):
             levels[index] = coarse._pcen(power, levels[index])[1]
@@ -212,11 +229,11 @@ def band_range(settings: Spectrogram, rate: int) -> tuple[float, float]:
     if settings.scale in ("linear", "log"):
         return 0.0, rate / 2
     high = min(settings.high_hz, rate / 2)
-    low = max(settings.low_hz, C1_HZ) if settings.scale == "constant-q" else settings.low_hz
+    low = settings.low_hz
     if settings.scale == "constant-q":
         # Bins stay on the notes of equal temperament wherever the range begins.
         steps = settings.bins_per_octave
-        low = C1_HZ * 2 ** (round(steps * np.log2(min(low, high / 2) / C1_HZ)) / steps)
+        low = C1_HZ * 2 ** (round(steps * np.log2(min(max(low, C1_HZ), high / 2) / C1_HZ)) / steps)
     return (low if low < high else high / 2), high
 
 

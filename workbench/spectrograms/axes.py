@@ -28,9 +28,9 @@ def hertz_label(hertz: float) -> str:
     return f"{hertz / 1000:g}k" if hertz >= 1000 else f"{hertz:g}"
 
 
-def time_ticks(start_s: float, stop_s: float, most: float) -> list[tuple[float, str]]:
+def time_ticks(start_s: float, stop_s: float, max_ticks: float) -> list[tuple[float, str]]:
     steps = [m * 10.0**e for e in range(-6, 1) for m in (1, 2, 5)] + [10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600]
-    step = next((step for step in steps if step * most >= stop_s - start_s), 4 * 3600)
+    step = next((step for step in steps if step * max_ticks >= stop_s - start_s), 4 * 3600)
     decimals = max(0, -math.floor(math.log10(step) + 1e-9))
     numbers = range(math.ceil(start_s / step), math.floor(stop_s / step) + 1)
     return [(number * step, clock(number * step, decimals)) for number in numbers]
@@ -41,7 +41,7 @@ class FrequencyAxis:
     """Position 0 is the bottom of a picture and 1 the top."""
 
     warp: str
-    """linear, log, slaney or htk."""
+    """It is "linear", "log", or one of the mel formulas "slaney" and "htk"."""
     low_hz: float
     high_hz: float
 
@@ -73,19 +73,19 @@ class FrequencyAxis:
         return warped if self.warp == "linear" else mel_to_hz(warped, self.warp == "htk")
 
     def moved(self, whole: "FrequencyAxis", factor: float, anchor: float, shift: float = 0.0) -> "FrequencyAxis":
-        """Its span times `factor` around the position `anchor`, shifted by a share of itself, inside `whole`."""
+        """Scale the span by `factor` around `anchor`, shift it by a share of itself, and keep it inside `whole`."""
         low, high = whole.position([self.low_hz, self.high_hz])
         span = min(1.0, (high - low) * factor)
         first = min(max(low + anchor * (high - low - span) + shift * span, 0.0), 1 - span)
         low_hz, high_hz = whole.hertz([first, first + span]).tolist()
         return replace(self, low_hz=low_hz, high_hz=high_hz) if high_hz - low_hz >= _NARROWEST_HZ else self
 
-    def ticks(self, most: float, notes: bool) -> list[tuple[float, str]]:
-        """Positions and labels at least 1 / `most` apart. The roundest values get their places first."""
+    def ticks(self, max_ticks: float, notes: bool) -> list[tuple[float, str]]:
+        """Choose positions and labels at least 1 / `max_ticks` apart. The roundest values are placed first."""
         ticks: dict[float, str] = {}
-        for candidates in self._note_tiers() if notes else self._round_tiers(most):
+        for candidates in self._note_tiers() if notes else self._round_tiers(max_ticks):
             for hertz, position in zip(candidates, self.position(candidates).tolist(), strict=True):
-                if 0 <= position <= 1 and all(abs(position - taken) * most >= 1 for taken in ticks):
+                if 0 <= position <= 1 and all(abs(position - taken) * max_ticks >= 1 for taken in ticks):
                     ticks[position] = note_name(hertz) if notes else hertz_label(hertz)
         return sorted(ticks.items())
 
@@ -93,16 +93,16 @@ class FrequencyAxis:
         tiers = [range(24, 160, 24), range(12, 160, 12), range(19, 160, 12), range(16, 160, 12), range(12, 160)]
         return [[440 * 2 ** ((note - 69) / 12) for note in tier] for tier in tiers]
 
-    def _round_tiers(self, most: float) -> list[list[float]]:
+    def _round_tiers(self, max_ticks: float) -> list[list[float]]:
         if self.warp != "linear" and self.high_hz > 8 * self.low_hz:
             return [[m * 10.0**e for e in range(5, 0, -1)] for m in (1, 5, 2, 3)]
-        tightest = float(self.hertz(1) - self.hertz(1 - 1 / max(most, 1.5)))
+        tightest = float(self.hertz(1) - self.hertz(1 - 1 / max(max_ticks, 1.5)))
         step = next(m * 10.0**e for e in range(-2, 7) for m in (1, 2, 5) if m * 10.0**e >= tightest)
         return [[round(n * step, 2) for n in range(math.ceil(self.low_hz / step), int(self.high_hz / step) + 1)]]
 
 
 def onto_rows(values: Array, frequencies: Array, axis: FrequencyAxis, rows: int, blend: bool) -> Array:
-    """(planes, columns, bands) as (planes, rows, columns), top row first.
+    """Resample (planes, columns, bands) to pixel rows: (planes, rows, columns), top row first.
 
     A row shows the peak of the bands inside it, so that no partial hides. Rows between bands are interpolated. Without
     `blend`, as for phase, each row takes its nearest band.

@@ -1,4 +1,4 @@
-"""Values to pixels. A pixel is 0xFFRRGGBB; a colour is "#rrggbb" or the name of a colour map."""
+"""Turns values into pixels. A pixel is 0xFFRRGGBB; a colour is "#rrggbb" or the name of a colour map."""
 
 import math
 from collections.abc import Sequence

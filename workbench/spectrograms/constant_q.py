@@ -1,4 +1,8 @@
-"""The constant-Q transform: frames for the scrolling view, and invertible coefficients for excerpts."""
+"""The constant-Q transform, as a bank of Hann windows on the spectrum of a block of audio.
+
+After Velasco, Holighaus, Dörfler and Grill, "Constructing an invertible constant-Q transform with nonstationary Gabor
+frames" (2011). Each window rises from the centre below and falls to the centre above, so all add up to one.
+"""
 
 from __future__ import annotations
 
@@ -12,7 +16,7 @@ import numpy as np
 from workbench.core.arrays import Array, Audio
 
 LONGEST_HOP = 2**17
-"""Beyond it, the context no longer covers the outer half hops of a block's first and last frame."""
+"""With a longer hop, the context no longer covers the outer half hops of a block's first and last frame."""
 
 # A band's impulse response never ends. Beyond this many times 1 / bandwidth, it adds less than −55 dB.
 _RINGING = 6
@@ -22,18 +26,6 @@ _OVERSAMPLING = 1.5
 _BATCH_VALUES = 2**18
 # Bands of one batch share the transform length of the widest, which the narrowest partly wastes.
 _BATCH_WIDTH_RATIO = 2**0.5
-
-
-@dataclass(frozen=True, eq=False)
-class Coefficients:
-    """One period of every band's analytic signal, evenly sampled. Frame t lies at sample t × samples / frames."""
-
-    bands: Array
-    """Complex64 (channels, bands, frames). A full-scale sine at a band's centre has magnitude 1."""
-    below: Array
-    above: Array
-    """What lies outside the bands, each (channels, frames of its own). Only the inverse needs them."""
-    samples: int
 
 
 @dataclass(frozen=True)
@@ -83,39 +75,26 @@ class ConstantQ:
         for group in bank.groups(self._bands):
             for batch, values in bank.sample(spectrum, group, SampleTimes(first, hop, 1, frames)):
                 shifts = np.outer([bank.bins(band).start for band in batch], centres) % bank.length
-                turned = np.angle(values) + (shifts * (2 * np.pi / bank.length)).astype(np.float32)
-                wrapped = np.where(turned > np.pi, turned - np.float32(2 * np.pi), turned)
+                angles = np.angle(values) + (shifts * (2 * np.pi / bank.length)).astype(np.float32)
+                wrapped = np.where(angles > np.pi, angles - np.float32(2 * np.pi), angles)
                 phase[..., batch.start - 1 : batch.stop - 1] = np.where(values == 0, 0, wrapped).mT
         return phase
 
-    def forward(self, audio: Audio, least_frames: int = 1) -> Coefficients:
-        """The transform of an excerpt, taken as periodic. All bands get the frame rate that the widest needs."""
+    def analytic(self, audio: Audio, min_frames: int = 1) -> Array:
+        """Transform an excerpt, taken as periodic, into each band's analytic signal: (channels, bands, frames).
+
+        All bands get the frame rate that the widest needs. A full-scale sine at a band's centre has magnitude 1.
+        """
         from scipy.fft import ifft, next_fast_len, rfft
 
-        bank, spectrum = self._bank(audio.shape[1]), rfft(audio, norm="forward") * 2
-
-        def analytic(bands: range, least: int = 1) -> Array:
-            frames = next_fast_len(max([least, *(len(bank.bins(band)) for band in bands)]))
-            values = np.zeros((len(audio), len(bands), frames), np.complex64)
-            for row, band in enumerate(bands):
-                bins = _indices(bank.bins(band))
-                values[:, row, bins % frames] = spectrum[:, bins] * bank.window(band)
-            return ifft(values, norm="forward", overwrite_x=True)
-
-        top = self._bands.stop
-        below, above = analytic(range(1))[:, 0], analytic(range(top, top + 1))[:, 0]
-        return Coefficients(analytic(self._bands, least_frames), below, above, audio.shape[1])
-
-    def inverse(self, coefficients: Coefficients) -> Audio:
-        """The excerpt again; after masking, the audio whose transform is nearest."""
-        from scipy.fft import fft, irfft
-
-        bank = self._bank(coefficients.samples)
-        spectrum = np.zeros((len(coefficients.bands), coefficients.samples // 2 + 1), np.complex64)
-        for band, values in enumerate([coefficients.below, *coefficients.bands.swapaxes(0, 1), coefficients.above]):
-            bins = _indices(bank.bins(band))
-            spectrum[:, bins] += fft(values, norm="forward")[:, bins % values.shape[1]] * bank.window(band)
-        return irfft(spectrum / (2 * bank.squared_sum()), coefficients.samples, norm="forward")
+        bank = self._bank(audio.shape[1])
+        spectrum = rfft(audio, norm="forward") * 2
+        frames = next_fast_len(max([min_frames, *(len(bank.bins(band)) for band in self._bands)]))
+        values = np.zeros((len(audio), len(self._bands), frames), np.complex64)
+        for row, band in enumerate(self._bands):
+            bins = np.arange(bank.bins(band).start, bank.bins(band).stop)
+            values[:, row, bins % frames] = spectrum[:, bins] * bank.window(band)
+        return ifft(values, norm="forward", overwrite_x=True)
 
     def _centres(self, steps: Array) -> Array:
         return self.lowest_hz * 2 ** (steps / self.bins_per_octave)
@@ -138,7 +117,7 @@ class ConstantQ:
         return BandBank(centres, length)
 
     def _block(self, audio: Audio, hop: int, frames: int) -> tuple[BandBank, Array, int]:
-        """The bank and spectrum of as much of the audio as this hop needs, and where in that the first frame lies."""
+        """Return the bank and the spectrum of the audio that this hop needs, and the first frame's place in it."""
         from scipy.fft import next_fast_len, rfft
 
         if audio.shape[1] != 2 * self.context + (frames - 1) * hop + 1:
@@ -155,10 +134,6 @@ class ConstantQ:
         piece[:, : len(fade)] *= fade
         piece[:, needed.shape[1] - len(fade) : needed.shape[1]] *= fade[::-1]
         return self._bank(length), rfft(piece, overwrite_x=True), first
-
-
-def _indices(bins: range) -> Array:
-    return np.arange(bins.start, bins.stop)
 
 
 def _peaks(values: Array, run: int) -> Array:
@@ -197,10 +172,6 @@ class BandBank:
         """The weights of `bins(band)`."""
         start, centre, stop = self._cuts[band : band + 3]
         return np.concatenate([self._upper_share[start:centre], 1 - self._upper_share[centre:stop]])
-
-    def squared_sum(self) -> Array:
-        """Of all windows, per bin. Never below one half, which is why the bank can be inverted."""
-        return self._upper_share**2 + (1 - self._upper_share) ** 2
 
     def groups(self, bands: range) -> Iterator[range]:
         """Runs of bands of similar width. They do not depend on `length`, so all blocks of a signal group alike."""
@@ -261,7 +232,7 @@ class SampleTimes:
 
 
 def _phasors(turns: Array) -> Array:
-    """exp(2πi × turns) in complex64. Whole turns go first, in float64, or they would use up the precision."""
+    """Return exp(2πi × turns) in complex64. Whole turns are removed first, or they would use up the precision."""
     angles = (2 * np.pi * (turns - np.rint(turns))).astype(np.float32)
     phasors = np.empty(len(angles), np.complex64)
     phasors.real, phasors.imag = np.cos(angles), np.sin(angles)

@@ -28,7 +28,7 @@ SUFFIXES = (".png", ".svg", ".pdf", ".npz")
 _SIZE_INCHES, _DPI = (10.0, 5.0), 200
 _LEFT, _BOTTOM, _WIDTH, _HEIGHT = 0.075, 0.11, 0.81, 0.81
 _LEGEND_COLUMNS, _MARGIN_PIXELS = 4, 10
-_LONGEST_TITLE, _LONGEST_NAME = 80, 28
+_MAX_TITLE_LENGTH, _MAX_NAME_LENGTH = 80, 28
 _ANY_STEM = "#b4b4b4"
 """The colour bar of a picture by stem shows brightness alone."""
 _OWN_FAMILY = "DejaVu Sans"
@@ -51,12 +51,12 @@ class Figure:
     stop: int
     zoom: tuple[float, float] | None = None
     peak: float | None = None
-    """Sets the automatic colour range. By default the signal's own."""
+    """It sets the automatic colour range. By default it is the signal's own."""
     stems: Sequence[Tint] = ()
     """If given, a picture takes the colours of those that dominate, as the mixture's lane can. Phase never does."""
 
     def save(self, path: Path, progress: Progress = no_progress) -> None:
-        """The suffix chooses the format."""
+        """Write the file, in the format that its suffix names."""
         if path.suffix.lower() not in SUFFIXES:
             raise cannot_write(path, f"the name must end in one of {', '.join(SUFFIXES)}")
         if self.stop <= self.start:
@@ -81,7 +81,7 @@ class Figure:
             for values in analyser.parts(self.signal, frames, progress):
                 entry.write(np.stack(list(values), axis=-1, dtype="<f4").data)
 
-    def _scene(self, progress: Progress) -> TileRenderer:
+    def _renderer(self, progress: Progress) -> TileRenderer:
         view, peak = self.view, self.peak
         if peak is None:
             overview = Overview(self.signal)
@@ -89,11 +89,10 @@ class Figure:
             peak = overview.peak
         width, height = _WIDTH * _SIZE_INCHES[0] * _DPI, _HEIGHT * _SIZE_INCHES[1] * _DPI
         lanes = [Lane("", self.signal, int(0.95 * height), view.colour_map)]
-        lanes += [Lane(stem.name, stem.signal, 0, stem.colour) for stem in self.stems if view.quantity != "phase"]
-        axis, grid = (
-            FrequencyAxis.of(view, self.signal.rate, self.zoom),
-            TileGrid.fitting(view, (self.stop - self.start) / width),
-        )
+        if view.quantity != "phase":
+            lanes += [Lane(stem.name, stem.signal, 0, stem.colour) for stem in self.stems]
+        axis = FrequencyAxis.of(view, self.signal.rate, self.zoom)
+        grid = TileGrid.fitting(view, (self.stop - self.start) / width)
         return TileRenderer(lanes, view, axis, grid, colour_range(view, peak), by_stem=len(lanes) > 1)
 
     def _draw(self, path: Path, format: str, progress: Progress) -> None:
@@ -102,37 +101,40 @@ class Figure:
         from matplotlib.figure import Figure as Canvas
         from matplotlib.transforms import Bbox
 
-        view, rate, scene = self.view, self.signal.rate, self._scene(progress)
-        indices = scene.grid.indices(self.start, self.stop)
-        tiles = in_order(lambda index: scene.tile(index, Cache(0), no_progress), indices, progress)
+        view, rate, renderer = self.view, self.signal.rate, self._renderer(progress)
+        indices = renderer.grid.indices(self.start, self.stop)
+        tiles = in_order(lambda index: renderer.tile(index, Cache(0), no_progress), indices, progress)
         pixels = np.concatenate([tile.pictures[""].pixels for tile in tiles], axis=2)
         planes = np.stack([(pixels >> shift).astype(np.uint8) for shift in (16, 8, 0)], axis=-1)
-        extent = (scene.grid.span(indices[0])[0] / rate, scene.grid.span(indices[-1])[1] / rate, 0, 1)
+        extent = (renderer.grid.span(indices[0])[0] / rate, renderer.grid.span(indices[-1])[1] / rate, 0, 1)
 
         canvas = Canvas(_SIZE_INCHES, _DPI)
         box = {"left": _LEFT, "right": _LEFT + _WIDTH, "bottom": _BOTTOM, "top": _BOTTOM + _HEIGHT, "hspace": 0.04}
         plots = canvas.subplots(len(planes), sharex=True, squeeze=False, gridspec_kw=box)[:, 0]
         for plot, plane, channel in zip(plots, planes, self.signal.channel_labels, strict=False):
             plot.imshow(plane, aspect="auto", interpolation="nearest", extent=extent)
-            ticks = scene.axis.ticks(18 / len(planes), view.ticks == "notes")
+            ticks = renderer.axis.ticks(18 / len(planes), view.ticks == "notes")
             plot.set_yticks([position for position, _ in ticks], [label for _, label in ticks])
-            name = "Note" if view.ticks == "notes" else "Frequency (Hz)"
-            plot.set_ylabel(name if len(planes) == 1 else f"{channel} ({name.split()[-1].strip('()')})")
+            name, unit = ("Note", "Note") if view.ticks == "notes" else ("Frequency (Hz)", "Hz")
+            plot.set_ylabel(name if len(planes) == 1 else f"{channel} ({unit})")
         ticks = time_ticks(self.start / rate, self.stop / rate, 12)
         plots[-1].set_xticks([seconds for seconds, _ in ticks], [label for _, label in ticks])
         plots[-1].set(xlim=(self.start / rate, self.stop / rate), xlabel="Time (min:s)")
-        (title,), families = drawable([self.title], _LONGEST_TITLE)
+        (title,), families = drawable([self.title], _MAX_TITLE_LENGTH)
         captions: list[Any] = [plots[0].set_title(title, parse_math=False, loc="left", family=families)]
 
-        table = colour_table(_ANY_STEM if scene.by_stem else view.colour_map)
-        colours = ListedColormap(table[:: 1 if scene.levels[0] <= scene.levels[1] else -1])
+        table = colour_table(_ANY_STEM if renderer.by_stem else view.colour_map)
+        colours = ListedColormap(table[:: 1 if renderer.levels[0] <= renderer.levels[1] else -1])
         label = QUANTITIES[view.quantity].removesuffix(" (dB)") + (f" ({view.unit})" if view.unit else "")
         bar = canvas.add_axes((_LEFT + _WIDTH + 0.015, _BOTTOM, 0.02, _HEIGHT))
-        canvas.colorbar(ScalarMappable(Normalize(min(scene.levels), max(scene.levels)), colours), cax=bar, label=label)
-        captions += [_legend(canvas, self.stems)] if scene.by_stem else []
+        canvas.colorbar(
+            ScalarMappable(Normalize(min(renderer.levels), max(renderer.levels)), colours), cax=bar, label=label
+        )
+        if renderer.by_stem:
+            captions.append(_legend(canvas, self.stems))
         # The page grows around what users' names need, and the picture keeps its size.
         page = Bbox.union([canvas.bbox, *(caption.get_window_extent().padded(_MARGIN_PIXELS) for caption in captions)])
-        # In memory first: matplotlib's PDF writer hides a full disk behind an error of its own.
+        # It is saved to memory first, because Matplotlib's PDF writer hides a full disk behind an error of its own.
         canvas.savefig(picture := BytesIO(), format=format, bbox_inches=Bbox(page.get_points() / _DPI))
         path.write_bytes(picture.getvalue())
 
@@ -140,7 +142,7 @@ class Figure:
 def _legend(canvas: Any, stems: Sequence[Tint]) -> Any:
     from matplotlib.patches import Patch
 
-    names, families = drawable([stem.name for stem in stems], _LONGEST_NAME)
+    names, families = drawable([stem.name for stem in stems], _MAX_NAME_LENGTH)
     patches = [Patch(color=stem.colour, label="stem") for stem in stems]
     where = {"loc": "upper center", "bbox_to_anchor": (_LEFT + _WIDTH / 2, 0.015), "ncols": _LEGEND_COLUMNS}
     legend = canvas.legend(handles=patches, frameon=False, prop={"family": families, "size": 9}, **where)
@@ -149,10 +151,11 @@ def _legend(canvas: Any, stems: Sequence[Tint]) -> Any:
     return legend
 
 
-def drawable(texts: list[str], longest: int) -> tuple[list[str], list[str]]:
-    """The texts, each on one line of bounded length, and the installed font families that together draw them.
+def drawable(texts: list[str], max_length: int) -> tuple[list[str], list[str]]:
+    """Put each text on one line of bounded length, and find the installed font families that together draw them.
 
-    A character that no font has is spelled as its code point, which unlike an empty box still tells names apart.
+    Matplotlib's own font has no CJK and few emoji. A character that no font has is spelled as its code point, which
+    unlike an empty box still tells names apart.
     """
     from matplotlib.font_manager import get_font
 
@@ -168,16 +171,16 @@ def drawable(texts: list[str], longest: int) -> tuple[list[str], list[str]]:
         if not (missing := missing - found):
             break
     spelled = {ord(character): f"[U+{ord(character):04X}]" for character in missing | unprintable}
-    return [_shortened(line.translate(spelled), longest) for line in lines], families
+    return [_shortened(line.translate(spelled), max_length) for line in lines], families
 
 
-def _shortened(text: str, longest: int) -> str:
-    """In the middle, since names often differ only at the end."""
-    return text if len(text) <= longest else f"{text[: longest // 2]}…{text[-(longest // 2) :]}"
+def _shortened(text: str, max_length: int) -> str:
+    """Cut a long text in the middle, since names often differ only at the end."""
+    return text if len(text) <= max_length else f"{text[: max_length // 2]}…{text[-(max_length // 2) :]}"
 
 
 def _fonts() -> Iterator[tuple[str, str]]:
-    """Each family that has a regular face, with the file that Matplotlib would take for it."""
+    """Yield each family that has a regular face, with the file that Matplotlib would take for it."""
     from matplotlib.font_manager import FontProperties, findfont, fontManager
 
     regular = (font for font in fontManager.ttflist if (font.style, font.weight) == ("normal", 400))

@@ -1,5 +1,7 @@
 """How a signal's energy is spread from left to right."""
 
+import math
+
 import numpy as np
 
 from workbench.core.arrays import Array, Progress, no_progress
@@ -14,9 +16,10 @@ _RANGE_DB = 30
 
 
 def pan_profile(signal: Signal, stft: Stft, progress: Progress = no_progress) -> Array:
-    """Heights from 0 to 1, over the top 30 dB, at `CELLS` positions from −1 to 1; from excerpts all over the signal."""
+    """Measure excerpts from all over the signal: heights from 0 to 1 (30 dB) at `CELLS` positions from −1 to 1."""
     firsts = range(0, signal.length // stft.hop + 1, _FRAMES_PER_EXCERPT)
-    firsts, energy = firsts[:: -(-len(firsts) // _EXCERPTS)], np.zeros(CELLS)
+    firsts = firsts[:: math.ceil(len(firsts) / _EXCERPTS)]
+    energy = np.zeros(CELLS)
     for index, first in enumerate(firsts):
         progress(index / len(firsts))
         frames = range(first, first + _FRAMES_PER_EXCERPT)

@@ -8,7 +8,6 @@ from workbench.core.parameters import Choice, Number, Parameters, Switch
 from workbench.dsp.stft import Stft
 from workbench.dsp.windows import WINDOWS
 from workbench.methods.fields import frame_size
-from workbench.spectrograms.pcen import Pcen
 
 SCALES = {"log": "Logarithmic", "linear": "Linear", "mel": "Mel", "constant-q": "Constant-Q"}
 QUANTITIES = {
@@ -139,10 +138,6 @@ class Spectrogram(Parameters):
     @property
     def stft(self) -> Stft:
         return Stft(self.window, self.window_length, self.hop, self.padding)
-
-    @property
-    def pcen(self) -> Pcen:
-        return Pcen(self.pcen_gain, self.pcen_bias, self.pcen_power, self.pcen_time_ms / 1000)
 
     @property
     def unit(self) -> str:

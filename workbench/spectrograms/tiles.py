@@ -23,23 +23,25 @@ from workbench.spectrograms.colours import Levels, coloured, coloured_by_stem
 from workbench.spectrograms.settings import Spectrogram, View
 
 _MAX_COLUMNS = 112
-_FEWEST_COLUMNS = 16
+_MIN_COLUMNS = 16
 _SAMPLES_PER_TILE = 2**22
 _SKETCH_COLUMNS = 2
 _SKETCH_ABOVE_SAMPLES = 2**21
-_LARGEST_CACHED_BANDS = 2**21
+_MAX_CACHED_BAND_BYTES = 2**21
 
 
 @dataclass(frozen=True)
 class TileGrid:
+    """How frames are grouped into columns and tiles at one zoom level."""
+
     hop: int
     pooled: int
     """Frames per column."""
 
     @classmethod
     def fitting(cls, settings: Spectrogram, samples_per_pixel: float) -> "TileGrid":
-        """Zoomed out, the hop grows to half a window, which still sees every sample."""
-        hops = _ladder(samples_per_pixel / settings.hop)
+        """Choose the grid for a zoom level. The hop grows up to half a window, which still sees every sample."""
+        hops = _zoom_step(samples_per_pixel / settings.hop)
         if settings.quantity == "phase":  # A peak of phases means nothing, so columns are single frames.
             return cls(settings.hop * hops, 1)
         widest = LONGEST_WINDOW if settings.scale == "constant-q" else settings.window_length / 2
@@ -49,8 +51,8 @@ class TileGrid:
 
     @property
     def columns(self) -> int:
-        """Per tile: fewer where they are long, so that the picture grows in short steps."""
-        return min(max(_SAMPLES_PER_TILE // (self.pooled * self.hop), _FEWEST_COLUMNS), _MAX_COLUMNS)
+        """The columns of a tile. Long ones are fewer, so that the picture grows in short steps."""
+        return min(max(_SAMPLES_PER_TILE // (self.pooled * self.hop), _MIN_COLUMNS), _MAX_COLUMNS)
 
     @property
     def samples(self) -> int:
@@ -66,14 +68,14 @@ class TileGrid:
         )
 
 
-def _ladder(least: float) -> int:
-    """The first of 1, 2, 3, 4, 6, 8, 12… that is large enough. Few sizes mean that tiles are reused while zooming."""
-    power = 2 ** max(0, math.ceil(math.log2(least)))
-    return power * 3 // 4 if power >= 4 and power * 3 / 4 >= least else power
+def _zoom_step(minimum: float) -> int:
+    """Round up to one of 1, 2, 3, 4, 6, 8, 12… With few sizes, tiles are reused while zooming."""
+    power = 2 ** max(0, math.ceil(math.log2(minimum)))
+    return power * 3 // 4 if power >= 4 and power * 3 / 4 >= minimum else power
 
 
 def _joined(pieces: Sequence[Array], columns: int) -> Array:
-    """Rows side by side, with the last column repeated where the signal has ended."""
+    """Put pieces side by side, and repeat the last column where the signal has ended."""
     rows = np.concatenate(pieces, axis=2) if len(pieces) > 1 else pieces[0]
     return np.pad(rows, ((0, 0), (0, 0), (0, columns - rows.shape[2])), "edge") if rows.shape[2] < columns else rows
 
@@ -113,7 +115,7 @@ class Tile:
 
 @dataclass(frozen=True, eq=False)
 class TileRenderer:
-    """Everything that decides how the lanes of one view look. The first lane is the mixture."""
+    """Computes tiles, from everything that decides how the lanes of one view look. The first lane is the mixture."""
 
     lanes: Sequence[Lane]
     view: View
@@ -146,8 +148,9 @@ class TileRenderer:
         return slow and all(lane.signal.is_decoded(min(stop, lane.signal.length)) for lane in self.lanes)
 
     def sketch(self, index: int, progress: Progress) -> Tile:
-        """A few single frames, stretched."""
-        total, signals = self.grid.columns * self.grid.pooled, [lane.signal for lane in self.lanes]
+        """Make a rough tile from a few single frames, which are stretched over its width."""
+        total = self.grid.columns * self.grid.pooled
+        signals = [lane.signal for lane in self.lanes]
         frames = [index * total + (2 * n + 1) * total // (2 * _SKETCH_COLUMNS) for n in range(_SKETCH_COLUMNS)]
         analyser = self._analyser()
         probes = [next(analyser.columns(signals, range(frame, frame + 1), 1, False, progress)) for frame in frames]
@@ -160,7 +163,7 @@ class TileRenderer:
         return self._tile((self.key, index, "sketch"), index, rows, ())
 
     def tile(self, index: int, cache: Cache, progress: Progress) -> Tile:
-        """Bands are cached apart from rows, so that a new height or frequency range needs no new transform."""
+        """Compute a tile. Bands are cached apart from rows, so a new height or range needs no new transform."""
         analyser = self._analyser()
         keys = {lane: (lane.signal.key, self._measured, self.grid, index) for lane in self.lanes}
         rows = {(lane, h): cache.get((keys[lane], self.axis, h)) for lane in self.lanes for h in self._heights(lane)}
@@ -181,8 +184,9 @@ class TileRenderer:
     def _bands(
         self, analyser: Analyser, keys: Mapping[Lane, Hashable], index: int, cache: Cache, progress: Progress
     ) -> Iterator[dict[Lane, Array]]:
-        """Those of a tile's columns that lie in the signal, run by run: together they can take a gigabyte."""
-        first, pooled = index * self.grid.columns * self.grid.pooled, self.grid.pooled
+        """Yield the columns of a tile that lie in the signal, run by run: together they can take a gigabyte."""
+        pooled = self.grid.pooled
+        first = index * self.grid.columns * pooled
         used = min(self.grid.columns, max(0, self.lanes[0].signal.length // self.grid.hop + 1 - first) // pooled + 1)
         known = {lane: values for lane, key in keys.items() if (values := cache.get(key)) is not None}
         missing = [lane for lane in keys if lane not in known]
@@ -193,7 +197,7 @@ class TileRenderer:
         for run in analyser.columns([lane.signal for lane in missing], frames, pooled, self.keep, progress):
             computed, count = dict(zip(missing, run, strict=True)), run[0].shape[1]
             for lane, values in computed.items():
-                if count == used and values.nbytes <= _LARGEST_CACHED_BANDS:
+                if count == used and values.nbytes <= _MAX_CACHED_BAND_BYTES:
                     cache.put(keys[lane], values)
             yield computed | {lane: values[:, done : done + count] for lane, values in known.items()}
             done += count
@@ -211,7 +215,9 @@ class TileRenderer:
 
     def _tile(self, key: Hashable, index: int, rows: Mapping[tuple[Lane, int], Array], traces: Sequence[Trace]) -> Tile:
         pictures = {}
-        for lane in filter(lambda lane: lane.height, self.lanes):
+        for lane in self.lanes:
+            if not lane.height:
+                continue
             values = rows[lane, lane.height]
             if self.by_stem and lane is self.lanes[0]:
                 stems = self.lanes[1:]
@@ -227,10 +233,13 @@ class TileRenderer:
         if known := cache.get(key):
             return known
         start, stop = index * self.grid.samples, min((index + 1) * self.grid.samples, node.layout.length)
-        pieces: list[Trace] = []
-        for span in spans(start, stop, span_length(node.sources)) if start < stop else ():
+        if start >= stop:
+            return None
+        pieces = []
+        for span in spans(start, stop, span_length(node.sources)):
             progress(1.0)
-            pieces += filter(None, [node.separator.trace(node.block(*span, Scope(self.keep)))])
+            if piece := node.separator.trace(node.block(*span, Scope(self.keep))):
+                pieces.append(piece)
         if not pieces:
             return None
         seconds, values = (np.concatenate([getattr(piece, name) for piece in pieces]) for name in ("seconds", "values"))

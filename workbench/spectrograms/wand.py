@@ -15,7 +15,7 @@ _MAX_BOXES = 500
 def wand_stroke(
     signal: Signal, stft: Stft, seconds: float, band_hz: tuple[float, float], tolerance_db: float, into: int = 1
 ) -> Stroke | None:
-    """All that touches the loudest bin in `band_hz` and is at most `tolerance_db` weaker. None in silence.
+    """Select all that touches the loudest bin in `band_hz` and is at most `tolerance_db` weaker, or None in silence.
 
     It reads the signal, so call it on a worker.
     """

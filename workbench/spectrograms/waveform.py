@@ -10,8 +10,7 @@ from workbench.engine.signals import Scope, Signal
 
 _SUMMARY_STEP = 1024
 _SCAN_SPAN = 2**18
-_SINGLE_SAMPLES_BELOW = 2.0
-"""Samples per pixel."""
+_MIN_SAMPLES_PER_COLUMN = 2.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,7 +18,7 @@ class Waveform:
     start: int
     stop: int
     samples: Audio | None = None
-    """When zoomed in far enough to draw each one."""
+    """They are given when the view is zoomed in far enough to draw each one."""
     coverage: Array | None = None
     """Otherwise uint8 (height, width): 1 between each column's lowest and highest sample."""
 
@@ -48,9 +47,9 @@ class Overview:
             self.scanned = stop
 
     def draw(self, start: int, stop: int, width: int, height: int) -> Waveform:
-        """The span must lie inside the signal. The full height stands for the peak."""
+        """Draw a span that lies inside the signal. The full height stands for the peak."""
         per_pixel = (stop - start) / width
-        if per_pixel < _SINGLE_SAMPLES_BELOW:
+        if per_pixel < _MIN_SAMPLES_PER_COLUMN:
             return Waveform(start, stop, samples=self.signal.read(start, stop))
         firsts = start + (np.arange(width) * per_pixel).astype(int)
         if per_pixel < _SUMMARY_STEP:

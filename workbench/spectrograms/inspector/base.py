@@ -15,10 +15,10 @@ from workbench.engine.scan import THREADS, read_long
 from workbench.engine.signals import Signal
 from workbench.methods.contract import Report
 
-FEWEST_FRAMES = 8
-# Over all channels. It bounds time and memory at high rates and with many channels.
+MIN_FRAMES = 8
+# This counts all channels. It bounds time and memory at high rates and with many channels.
 _MAX_SAMPLES = 2**22
-# Reached only with the shortest windows.
+# Only the shortest windows reach this.
 _MAX_FRAMES = 2**17
 
 
@@ -46,40 +46,40 @@ class SelectedAudio:
             milliseconds = math.ceil(10_000 * samples / self.rate) / 10
             raise WorkbenchError(f"the selection must be at least {milliseconds:g} ms long{advice}")
 
-    def beginning(self, seconds: float, least: int = 0) -> tuple[Self, tuple[str, ...]]:
-        """No more than these seconds (but `least` samples in any case), with a remark if that is only a part."""
-        length = max(min(round(seconds * self.rate), _MAX_SAMPLES // self.signal.channels), least)
+    def limited_to(self, seconds: float, min_samples: int = 0) -> tuple[Self, tuple[str, ...]]:
+        """Keep only the first seconds, though at least `min_samples`. A remark tells if anything was cut."""
+        length = max(min(round(seconds * self.rate), _MAX_SAMPLES // self.signal.channels), min_samples)
         if self.length <= length:
             return self, ()
         part = replace(self, stop=self.start + length)
         span = f"from {part.start / self.rate:.2f} to {part.stop / self.rate:.2f} s"
         return part, (f"Only the first {length / self.rate:.3g} s of the selection are analysed, {span}.",)
 
-    def framed(self, seconds: float) -> tuple[Self, tuple[str, ...]]:
-        """Like `beginning`, for the views of an STFT: with enough frames, no padding, and a hop that suits them."""
+    def for_stft(self, seconds: float) -> tuple[Self, tuple[str, ...]]:
+        """Like `limited_to`, and also ensure enough frames, no padding, and a hop that shows modulations."""
         # A shorter hop would only cost more, and a longer one would alias the modulations that these views show.
         hop = min(max(self.stft.hop, self.stft.length // 4), self.stft.length // 2)
-        self.require(FEWEST_FRAMES * hop, " at this window length")
-        part, remarks = self.beginning(min(seconds, _MAX_FRAMES * hop / self.rate), FEWEST_FRAMES * hop)
+        self.require(MIN_FRAMES * hop, " at this window length")
+        part, remarks = self.limited_to(min(seconds, _MAX_FRAMES * hop / self.rate), MIN_FRAMES * hop)
         if hop != self.stft.hop:
             remarks += (f"A hop of {hop} samples is used instead of the view's {self.stft.hop}.",)
         return replace(part, stft=replace(self.stft, hop=hop, padding=1)), remarks
 
     @property
     def frames(self) -> range:
-        """Those that are centred in the selection."""
+        """The frames that are centred in the selection."""
         return range(-(-self.start // self.stft.hop), -(-self.stop // self.stft.hop))
 
     @property
     def bin_hz(self) -> float:
         return self.rate / (self.stft.length * self.stft.padding)
 
-    def bins(self, fewest: int, lowest_hz: float = 0) -> range:
-        """Those in the frequency range, and neighbours if they are too few."""
+    def bins(self, min_count: int, lowest_hz: float = 0) -> range:
+        """The bins in the frequency range, with their neighbours if they are too few."""
         first = math.ceil(max(self.low_hz, lowest_hz) / self.bin_hz)
         count = math.floor(min(self.high_hz, self.rate / 2) / self.bin_hz) + 1 - first
         floor = math.ceil(lowest_hz / self.bin_hz)
-        return run_around(first + (count - 1) / 2, max(count, fewest), range(floor, self.stft.bins))
+        return run_around(first + (count - 1) / 2, max(count, min_count), range(floor, self.stft.bins))
 
     def read(self, start: int, stop: int, progress: Progress) -> Audio:
         return read_long([self.signal], start, stop, False, progress, THREADS)[0]
@@ -103,14 +103,14 @@ class Inspection(Parameters, ABC):
 
     @abstractmethod
     def show(self, selection: SelectedAudio, progress: Progress) -> Report:
-        """From any thread but the GUI's. Raises WorkbenchError if the selection is too short."""
+        """Compute the plots, on a worker. Raises WorkbenchError if the selection is too short."""
 
     def picked(self, plot_index: int, x: float, y: float) -> Self:
         """The settings after a click at these physical coordinates in that plot."""
         return self
 
-    def _nearest(self, **values: float) -> Self:
-        """With these numbers, each brought into its range: a click may land anywhere."""
+    def _clamped(self, **values: float) -> Self:
+        """Set these numbers, each clamped to its range, because a click may land anywhere."""
         for name, parameter in self.declared().items():
             if name in values and isinstance(parameter, Number):
                 values[name] = min(max(values[name], parameter.minimum), parameter.maximum)

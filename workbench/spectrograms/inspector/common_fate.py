@@ -1,21 +1,24 @@
-"""One patch of a selection's Common Fate Transform, beside the spectrogram from which it is picked."""
+"""One patch of a selection's Common Fate Transform, beside the spectrogram from which it is picked.
+
+The transform is the 2-D Fourier transform of a patch of the complex STFT. See Stöter, Liutkus, Badeau, Edler and
+Magron, "Common fate model for unison source separation" (2016).
+"""
 
 from dataclasses import dataclass
 from typing import Annotated, ClassVar, Self
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from workbench.core.arrays import Array, Progress, part_of
 from workbench.core.parameters import Number
 from workbench.core.plots import Axis, Plot
 from workbench.methods.contract import Report
-from workbench.spectrograms.inspector.base import FEWEST_FRAMES, Inspection, SelectedAudio, full_scale, run_around
+from workbench.spectrograms.inspector.base import MIN_FRAMES, Inspection, SelectedAudio, full_scale, run_around
 from workbench.spectrograms.inspector.pictures import ROWS, Edges, edges, image, levels_below_peak, outline
 
 _LONGEST_S = 10
 _LOWEST_HZ = 40
-_FEWEST_BINS = 4
+_MIN_BINS = 4
 _PADDING = 4
 
 
@@ -28,7 +31,7 @@ class CommonFatePatch(Inspection):
         Number(
             "Patch length",
             "Longer patches resolve slower vibrato, but hold more notes.",
-            FEWEST_FRAMES,
+            MIN_FRAMES,
             256,
             unit="frames",
             log=True,
@@ -40,7 +43,7 @@ class CommonFatePatch(Inspection):
         Number(
             "Patch height",
             "Low patches hold one partial; higher ones mix several.",
-            _FEWEST_BINS,
+            _MIN_BINS,
             128,
             unit="bins",
             log=True,
@@ -63,10 +66,10 @@ class CommonFatePatch(Inspection):
     ] = 0.0
 
     def picked(self, plot_index: int, x: float, y: float) -> Self:
-        return self._nearest(time_s=x, frequency_hz=y) if plot_index == 0 else self
+        return self._clamped(time_s=x, frequency_hz=y) if plot_index == 0 else self
 
     def show(self, selection: SelectedAudio, progress: Progress) -> Report:
-        selection, remarks = selection.framed(_LONGEST_S)
+        selection, remarks = selection.for_stft(_LONGEST_S)
         shown = selection.bins(self.patch_bins, _LOWEST_HZ)
         power = selection.spectrogram(shown, part_of(progress, 0, 0.8))
         seconds, hertz = _extent(selection, selection.frames, shown)
@@ -92,7 +95,7 @@ class CommonFatePatch(Inspection):
         return Report((spectrogram, _patch_plot(selection, frames, bins, part_of(progress, 0.8, 1))), remarks)
 
     def _prominent(self, power: Array, frames: range, bins: range) -> tuple[float, float]:
-        """The frame and bin that are strongest over a patch's length, tilted so that the bass does not always win."""
+        """Find the frame and bin that are strongest over a patch's length, with a tilt against the bass."""
         length = min(self.patch_frames, len(frames))
         starts = np.arange(0, len(frames) - length + 1, max(length // 4, 1))
         running = np.cumsum(np.pad(np.sqrt(power), ((1, 0), (0, 0))), axis=0)
@@ -107,20 +110,25 @@ def _extent(selection: SelectedAudio, frames: range, bins: range) -> tuple[Edges
 
 
 def _patch_plot(selection: SelectedAudio, frames: range, bins: range, progress: Progress) -> Plot:
-    stft, transform = selection.stft, CommonFate(len(frames), len(bins))
+    from scipy.fft import fft2
+
+    stft = selection.stft
     start, stop = stft.samples_under(frames)
     # An STFT's phase turns with frequency from frame to frame, and with the window's delay from bin to bin.
     # Undoing both for the middle of the patch puts zero on each axis where it has a meaning.
     middle_hz = (bins[0] + bins[-1]) / 2 * selection.bin_hz
     frame_turns = np.arange(len(frames)) * (middle_hz * stft.hop / selection.rate)
     centring = np.exp(2j * np.pi * (np.arange(len(bins)) / 2 - frame_turns[:, None])).astype(np.complex64)
+    # A sine window on both axes. Bare edges would leak enough to bury the side lines of a vibrato.
+    in_time, in_frequency = (np.sin(np.pi * (np.arange(size) + 0.5) / size) for size in (len(frames), len(bins)))
+    taper = np.outer(in_time, in_frequency).astype(np.float32)
 
     power = np.zeros((len(frames) * _PADDING, len(bins) * _PADDING), np.float32)
     for done, channel in enumerate(selection.read(start, stop, part_of(progress, 0, 0.5)), 1):
         patch = stft.forward(channel, start, frames)[:, bins.start : bins.stop] * centring
-        power += np.abs(transform.transform_patches(patch, _PADDING)) ** 2
+        power += np.abs(fft2(patch * taper, power.shape)) ** 2
         progress(0.5 + 0.5 * done / selection.signal.channels)
-    power /= selection.signal.channels * (full_scale(stft) * transform.taper[:, len(bins) // 2].sum()) ** 2
+    power /= selection.signal.channels * (full_scale(stft) * taper[:, len(bins) // 2].sum()) ** 2
 
     offsets_hz = np.fft.fftshift(np.fft.fftfreq(power.shape[0], stft.hop / selection.rate))
     # A later click makes the phase fall faster from bin to bin, so this axis runs backwards.
@@ -137,50 +145,3 @@ def _patch_plot(selection: SelectedAudio, frames: range, bins: range, progress: 
         ),
         caption="A steady partial is one upright line; vibrato splits it into lines spaced by the vibrato's rate.",
     )
-
-
-@dataclass(frozen=True)
-class CommonFate:
-    """Patches of so many frames and bins, which overlap by half."""
-
-    frames: int
-    bins: int
-
-    def transform_patches(self, patches: Array, padding: int = 1) -> Array:
-        """From (..., frames, bins), to axes that are `padding` times as long, in the order of `fftfreq`."""
-        from scipy.fft import fft2
-
-        return fft2(patches * self.taper, (self.frames * padding, self.bins * padding), overwrite_x=True)
-
-    def forward(self, spectrum: Array) -> Array:
-        """Complex (..., patches in time, patches in frequency, frames, bins) from an STFT (..., frames, bins)."""
-        margins = [(step, size - 1) for step, size in zip(self._steps, self.taper.shape, strict=True)]
-        padded = np.pad(spectrum, [(0, 0)] * (spectrum.ndim - 2) + margins)
-        patches = sliding_window_view(padded, self.taper.shape, axis=(-2, -1))
-        return self.transform_patches(patches[..., :: self._steps[0], :: self._steps[1], :, :])
-
-    def inverse(self, transform: Array, shape: tuple[int, int]) -> Array:
-        """The STFT (..., frames, bins) of this `shape`, by normalised overlap-add."""
-        from scipy.fft import ifft2
-
-        patches = ifft2(transform) * self.taper
-        frame_step, bin_step = self._steps
-        weights = np.zeros((shape[0] + frame_step + self.frames, shape[1] + bin_step + self.bins), np.float32)
-        total = np.zeros((*transform.shape[:-4], *weights.shape), patches.dtype)
-        for row, column in np.ndindex(transform.shape[-4:-2]):
-            frame, first_bin = row * frame_step, column * bin_step
-            place = np.s_[..., frame : frame + self.frames, first_bin : first_bin + self.bins]
-            total[place] += patches[..., row, column, :, :]
-            weights[place] += self.taper**2
-        core = np.s_[..., frame_step : frame_step + shape[0], bin_step : bin_step + shape[1]]
-        return total[core] / weights[core]
-
-    @property
-    def taper(self) -> Array:
-        """A sine window on both axes. Bare edges would leak enough to bury the side lines of a vibrato."""
-        in_time, in_frequency = (np.sin(np.pi * (np.arange(size) + 0.5) / size) for size in (self.frames, self.bins))
-        return np.outer(in_time, in_frequency).astype(np.float32)
-
-    @property
-    def _steps(self) -> tuple[int, int]:
-        return max(self.frames // 2, 1), max(self.bins // 2, 1)

@@ -39,7 +39,7 @@ class ModulationSpectrum(Inspection):
     def show(self, selection: SelectedAudio, progress: Progress) -> Report:
         from scipy.fft import next_fast_len
 
-        selection, remarks = selection.framed(_LONGEST_S)
+        selection, remarks = selection.for_stft(_LONGEST_S)
         magnitudes = np.sqrt(selection.spectrogram(selection.bins(8), part_of(progress, 0, 0.7)))
         # Without a taper, the jump from the last frame back to the first would fill the gaps between the peaks.
         taper = np.hanning(len(magnitudes) + 2)[1:-1, None].astype(np.float32)

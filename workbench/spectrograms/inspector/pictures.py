@@ -24,10 +24,12 @@ def log_edges(centres: Array, per_octave: float) -> Edges:
     return float(centres[0] * 2 ** (-0.5 / per_octave)), float(centres[-1] * 2 ** (0.5 / per_octave))
 
 
-def peaks(values: Array, most: int, axis: int = 0) -> Array:
-    """At most so many cells along an axis, each the maximum of those that it replaces."""
+def peaks(values: Array, max_cells: int, axis: int = 0) -> Array:
+    """Reduce an axis to at most `max_cells`, each the maximum of the cells that it replaces."""
     count = values.shape[axis]
-    return values if count <= most else np.maximum.reduceat(values, np.arange(most) * count // most, axis)
+    return (
+        values if count <= max_cells else np.maximum.reduceat(values, np.arange(max_cells) * count // max_cells, axis)
+    )
 
 
 def levels_below_peak(power: Array, range_db: float) -> Edges:
@@ -37,7 +39,7 @@ def levels_below_peak(power: Array, range_db: float) -> Edges:
 
 
 def image(power: Array, x_edges: Edges, y_edges: Edges, levels: Edges, unit: str = "dB") -> Image:
-    """From power shaped (y, x)."""
+    """Make an image in decibels from power shaped (y, x)."""
     return Image(decibels(peaks(peaks(power, COLUMNS, axis=1), ROWS)), x_edges, y_edges, levels, unit)
 
 

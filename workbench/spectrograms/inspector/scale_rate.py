@@ -1,7 +1,12 @@
-"""A selection's multi-resolution Common Fate Transform: the energy of every filter, and the slice of one."""
+"""A selection's multi-resolution Common Fate Transform: the energy of every filter, and the output of one.
+
+A constant-Q transform passes through a bank of 2-D ripple filters, after Pishdadian and Pardo, "Multi-resolution common
+fate transform" (2018). There are two changes. The authors multiply each kernel by the signal's phase, while here only
+magnitudes are filtered, so that scale and rate are those of the visible pattern. And the rate filters have zero phase,
+so that their outputs line up with the audio.
+"""
 
 import math
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Annotated, ClassVar, Self
 
@@ -53,13 +58,13 @@ class ScaleRateMap(Inspection):
     def picked(self, plot_index: int, x: float, y: float) -> Self:
         if plot_index not in range(len(_DIRECTIONS)):
             return self
-        return self._nearest(rate_hz=x, scale=y).changed({"direction": list(_DIRECTIONS)[plot_index]})
+        return self._clamped(rate_hz=x, scale=y).changed({"direction": list(_DIRECTIONS)[plot_index]})
 
     def show(self, selection: SelectedAudio, progress: Progress) -> Report:
         from scipy.fft import next_fast_len
 
         selection.require(math.ceil(_SHORTEST_S * selection.rate))
-        selection, remarks = selection.beginning(_LONGEST_S)
+        selection, remarks = selection.limited_to(_LONGEST_S)
         transform = _constant_q(selection)
         magnitudes, frame_rate = _magnitudes(selection, transform, part_of(progress, 0, 0.8))
         # Otherwise the ends of the selection would count as the start and end of every held note.
@@ -106,7 +111,7 @@ class ScaleRateMap(Inspection):
 
 
 def _constant_q(selection: SelectedAudio) -> ConstantQ:
-    """Over the selected frequencies, but at least an octave."""
+    """Make a transform that covers the selected frequencies, and at least an octave."""
     ceiling = min(_HIGHEST_HZ, selection.rate / 2)
     low, high = np.clip([selection.low_hz, selection.high_hz], _LOWEST_HZ, ceiling).tolist()
     if high < 2 * low:
@@ -116,7 +121,7 @@ def _constant_q(selection: SelectedAudio) -> ConstantQ:
 
 
 def _magnitudes(selection: SelectedAudio, transform: ConstantQ, progress: Progress) -> tuple[Array, float]:
-    """(frames, bands) with the channels combined by power, and its frame rate."""
+    """Return the magnitudes (frames, bands), with the channels combined by power, and their frame rate."""
     from scipy.fft import next_fast_len
 
     audio = selection.read(selection.start, selection.stop, part_of(progress, 0, 0.3))
@@ -130,7 +135,7 @@ def _magnitudes(selection: SelectedAudio, transform: ConstantQ, progress: Progre
     power: Array = np.zeros((1, 1), np.float32)
     for done, channel in enumerate(audio, 1):
         padded = np.pad(channel, (0, length - selection.length))[None]
-        power = power + np.abs(transform.forward(padded, math.ceil(_FRAME_RATE * period_s)).bands[0]) ** 2
+        power = power + np.abs(transform.analytic(padded, math.ceil(_FRAME_RATE * period_s))[0]) ** 2
         progress(0.3 + 0.7 * done / len(audio))
 
     run = int(power.shape[1] / period_s / _FRAME_RATE)
@@ -140,12 +145,12 @@ def _magnitudes(selection: SelectedAudio, transform: ConstantQ, progress: Progre
 
 
 def scale_gain(ratio: Array) -> Array:
-    """Of the kernel S(1 − 2(πSω)²)exp(−(πSω)²), at `ratio` times its scale S. It peaks at 1."""
+    """The gain of the kernel S(1 − 2(πSω)²)exp(−(πSω)²), at `ratio` times its scale S. It peaks at 1."""
     return ratio**2 * np.exp(1 - ratio**2)
 
 
 def rate_gain(ratio: Array) -> Array:
-    """Of the kernel R(Rt)²exp(−Rt)sin(2πRt), at `ratio` times its rate R. It peaks at 1, and blocks the mean."""
+    """The gain of the kernel R(Rt)²exp(−Rt)sin(2πRt), at `ratio` times its rate R. It peaks at 1, and is 0 at DC."""
     gain = np.abs((1 + 2j * np.pi * (ratio - 1)) ** -3 - (1 + 2j * np.pi * (ratio + 1)) ** -3)
     return np.where(ratio == 0, 0, gain)
 
@@ -163,10 +168,10 @@ class ScaleRate:
 
     def energies(self, magnitudes: Array, scales: Array, rates: Array) -> Array:
         """The sum of squares of each band-pass filter's output, (..., scales, rates), without computing the outputs."""
-        # Parseval's theorem. Each directed ripple also stands for its mirror image.
-        power = np.abs(modulation.forward(magnitudes, self.shape)) ** 2 * (
-            2 * self._has_direction / np.prod(self.shape)
-        )
+        # Zero and Nyquist are their own mirror images, so those scales neither rise nor fall.
+        has_direction = 2 * np.arange(len(self._scales)) % self.shape[1] != 0
+        # By Parseval's theorem, in which each directed ripple also stands for its mirror image.
+        power = np.abs(modulation.forward(magnitudes, self.shape)) ** 2 * (2 * has_direction / np.prod(self.shape))
         by_scale = scale_gain(self._scales / scales[:, None]) ** 2
         by_rate = np.array([rate_gain(np.maximum(self._rates / rate, 0)) for rate in rates]) ** 2
         return by_scale @ power.mT @ by_rate.T
@@ -180,32 +185,6 @@ class ScaleRate:
         analytic = ifft2(modulation.forward(magnitudes, self.shape) * (2 * gain).astype(np.float32), self.shape)
         return np.abs(analytic[..., : magnitudes.shape[-2], : magnitudes.shape[-1]])
 
-    def forward(self, coefficients: Array, scales: Array, rates: Array) -> Iterator[Array]:
-        """For each scale, for each rate, a falling and then a rising slice, each shaped like `coefficients`.
-
-        Both lists are positive and ascending. Their ends become low-pass and high-pass filters, so that nothing is
-        lost. The slices come one by one because each is as large as the whole constant-Q transform.
-        """
-        modulations, phasors = modulation.forward(np.abs(coefficients)), np.exp(1j * np.angle(coefficients))
-        for gain in self._bank(scales, rates):
-            yield modulation.inverse(modulations * gain, self.shape) * phasors
-
-    def inverse(self, slices: Iterable[Array], phase: Array, scales: Array, rates: Array) -> Array:
-        """The coefficients again, given their `phase` in radians: Σ F Z / Σ F² over the filters F and slices Z."""
-        phasors = np.exp(1j * phase)
-        total, weights = np.zeros((), np.complex64), np.zeros((), np.float32)
-        for gain, values in zip(self._bank(scales, rates), slices, strict=True):
-            total = total + gain * modulation.forward((values * phasors.conj()).real)
-            weights = weights + gain**2
-        return modulation.inverse(total / weights, self.shape) * phasors
-
-    def _bank(self, scales: Array, rates: Array) -> Iterator[Array]:
-        rising = np.outer(np.sign(self._rates), self._has_direction) / 2 + 0.5
-        for by_scale in scale_gain(_open_ended(self._scales, scales)):
-            for by_rate in rate_gain(_open_ended(np.abs(self._rates), rates)):
-                for direction in (1 - rising, rising):
-                    yield (np.outer(by_rate, by_scale) * direction).astype(np.float32)
-
     @property
     def _rates(self) -> Array:
         return modulation.rates(self.shape[0], self.frame_rate)
@@ -213,15 +192,3 @@ class ScaleRate:
     @property
     def _scales(self) -> Array:
         return modulation.scales(self.shape[1], 1 / self.bins_per_octave)
-
-    @property
-    def _has_direction(self) -> Array:
-        """Per scale. Zero and Nyquist are their own mirror images, so they neither rise nor fall."""
-        return 2 * np.arange(len(self._scales)) % self.shape[1] != 0
-
-
-def _open_ended(axis: Array, centres: Array) -> Array:
-    """The axis over each centre, (centres, axis), held at 1 below the first centre and above the last."""
-    ratios = axis / centres[:, None]
-    ratios[0], ratios[-1] = np.maximum(ratios[0], 1), np.minimum(ratios[-1], 1)
-    return ratios if len(centres) > 1 else np.ones_like(ratios)

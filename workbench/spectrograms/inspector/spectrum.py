@@ -54,7 +54,7 @@ class Spectrum(Inspection):
 
 
 def _mean_and_peak(selection: SelectedAudio, progress: Progress) -> tuple[Array, Array]:
-    """Power per bin. Windows lie wholly inside the selection, so that nothing next to it shows."""
+    """Measure the power of each bin. Windows lie wholly inside the selection, so that nothing next to it shows."""
     stft = selection.stft
     starts = range(selection.start, selection.stop - stft.length + 1, stft.hop)
     per_job = span_length([selection.signal]) // stft.hop
@@ -82,7 +82,7 @@ def _total_and_peak(selection: SelectedAudio, starts: range) -> tuple[Array, Arr
 
 
 def _curve(hertz: Array, levels: Array, label: str) -> Curve:
-    """Of the bins in each of the equal steps along a log axis, the highest, at its own frequency."""
+    """Thin a curve out to the highest bin in each of many equal steps along a log axis."""
     steps = np.searchsorted(np.geomspace(hertz[0], hertz[-1], _MAX_POINTS, endpoint=False)[1:], hertz)
     by_step_then_level = np.lexsort((levels, steps))
     kept = by_step_then_level[np.flatnonzero(np.diff(steps, append=_MAX_POINTS))]
