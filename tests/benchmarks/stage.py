@@ -33,8 +33,8 @@ from workbench.io.encoding.encoder import FORMATS
 from workbench.playback.player import Player
 from workbench.project.stage import Acoustics, Place, Stage
 from workbench.project.steps import MIXTURE
-from workbench.spatial.ears import prepare_ears
-from workbench.spatial.scene import Scene
+from workbench.spatial.binaural_filters import prepare_filters
+from workbench.spatial.scene import SoundScene
 from workbench.spatial.signals import Feed, spatialized
 from workbench.spatial.sofa import bundled_sofa, read_sofa
 from workbench.tasks.export import export
@@ -77,7 +77,7 @@ def quality():
         "five stems": dict(zip("abcde", stems, strict=True)),
         "mixture": {MIXTURE: sum(stems)},
     }.items():
-        places = Scene.of(Stage(), list(sounds)).places
+        places = SoundScene.of(Stage(), list(sounds)).places
         ears = workbench.spatialize([(sounds[address], *astuple(place)) for address, place in places.items()], RATE)
         report(f"Loudness change on the demo, {name}", f"{loudness(ears.T) - loudness(sum(stems).T):+.1f} LU")
 
@@ -126,7 +126,7 @@ class Rig:
     """Sounds on a stage, playing into the loopback."""
 
     def __init__(self, player, sounds):
-        self._player, self._ears = player, prepare_ears(Stage(), LOOPBACK_RATE)
+        self._player, self._ears = player, prepare_filters(Stage(), LOOPBACK_RATE)
         self._lanes = {str(index): ArraySignal(sound, LOOPBACK_RATE) for index, sound in enumerate(sounds)}
 
     def place(self, places, **acoustics):

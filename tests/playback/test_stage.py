@@ -17,7 +17,7 @@ from workbench.playback.mixer import Mixer
 from workbench.playback.player import Player
 from workbench.playback.protocol import BLOCK, Controls, Delivery
 from workbench.project.stage import Acoustics, Listener, Place, Stage
-from workbench.spatial.ears import prepare_ears
+from workbench.spatial.binaural_filters import prepare_filters
 from workbench.spatial.signals import BinauralMix, Feed
 
 FRAMES = 512
@@ -27,7 +27,7 @@ SINE = np.repeat(tone(440, 2, RATE, 0.2)[:, :LENGTH], 2, axis=0)
 
 @pytest.fixture(scope="module")
 def ears():
-    return prepare_ears(Stage(), RATE)
+    return prepare_filters(Stage(), RATE)
 
 
 def playing(audio, scene, ears, **controls):
@@ -115,7 +115,7 @@ def test_no_change_clicks(ears, scene, change):
     mixer, unchanged = playing(SINE, scene, ears), pull(playing(SINE, scene, ears), 70)
     before = pull(mixer, 40)
     if "ears" in change:
-        mixer.ears = prepare_ears(Stage(acoustics=change["ears"]), RATE)
+        mixer.ears = prepare_filters(Stage(acoustics=change["ears"]), RATE)
     else:
         mixer.controls = replace(mixer.controls, **change)
     heard = np.concatenate([before, pull(mixer, 30)], axis=1)

@@ -9,7 +9,7 @@ from workbench.project.model import Project
 from workbench.project.stage import LAYOUTS, Acoustics, Listener, Place, Stage, layout_azimuths
 from workbench.project.steps import MIXTURE, Source
 from workbench.project.storage import load_project, save_project
-from workbench.spatial.scene import Scene
+from workbench.spatial.scene import SoundScene
 
 
 def staged(folder):
@@ -67,6 +67,6 @@ def test_layouts_give_every_sound_a_valid_place(layout, count):
 
 
 def test_newcomers_stand_clear_of_the_stereo_mixture_and_of_each_other():
-    song, *others = Scene.of(Stage(), [MIXTURE, "stage-1", "stage-2"]).places.values()
+    song, *others = SoundScene.of(Stage(), [MIXTURE, "stage-1", "stage-2"]).places.values()
     assert song == Place(width_deg=60)
     assert sorted(place.azimuth_deg for place in others) == [-60, 60]

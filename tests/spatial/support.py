@@ -8,15 +8,15 @@ from scipy import signal
 
 from tests.loopback import wait_until
 from workbench.project.stage import Acoustics, Listener
-from workbench.spatial.head import Head
-from workbench.spatial.scene import Scene
+from workbench.spatial.hrtf import Head
+from workbench.spatial.scene import SoundScene
 from workbench.spatial.sphere import triangulate, unit_vectors
 
 PLAIN = {"equalise": False, "room": 0}
 
 
 def scene_of(places, listener=None, **acoustics):
-    return Scene(places, listener or Listener(), Acoustics(**acoustics))
+    return SoundScene(places, listener or Listener(), Acoustics(**acoustics))
 
 
 def stored_response(path, azimuth, elevation=0):

@@ -18,7 +18,7 @@ from tests.support import RATE, demo, noise, snr_db, tone
 from workbench.engine.scan import read_whole
 from workbench.engine.signals import ArraySignal
 from workbench.project.stage import Listener, Place, Stage
-from workbench.spatial.head import ear_differences
+from workbench.spatial.hrtf import ear_differences
 from workbench.spatial.signals import Feed, spatialized
 from workbench.spatial.sofa import bundled_sofa, read_sofa
 

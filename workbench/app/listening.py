@@ -15,8 +15,8 @@ from workbench.engine.threads import Priority
 from workbench.playback.player import Player
 from workbench.project.model import Project
 from workbench.project.steps import MIXTURE
-from workbench.spatial.ears import Ears
-from workbench.spatial.scene import Scene
+from workbench.spatial.binaural_filters import BinauralFilters
+from workbench.spatial.scene import SoundScene
 from workbench.spatial.signals import stage_mix
 
 _PATCH = "selection/patch"
@@ -227,7 +227,7 @@ class Listening:
         self._patch = patch
         self._apply()
 
-    def _stage(self) -> tuple[Scene, Ears] | None:
+    def _stage(self) -> tuple[SoundScene, BinauralFilters] | None:
         """Until the ears are ready, the lanes are heard as they are."""
         if not self.hears_stage:
             return None

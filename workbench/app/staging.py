@@ -14,16 +14,16 @@ from workbench.engine.jobs import Job
 from workbench.engine.threads import Priority
 from workbench.project.stage import UNITY_DISTANCE_M, Listener, Place, Stage, layout_azimuths, wrapped_deg
 from workbench.project.steps import stem_address
-from workbench.spatial.ears import Ears, ears_wanted, prepare_ears, set_name
-from workbench.spatial.scene import Scene, orbiting_deg
+from workbench.spatial.binaural_filters import BinauralFilters, filters_key, hrtf_name, prepare_filters
+from workbench.spatial.scene import SoundScene, orbiting_deg
 from workbench.spatial.signals import on_stage
 
 
 class Staging:
     def __init__(self, session: Session) -> None:
-        self.ears: Ears | None = None
+        self.ears: BinauralFilters | None = None
         """The last that were prepared. They stay in use while others are being prepared."""
-        self.set_name = set_name(None)
+        self.set_name = hrtf_name(None)
         """Of the set that is heard, which is the bundled one while the project's own cannot be read."""
         self.prepared: Event[[]] = Event()
         self._session = session
@@ -45,8 +45,8 @@ class Staging:
         return on_stage(self._session.rendition) if self._session.rendition else ()
 
     @property
-    def scene(self) -> Scene:
-        return Scene.of(self._session.project.stage_of(self.addresses), self.addresses)
+    def scene(self) -> SoundScene:
+        return SoundScene.of(self._session.project.stage_of(self.addresses), self.addresses)
 
     def chosen_place(self, address: str) -> Place | None:
         """Where the user has put this sound. It is quicker to ask than the whole `scene`."""
@@ -101,31 +101,31 @@ class Staging:
         assert rendition
         trial = replace(self.stage, hrtf=hrtf and hrtf.absolute())
 
-        def adopt(_: Ears) -> None:
+        def adopt(_: BinauralFilters) -> None:
             self._wanted = None
             self._edit(replace(self.stage, hrtf=trial.hrtf))
             self.prepare()
 
-        self._jobs.replace([Job(lambda _: prepare_ears(trial, rendition.mixture.rate), adopt)], owner="choice")
+        self._jobs.replace([Job(lambda _: prepare_filters(trial, rendition.mixture.rate), adopt)], owner="choice")
 
     def prepare(self) -> None:
         """Have `ears` brought up to date. Nothing is read until this is first asked for."""
         rendition, stage = self._session.rendition, self.stage
-        if not rendition or self._wanted == (wanted := ears_wanted(stage, rendition.mixture.rate)):
+        if not rendition or self._wanted == (wanted := filters_key(stage, rendition.mixture.rate)):
             return
         self._wanted = wanted
         self._jobs.replace([Job(lambda _: _usable_ears(stage, rendition.mixture.rate), partial(self._adopt, wanted))])
 
-    def _adopt(self, wanted: object, outcome: tuple[Ears, Path | None, str]) -> None:
+    def _adopt(self, wanted: object, outcome: tuple[BinauralFilters, Path | None, str]) -> None:
         if wanted == self._wanted:
             self.ears, hrtf, problem = outcome
-            self.set_name = set_name(hrtf)
+            self.set_name = hrtf_name(hrtf)
             if problem:
                 self._session.noticed.emit(Notice(f"{problem} The stage plays through {self.set_name} instead.", True))
             self.prepared.emit()
 
     def _reset(self) -> None:
-        self.ears, self._wanted, self.set_name = None, None, set_name(self.stage.hrtf)
+        self.ears, self._wanted, self.set_name = None, None, hrtf_name(self.stage.hrtf)
 
     def _locating_steps(self) -> dict[str, Callable[[], Mapping[str, float]]]:
         states = self._session.rendition.steps if self._session.rendition else {}
@@ -150,10 +150,10 @@ class Staging:
         self._session.edit(replace(self._session.project, stage=stage), gesture)
 
 
-def _usable_ears(stage: Stage, rate: int) -> tuple[Ears, Path | None, str]:
+def _usable_ears(stage: Stage, rate: int) -> tuple[BinauralFilters, Path | None, str]:
     try:
-        return prepare_ears(stage, rate), stage.hrtf, ""
+        return prepare_filters(stage, rate), stage.hrtf, ""
     except WorkbenchError as problem:
         if stage.hrtf is None:
             raise
-        return prepare_ears(replace(stage, hrtf=None), rate), None, str(problem)
+        return prepare_filters(replace(stage, hrtf=None), rate), None, str(problem)

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from workbench.core.arrays import Progress
-from workbench.dsp.excerpts import ExcerptPlan
-from workbench.dsp.novelty import Span
+from workbench.dsp.excerpts import ExcerptPlan, Span
 from workbench.engine.cache import Cache
 from workbench.engine.signals import Scope, Signal, Stacked
 from workbench.methods.contract import Block, Reader

@@ -8,9 +8,8 @@ from typing import Protocol, runtime_checkable
 import numpy as np
 
 from workbench.core.arrays import Array, Progress
-from workbench.dsp.excerpts import ExcerptPlan
+from workbench.dsp.excerpts import ExcerptPlan, Span
 from workbench.dsp.moments import Moments
-from workbench.dsp.novelty import Span
 from workbench.methods.contract import Layout, Reader
 
 _SEARCH_LIMITS = (math.inf, 2**24, 2**20)

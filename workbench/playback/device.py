@@ -18,7 +18,7 @@ import numpy as np
 from workbench.core.arrays import Array
 from workbench.playback.mixer import Limiter, Mixer
 from workbench.playback.protocol import Controls, Devices, DeviceStatus, Failure
-from workbench.spatial.ears import Ears
+from workbench.spatial.binaural_filters import BinauralFilters
 from workbench.spatial.renderer import block_frames
 
 _LATENCY_S = 0.03
@@ -72,7 +72,7 @@ def _receive(commands: IO[bytes], mixer: Mixer) -> None:
             message = pickle.load(commands)
             if isinstance(message, Controls):
                 mixer.controls = message
-            elif isinstance(message, Ears):
+            elif isinstance(message, BinauralFilters):
                 mixer.ears = message
             else:
                 mixer.receive(message)

@@ -8,7 +8,7 @@ import numpy as np
 from workbench.core.arrays import Array, Audio
 from workbench.dsp.convolution import rising_half_cosine
 from workbench.playback.protocol import BLOCK, SEAM, Controls, Delivery
-from workbench.spatial.ears import Ears
+from workbench.spatial.binaural_filters import BinauralFilters
 from workbench.spatial.stream import Stream
 
 _SEAM_FADE = np.linspace(0, 1, SEAM, dtype=np.float32)
@@ -88,7 +88,7 @@ class Mixer:
     def __init__(self, frames: int) -> None:
         self.frames = frames
         self.controls = Controls()
-        self.ears: Ears | None = None
+        self.ears: BinauralFilters | None = None
         self.position = 0
         self.seek_number = -1
         self.starved = 0

@@ -10,8 +10,8 @@ from workbench.engine.signals import Signal
 from workbench.playback.link import Link, OutputChoice
 from workbench.playback.prefetch import LaneSet, Prefetcher
 from workbench.playback.protocol import SEAM, Controls, DeviceStatus
-from workbench.spatial.ears import Ears
-from workbench.spatial.scene import Scene
+from workbench.spatial.binaural_filters import BinauralFilters
+from workbench.spatial.scene import SoundScene
 from workbench.spatial.signals import Feed
 
 _LANE_SETS_REMEMBERED = 16
@@ -25,7 +25,7 @@ class Player:
         self.controls = Controls()
         self._lane_set: LaneSet | None = None
         self._generation = 0
-        self._ears: Ears | None = None
+        self._ears: BinauralFilters | None = None
         self._link: Link | None = None
         self._failure: WorkbenchError | None = None
         self._prefetcher = Prefetcher(lambda: (self._link, self._lane_set), lambda: self.controls, self._fail)
@@ -56,7 +56,7 @@ class Player:
         self,
         lanes: Mapping[str, Signal],
         gains: Mapping[str, float],
-        stage: tuple[Scene, Ears] | None = None,
+        stage: tuple[SoundScene, BinauralFilters] | None = None,
     ) -> None:
         """Set what plays. Lanes without a gain are silent but ready, so that switching to them is instant.
 

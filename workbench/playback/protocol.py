@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from workbench.core.arrays import Array
-from workbench.spatial.ears import Ears
-from workbench.spatial.scene import Scene
+from workbench.spatial.binaural_filters import BinauralFilters
+from workbench.spatial.scene import SoundScene
 
 BLOCK = 8192
 SEAM = 64
@@ -24,7 +24,7 @@ class Controls:
     volume: float = 1.0
     gains: Mapping[tuple[str, ...], tuple[float, ...]] = field(default_factory=dict)
     """For each recent set of lanes: old audio keeps its old balance until the new has arrived."""
-    scene: Scene | None = None
+    scene: SoundScene | None = None
     """With one, the lanes that have a place in it are heard from there."""
 
     def runs(self, position: int, count: int) -> list[tuple[int, int]]:
@@ -60,7 +60,7 @@ class Delivery:
     still_needed: frozenset[int]
 
 
-Command = Controls | Delivery | Ears
+Command = Controls | Delivery | BinauralFilters
 """All that the player sends."""
 
 

@@ -9,9 +9,9 @@ import numpy as np
 from workbench.core.arrays import Array, Audio
 from workbench.dsp.convolution import Frames, rising_half_cosine, spectrum
 from workbench.project.stage import Place
-from workbench.spatial.ears import Ears
-from workbench.spatial.head import Head
-from workbench.spatial.scene import Scene
+from workbench.spatial.binaural_filters import BinauralFilters
+from workbench.spatial.hrtf import Head
+from workbench.spatial.scene import SoundScene
 from workbench.spatial.stereo import POINT_MIX
 
 # Most of what a design costs is the same for any number of filters.
@@ -29,7 +29,7 @@ def block_frames(rate: int) -> int:
 class _Group:
     """Places that are filtered together: points or pairs, which all stand still or all orbit."""
 
-    def __init__(self, scene: Scene, head: Head, members: Mapping[int, Place]) -> None:
+    def __init__(self, scene: SoundScene, head: Head, members: Mapping[int, Place]) -> None:
         self._indices, places = list(members), list(members.values())
         self.orbiting, self._pairs = _kind(places[0])
         self.key = tuple(members), self._pairs
@@ -78,14 +78,14 @@ def _knot_shares(knot: int) -> Array:
 
 
 @lru_cache(4)
-def _room_filters(ears: Ears, size: int) -> Array:
+def _room_filters(ears: BinauralFilters, size: int) -> Array:
     return spectrum(ears.room, size)
 
 
 class Renderer:
     """Usable from several threads at once."""
 
-    def __init__(self, scene: Scene, ears: Ears) -> None:
+    def __init__(self, scene: SoundScene, ears: BinauralFilters) -> None:
         self.scene, self.ears = scene, ears
         self.past = ears.head.taps - 1
         """How many earlier samples the direct sound depends on."""

@@ -9,7 +9,7 @@ from workbench.core.arrays import Array
 from workbench.dsp.convolution import spectrum
 from workbench.project.stage import UNITY_DISTANCE_M, Acoustics, Listener, Place, Stage
 from workbench.project.steps import MIXTURE
-from workbench.spatial.head import Head
+from workbench.spatial.hrtf import Head
 from workbench.spatial.sphere import angles_deg, unit_vectors
 from workbench.spatial.stereo import bass_leans, pair_mixes
 
@@ -19,14 +19,14 @@ _STEREO_AHEAD = Place(width_deg=60)
 
 
 @dataclass(frozen=True)
-class Scene:
+class SoundScene:
     places: Mapping[str, Place]
     """By address, in the order of the renderer's inputs."""
     listener: Listener
     acoustics: Acoustics
 
     @classmethod
-    def of(cls, stage: Stage, addresses: Sequence[str]) -> "Scene":
+    def of(cls, stage: Stage, addresses: Sequence[str]) -> "SoundScene":
         places = stage.placing({MIXTURE: stage.places.get(MIXTURE, _STEREO_AHEAD)}).places_of(addresses)
         return cls(places, stage.listener, stage.acoustics)
 

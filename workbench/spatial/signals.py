@@ -13,9 +13,9 @@ from workbench.engine.rendition import Rendition
 from workbench.engine.signals import Scope, Signal, content_key, read_together
 from workbench.project.stage import Place, Stage
 from workbench.project.steps import MIXTURE
-from workbench.spatial.ears import Ears, prepare_ears
+from workbench.spatial.binaural_filters import BinauralFilters, prepare_filters
 from workbench.spatial.renderer import Renderer
-from workbench.spatial.scene import Scene
+from workbench.spatial.scene import SoundScene
 from workbench.spatial.stereo import quarter_turn
 
 
@@ -50,7 +50,7 @@ def _turn_filter(rate: int, size: int) -> Array:
 class BinauralMix(Signal):
     """Longer than its longest sound, by the time for which the ears and the room ring."""
 
-    def __init__(self, feeds: Sequence[Feed], gains: Sequence[float], scene: Scene, ears: Ears) -> None:
+    def __init__(self, feeds: Sequence[Feed], gains: Sequence[float], scene: SoundScene, ears: BinauralFilters) -> None:
         """`feeds` and `gains` follow the order of the scene's places."""
         self._renderer, self._gains = Renderer(scene, ears), gains
         key = content_key("binaural", [feed.key for feed in feeds], tuple(gains), scene, ears.key)
@@ -73,8 +73,8 @@ class BinauralMix(Signal):
 
 def spatialized(feeds: Sequence[Feed], places: Sequence[Place], stage: Stage) -> BinauralMix:
     """Feeds of one rate and any lengths, each at its place, all starting together."""
-    scene = Scene({str(index): place for index, place in enumerate(places)}, stage.listener, stage.acoustics)
-    return BinauralMix(feeds, [1.0] * len(feeds), scene, prepare_ears(stage, feeds[0].rate))
+    scene = SoundScene({str(index): place for index, place in enumerate(places)}, stage.listener, stage.acoustics)
+    return BinauralMix(feeds, [1.0] * len(feeds), scene, prepare_filters(stage, feeds[0].rate))
 
 
 def on_stage(rendition: Rendition) -> tuple[str, ...]:
@@ -89,6 +89,6 @@ def stage_mix(rendition: Rendition) -> BinauralMix:
     if not any(project.gains(addresses).values()):
         raise WorkbenchError("Everything on the stage is muted, so the mix would be silent.")
     feeds = [Feed(rendition.signals[address]) for address in addresses]
-    ears = prepare_ears(project.stage, rendition.mixture.rate)
-    scene = Scene.of(project.stage_of(addresses), addresses)
+    ears = prepare_filters(project.stage, rendition.mixture.rate)
+    scene = SoundScene.of(project.stage_of(addresses), addresses)
     return BinauralMix(feeds, list(project.gains(addresses).values()), scene, ears)

@@ -7,9 +7,9 @@ import numpy as np
 
 from workbench.core.arrays import Array, Audio
 from workbench.dsp.convolution import DelayLine, Frames, partitioned
-from workbench.spatial.ears import Ears
+from workbench.spatial.binaural_filters import BinauralFilters
 from workbench.spatial.renderer import Renderer
-from workbench.spatial.scene import Scene
+from workbench.spatial.scene import SoundScene
 
 _CROWD = 8
 
@@ -40,7 +40,9 @@ class Stream:
         """Stands in for `pull` while the stream is not active, and no scene is wanted."""
         self._sounded = sounding
 
-    def pull(self, feeds: Mapping[str, Audio], position: int | None, scene: Scene | None, ears: Ears | None) -> Audio:
+    def pull(
+        self, feeds: Mapping[str, Audio], position: int | None, scene: SoundScene | None, ears: BinauralFilters | None
+    ) -> Audio:
         """One block, from blocks shaped (3, frames) that start at `position`, which is None while nothing plays."""
         old = new = self._renderer
         if not (scene and ears):
@@ -64,7 +66,7 @@ class Stream:
             self._forget()
         return heard + room
 
-    def _takes_up(self, scene: Scene, current: Scene) -> bool:
+    def _takes_up(self, scene: SoundScene, current: SoundScene) -> bool:
         """A crowd moves in every second block at most, since new filters cost more than all the rest."""
         if self._changed and len(scene.places) >= _CROWD and scene.places.keys() == current.places.keys():
             return False
@@ -119,7 +121,7 @@ class Stream:
 
 
 @lru_cache(2)
-def _room_pieces(ears: Ears, frames: int) -> Array:
+def _room_pieces(ears: BinauralFilters, frames: int) -> Array:
     return partitioned(ears.room, frames)
 
 

@@ -9,8 +9,8 @@ from workbench.dsp.convolution import fast_size, spectrum
 from workbench.engine.jobs import Job
 from workbench.engine.threads import Priority
 from workbench.project.stage import Place, wrapped_deg
-from workbench.spatial.head import Head, ear_differences, find_onsets
-from workbench.spatial.scene import Scene
+from workbench.spatial.hrtf import Head, ear_differences, find_onsets
+from workbench.spatial.scene import SoundScene
 from workbench.ui.stage.cast import Cast, side_text
 from workbench.ui.widgets.basics import Picker, column, label
 from workbench.ui.widgets.plot import PlotView
@@ -21,7 +21,7 @@ _LEAD_IN_MS = 0.4
 _ORBIT_REFRESH_S = 0.1
 
 
-def describe_ears(scene: Scene, head: Head, place: Place, seconds: float, view: str) -> Plot:
+def describe_ears(scene: SoundScene, head: Head, place: Place, seconds: float, view: str) -> Plot:
     """For the middle of a pair. Runs on a worker."""
     (pair,) = scene.point_responses(head, [place], seconds)
     azimuth, _, distance = (float(values[0]) for values in scene.bearings([place], seconds))

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QBoxLayout, QFileDialog, QMenu, QSizePolicy, QWidg
 
 from workbench.project.stage import LAYOUTS, Acoustics
 from workbench.project.stem_files import AUDIO_SUFFIXES
-from workbench.spatial.ears import set_name
+from workbench.spatial.binaural_filters import hrtf_name
 from workbench.ui.stage.cast import Cast
 from workbench.ui.stage.ear_plot import EarPlot
 from workbench.ui.stage.member_form import MemberForm
@@ -146,7 +146,7 @@ class StagePanel(QWidget):
     def _offer_sets(self, menu: QMenu) -> None:
         chosen = self._staging.stage.hrtf
         for hrtf in dict.fromkeys((None, chosen)):
-            text = literal(set_name(hrtf)) if hrtf else f"{set_name(None)} (Gardner and Martin)"
+            text = literal(hrtf_name(hrtf)) if hrtf else f"{hrtf_name(None)} (Gardner and Martin)"
             action = menu.addAction(text, partial(self.choose_set, hrtf))
             action.setCheckable(True)
             action.setChecked(hrtf == chosen)
