@@ -5,6 +5,7 @@ from workbench.core.errors import WorkbenchError
 from workbench.core.parameters import Choice, Matrix, Number, Switch
 from workbench.core.plots import Axis, Curve, Image, Plot, Trace
 from workbench.methods.contract import Block, Layout, Reader, Report, Separator
+from workbench.tasks.method_checks import check_separator
 
 __all__ = [
     "Array",
@@ -25,4 +26,5 @@ __all__ = [
     "Switch",
     "Trace",
     "WorkbenchError",
+    "check_separator",
 ]
