@@ -146,7 +146,7 @@ def test_a_point_keeps_one_sided_sound_uncoloured_and_a_pair_keeps_it_on_its_sid
 
 def test_walking_and_turning_change_the_bearing():
     def bearing(place, **listener):
-        return [value[0] for value in scene_of({}, Listener(**listener)).bearings([place], 0)]
+        return [value[0] for value in scene_of({}, Listener(**listener)).relative_positions([place], 0)]
 
     assert bearing(Place(0), facing_deg=90) == pytest.approx([-90, 0, 1.5])
     assert bearing(Place(0), ahead_m=1.5, left_m=-2) == pytest.approx([90, 0, 2])

@@ -21,7 +21,7 @@ def _speaker(name: str) -> tuple[float, float]:
 
 
 def stereo_matrix(channels: int, names: Sequence[str]) -> Array:
-    """Shaped (2, channels). Channels without speaker names, such as an array's, are spread from left to right."""
+    """The downmix gains (2, channels). Unnamed channels, such as a microphone array's, spread from left to right."""
     if len(names) == channels:
         matrix = np.array([_speaker(name) for name in names], float).T
     else:

@@ -1,10 +1,7 @@
-"""Chooses the stretches of a long signal that a fit learns from, so that no source is left out.
+"""Chooses excerpts of a long signal: evenly spread ones, and for a fit, ones that leave no source out.
 
-A fit starts from excerpts that are spread evenly. A scan of the whole signal then looks for sound that they do not
-explain, and they give up some of their length to it. Those that hold only a noise floor give up all of it. In a signal
-that is alike throughout, they stay as they are.
-
-Scans a signal for sound that some excerpts of it do not explain.
+A fit starts from evenly spread excerpts. A scan of the whole signal then looks for novel sound, which they do not
+explain, and they give up some of their length to it. Those that hold only a noise floor give up all of it.
 
 Let R(f) be the covariance of the M channels over the excerpts. A frame x(f) has the leverage u = xᴴR⁻¹x / M, whose
 mean within the excerpts is 1, and the relative power p = |x|² / trace R. Two averages over frequency tell a new source:
@@ -18,6 +15,7 @@ The novelty is the larger of the two, each divided by the most that sources whic
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -39,16 +37,16 @@ ReadAudio = Callable[[int, int], Audio]
 _FRAME_S = 0.093
 _FRAMES_PER_CELL = 3
 _CELLS_PER_READ = 16
-# Above this frequency every octave has the same say, so that a bass counts as much as a cymbal.
+# Above this frequency every octave has the same weight, so that a bass counts as much as a cymbal.
 _KNEE_HZ = 200
 # As a share of the mean power. Anything fainter is rounding noise or inaudible, and is not novel.
 _FLOOR = 1e-7
 _TINY = 1e-100
 # Noise comes from all directions. In a frame with less than this share of the usual power, directions count less.
 _QUIET = 0.1
-_USUAL_LEVERAGE, _USUAL_TURN = 1.5, 0.7
+_USUAL_LEVERAGE, _USUAL_DIRECTION_CHANGE = 1.5, 0.7
 # A leverage stands out at once. A direction shows only in the mean over a second or two.
-_LEVERAGE_CELLS, _TURN_CELLS = 3, 5
+_LEVERAGE_CELLS, _DIRECTION_CELLS = 3, 5
 
 
 @dataclass(frozen=True)
@@ -58,7 +56,7 @@ class ExcerptPlan:
     spread: tuple[Span, ...]
     """The excerpts to start from. Their total length is the budget."""
     min_novelty: float = 1.0
-    """How novel a passage must be to join them. See `dsp.novelty`."""
+    """How novel a passage must be to join them."""
     highest_hz: float = 12_000
     """The top of the band in which it looks for novelty."""
 
@@ -67,7 +65,8 @@ class ExcerptPlan:
 
         Each round scans the signal once, and gives up to half of the remaining budget to the most novel cells.
         """
-        scan, spans = NoveltyScan.at(rate, self.highest_hz), list(self.spread)
+        scan = NoveltyScan.at(rate, self.highest_hz)
+        spans = list(self.spread)
         cell = scan.cell_length
         budget = _total(spans)
         if budget >= length or max(stop - start for start, stop in spans) < cell:
@@ -75,8 +74,8 @@ class ExcerptPlan:
         found = np.zeros(-(-length // cell), bool)
         for number in range(_MAX_ROUNDS):
             # Most signals need one round, so each round takes half of the progress that is left.
-            turn = part_of(progress, 1 - 0.5**number, 1 - 0.5 ** (number + 1))
-            novelty, powers = scan.survey(read, length, spans, turn)
+            round_progress = part_of(progress, 1 - 0.5**number, 1 - 0.5 ** (number + 1))
+            novelty, powers = scan.survey(read, length, spans, round_progress)
             free_cells = budget // cell - int(found.sum())
             novel = self._most_novel(np.where(found, 0, novelty), free_cells // 2)
             if not len(novel):
@@ -84,7 +83,7 @@ class ExcerptPlan:
             found[novel] = True
             kept_share = 1 - np.count_nonzero(found) * cell / budget
             shortened = [(start, start + int(kept_share * (stop - start))) for start, stop in self.spread]
-            spans = _joined(shortened + _spans_of(found, cell, length))
+            spans = merged_spans(shortened + _spans_of(np.flatnonzero(found), cell, length))
         sounding = _sounding(powers) | found
         busy = [(start, stop) for start, stop in spans if sounding[start // cell : -(-stop // cell)].any()]
         # A few pauses do no harm.
@@ -104,15 +103,30 @@ class ExcerptPlan:
         return best[nearby[best] > max(0.75 * self.min_novelty, novelty.max() / 3)]
 
 
+def excerpt_spans(
+    start: int, stop: int, count: int, length: int, placement: Literal["even", "centred", "uneven"] = "even"
+) -> list[Span]:
+    """Spread `count` disjoint excerpts of `length` over a span. If it is too short for that, they cover all of it.
+
+    Even excerpts run from one end to the other. Otherwise each lies in its own equal share of the span: in the centre,
+    or at uneven places, so that music that repeats cannot show the same bar every time.
+    """
+    share = (stop - start) // count
+    if stop - start <= count * length:
+        firsts = list(range(start, stop, length))
+    elif placement == "even":
+        firsts = np.linspace(start, stop - length, count).astype(int).tolist()
+    else:
+        drift = (math.sqrt(5) - 1) / 2 if placement == "uneven" else 0
+        firsts = [start + index * share + int((0.5 + index * drift) % 1 * (share - length)) for index in range(count)]
+    return [(first, min(first + length, stop)) for first in firsts]
+
+
 def spread_spans(length: int, budget: int) -> tuple[Span, ...]:
-    """Disjoint spans of `budget` samples in all, one in each equal share of the signal."""
+    """The excerpts that a fit starts from: `budget` samples in all, or the whole of a shorter signal."""
     if length <= budget:
         return ((0, length),)
-    size, share = budget // _SPREAD_EXCERPTS, length // _SPREAD_EXCERPTS
-    # Uneven steps, or music that repeats could show the same bar every time.
-    golden = (math.sqrt(5) - 1) / 2
-    starts = [index * share + int((0.5 + index * golden) % 1 * (share - size)) for index in range(_SPREAD_EXCERPTS)]
-    return tuple((start, start + size) for start in starts)
+    return tuple(excerpt_spans(0, length, _SPREAD_EXCERPTS, budget // _SPREAD_EXCERPTS, "uneven"))
 
 
 def _sounding(powers: Array) -> Array:
@@ -124,27 +138,27 @@ def _sounding(powers: Array) -> Array:
 
 
 def _grown(spans: Sequence[Span], sounding: Array, budget: int, cell: int, length: int) -> list[Span]:
-    """The sounding cells in and nearest to these spans, up to the budget. Noise alone would only blur a fit."""
+    """Spend the budget on the sounding cells in and nearest to these spans. Noise alone would only blur a fit."""
     from scipy.ndimage import distance_transform_edt
 
     outside = np.ones(len(sounding), bool)
     for start, stop in spans:
         outside[start // cell : -(-stop // cell)] = False
-    candidates, chosen = np.flatnonzero(sounding), np.zeros(len(sounding), bool)
-    chosen[candidates[np.argsort(distance_transform_edt(outside)[candidates], kind="stable")[: budget // cell]]] = True
-    return _joined(_spans_of(chosen, cell, length))
+    candidates = np.flatnonzero(sounding)
+    nearest_first = candidates[np.argsort(distance_transform_edt(outside)[candidates], kind="stable")]
+    return merged_spans(_spans_of(nearest_first[: budget // cell], cell, length))
 
 
-def _spans_of(chosen: Array, cell: int, length: int) -> list[Span]:
-    return [(index * cell, min((index + 1) * cell, length)) for index in np.flatnonzero(chosen).tolist()]
+def _spans_of(cells: Array, cell: int, length: int) -> list[Span]:
+    return [(index * cell, min((index + 1) * cell, length)) for index in cells.tolist()]
 
 
 def _total(spans: Sequence[Span]) -> int:
     return sum(stop - start for start, stop in spans)
 
 
-def _joined(spans: Sequence[Span]) -> list[Span]:
-    """In order, with those that touch or overlap as one."""
+def merged_spans(spans: Sequence[Span]) -> list[Span]:
+    """Sort the spans, and join those that touch or overlap."""
     joined: list[Span] = []
     for start, stop in sorted(spans):
         if joined and start <= joined[-1][1]:
@@ -182,23 +196,25 @@ class NoveltyScan:
         covariance = self._covariance(read, excerpts)
         whitening = np.linalg.inv(np.linalg.cholesky(covariance.shape[1] * covariance))
         usual_power = np.trace(covariance, axis1=1, axis2=2).real[:, None]
-        leverages, turns, powers = np.zeros((3, -(-length // self.cell_length)))
+        leverages, direction_changes, powers = np.zeros((3, -(-length // self.cell_length)))
         step = _CELLS_PER_READ * self.cell_length
         for start in range(0, length - self.frame_length + 1, step):
             progress(start / length)
             audio = read(start, min(start + step, length))
             spectra = self._spectra(audio, self.cell_length)
             leverage, power = _energy(whitening @ spectra), _energy(spectra) / usual_power
-            votes = np.minimum(power, 1)
-            turn = np.log((leverage + _TINY) / (power + _TINY))
+            bin_weights = np.minimum(power, 1)
+            direction_change = np.log((leverage + _TINY) / (power + _TINY))
             first = start // self.cell_length
             cells = slice(first, first + spectra.shape[2])
             leverages[cells] = self.weights @ np.log1p(leverage)
-            turns[cells] = (votes * turn).mean(axis=0) / np.maximum(votes.mean(axis=0), _QUIET)
+            direction_changes[cells] = (bin_weights * direction_change).mean(axis=0) / np.maximum(
+                bin_weights.mean(axis=0), _QUIET
+            )
             powers[cells] = self._frames(audio, self.cell_length).var(axis=2).sum(axis=0)
         novelty = np.maximum(
             uniform_filter1d(leverages, _LEVERAGE_CELLS) / _USUAL_LEVERAGE,
-            uniform_filter1d(turns, _TURN_CELLS) / _USUAL_TURN,
+            uniform_filter1d(direction_changes, _DIRECTION_CELLS) / _USUAL_DIRECTION_CHANGE,
         )
         return novelty, powers
 
@@ -229,5 +245,5 @@ class NoveltyScan:
 
 
 def _energy(spectra: Array) -> Array:
-    """Summed over the channels: (bins, frames) from (bins, channels, frames)."""
+    """Sum the power of spectra (bins, channels, frames) over the channels."""
     return (np.square(spectra.real) + np.square(spectra.imag)).sum(axis=1)

@@ -1,4 +1,7 @@
-"""One pass of median filtering over a spectrogram (Fitzgerald 2010), shared by the methods that mask with it."""
+"""One pass of median filtering over a spectrogram, shared by the methods that mask with it.
+
+D. FitzGerald, "Harmonic/percussive separation using median filtering", Proc. DAFx, 2010.
+"""
 
 import math
 from dataclasses import dataclass
@@ -10,7 +13,7 @@ from workbench.core.errors import WorkbenchError
 from workbench.dsp.stft import Stft
 
 _MAX_OVERLAP = 64
-_LONGEST_KERNEL = 4095
+_MAX_KERNEL = 4095
 
 
 def nearest_odd(count: float) -> int:
@@ -19,6 +22,8 @@ def nearest_odd(count: float) -> int:
 
 @dataclass(frozen=True)
 class MedianPass:
+    """A transform, and the sizes of the medians along time (`frames`) and along frequency (`bins`)."""
+
     stft: Stft
     frames: int
     bins: int
@@ -26,7 +31,8 @@ class MedianPass:
     @classmethod
     def of(cls, stft: Stft, rate: int, length_ms: float, width_hz: float) -> "MedianPass":
         """Kernel sizes are full widths, rounded to the nearest odd count."""
-        frames, bins = length_ms / 1000 * rate / stft.hop, width_hz * stft.length / rate
+        frames = length_ms / 1000 * rate / stft.hop
+        bins = width_hz * stft.length / rate
         return cls(stft, nearest_odd(frames), nearest_odd(min(bins, 2 * stft.bins)))
 
     @property
@@ -38,9 +44,9 @@ class MedianPass:
         if self.stft.hop * _MAX_OVERLAP < self.stft.length:
             shortest = math.ceil(self.stft.length / _MAX_OVERLAP)
             raise WorkbenchError(f"a window of {self.stft.length} samples needs a hop of at least {shortest}")
-        if self.frames > _LONGEST_KERNEL:
+        if self.frames > _MAX_KERNEL:
             raise WorkbenchError(
-                f"the median would span {self.frames} frames and the limit is {_LONGEST_KERNEL}; "
+                f"the median would span {self.frames} frames and the limit is {_MAX_KERNEL}; "
                 "shorten it or use a longer hop"
             )
 
@@ -51,9 +57,11 @@ class MedianPass:
         """
         from workbench.dsp.kernels import median_along_frequency, median_along_time
 
-        inner, reach = self.stft.frames_touching(start, stop), self.frames // 2
+        inner = self.stft.frames_touching(start, stop)
+        reach = self.frames // 2
         spectrum = self.stft.forward(channel, channel_start, range(inner.start - reach, inner.stop + reach))
-        magnitude, core = np.abs(spectrum), slice(reach, reach + len(inner))
+        magnitude = np.abs(spectrum)
+        core = slice(reach, reach + len(inner))
         return (
             spectrum[core],
             median_along_time(magnitude, self.frames),

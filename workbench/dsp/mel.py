@@ -46,7 +46,7 @@ class MelBank:
             self._groups.append((bands, touched, np.ascontiguousarray(weights.T, np.float32)))
 
     def apply(self, power: Array) -> Array:
-        """(..., bins) to (..., bands)."""
+        """Sum powers (..., bins) into (..., bands)."""
         flat = power.reshape(-1, power.shape[-1])
         result = np.empty((len(flat), len(self.frequencies)), np.float32)
         for bands, touched, weights in self._groups:

@@ -15,6 +15,8 @@ _CHUNK = 2**14
 
 @dataclass(frozen=True, eq=False)
 class Moments:
+    """The mean and covariance of some signals over `count` samples."""
+
     count: int
     mean: Array
     """Shaped (channels, signals): each channel has its own DC offset."""
@@ -23,7 +25,7 @@ class Moments:
 
     @classmethod
     def of(cls, excerpt: Array) -> "Moments":
-        """From (signals, channels, samples), in float64."""
+        """Measure an excerpt (signals, channels, samples), in float64."""
         signals, channels, count = excerpt.shape
         # Measured from the first sample, a constant has exactly no variance, however large it is.
         pivot = excerpt[..., :1].astype(np.float64).swapaxes(0, 1)
@@ -37,6 +39,7 @@ class Moments:
 
     @classmethod
     def pooled(cls, parts: Sequence["Moments"]) -> "Moments":
+        """The moments of all the parts together."""
         counts = np.array([part.count for part in parts])
         means = np.array([part.mean for part in parts])
         mean = np.average(means, axis=0, weights=counts)
@@ -45,6 +48,7 @@ class Moments:
         return cls(int(counts.sum()), mean, np.average(within + between, axis=0, weights=counts))
 
     def first(self, signals: int) -> "Moments":
+        """The moments of only the first so many signals."""
         return Moments(self.count, self.mean[:, :signals], self.covariance[:, :signals, :signals])
 
     def whitening(self) -> Array:
@@ -76,7 +80,7 @@ class Whiten:
         return len(self.matrix)
 
     def __call__(self, audio: Array) -> Array:
-        """Float32 (rank, samples) from (mixtures, channels, ...), with the channels end to end."""
+        """Centre and whiten (mixtures, channels, ...) to float32 (rank, samples), with the channels end to end."""
         centred = audio - self.mean.T.reshape(*audio.shape[:2], *[1] * (audio.ndim - 2))
         return (self.matrix @ centred.reshape(len(audio), -1)).astype(np.float32)
 

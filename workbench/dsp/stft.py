@@ -14,7 +14,7 @@ from workbench.core.errors import WorkbenchError
 from workbench.dsp.windows import WINDOWS, overlap_sum, window
 
 # Below this, dividing by the overlapped windows would amplify masking errors into loud clicks.
-_WEAKEST_OVERLAP = 1e-3
+_MIN_OVERLAP = 1e-3
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class Stft:
 
     def require_inverse(self) -> None:
         overlap = overlap_sum(window(self.window_name, self.length) ** 2, self.hop)
-        if overlap.min() < _WEAKEST_OVERLAP * overlap.max():
+        if overlap.min() < _MIN_OVERLAP * overlap.max():
             raise WorkbenchError(
                 f"a {WINDOWS[self.window_name]} window of {self.length} samples overlaps too little at a hop of "
                 f"{self.hop} to be inverted; use a hop of {self.length // 2} or less"
@@ -55,23 +55,25 @@ class Stft:
         return range((start + lead - self.length) // self.hop + 1, (stop - 1 + lead) // self.hop + 1)
 
     def samples_under(self, frames: range) -> tuple[int, int]:
+        """The start and stop of the samples that these frames cover."""
         first = frames.start * self.hop - self.length // 2
         return first, first + (len(frames) - 1) * self.hop + self.length
 
     def forward(self, audio: Array, audio_start: int, frames: range) -> Array:
-        """Complex64 (..., frames, bins) of `audio` (..., samples), whose first sample is number `audio_start`."""
+        """Transform `audio` (..., samples), which begins at sample `audio_start`, to complex64 (..., frames, bins)."""
         from scipy.fft import rfft  # Imported on first use, which keeps it off the way to the window.
 
         first, last = (sample - audio_start for sample in self.samples_under(frames))
         if first < 0 or last > audio.shape[-1]:
             raise ValueError("the audio does not cover these frames")
         step = audio.strides[-1]
-        shape, strides = (*audio.shape[:-1], len(frames), self.length), (*audio.strides[:-1], step * self.hop, step)
+        shape = (*audio.shape[:-1], len(frames), self.length)
+        strides = (*audio.strides[:-1], step * self.hop, step)
         windowed = as_strided(audio[..., first:], shape, strides, writeable=False) * self.analysis_window
         return rfft(windowed, self.length * self.padding, overwrite_x=True)
 
     def inverse(self, spectrum: Array, start: int, stop: int) -> Array:
-        """Samples (..., stop - start) from a spectrum (..., frames, bins) of `frames_touching(start, stop)`."""
+        """Turn a spectrum (..., frames, bins) of `frames_touching(start, stop)` into samples (..., stop - start)."""
         from scipy.fft import irfft
 
         from workbench.dsp.kernels import overlap_add

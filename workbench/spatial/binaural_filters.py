@@ -1,6 +1,6 @@
-"""A SOFA file made ready for one rate. This is the slow part, so it runs on a worker and is kept.
+"""The filters that the binaural renderer needs: an HRTF set at the right rate, and a reverb heard through that set.
 
-A synthetic room: reflections from all round, heard through the same head as the direct sound.
+Preparing them is slow, so it runs on a worker, and the last results are cached.
 """
 
 import math
@@ -21,7 +21,8 @@ from workbench.spatial.sphere import even_directions, triangulate
 
 _DIRECTIONS = 24
 _REFLECTIONS = 6000
-_FIRST_REFLECTION_SHARE = 0.025
+_FIRST_ARRIVAL = 0.025
+"""Arrival times are fractions of the decay time."""
 _TREBLE_HZ = 3000
 _TREBLE_EXTRA_DECAY_DB = 40
 
@@ -30,11 +31,12 @@ _TREBLE_EXTRA_DECAY_DB = 40
 class BinauralFilters:
     key: str
     head: Head
-    room: Array
-    """Responses from a stereo input, shaped (2, 2, taps)."""
+    reverb: Array
+    """The impulse responses from a stereo input to the two ears, shaped (2, 2, taps)."""
 
 
 def hrtf_name(hrtf: Path | None) -> str:
+    """The name that users see for a SOFA file, or for the bundled set."""
     return shown(hrtf.stem) if hrtf else "MIT KEMAR"
 
 
@@ -50,12 +52,12 @@ def prepare_filters(stage: Stage, rate: int) -> BinauralFilters:
     except OSError as error:
         raise cannot_read(path, error) from error
     head = _head(path, (status.st_mtime_ns, status.st_size), rate, stage.acoustics.equalise)
-    return _in_room(head, stage.acoustics.room_size)
+    return _with_reverb(head, stage.acoustics.room_size)
 
 
 @lru_cache(maxsize=2)
-def _in_room(head: Head, room_size: str) -> BinauralFilters:
-    return BinauralFilters(uuid.uuid4().hex, head, room_responses(head, ROOM_DECAYS_S[room_size]))
+def _with_reverb(head: Head, room_size: str) -> BinauralFilters:
+    return BinauralFilters(uuid.uuid4().hex, head, reverb_responses(head, ROOM_DECAYS_S[room_size]))
 
 
 @lru_cache(maxsize=2)
@@ -68,28 +70,30 @@ def _head(path: Path, version: object, rate: int, equalise: bool) -> Head:
     return Head.of(equalised(responses, mesh, rate) if equalise else responses, mesh, rate)
 
 
-def room_responses(head: Head, decay_s: float) -> Array:
-    """From a left and a right input to the ears, shaped (2, 2, taps); the same on every run.
+def reverb_responses(head: Head, decay_s: float) -> Array:
+    """Synthesise seeded reflections from all round, from a stereo input to the ears, shaped (2, 2, taps).
 
-    It falls by 60 dB in `decay_s`, the treble sooner. A signal in both inputs comes out about as strong as through
-    one of the head's own responses. The inputs share no reflection, so that opposite ones cannot cancel.
+    The reverb falls by 60 dB in `decay_s`, the treble sooner. A signal in both inputs comes out about as strong as
+    through one of the head's own responses. The inputs share no reflection, so opposite ones cannot cancel.
     """
-    random, length = np.random.default_rng(1), math.ceil(decay_s * head.rate)
+    random = np.random.default_rng(1)
+    length = math.ceil(decay_s * head.rate)
     taps = length + head.taps
     size = fast_size(taps)
     # Reflections thicken with the square of time, as in a real room, and their strengths make up for it.
-    shares = (_FIRST_REFLECTION_SHARE**3 + (1 - _FIRST_REFLECTION_SHARE**3) * random.random((2, _REFLECTIONS))) ** (
-        1 / 3
-    )
-    shares[:, :_DIRECTIONS] = _FIRST_REFLECTION_SHARE * (1 + 4 * random.random((2, _DIRECTIONS)))
-    strengths = random.choice([-1, 1], shares.shape) * 10 ** (-3 * shares) / np.maximum(shares, 0.125)
+    earliest = _FIRST_ARRIVAL**3
+    times = (earliest + (1 - earliest) * random.random((2, _REFLECTIONS))) ** (1 / 3)
+    times[:, :_DIRECTIONS] = _FIRST_ARRIVAL * (1 + 4 * random.random((2, _DIRECTIONS)))
+    strengths = random.choice([-1, 1], times.shape) * 10 ** (-3 * times) / np.maximum(times, 0.125)
     strengths /= np.linalg.norm(strengths)
-    rows, total = np.arange(2)[:, None], np.zeros((2, 2, size // 2 + 1), np.complex64)
-    for index, ears in enumerate(head.responses(even_directions(_DIRECTIONS))):
-        arrivals, own = np.zeros((2, length), np.float32), np.s_[:, index::_DIRECTIONS]
-        np.add.at(arrivals, (rows, (shares[own] * length).astype(int)), strengths[own])
-        total += spectrum(arrivals, size)[:, None] * spectrum(ears, size)
+    total = np.zeros((2, 2, size // 2 + 1), np.complex64)
+    for index, pair in enumerate(head.responses(even_directions(_DIRECTIONS))):
+        own = np.s_[:, index::_DIRECTIONS]
+        arrivals = np.zeros((2, length), np.float32)
+        np.add.at(arrivals, ([[0], [1]], (times[own] * length).astype(int)), strengths[own])
+        total += spectrum(arrivals, size)[:, None] * spectrum(pair, size)
     treble_share = 1 - 1 / (1 + (np.fft.rfftfreq(size, 1 / head.rate) / _TREBLE_HZ) ** 2)
-    whole, treble = np.fft.irfft(total, size)[..., :taps], np.fft.irfft(total * treble_share, size)[..., :taps]
+    whole = np.fft.irfft(total, size)[..., :taps]
+    treble = np.fft.irfft(total * treble_share, size)[..., :taps]
     absorbed = 1 - 10 ** (-_TREBLE_EXTRA_DECAY_DB / 20 * np.arange(taps) / length)
     return (whole - absorbed * treble).astype(np.float32)

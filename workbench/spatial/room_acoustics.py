@@ -1,4 +1,4 @@
-"""Impulse responses of a box-shaped room, and reverberation times.
+"""The impulse responses of the virtual room, which is a box, and their reverberation times.
 
 Early reflections come from pyroomacoustics' image sources. Their number grows with the cube of time, so the late
 reverberation is noise instead, with the level, decay and coherence between microphones of a diffuse field.
@@ -16,15 +16,15 @@ _CROSSFADE_S = 0.01
 _DECAY = 6 * np.log(10)
 """The energy falls as exp(−this × t / reverberation time)."""
 _CARDIOID_POWER = 1 / 3
-_LARGEST_SURPLUS = 4
+_MAX_SURPLUS = 4
 
 
 @dataclass(frozen=True)
 class ReverberationTimes:
     early_s: float
-    """Six times the time for the first 10 dB of decay."""
+    """The early decay time (EDT): six times the time for the first 10 dB of decay."""
     full_s: float
-    """Twice the time from −5 to −35 dB."""
+    """T30: twice the time from −5 to −35 dB."""
 
 
 def reverberation_times(responses: Array, rate: int) -> ReverberationTimes:
@@ -59,7 +59,7 @@ def box_responses(
     # Reflections in a box die away more slowly than a diffuse field, so the noise takes over at their level.
     before = (seconds > early_s - _EARLY_S / 2) & (seconds < early_s)
     surplus = np.mean(np.square(responses[:, before]) / (np.square(envelope[before]) + 1e-300))
-    envelope *= np.sqrt(np.clip(surplus, 1, _LARGEST_SURPLUS))
+    envelope *= np.sqrt(np.clip(surplus, 1, _MAX_SURPLUS))
     lateness = np.clip((seconds - early_s) / _CROSSFADE_S + 1, 0, 1)
     noise = _diffuse_noise(microphones, len(seconds), rate, seed)
     return np.sqrt(1 - lateness) * responses + np.sqrt(lateness) * envelope * noise

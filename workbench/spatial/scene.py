@@ -21,7 +21,7 @@ _STEREO_AHEAD = Place(width_deg=60)
 @dataclass(frozen=True)
 class SoundScene:
     places: Mapping[str, Place]
-    """By address, in the order of the renderer's inputs."""
+    """Each sound's place by its address, in the order of the renderer's inputs."""
     listener: Listener
     acoustics: Acoustics
 
@@ -30,7 +30,7 @@ class SoundScene:
         places = stage.placing({MIXTURE: stage.places.get(MIXTURE, _STEREO_AHEAD)}).places_of(addresses)
         return cls(places, stage.listener, stage.acoustics)
 
-    def bearings(self, places: Sequence[Place], seconds: float | Array) -> tuple[Array, Array, Array]:
+    def relative_positions(self, places: Sequence[Place], seconds: float | Array) -> tuple[Array, Array, Array]:
         """Azimuth, elevation and distance from the listener, this far into the song or each at its own time."""
         moments = seconds.tolist() if isinstance(seconds, np.ndarray) else [seconds] * len(places)
         azimuth, elevation, distance = np.array(
@@ -46,16 +46,16 @@ class SoundScene:
         return azimuth - self.listener.facing_deg, elevation, np.linalg.norm(offsets, axis=1)
 
     def point_responses(self, head: Head, places: Sequence[Place], seconds: float | Array) -> Array:
-        """Shaped (places, 2, taps)."""
-        return self._responses(head, *self.bearings(places, seconds))
+        """The impulse responses from each place, as a point, to the ears, shaped (places, 2, taps)."""
+        return self._responses(head, *self.relative_positions(places, seconds))
 
     def point_filters(self, head: Head, places: Sequence[Place], seconds: Array, size: int) -> Array:
-        """Spectra shaped (places, 2, bins)."""
+        """The spectra of `point_responses`, shaped (places, 2, bins)."""
         return spectrum(self.point_responses(head, places, seconds), size)
 
     def pair_filters(self, head: Head, places: Sequence[Place], seconds: Array, size: int) -> Array:
         """Spectra shaped (3 × places, 2, bins): from each of a pair's three channels, through both its emitters."""
-        azimuth, elevation, distance = self.bearings(places, seconds)
+        azimuth, elevation, distance = self.relative_positions(places, seconds)
         width = np.array([place.width_deg for place in places])
         leans = bass_leans(width, azimuth, np.fft.rfftfreq(head.size, 1 / head.rate))
         azimuths = (azimuth[:, None] + width[:, None] * (0.5, -0.5)).ravel()
@@ -73,5 +73,5 @@ class SoundScene:
 
 
 def orbiting_deg(place: Place, seconds: float) -> float:
-    """The orbit depends on the play position alone, so every playing and every export agree."""
+    """A place's azimuth at this time. It depends on the play position alone, so playback and export agree."""
     return place.azimuth_deg + place.orbit_deg_s * seconds

@@ -5,9 +5,9 @@ from functools import lru_cache
 
 import numpy as np
 
-from workbench.core.arrays import Array, Audio
+from workbench.core.arrays import Audio
 from workbench.core.errors import WorkbenchError
-from workbench.dsp.convolution import Frames, spectrum
+from workbench.dsp.convolution import FirBank
 from workbench.dsp.downmix import to_stereo
 from workbench.engine.rendition import Rendition
 from workbench.engine.signals import Scope, Signal, content_key, read_together
@@ -16,13 +16,13 @@ from workbench.project.steps import MIXTURE
 from workbench.spatial.binaural_filters import BinauralFilters, prepare_filters
 from workbench.spatial.renderer import Renderer
 from workbench.spatial.scene import SoundScene
-from workbench.spatial.stereo import quarter_turn
+from workbench.spatial.stereo import hilbert_taps
 
 
 class Feed(Signal):
-    """Left, right, and half their difference turned by a quarter of a cycle. Mono stays as it is.
+    """One sound as the renderer takes it: left, right, and the Hilbert transform of half their difference.
 
-    The turn looks ahead, which is why it is made here and not in the audio process.
+    Mono stays as it is. The Hilbert transformer looks ahead, so it runs here and not in the audio process.
     """
 
     def __init__(self, signal: Signal) -> None:
@@ -32,47 +32,46 @@ class Feed(Signal):
     def _read(self, start: int, stop: int, scope: Scope) -> Audio:
         if self.channels == 1:
             return self._inputs[0].read(start, stop, scope)
-        taps = len(_turn(self.rate))
-        reach = taps // 2
+        hilbert = _half_hilbert(self.rate)
+        reach = hilbert.taps // 2
         stereo = to_stereo(self._inputs[0].read(start - reach, stop + reach, scope), self._inputs[0].channel_names)
-        frames = Frames(stereo[:1] - stereo[1:], taps)
-        return np.concatenate([stereo[:, reach:-reach], frames.through(_turn_filter(self.rate, frames.size))])
+        return np.concatenate([stereo[:, reach:-reach], hilbert.apply(stereo[:1] - stereo[1:])])
 
 
-_turn = lru_cache(4)(quarter_turn)
-
-
-@lru_cache(8)
-def _turn_filter(rate: int, size: int) -> Array:
-    return spectrum(_turn(rate)[None, None] / 2, size)
+@lru_cache(4)
+def _half_hilbert(rate: int) -> FirBank:
+    return FirBank(hilbert_taps(rate)[None, None] / 2)
 
 
 class BinauralMix(Signal):
-    """Longer than its longest sound, by the time for which the ears and the room ring."""
+    """The stage at the two ears. It outlasts its longest sound by the tail of the HRTFs or the reverb."""
 
-    def __init__(self, feeds: Sequence[Feed], gains: Sequence[float], scene: SoundScene, ears: BinauralFilters) -> None:
+    def __init__(
+        self, feeds: Sequence[Feed], gains: Sequence[float], scene: SoundScene, filters: BinauralFilters
+    ) -> None:
         """`feeds` and `gains` follow the order of the scene's places."""
-        self._renderer, self._gains = Renderer(scene, ears), gains
-        key = content_key("binaural", [feed.key for feed in feeds], tuple(gains), scene, ears.key)
+        self._renderer = Renderer(scene, filters)
+        self._gains = gains
+        key = content_key("binaural", [feed.key for feed in feeds], tuple(gains), scene, filters.key)
         length = max(feed.length for feed in feeds) + self._renderer.tail
-        super().__init__(key, ears.head.rate, 2, length, feeds)
+        super().__init__(key, filters.head.rate, 2, length, feeds)
         self.context += self._renderer.tail
 
     def _read(self, start: int, stop: int, scope: Scope) -> Audio:
         renderer = self._renderer
         pieces = read_together(self._inputs, start - renderer.tail, stop, scope)
         feeds = [feed if gain == 1 else np.float32(gain) * feed for feed, gain in zip(pieces, self._gains, strict=True)]
-        heard = renderer.direct([feed[:, renderer.tail - renderer.past :] for feed in feeds], start)
-        if renderer.room:
+        heard = renderer.direct([feed[:, renderer.tail - renderer.history :] for feed in feeds], start)
+        if renderer.reverb_gain:
             mix = np.zeros((2, feeds[0].shape[1]), np.float32)
             for feed in feeds:
                 mix += feed[:2]
-            heard += renderer.reflected(mix)
+            heard += renderer.reverberated(mix)
         return heard
 
 
 def spatialized(feeds: Sequence[Feed], places: Sequence[Place], stage: Stage) -> BinauralMix:
-    """Feeds of one rate and any lengths, each at its place, all starting together."""
+    """Mix feeds of one rate and any lengths, each at its place, all starting together."""
     scene = SoundScene({str(index): place for index, place in enumerate(places)}, stage.listener, stage.acoustics)
     return BinauralMix(feeds, [1.0] * len(feeds), scene, prepare_filters(stage, feeds[0].rate))
 
@@ -89,6 +88,6 @@ def stage_mix(rendition: Rendition) -> BinauralMix:
     if not any(project.gains(addresses).values()):
         raise WorkbenchError("Everything on the stage is muted, so the mix would be silent.")
     feeds = [Feed(rendition.signals[address]) for address in addresses]
-    ears = prepare_filters(project.stage, rendition.mixture.rate)
+    filters = prepare_filters(project.stage, rendition.mixture.rate)
     scene = SoundScene.of(project.stage_of(addresses), addresses)
-    return BinauralMix(feeds, list(project.gains(addresses).values()), scene, ears)
+    return BinauralMix(feeds, list(project.gains(addresses).values()), scene, filters)

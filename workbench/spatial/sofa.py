@@ -12,12 +12,13 @@ from workbench.core.arrays import Array
 from workbench.core.errors import WorkbenchError
 from workbench.io.limits import MAX_RATE
 from workbench.io.reading import reading
+from workbench.spatial.sphere import unit_vectors
 
 MAX_DIRECTIONS = 70_000
 MAX_VALUES = 2**26
 LONGEST_RESPONSE_S = 0.1
-_LOWEST_RATE = 8000
-_LARGEST_VALUE = 1e6
+_MIN_RATE = 8000
+_MAX_MAGNITUDE = 1e6
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +42,7 @@ def read_sofa(path: Path) -> Sofa:
 
     with reading(path):
         try:
-            # By name: given a Python file, HDF5 may call into Python after the interpreter has ended, and crash.
+            # It is opened by name. Given a file object, HDF5 may call into Python after it has ended, and crash.
             with h5py.File(path, "r", locking=False) as content:
                 return _parsed(content)
         except (OSError, KeyError, ValueError, TypeError, RuntimeError, OverflowError) as error:
@@ -61,8 +62,8 @@ def _parsed(content: Any) -> Sofa:
     if not responses.any():
         raise WorkbenchError("its responses are silent")
     rates = np.unique(_variable(content, "Data.SamplingRate"))
-    if len(rates) > 1 or not _LOWEST_RATE <= rates[0] <= MAX_RATE:
-        raise WorkbenchError(f"Data.SamplingRate must be one rate from {_LOWEST_RATE} to {MAX_RATE} Hz")
+    if len(rates) > 1 or not _MIN_RATE <= rates[0] <= MAX_RATE:
+        raise WorkbenchError(f"Data.SamplingRate must be one rate from {_MIN_RATE} to {MAX_RATE} Hz")
     delays = _rows(content, "Data.Delay", count, 2, default=(0, 0))
     delays = delays - min(delays.min(), 0)
     if (seconds := (responses.shape[2] + delays.max()) / rates[0]) > LONGEST_RESPONSE_S:
@@ -75,12 +76,16 @@ def _parsed(content: Any) -> Sofa:
         raise WorkbenchError("one of its sources lies in the middle of the head, so it has no direction")
     directions = positions / distances[:, None]
     farthest_first = np.argsort(-distances, kind="stable")
-    kept = np.sort(farthest_first[np.unique(directions[farthest_first].round(4), axis=0, return_index=True)[1]])
+    _, first_in_each_direction = np.unique(directions[farthest_first].round(4), axis=0, return_index=True)
+    kept = np.sort(farthest_first[first_in_each_direction])
     return Sofa(float(rates[0]), responses[kept].astype(np.float32), delays[kept], directions[kept])
 
 
 def _seen_by_the_listener(content: Any, count: int) -> Array:
-    """Some sets turn the head and leave the loudspeaker still. ReceiverPosition is ignored: sets misstate it."""
+    """The sources' positions in the listener's frame, since some sets turn the head and leave the loudspeaker still.
+
+    ReceiverPosition is ignored, because sets misstate it.
+    """
     sources = _positions(content, "SourcePosition", count, None, spherical=True)
     sources = sources - _positions(content, "ListenerPosition", count, (0, 0, 0))
     ahead = _positions(content, "ListenerView", count, (1, 0, 0))
@@ -105,9 +110,8 @@ def _positions(
         return values
     if kind != "spherical":
         raise WorkbenchError(f"{name} must be spherical or cartesian, not {kind!r:.40}")
-    azimuth, elevation = values.T[:2] if "rad" in _text(content[name], "Units") else np.radians(values.T[:2])
-    level = np.cos(elevation)
-    return values[:, 2:] * np.stack([level * np.cos(azimuth), level * np.sin(azimuth), np.sin(elevation)], axis=1)
+    azimuth, elevation = np.degrees(values.T[:2]) if "rad" in _text(content[name], "Units") else values.T[:2]
+    return values[:, 2:] * unit_vectors(azimuth, elevation)
 
 
 def _rows(content: Any, name: str, count: int, width: int, default: tuple[float, ...] | None) -> Array:
@@ -122,7 +126,7 @@ def _has(content: Any, name: str) -> bool:
 
 
 def _variable(content: Any, name: str) -> Array:
-    """Everything is checked before it is read: a small file can declare any size, or name other files."""
+    """Read a variable after checking it, since a small file can declare any size, or name other files."""
     import h5py
 
     link = content.get(name, getlink=True)
@@ -136,12 +140,14 @@ def _variable(content: Any, name: str) -> Array:
     if max(dataset.size, math.prod(dataset.chunks or ())) > MAX_VALUES:
         raise WorkbenchError(f"{name} is larger than the limit of {MAX_VALUES:,} values")
     values = np.asarray(dataset[()])
-    if not -_LARGEST_VALUE < float(values.min()) <= float(values.max()) < _LARGEST_VALUE:
+    if not -_MAX_MAGNITUDE < float(values.min()) <= float(values.max()) < _MAX_MAGNITUDE:
         raise WorkbenchError(f"{name} holds values that are missing, infinite or absurdly large")
     return values
 
 
 def _text(holder: Any, name: str) -> str:
-    """Attributes come as text, as bytes in any encoding, or as an object that stands for nothing."""
+    """Read an attribute, which may be text, bytes in any encoding, or an empty placeholder."""
     value = holder.attrs.get(name)
-    return (value.decode("latin-1") if isinstance(value, bytes) else value if isinstance(value, str) else "").strip()
+    if isinstance(value, bytes):
+        value = value.decode("latin-1")
+    return value.strip() if isinstance(value, str) else ""

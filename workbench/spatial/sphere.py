@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from workbench.core.arrays import Array
 
 _HOLE_DEG = 32
-_STAND_IN_STEP_DEG = 15
+_FILL_STEP_DEG = 15
 _LATERAL_WEIGHT = 3
 
 
@@ -36,7 +36,7 @@ class Mesh:
     corners: Array
     """The measurements at each triangle's corners, shaped (triangles, 3)."""
     inverses: Array
-    """Each turns a direction into its amounts of that triangle's corners."""
+    """For each triangle, the matrix that gives a direction as a weighted sum of its corners."""
     planes: Array
     """Shaped (3, triangles): each triangle's normal over its distance from the centre."""
 
@@ -49,11 +49,12 @@ class Mesh:
 
 
 def triangulate(directions: Array) -> Mesh:
-    """Covers the whole sphere, whatever part of it was measured."""
+    """Make a mesh that covers the whole sphere, whatever part of it was measured."""
     from scipy.spatial import ConvexHull
 
-    holes, stand_ins = _stand_ins(directions)
-    points, measurements = np.concatenate([directions, holes]), np.concatenate([np.arange(len(directions)), stand_ins])
+    holes, substitutes = _fill_holes(directions)
+    points = np.concatenate([directions, holes])
+    measurements = np.concatenate([np.arange(len(directions)), substitutes])
     # On a regular grid four corners share a plane, and `locate` could not tell its two triangles apart.
     points = points * (1 + 1e-9 * np.random.default_rng(0).random((len(points), 1)))
     triangles = ConvexHull(points).simplices
@@ -61,12 +62,12 @@ def triangulate(directions: Array) -> Mesh:
     return Mesh(measurements[triangles], inverses, np.ascontiguousarray(inverses.sum(axis=1).T))
 
 
-def _stand_ins(directions: Array) -> tuple[Array, Array]:
-    """Points in the unmeasured regions, each with a near measurement that lies as far to the side.
+def _fill_holes(directions: Array) -> tuple[Array, Array]:
+    """Choose points in the unmeasured regions, and for each a near measurement that lies as far to the side.
 
     That keeps the differences between the ears right: a set of the front alone serves the back by reflection.
     """
-    azimuths, elevations = np.meshgrid(np.arange(0, 360, _STAND_IN_STEP_DEG), np.arange(-75, 76, _STAND_IN_STEP_DEG))
+    azimuths, elevations = np.meshgrid(np.arange(0, 360, _FILL_STEP_DEG), np.arange(-75, 76, _FILL_STEP_DEG))
     grid = np.concatenate([unit_vectors(azimuths.ravel(), elevations.ravel()), unit_vectors(0, [-90, 90])])
     holes = grid[[(directions @ point).max() < np.cos(np.radians(_HOLE_DEG)) for point in grid]]
     lateral = np.arcsin(directions[:, 1].clip(-1, 1))

@@ -24,7 +24,7 @@ _ORBIT_REFRESH_S = 0.1
 def describe_ears(scene: SoundScene, head: Head, place: Place, seconds: float, view: str) -> Plot:
     """For the middle of a pair. Runs on a worker."""
     (pair,) = scene.point_responses(head, [place], seconds)
-    azimuth, _, distance = (float(values[0]) for values in scene.bearings([place], seconds))
+    azimuth, _, distance = (float(values[0]) for values in scene.relative_positions([place], seconds))
     heard = f"Heard from {side_text(round(wrapped_deg(azimuth)), '°')}, {distance:.1f} m away"
     summary = f"{heard}\n{_differences_text(*ear_differences(pair, head.rate))}"
     x: Array
