@@ -9,6 +9,7 @@ import math
 import numpy as np
 
 from workbench.core.arrays import Array
+from workbench.dsp.excerpts import excerpt_spans
 from workbench.dsp.stft import Stft
 from workbench.engine.scan import read_long
 from workbench.engine.signals import Signal
@@ -54,10 +55,10 @@ class _Excerpts:
         self._mixture, self._rate = mixture, mixture.rate
         self._length = round(_EXCERPT_S * self._rate)
         self._channels = mixture.channels if stem.channels == mixture.channels <= 2 else 1
-        starts = list(range(0, stem.length, self._length))
+        starts = [start for start, _ in excerpt_spans(0, stem.length, _MAX_PROBES, self._length)]
         if len(starts) > _MAX_EXCERPTS:
-            probe, spread = math.ceil(_PROBE_S * self._rate), starts[:: math.ceil(len(starts) / _MAX_PROBES)]
-            starts = sorted(spread, key=lambda start: -np.square(self._read(stem, start, probe)).sum())
+            probe = math.ceil(_PROBE_S * self._rate)
+            starts.sort(key=lambda start: -np.square(self._read(stem, start, probe)).sum())
         self._parts = {
             start: self._read(stem, start, min(self._length, stem.length - start)) for start in starts[:_MAX_EXCERPTS]
         }

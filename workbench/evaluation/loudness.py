@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from workbench.core.arrays import Audio
+from workbench.dsp.excerpts import excerpt_spans, merged_spans
 
 SILENCE_LUFS = -60.0
 """Matching others to anything quieter would make them inaudible too."""
@@ -37,10 +38,7 @@ def measure(audio: Audio, rate: int) -> Level:
 
 def measured_spans(start: int, stop: int, rate: int) -> list[tuple[int, int]]:
     """The span itself, or, to bound the work, excerpts that are spread evenly over it."""
-    length = round(_EXCERPT_S * rate)
-    if stop - start <= _EXCERPTS * length:
-        return [(start, stop)]
-    return [(first, first + length) for first in np.linspace(start, stop - length, _EXCERPTS).astype(int).tolist()]
+    return merged_spans(excerpt_spans(start, stop, _EXCERPTS, round(_EXCERPT_S * rate)))
 
 
 def matching_gains(levels: Mapping[str, Level], ceiling: float = 1.0) -> dict[str, float]:

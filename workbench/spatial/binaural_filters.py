@@ -90,7 +90,7 @@ def reverb_responses(head: Head, decay_s: float) -> Array:
     for index, pair in enumerate(head.responses(even_directions(_DIRECTIONS))):
         own = np.s_[:, index::_DIRECTIONS]
         arrivals = np.zeros((2, length), np.float32)
-        np.add.at(arrivals, ([[0], [1]], (times[own] * length).astype(int)), strengths[own])
+        np.add.at(arrivals, (np.arange(2)[:, None], (times[own] * length).astype(int)), strengths[own])
         total += spectrum(arrivals, size)[:, None] * spectrum(pair, size)
     treble_share = 1 - 1 / (1 + (np.fft.rfftfreq(size, 1 / head.rate) / _TREBLE_HZ) ** 2)
     whole = np.fft.irfft(total, size)[..., :taps]

@@ -18,6 +18,7 @@ from workbench.core.messages import cannot_write
 from workbench.core.names import claim_name, safe_name
 from workbench.core.parameters import Choice, Number, Parameters
 from workbench.core.plots import Axis, Curve, Plot
+from workbench.dsp.convolution import FirBank
 from workbench.engine.scan import scan
 from workbench.engine.signals import Aligned, Scope, Signal, content_key, pick_channel
 from workbench.io.atomic import replacing
@@ -145,13 +146,10 @@ class _Image(Signal):
         key = content_key("room image", signal.key, responses.tobytes())
         super().__init__(key, signal.rate, len(responses), signal.length, [signal])
         self.context += responses.shape[1]
-        self._responses = responses
+        self._bank = FirBank(responses[None])
 
     def _read(self, start: int, stop: int, scope: Scope) -> Audio:
-        from scipy.signal import fftconvolve
-
-        dry = self._inputs[0].read(start - self._responses.shape[1] + 1, stop, scope)
-        return fftconvolve(dry, self._responses, "valid", axes=1)
+        return self._bank.apply(self._inputs[0].read(start - self._bank.taps + 1, stop, scope))
 
 
 def _write_with_sum(images: Sequence[Signal], paths: Sequence[Path], tags: Tags, progress: Progress) -> None:

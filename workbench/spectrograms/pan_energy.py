@@ -1,10 +1,9 @@
 """How a signal's energy is spread from left to right."""
 
-import math
-
 import numpy as np
 
 from workbench.core.arrays import Array, Progress, no_progress
+from workbench.dsp.excerpts import excerpt_spans
 from workbench.dsp.stft import Stft
 from workbench.engine.signals import Scope, Signal
 from workbench.methods.pan.positions import energy_by_position
@@ -17,12 +16,11 @@ _RANGE_DB = 30
 
 def pan_profile(signal: Signal, stft: Stft, progress: Progress = no_progress) -> Array:
     """Measure excerpts from all over the signal: heights from 0 to 1 (30 dB) at `CELLS` positions from −1 to 1."""
-    firsts = range(0, signal.length // stft.hop + 1, _FRAMES_PER_EXCERPT)
-    firsts = firsts[:: math.ceil(len(firsts) / _EXCERPTS)]
+    excerpts = excerpt_spans(0, signal.length // stft.hop + 1, _EXCERPTS, _FRAMES_PER_EXCERPT)
     energy = np.zeros(CELLS)
-    for index, first in enumerate(firsts):
-        progress(index / len(firsts))
-        frames = range(first, first + _FRAMES_PER_EXCERPT)
+    for index, excerpt in enumerate(excerpts):
+        progress(index / len(excerpts))
+        frames = range(*excerpt)
         start, stop = stft.samples_under(frames)
         energy += energy_by_position(stft.forward(signal.read(start, stop, Scope(keep=False)), start, frames), CELLS)
     relative = np.maximum(energy / (energy.max() or 1), 10 ** (-_RANGE_DB / 10))

@@ -11,6 +11,7 @@ import numpy as np
 from workbench.core.arrays import Array, Progress
 from workbench.core.errors import WorkbenchError
 from workbench.core.parameters import Number
+from workbench.dsp.excerpts import excerpt_spans
 from workbench.engine.engine import Engine
 from workbench.engine.rendition import Rendition
 from workbench.engine.signals import Signal
@@ -53,8 +54,7 @@ def excerpts(start: int, stop: int, rate: int, seconds: float) -> Spans:
     if stop - start <= seconds * rate:
         return ((start, stop),)
     count = math.ceil(seconds / _EXCERPT_S)
-    length, share = max(1, int(seconds * rate / count)), (stop - start) // count
-    return tuple((first, first + length) for n in range(count) for first in [start + n * share + (share - length) // 2])
+    return tuple(excerpt_spans(start, stop, count, max(1, int(seconds * rate / count)), "centred"))
 
 
 def _reference_names(comparison: Comparison) -> frozenset[str]:

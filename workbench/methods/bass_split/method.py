@@ -9,7 +9,7 @@ import numpy as np
 from workbench.core.arrays import Array, Audio, Progress, part_of
 from workbench.core.parameters import Number
 from workbench.core.plots import Trace
-from workbench.dsp.excerpts import ExcerptPlan
+from workbench.dsp.excerpts import ExcerptPlan, excerpt_spans
 from workbench.dsp.stft import Stft
 from workbench.methods.bass_split.cutoff import HIGHEST_HZ, NEIGHBOUR_FRAMES, BassNotes, follow_cutoff, learn_notes
 from workbench.methods.contract import Block, Layout, Reader, Separator
@@ -109,9 +109,9 @@ def _excerpts(read: Reader, layout: Layout, progress: Progress) -> list[range]:
     """The runs of frames that the fit learns from. They cover all of a short signal."""
     hop = _transform(layout.rate).hop
     frames = layout.length // hop + 1
+    runs = excerpt_spans(0, frames, _EXCERPTS, _EXCERPT_FRAMES)
     if frames <= _EXCERPTS * _EXCERPT_FRAMES:
-        return [range(first, min(first + _EXCERPT_FRAMES, frames)) for first in range(0, frames, _EXCERPT_FRAMES)]
-    firsts = np.linspace(0, frames - _EXCERPT_FRAMES, _EXCERPTS).astype(int).tolist()
-    spread = tuple((first * hop, (first + _EXCERPT_FRAMES) * hop) for first in firsts)
+        return [range(*run) for run in runs]
+    spread = tuple((first * hop, last * hop) for first, last in runs)
     spans = choose_spans(read, layout, ExcerptPlan(spread, _MIN_NOVELTY, _NOVELTY_TOP_HZ), progress)
     return [range(start // hop, -(-stop // hop)) for start, stop in spans]
