@@ -20,6 +20,7 @@ from workbench.engine.engine import Engine
 from workbench.engine.scan import read_whole, scan, spans
 from workbench.engine.signals import ArraySignal, Scope
 from workbench.engine.spool import Spool
+from workbench.engine.threads import THREADS, scan_threads
 from workbench.evaluation.metrics.correlations import frame_products
 from workbench.methods.contract import Separator
 from workbench.methods.merge import Merge
@@ -125,7 +126,8 @@ def test_five_steps_render_once_each_and_give_the_right_samples(steps, audio):
 
 
 @pytest.mark.parametrize("threads", [1, 2, 8])
-def test_memory_follows_the_readers_through_the_file(steps, audio, threads):
+def test_memory_follows_the_readers_through_the_file(steps, audio, threads, monkeypatch):
+    monkeypatch.setattr("workbench.engine.threads.THREADS", threads)
     long = np.tile(audio, 4)
     lanes = lanes_of(in_series(*(steps.make(label, WIDE, SEGMENT) for label in "abc")), long)
     pieces = scan(lanes, 0, long.shape[1], threads=threads)
@@ -227,9 +229,9 @@ def test_real_methods_in_series_equal_one_run_after_the_other():
 
 
 def wait_for_readers():
-    for thread in threading.enumerate():
-        if thread.name.startswith(("scan", "read-ahead")):
-            thread.join()
+    """Once all the scan threads have met here, none is at earlier work."""
+    together = threading.Barrier(THREADS)
+    list(scan_threads().map(together.wait, [10] * THREADS))
 
 
 def cancel_once_set(event):

@@ -9,8 +9,7 @@ from workbench.app.session import Session
 from workbench.core.arrays import Progress
 from workbench.engine.jobs import Job
 from workbench.engine.pretrained_node import MAX_AT_ONCE, PretrainedNode
-from workbench.engine.scan import THREADS
-from workbench.engine.threads import Priority
+from workbench.engine.threads import THREADS, Priority
 from workbench.engine.weights import download_weights, import_weights
 from workbench.methods.pretrained import Pretrained
 

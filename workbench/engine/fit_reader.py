@@ -1,14 +1,16 @@
 """Reads a step's inputs for its fit, so that the earlier steps use all cores and need not render again afterwards."""
 
 import threading
+from collections import deque
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future
 
 from workbench.core.arrays import Audio
 from workbench.engine.cancellation import cancelled_by, check_cancelled
 from workbench.engine.plan import SHORTEST_SPAN
-from workbench.engine.scan import THREADS
+from workbench.engine.sharing import Holds, separate_holds
 from workbench.engine.signals import Scope, Signal, read_together, steps_behind
+from workbench.engine.threads import THREADS, scan_threads
 
 
 class FitReader:
@@ -23,7 +25,8 @@ class FitReader:
         self._unbroken = 0
         """How many samples the latest reads have covered without a gap."""
         self._requested: set[int] = set()
-        self._pool = ThreadPoolExecutor(THREADS, thread_name_prefix="read-ahead")
+        self._recent: deque[Future[Holds]] = deque(maxlen=3 * THREADS)
+        """The latest chunks hold the work of earlier steps that the next chunks share."""
         self._closed = threading.Event()
 
     def read(self, start: int, stop: int) -> list[Audio]:
@@ -39,7 +42,7 @@ class FitReader:
 
     def close(self) -> None:
         self._closed.set()
-        self._pool.shutdown(wait=False, cancel_futures=True)
+        self._recent.clear()
 
     def _read_ahead(self, start: int, stop: int, stride: int, is_scan: bool) -> None:
         shifts = range(0, (2 * THREADS if is_scan else THREADS) * stride, stride)
@@ -47,12 +50,14 @@ class FitReader:
             for index in range(max(0, start + shift) // self._chunk, (stop + shift - 1) // self._chunk + 1):
                 if index not in self._requested:
                     self._requested.add(index)
-                    self._pool.submit(self._render_chunk, index, is_scan)
+                    self._recent.append(scan_threads().submit(self._render_chunk, index, is_scan))
 
-    def _render_chunk(self, index: int, is_scan: bool) -> None:
+    def _render_chunk(self, index: int, is_scan: bool) -> Holds:
         """A failure is ignored here, because the fit meets it again if it reads this span."""
-        with cancelled_by(self._closed):
+        with cancelled_by(self._closed), separate_holds() as holds:
+            check_cancelled()
             read_together(self._signals, index * self._chunk, (index + 1) * self._chunk, _scope(is_scan))
+        return holds
 
 
 def _scope(is_scan: bool) -> Scope:

@@ -14,6 +14,7 @@ from typing import Any
 from workbench.core.arrays import Progress
 from workbench.core.errors import Cancelled, WorkbenchError
 from workbench.engine.cancellation import cancellable
+from workbench.engine.sharing import separate_holds
 from workbench.engine.threads import Priority, job_threads
 
 Dispatch = Callable[[Callable[[], object]], None]
@@ -149,10 +150,9 @@ class JobQueue:
             job_threads(self._priority).submit(self._work)
 
     def _work(self) -> None:
-        while run := self._take():
-            try:
+        with separate_holds():
+            while run := self._take():
                 self._execute(run)
-            finally:
                 with self._changed:
                     self._running.remove(run)
                     self._changed.notify_all()

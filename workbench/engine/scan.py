@@ -3,7 +3,7 @@
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import Future, wait
 from functools import partial
 from typing import TypeVar
 
@@ -12,16 +12,20 @@ import numpy as np
 from workbench.core.arrays import Audio, Progress, no_progress
 from workbench.engine.cancellation import POLL_S, cancellable, cancelled_by, check_cancelled
 from workbench.engine.plan import SHORTEST_SPAN, efficient_span, needs_chunks, round_up
+from workbench.engine.sharing import Holds, separate_holds
 from workbench.engine.signals import Scope, Signal, read_together, steps_behind
 from workbench.engine.spool import Spool
-from workbench.engine.threads import THREADS
+from workbench.engine.threads import THREADS, scan_threads, this_thread
+
+_PATIENCE_S = 0.005
+"""How long a consumer waits for a scan thread to begin its next item."""
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
 def span_length(signals: Sequence[Signal]) -> int:
-    """How much of these signals is worth a read."""
+    """The number of samples in which these signals are read most efficiently."""
     steps = steps_behind(signals)
     if not needs_chunks(steps):
         return efficient_span(max(signal.context for signal in signals))
@@ -32,47 +36,65 @@ def span_length(signals: Sequence[Signal]) -> int:
 
 
 def spans(start: int, stop: int, length: int) -> list[tuple[int, int]]:
-    """The span, cut at the multiples of `length`."""
+    """Cut a span at the multiples of `length`."""
     return [(max(first, start), min(first + length, stop)) for first in range(start - start % length, stop, length)]
 
 
 def in_order(
     function: Callable[[Item], Result], items: Sequence[Item], progress: Progress = no_progress, threads: int = THREADS
 ) -> Generator[Result, None, None]:
-    """Like `map`, on several threads, and only a few items ahead of the consumer.
+    """Like `map`, but on the scan threads of the caller's priority, and only a few items ahead of the consumer.
 
     `progress` is also called while an item is under way, so that a cancellation need not wait for it.
     """
-    if len(items) == 1 or threads == 1:
-        for done, item in enumerate(items):
-            with cancellable(partial(progress, done / len(items))):
-                result = function(item)
-            yield result
-            progress((done + 1) / len(items))
+    if len(items) > 1 and threads > 1:
+        yield from _in_parallel(function, items, progress, ahead=threads if threads < THREADS else 2 * threads)
         return
+    for done, item in enumerate(items):
+        with cancellable(partial(progress, done / len(items))):
+            result = function(item)
+        yield result
+        progress((done + 1) / len(items))
+
+
+def _in_parallel(
+    function: Callable[[Item], Result], items: Sequence[Item], progress: Progress, ahead: int
+) -> Generator[Result, None, None]:
+    """The consumer computes its next item itself if no thread is free, so no scan waits for another, nested or not."""
     abandoned = threading.Event()
 
-    def work(item: Item) -> Result:
-        with cancelled_by(abandoned):
-            return function(item)
+    def work(item: Item) -> tuple[Result, Holds]:
+        with cancelled_by(abandoned), separate_holds() as holds:
+            return function(item), holds
 
-    pool = ThreadPoolExecutor(threads, thread_name_prefix="scan")
+    submit = partial(scan_threads().submit, work)
+    patience_s = 0.0 if this_thread.is_scan_thread else _PATIENCE_S
+    pending = deque(map(submit, items[:ahead]))
+    # Shared work is released in the order of the items, so that memory does not depend on how the threads take turns.
+    latest_holds = Holds()
     try:
-        pending: deque[Future[Result]] = deque(pool.submit(work, item) for item in items[: 2 * threads])
-        for done in range(len(items)):
+        for done, item in enumerate(items):
             check_cancelled()
-            while not wait([pending[0]], POLL_S).done:
-                check_cancelled()
-                progress(done / len(items))
-            result = pending.popleft().result()
-            if done + 2 * threads < len(items):
-                pending.append(pool.submit(work, items[done + 2 * threads]))
+            future = pending.popleft()
+            wait([future], patience_s)
+            with cancellable(partial(progress, done / len(items))):
+                result, holds = work(item) if future.cancel() else _result_of(future)
+            latest_holds.update(holds)
+            if done + ahead < len(items):
+                pending.append(submit(items[done + ahead]))
             yield result
             progress((done + 1) / len(items))
     finally:
         # Threads that are still at work stop at their next check, and the consumer need not wait for that.
         abandoned.set()
-        pool.shutdown(wait=False, cancel_futures=True)
+        for future in pending:
+            future.cancel()
+
+
+def _result_of(future: "Future[Result]") -> Result:
+    while not wait([future], POLL_S).done:
+        check_cancelled()
+    return future.result()
 
 
 def scan(
@@ -83,7 +105,7 @@ def scan(
     threads: int = THREADS,
     spool: Spool | None = None,
 ) -> Generator[list[Audio], None, None]:
-    """Consecutive pieces of all the signals. Two scans of the same signals that share a `spool` render only once."""
+    """Yield consecutive pieces of the signals. Two scans of the same signals that share a `spool` render only once."""
     if not any(use.context for use in steps_behind(signals).values()):
         spool = None  # Such signals are quicker to compute than to store.
 
@@ -115,5 +137,5 @@ def read_long(
 
 
 def read_whole(signals: Sequence[Signal]) -> list[Audio]:
-    """Signals of one length, each as a new array."""
+    """Read signals of one length, each into a new array."""
     return read_long(signals, 0, signals[0].length, keep=False, threads=THREADS)

@@ -1,9 +1,10 @@
 """Lets threads share what a step renders, so that none repeats the work of another."""
 
 import threading
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar
-from weakref import WeakValueDictionary
+from weakref import WeakKeyDictionary, WeakValueDictionary
 
 from workbench.engine.cancellation import acquired, check_cancelled
 from workbench.engine.spool import Spool
@@ -23,7 +24,7 @@ class Task:
     def result(
         self, find: Callable[[], Result | None], gather: Callable[[], Material], compute: Callable[[Material], Result]
     ) -> Result:
-        """The result: as it is known already, as `find` gives it from some cache, or else newly computed.
+        """Return the result that is known already, or that `find` gets from some cache, or else compute it.
 
         Any number of threads may `gather` at once. That is how a second thread helps with the earlier steps.
         """
@@ -41,12 +42,11 @@ class Task:
 
 
 class SharedWork:
-    """The tasks of one step. Each lasts while some thread holds it, so memory follows the readers through a file."""
+    """The tasks of one step. Each lasts while some reader holds it, so memory follows the readers through a file."""
 
     def __init__(self) -> None:
         self.spool = Spool()
         self._tasks: WeakValueDictionary[Hashable, Task] = WeakValueDictionary()
-        self._held = threading.local()
         self._lock = threading.Lock()
 
     def task(self, key: Hashable) -> Task:
@@ -54,5 +54,28 @@ class SharedWork:
             return self._tasks.setdefault(key, Task())
 
     def hold(self, keys: Iterable[Hashable]) -> None:
-        """Keep these results, whoever computes them, until this thread ends or holds others."""
-        self._held.tasks = [self.task(key) for key in keys]
+        """Keep these results, whoever computes them, until the present reader ends or holds others."""
+        _reader.holds[self] = [self.task(key) for key in keys]
+
+
+Holds = WeakKeyDictionary[SharedWork, list[Task]]
+"""The tasks that one reader holds, by step."""
+
+
+class _Reader(threading.local):
+    def __init__(self) -> None:
+        self.holds = Holds()
+
+
+_reader = _Reader()
+
+
+@contextmanager
+def separate_holds() -> Iterator[Holds]:
+    """Make the enclosed reads a reader of their own, so that a pooled thread holds nothing once it is idle."""
+    outer = _reader.holds
+    _reader.holds = Holds()
+    try:
+        yield _reader.holds
+    finally:
+        _reader.holds = outer
