@@ -135,7 +135,6 @@ def test_a_network_path_is_taken_to_lie_beside_the_project(path, stored):
         (("view", "scale"), float("nan"), "not a finite number"),
         (("steps",), [{}] * 65, "limit is 64"),
         (("sources",), [{}] * 129, "limit is 128"),
-        (("steps", 0, "method"), "os.system", "needs the method 'os.system'"),
         (("steps", 0, "parameters", "margin"), 11, "steps[0].parameters, margin must be a number from 1 to 10"),
         (("steps", 0, "parameters", "self"), 1, "unknown entry 'self'"),
         (("steps", 0, "inputs"), [], "at least one input"),

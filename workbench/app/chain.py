@@ -41,6 +41,10 @@ def rewire(session: Session, step_id: str, inputs: tuple[Input, ...]) -> None:
     session.edit(editor(session).rewire(step_id, inputs))
 
 
+def guide(session: Session, step_id: str, guides: tuple[Input, ...]) -> None:
+    session.edit(editor(session).guide(step_id, guides))
+
+
 def tune(session: Session, step_id: str, changes: Mapping[str, Any], gesture: Hashable = None) -> None:
     separator = session.project.step(step_id).separator.changed(changes)
     session.edit(editor(session).tune(step_id, separator), gesture)

@@ -1,21 +1,21 @@
 """Turns projects into signals. Synchronous: scheduling wraps it."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from workbench.core.arrays import Progress, no_progress
 from workbench.core.errors import WorkbenchError
 from workbench.engine.cache import Cache
 from workbench.engine.node import Node, StemSignal
 from workbench.engine.pretrained_node import PretrainedNode
+from workbench.engine.regions import Crossfaded, idle_outputs
 from workbench.engine.rendition import Rendition, StepState
 from workbench.engine.signals import Aligned, Signal, Stacked, Sum, pick_channel
-from workbench.methods.contract import Layout
+from workbench.methods.contract import Layout, Separator
 from workbench.methods.pretrained import Pretrained
 from workbench.project.graph import Graph, Wiring
-from workbench.project.lineage import Junction
 from workbench.project.model import Project
-from workbench.project.steps import MIXTURE, producer
+from workbench.project.steps import MIXTURE, Input, producer, stem_address
 
 CACHE_BYTES = 256 * 2**20
 _FIT_BYTES_PER_STEP = 32 * 2**20
@@ -39,7 +39,7 @@ class Engine:
         graph = Graph(project.sources, project.steps, layouts)
         nodes = _Nodes(graph, signals, self.cache)
         playing = graph.playing(project.branches, nodes.problems)
-        while not all(nodes.fit(junction, self._fits[junction.id], progress) for junction in playing):
+        while not all(nodes.fit(step_id, self._fits[step_id], progress) for step_id in graph.needed_by(playing)):
             playing = graph.playing(project.branches, nodes.problems)
 
         ids = frozenset(junction.id for junction in playing)
@@ -72,7 +72,8 @@ class _Nodes:
         self.signals = dict(sources)
         self.problems: dict[str, WorkbenchError] = {}
         self._graph, self._cache = graph, cache
-        self._nodes: dict[str, Node] = {}
+        self._nodes: dict[str, list[Node]] = {}
+        """By step: the node for its own settings, then one for each other set of settings that its regions have."""
         for step_id, wiring in graph.wirings.items():
             if wiring.idle or self._broken_feeder(step_id):
                 continue
@@ -85,37 +86,54 @@ class _Nodes:
         if wiring.problem:
             raise WorkbenchError(wiring.problem)
         step, origin = wiring.step, None
-        if missing := [entry.address for entry in step.inputs if entry.address not in self.signals]:
-            raise WorkbenchError(f"its input {missing[0]!r} is not loaded")
-        inputs = [pick_channel(self.signals[entry.address], entry.channel) for entry in step.inputs]
+        inputs, guides = self._picked(step.inputs), self._picked(step.guides)
         if wiring.origin:
             weights = wiring.origin.weights
             origin = Sum([self.signals[address] for address in weights], list(weights.values()))
-        node: Node
-        if isinstance(step.separator, Pretrained):
-            node = PretrainedNode(step.separator, inputs, origin, self._cache)
-        else:
-            node = Node(step.separator, inputs, origin, self._cache)
-        self._nodes[step.id] = node
-        for index, address in enumerate(wiring.stems + wiring.extras):
-            self.signals[address] = StemSignal(node, index)
+        nodes: dict[Separator, Node] = {}
 
-    def fit(self, junction: Junction, fits: Cache, progress: Progress) -> bool:
+        def outputs(separator: Separator) -> dict[str, Signal]:
+            if separator not in nodes:
+                kind: type[Node] = PretrainedNode if isinstance(separator, Pretrained) else Node
+                nodes[separator] = kind(separator, inputs, origin, self._cache, guides)
+            names = (*separator.stems(wiring.layout), *separator.extras())
+            return {
+                stem_address(step.id, name): StemSignal(nodes[separator], index) for index, name in enumerate(names)
+            }
+
+        own = outputs(step.separator)
+        if step.regions:
+            idle = idle_outputs(step, list(own)[: len(own) - len(wiring.extras)], inputs, origin)
+            regional = [idle if region.off else outputs(step.separator_in(region)) for region in step.regions]
+            own = {
+                address: Crossfaded(wiring.layout, own.get(address), step.regions, [o.get(address) for o in regional])
+                for address in wiring.stems + wiring.extras
+            }
+        self.signals |= own
+        self._nodes[step.id] = list(nodes.values())
+
+    def _picked(self, entries: Sequence[Input]) -> list[Signal]:
+        if missing := [entry.address for entry in entries if entry.address not in self.signals]:
+            raise WorkbenchError(f"its input {missing[0]!r} is not loaded")
+        return [pick_channel(self.signals[entry.address], entry.channel) for entry in entries]
+
+    def fit(self, step_id: str, fits: Cache, progress: Progress) -> bool:
         """Fit a step, and tell whether it can play."""
         try:
-            if junction.id in self._nodes:
-                self._nodes[junction.id].fit(fits, progress)
+            for node in self._nodes[step_id]:
+                node.fit(fits, progress)
         except WorkbenchError as problem:
-            self.problems[junction.id] = problem
-        return junction.id not in self.problems
+            self.problems[step_id] = problem
+        return step_id not in self.problems
 
     def state(self, step_id: str, plays: bool) -> StepState:
         wiring, problem = self._graph.wirings[step_id], self.problems.get(step_id)
         if not problem and not wiring.idle and (number := self._broken_feeder(step_id)):
             problem = WorkbenchError(f"it needs the stems of step {number}, which cannot run")
-        return StepState(wiring.layout, wiring.stems, wiring.extras, self._nodes[step_id] if plays else None, problem)
+        node = self._nodes[step_id][0] if plays else None
+        return StepState(wiring.layout, wiring.stems, wiring.extras, node, problem)
 
     def _broken_feeder(self, step_id: str) -> int | None:
         """The number of the first step that feeds this one and has a problem."""
-        feeders = self._graph.lineage.junctions[step_id].family.intersection(self.problems)
+        feeders = self._graph.lineage.junctions[step_id].needs.intersection(self.problems)
         return next((number for number, other in enumerate(self._graph.wirings, 1) if other in feeders), None)

@@ -51,8 +51,8 @@ class Rendition:
         return self.names.get(address) or self.project.name(address)
 
     def descends_from(self, address: str) -> frozenset[str]:
-        """The ids of the sources whose sound reaches this address."""
-        return self.graph.lineage.roots(address)
+        """The ids of the sources whose sound reaches this address, or guides a step on the way."""
+        return self.graph.lineage.needed_for(address).difference(self.steps)
 
     def problems(self) -> list[str]:
         """Why steps cannot run."""

@@ -123,6 +123,8 @@ class Separator(Parameters, ABC):
     adds_up: ClassVar[bool] = True
     uses_origin: ClassVar[bool] = False
     """Given several inputs, the stems add up to their nearest common upstream signal, not to their sum."""
+    idle_stem: ClassVar[int] = -1
+    """The index of the stem that gets all of the input wherever a region switches the step off."""
     repairs: ClassVar[bool] = False
     """Given several inputs, its n-th stem is its n-th input, mended. It keeps that stem's name, fader and place."""
 

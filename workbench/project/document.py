@@ -9,7 +9,8 @@ from typing import Any, cast, get_args
 from workbench.core.errors import WorkbenchError
 from workbench.io.limits import MAX_HOURS
 from workbench.methods.contract import Separator
-from workbench.methods.registry import METHODS
+from workbench.methods.missing import MissingMethod, missing_method
+from workbench.methods.registry import BUILT_IN, METHODS
 from workbench.project.entries import Entries, checked, parameters
 from workbench.project.json_files import check_format
 from workbench.project.migration import from_version_1
@@ -23,20 +24,23 @@ from workbench.project.model import (
     Snapshot,
 )
 from workbench.project.stage import Stage, stage_from_json, stage_to_json
-from workbench.project.steps import CHANNEL_PICKS, MIXTURE, STEM_ROLES, Input, Role, Source, Step
+from workbench.project.steps import CHANNEL_PICKS, MIXTURE, STEM_ROLES, Input, Region, Role, Source, Step
 
 FORMAT = "stem-workbench"
 VERSION = 2
 MAX_SOURCES = 128
 _MAX_INPUTS = 64
+_MAX_REGIONS = 256
 _LAST_STREAM = 999
-_LONGEST_OFFSET_S = MAX_HOURS * 3600
+_LAST_METHOD_VERSION = 10**9
+_LONGEST_S = MAX_HOURS * 3600
 
 _STATE_KEYS = ("steps", "names", "first_names", "faders", "branches", "stage", "pairings")
 _KEYS = ("format", "version", "title", "description", "sources", *_STATE_KEYS, "snapshots", "view")
 _SNAPSHOT_KEYS = ("id", "name", "binaural", *_STATE_KEYS)
 _SOURCE_KEYS = ("id", "role", "name", "path", "stream", "offset_s", "digest", "sound_digest")
-_STEP_KEYS = ("id", "method", "inputs", "bypassed", "allows_overlap", "parameters")
+_STEP_KEYS = ("id", "method", "version", "inputs", "guides", "bypassed", "allows_overlap", "parameters", "regions")
+_REGION_KEYS = ("start_s", "stop_s", "changes", "off")
 
 
 @dataclass(frozen=True)
@@ -70,23 +74,31 @@ def to_json(document: Document, store: Callable[[Path], str]) -> dict[str, Any]:
 
 def _state_json(project: Project, store: Callable[[Path], str]) -> dict[str, Any]:
     return {
-        "steps": [
-            {
-                "id": step.id,
-                "method": step.separator.name,
-                "inputs": [asdict(entry) for entry in step.inputs],
-                "bypassed": step.bypassed,
-                **({"allows_overlap": True} if step.allows_overlap else {}),
-                "parameters": step.separator.values(),
-            }
-            for step in project.steps
-        ],
+        "steps": [_step_json(step) for step in project.steps],
         "names": dict(project.names),
         **({"first_names": dict(project.first_names)} if project.first_names else {}),
         "faders": {address: asdict(fader) for address, fader in project.faders.items()},
         "branches": list(project.branches),
         **({"stage": stage_to_json(project.stage, store)} if project.stage != Stage() else {}),
         **({"pairings": {key: list(group) for key, group in project.pairings.items()}} if project.pairings else {}),
+    }
+
+
+def _step_json(step: Step) -> dict[str, Any]:
+    separator = step.separator
+    optional = {
+        "allows_overlap": step.allows_overlap,
+        "guides": [asdict(guide) for guide in step.guides],
+        "regions": [asdict(region) for region in step.regions],
+    }
+    return {
+        "id": step.id,
+        "method": separator.name,
+        "version": (step.saved_version or 1) if isinstance(separator, MissingMethod) else separator.version,
+        "inputs": [asdict(entry) for entry in step.inputs],
+        "bypassed": step.bypassed,
+        "parameters": separator.values(),
+        **{key: value for key, value in optional.items() if value},
     }
 
 
@@ -145,32 +157,56 @@ def _source(entries: Entries, taken: Collection[str], locate: Callable[[str], Pa
         raise entries.fault("role", '"mixture" for the id "mixture", and for no other')
     stream = entries.whole("stream", 0, _LAST_STREAM)
     path = entries.path("path", locate)
-    offset_s = entries.number("offset_s", -_LONGEST_OFFSET_S, _LONGEST_OFFSET_S)
+    offset_s = entries.number("offset_s", -_LONGEST_S, _LONGEST_S)
     name, digest = entries.get("name", str, path.name), entries.get("digest", str, "")
     return Source(source_id, role, name, path, stream, offset_s, digest, entries.get("sound_digest", str, ""))
 
 
 def _step(entries: Entries, sources: set[str], earlier: Collection[str]) -> Step:
-    step_id, inputs = _new_id(entries, {*sources, *earlier}), []
-    for entry in entries.objects("inputs", ("address", "channel"), _MAX_INPUTS):
+    step_id, separator = _new_id(entries, {*sources, *earlier}), _separator(entries)
+    inputs, guides = (_inputs(entries, key, sources, earlier) for key in ("inputs", "guides"))
+    if not inputs:
+        raise entries.fault("inputs", "a list of at least one input")
+    bypassed, allows_overlap = entries.get("bypassed", bool, False), entries.get("allows_overlap", bool, False)
+    regions = tuple(_region(region, separator) for region in entries.objects("regions", _REGION_KEYS, _MAX_REGIONS))
+    saved_version = entries.whole("version", 0, _LAST_METHOD_VERSION) or None
+    try:
+        return Step(step_id, separator, inputs, bypassed, allows_overlap, guides, regions, saved_version)
+    except WorkbenchError as error:
+        raise WorkbenchError(f"in {entries.place('regions')}, {error}") from None
+
+
+def _inputs(step: Entries, key: str, sources: Collection[str], earlier: Collection[str]) -> tuple[Input, ...]:
+    inputs = []
+    for entry in step.objects(key, ("address", "channel"), _MAX_INPUTS):
         address = entry.get("address", str)
         maker, _, output = address.partition("/")
         if address not in sources and not (maker in earlier and output):
             raise entry.fault("address", "a source or a stem of an earlier step")
         inputs.append(Input(address, entry.choice("channel", CHANNEL_PICKS, "all")))
-    if not inputs:
-        raise entries.fault("inputs", "a list of at least one input")
-    bypassed, allows_overlap = entries.get("bypassed", bool, False), entries.get("allows_overlap", bool, False)
-    return Step(step_id, _separator(entries), tuple(inputs), bypassed, allows_overlap)
+    return tuple(inputs)
+
+
+def _region(entries: Entries, separator: Separator) -> Region:
+    start_s, stop_s = (entries.number(key, 0, _LONGEST_S) for key in ("start_s", "stop_s"))
+    changes = entries.get("changes", dict, {})
+    if type(separator) in BUILT_IN:
+        parameters(type(separator), separator.values() | changes, entries.place("changes"))
+    return Region(start_s, stop_s, changes, entries.get("off", bool, False))
 
 
 def _separator(entries: Entries) -> Separator:
-    name = entries.get("method", str)
+    """A plug-in may be absent, or have changed its parameters. Its step then keeps the settings, and says so."""
+    name, values = entries.get("method", str), entries.get("parameters", dict, {})
     if name not in METHODS:
-        raise WorkbenchError(f"it needs the method {name!r:.60}, and this version has only {', '.join(METHODS)}")
-    # Not `make_separator`, which would add the values that these imply.
-    method, values = METHODS[name], entries.get("parameters", dict, {})
-    return parameters(method, method.meant_by(values) | values, entries.place("parameters"))
+        return missing_method(name, values)
+    try:
+        # Not `make_separator`, which would add the values that these imply.
+        return parameters(METHODS[name], METHODS[name].meant_by(values) | values, entries.place("parameters"))
+    except WorkbenchError as error:
+        if METHODS[name] in BUILT_IN:
+            raise
+        return missing_method(name, values, f"its plug-in no longer takes the saved settings: {error}")
 
 
 def _pairing(value: Any, place: str) -> tuple[str, ...]:

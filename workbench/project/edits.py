@@ -50,10 +50,10 @@ class ChainEditor:
         return self._graph.unused_inputs(replace(step, inputs=inputs)) <= self._graph.unused_inputs(step)
 
     def add_step(self, separator: Separator, inputs: tuple[Input, ...]) -> Project:
-        step = Step("", separator, inputs)
+        step = Step("", separator, inputs, guides=self._default_guides(type(separator)))
         if self._graph.unused_inputs(step):
             raise WorkbenchError(_OVERLAP)
-        project = self._project.with_step(separator.adapted(self._graph.layout_of(step)), inputs)
+        project = self._project.with_step(separator.adapted(self._graph.layout_of(step)), inputs, step.guides)
         addresses = [entry.address for entry in inputs]
         return self._settled(self._inheriting_place(self._inheriting_faders(project, addresses), addresses))
 
@@ -64,12 +64,14 @@ class ChainEditor:
         def moved(old: str) -> str:
             return address if old == MIXTURE else stem_address(step_ids[producer(old)], output_name(old))
 
+        def rewired(entries: Sequence[Input]) -> tuple[Input, ...]:
+            return tuple(replace(entry, address=moved(entry.address)) for entry in entries)
+
         for step in recipe.steps:
-            inputs = tuple(replace(entry, address=moved(entry.address)) for entry in step.inputs)
-            project = project.with_step(step.separator, inputs)
+            project = project.with_step(step.separator, rewired(step.inputs), rewired(step.guides))
             step_ids[step.id] = project.steps[-1].id
             project = project.changing_step(
-                step_ids[step.id], bypassed=step.bypassed, allows_overlap=step.allows_overlap
+                step_ids[step.id], bypassed=step.bypassed, allows_overlap=step.allows_overlap, regions=step.regions
             )
         for branch in reversed(recipe.branches):
             project = project.selecting(step_ids[branch])
@@ -90,13 +92,25 @@ class ChainEditor:
         return self._settled(self._project.changing_step(step_id, separator=separator), step_id)
 
     def change_method(self, step_id: str, method: type[Separator]) -> Project:
+        """Of its regions, only those stay that switch the step off: the others' settings belong to the old method."""
         step = self._project.step(step_id)
-        return self._replacing(replace(step, separator=method(), inputs=step.inputs[: method.input_counts[-1]]))
+        inputs = step.inputs[: method.input_counts[-1]]
+        guides = step.guides[: method.guide_counts[-1]] or self._default_guides(method)
+        regions = tuple(replace(region, changes={}) for region in step.regions if region.off)
+        return self._replacing(Step(step_id, method(), inputs, step.bypassed, guides=guides, regions=regions))
+
+    def guide(self, step_id: str, guides: tuple[Input, ...]) -> Project:
+        return self._replacing(replace(self._project.step(step_id), guides=guides))
 
     def rewire(self, step_id: str, inputs: tuple[Input, ...]) -> Project:
         if not self.can_rewire(step_id, inputs):
             raise WorkbenchError(_OVERLAP)
         return self._replacing(replace(self._project.step(step_id), inputs=inputs))
+
+    def _default_guides(self, method: type[Separator]) -> tuple[Input, ...]:
+        """A method that cannot do without guides starts with the references."""
+        references = [Input(source.id) for source in self._project.sources if source.role == "reference"]
+        return tuple(references[: method.guide_counts[-1]]) if method.guide_counts[0] else ()
 
     def _replacing(self, step: Step) -> Project:
         """Put a step in place of the one with its id. Its stems succeed the old ones, in later steps and in the mix."""

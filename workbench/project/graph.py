@@ -4,8 +4,10 @@ This is the one place that keeps sound from being counted twice or dropped. It n
 """
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
+from workbench.core.errors import WorkbenchError
 from workbench.methods.contract import Layout
 from workbench.project.heirs import NOMINAL_LAYOUT, Heirs, repairs_stems, stems_of
 from workbench.project.lineage import Junction, Lineage, Origin, lanes_of
@@ -58,12 +60,17 @@ class Graph:
 
     def layout_of(self, step: Step) -> Layout:
         """What such a step would work with, if it used all its inputs."""
-        return replace(self._layout(self._heirs.rewired(step).inputs), inputs=len(step.inputs))
+        return replace(self._layout(self._heirs.rewired(step).inputs), inputs=len(step.inputs), guides=len(step.guides))
 
     def playing(self, branches: Sequence[str], broken: Iterable[str] = ()) -> list[Junction]:
         """The junctions behind the lanes. Where no branch was selected, the latest step plays."""
         stopped = {step_id for step_id, wiring in self.wirings.items() if wiring.problem}.union(broken)
         return self.lineage.playing([*branches, *reversed(self.wirings)], stopped)
+
+    def needed_by(self, playing: Sequence[Junction]) -> list[str]:
+        """The ids of the playing steps and of those that make their guides, in the order of the chain."""
+        needed = frozenset[str]().union(*(self.lineage.needed_for(junction.id) for junction in playing))
+        return [step_id for step_id in self.wirings if step_id in needed]
 
     def lanes(self, playing: Sequence[Junction]) -> tuple[str, ...]:
         """The stems that no playing step consumes. A repaired stem keeps its position."""
@@ -98,7 +105,9 @@ class Graph:
         step, left_out = self._usable(given)
         separator, layout = step.separator, self._layout(step.inputs)
         lost_inputs = len(step.inputs) < len(given.inputs)
-        extras = tuple(stem_address(step.id, extra) for extra in separator.extras())
+        extras: tuple[str, ...] = ()
+        with suppress(WorkbenchError):  # The engine asks again, and puts the failure on the step's card.
+            extras = tuple(stem_address(step.id, extra) for extra in separator.extras())
         if step.bypassed or (separator.repairs and lost_inputs):
             self._heirs.skip(given, layout)
             return Wiring(step, layout, stems_of(given, layout), extras, left_out, idle=True)
@@ -106,12 +115,13 @@ class Graph:
         origin = self.lineage.origin(step.inputs) if separator.uses_origin and len(step.inputs) > 1 else None
         if origin:
             layout = replace(self._layout([*step.inputs, *map(Input, origin.weights)]), inputs=layout.inputs)
+        layout = replace(layout, guides=len(step.guides))
         stems = stems_of(step, layout)
         if lost_inputs:
             self._heirs.replace_stems(stems_of(given, layout), stems)
         self._layouts |= dict.fromkeys(stems, layout)
         self._hand_on_identities(step, stems)
-        self.lineage.add_step(step.id, step.inputs, stems, separator.adds_up, origin)
+        self.lineage.add_step(step, stems, origin)
         return Wiring(step, layout, stems, extras, left_out, origin=origin, problem=self._problem(step))
 
     def _hand_on_identities(self, step: Step, stems: Sequence[str]) -> None:
@@ -124,16 +134,21 @@ class Graph:
         return {stem for junction in self.lineage.junctions.values() for stem in junction.stems}
 
     def _problem(self, step: Step) -> str:
-        most = step.separator.input_counts[-1]
-        if len(step.inputs) > most:
-            return f"it takes at most {most} input(s), not {len(step.inputs)}"
-        for entry in step.inputs:
+        for role, entries, counts in (
+            ("input", step.inputs, step.separator.input_counts),
+            ("guide", step.guides, step.separator.guide_counts),
+        ):
+            if len(entries) > counts[-1]:
+                return f"it takes at most {counts[-1]} {role}(s), not {len(entries)}"
+            if len(entries) < counts[0]:
+                return f"it needs at least {counts[0]} {role}(s), and has {len(entries)}"
+        for entry in (*step.inputs, *step.guides):
             maker, name = self.wirings.get(producer(entry.address)), output_name(entry.address)
-            if entry.address in self._staged:
+            if entry in step.inputs and entry.address in self._staged:
                 return "its input is a file that is only on the stage, and no part of the song"
-            if maker and entry.address in maker.extras:
+            if entry in step.inputs and maker and entry.address in maker.extras:
                 return f"its input {name!r} is an extra, which can be heard and exported but is no stem"
-            if maker and entry.address not in maker.stems:
+            if maker and entry.address not in maker.stems + maker.extras:
                 number = list(self.wirings).index(maker.step.id) + 1
                 return f"step {number} gives no stem {name!r} with its present settings, so choose another input"
         return ""

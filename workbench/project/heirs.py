@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from workbench.core.errors import WorkbenchError
 from workbench.methods.contract import Layout
 from workbench.project.steps import Input, Step, producer, stem_address
 
@@ -10,10 +11,20 @@ NOMINAL_LAYOUT = Layout(44_100, 2, 1)
 """For questions about a chain that are asked without its audio."""
 
 
+def stem_names(step: Step, layout: Layout) -> list[str]:
+    """What a step gives if each of its inputs has this layout. A region's settings may add stems of their own."""
+    layout = replace(layout, inputs=len(step.inputs), guides=len(step.guides))
+    separators = [step.separator, *(step.separator_in(region) for region in step.regions if not region.off)]
+    return list(dict.fromkeys(name for separator in separators for name in separator.stems(layout)))
+
+
 def stems_of(step: Step, layout: Layout = NOMINAL_LAYOUT) -> tuple[str, ...]:
-    """The addresses of a step's stems, if each of its inputs has this layout."""
-    names = step.separator.stems(replace(layout, inputs=len(step.inputs)))
-    return tuple(stem_address(step.id, name) for name in names)
+    """The addresses of a step's stems. A step that cannot even name them gets one, so that the chain stays editable."""
+    try:
+        names = stem_names(step, layout)
+    except WorkbenchError:  # The engine asks again, and puts the failure on the step's card.
+        names = []
+    return tuple(stem_address(step.id, name) for name in names or ["unknown"])
 
 
 def successors(old_stems: Sequence[str], new_stems: Sequence[str]) -> dict[str, str]:
@@ -72,9 +83,10 @@ class Heirs:
         kept = [index for index, entry in enumerate(step.inputs) if not self._yields(entry, step)] or [0]
         heirs = [self._heir(step.inputs[index]) for index in kept]
         inputs = tuple(dict.fromkeys(heirs) if step.separator.adds_up else heirs)
-        if len(kept) < len(step.inputs):
-            return replace(step, inputs=inputs, separator=step.separator.keeping_inputs(kept))
-        return step if inputs == step.inputs else replace(step, inputs=inputs)
+        separator = step.separator.keeping_inputs(kept) if len(kept) < len(step.inputs) else step.separator
+        # A guide whose stem has no successor is dropped: any other signal in its place would mislead the method.
+        guides = tuple(self._heir(guide) for guide in step.guides if self._yielding.get(guide.address, "") is not None)
+        return replace(step, separator=separator, inputs=inputs, guides=guides)
 
     def given_up(self, step: Step) -> tuple[Input, ...]:
         """The heirs that the step does without, since other steps take their sound."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import combinations
 from typing import NamedTuple
 
-from workbench.project.steps import MIXTURE, Input, producer
+from workbench.project.steps import MIXTURE, Input, Step, producer
 
 _SIDES = {"left": ("left",), "right": ("right",)}
 _BOTH_SIDES = ("left", "right")
@@ -36,6 +36,8 @@ class Junction:
     """The sources whose sound reaches it."""
     exact: bool
     """Its stems are a true share of its roots: no step on the way has remixed, doubled or dropped any sound."""
+    needs: frozenset[str] = frozenset()
+    """The ids of all steps and sources that it reads, as material or as guides, however indirectly."""
 
 
 @dataclass(frozen=True)
@@ -60,9 +62,8 @@ class Lineage:
         self.junctions[role] = junction
         self._roles |= dict.fromkeys(source_ids, junction)
 
-    def add_step(
-        self, step_id: str, inputs: Sequence[Input], stems: tuple[str, ...], adds_up: bool, origin: Origin | None
-    ) -> None:
+    def add_step(self, step: Step, stems: tuple[str, ...], origin: Origin | None) -> None:
+        step_id, inputs, adds_up = step.id, step.inputs, step.separator.adds_up
         addresses = [entry.address for entry in inputs]
         makers = self._makers(addresses)
         if origin:
@@ -81,7 +82,13 @@ class Lineage:
             self._common_gates(addresses),
             frozenset().union(*map(self.roots, addresses)),
             exact,
+            frozenset().union(*(self.needed_for(entry.address) for entry in (*inputs, *step.guides))),
         )
+
+    def needed_for(self, address: str) -> frozenset[str]:
+        """The ids of the steps and sources that a signal cannot be computed without, with its own producer's."""
+        junction = self.junctions.get(producer(address))
+        return frozenset([producer(address)]).union(junction.needs if junction else ())
 
     def roots(self, address: str) -> frozenset[str]:
         """The ids of the sources whose sound reaches this address."""
@@ -138,7 +145,7 @@ class Lineage:
         """As many junctions as fit together, tried in order of preference, each with all that feeds it."""
         chosen: set[str] = set()
         for candidate in preference:
-            if candidate not in self.junctions or not self.junctions[candidate].family.isdisjoint(broken):
+            if candidate not in self.junctions or not self.needed_for(candidate).isdisjoint(broken):
                 continue
             added = self.junctions[candidate].family - chosen
             if not any(self._are_alternatives(new, old) for new in added for old in chosen):

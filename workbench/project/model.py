@@ -103,10 +103,10 @@ class Project:
     def placing(self, places: Mapping[str, Place]) -> "Project":
         return replace(self, stage=self.stage.placing({self.identity(a): place for a, place in places.items()}))
 
-    def with_step(self, separator: Separator, inputs: tuple[Input, ...]) -> "Project":
+    def with_step(self, separator: Separator, inputs: tuple[Input, ...], guides: tuple[Input, ...] = ()) -> "Project":
         if len(self.steps) >= MAX_STEPS:
             raise WorkbenchError(f"a chain can have at most {MAX_STEPS} steps")
-        step = Step(unused_id("step", (step.id for step in self.steps)), separator, inputs)
+        step = Step(unused_id("step", (step.id for step in self.steps)), separator, inputs, guides=guides)
         return replace(self, steps=(*self.steps, step)).selecting(step.id)
 
     def changing_step(self, step_id: str, **changes: Any) -> "Project":

@@ -100,7 +100,7 @@ def _mixture_chain(project: Project) -> Project:
     """The steps that descend from the mixture alone, with their names, faders and branches."""
     kept: set[str] = set()
     for step in project.steps:
-        if all(entry.address == MIXTURE or producer(entry.address) in kept for entry in step.inputs):
+        if all(entry.address == MIXTURE or producer(entry.address) in kept for entry in (*step.inputs, *step.guides)):
             kept.add(step.id)
     return Project(
         steps=tuple(step for step in project.steps if step.id in kept),

@@ -3,12 +3,13 @@
 An address is a source's id, or "step-id/output". It never changes. Display names are only labels.
 """
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
+from workbench.core.errors import WorkbenchError
 from workbench.methods.contract import Separator
 
 MIXTURE = "mixture"
@@ -59,10 +60,36 @@ class Input:
 
 
 @dataclass(frozen=True)
+class Region:
+    """A span of time over which a step has other settings, or is off."""
+
+    start_s: float
+    stop_s: float
+    changes: Mapping[str, Any] = field(default_factory=dict)
+    """The settings that differ here, as JSON holds them. All others follow the step's own."""
+    off: bool = False
+
+
+@dataclass(frozen=True)
 class Step:
     id: str
     separator: Separator
     inputs: tuple[Input, ...] = (Input(),)
+    """The material, which the step consumes."""
     bypassed: bool = False
     allows_overlap: bool = False
     """Its inputs may hold the same sound, which then counts twice. Only a project file can ask for that."""
+    guides: tuple[Input, ...] = ()
+    """Signals that the step only reads. They keep their lanes."""
+    regions: tuple[Region, ...] = ()
+    """In order of time, and without overlap."""
+    saved_version: int | None = field(default=None, compare=False)
+    """The version that the method had when the step was saved."""
+
+    def __post_init__(self) -> None:
+        edges = [edge for region in self.regions for edge in (region.start_s, region.stop_s)]
+        if edges != sorted(edges) or not all(0 <= region.start_s < region.stop_s for region in self.regions):
+            raise WorkbenchError("each region must end after it starts, and start no earlier than the last one ends")
+
+    def separator_in(self, region: Region) -> Separator:
+        return self.separator.changed(region.changes)

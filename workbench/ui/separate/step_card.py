@@ -1,6 +1,6 @@
 """One step of the chain: its method, inputs, generated form, plots and problems."""
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from functools import partial
 from typing import Any
 
@@ -12,12 +12,13 @@ from workbench.app import chain
 from workbench.engine.rendition import Rendition, StepState
 from workbench.engine.weights import MissingWeights
 from workbench.methods.contract import Refusal, Report, Separator
+from workbench.methods.missing import MissingMethod
 from workbench.methods.pretrained import Pretrained
 from workbench.methods.registry import METHODS
 from workbench.project.steps import MIXTURE, Step
 from workbench.ui.painting.editors import editors_for
 from workbench.ui.scores.auto_tune import AutoTune
-from workbench.ui.separate.step_inputs import StepInputs
+from workbench.ui.separate.step_inputs import StepGuides, StepInputs
 from workbench.ui.separate.weights_offer import WeightsOffer
 from workbench.ui.widgets.basics import (
     CONFIRM_KEYS,
@@ -53,6 +54,7 @@ class StepCard(QWidget):
         self.setAccessibleName(f"{method.title} step")
         self._number = label("", "heading")
         titles = {name: entry.title for name, entry in METHODS.items()}
+        titles.setdefault(method.name, method.title)
         self.picker = Picker("Method", titles, self._change_method, method.summary)
         self.picker.choose(method.name)
         set_role(self.picker, "heading")
@@ -63,7 +65,7 @@ class StepCard(QWidget):
         heading = row(self._number, self.picker, self.enabled, self.remove, spacing=4)
         heading.setStretch(1, 1)
 
-        self.inputs = StepInputs(self._session, step.id)
+        self.inputs, self.guides = StepInputs(self._session, step.id), StepGuides(self._session, step.id)
         self.editors = editors_for(workspace, step, self._tune)
         self.form = ParameterForm(method(), self._tune)
         self.auto_tune = AutoTune(workspace, step.id)
@@ -87,8 +89,8 @@ class StepCard(QWidget):
         self._problem_box.hide()
         self._report: Report | None = None
         self._remedy = ""
-        parts = (heading, self.inputs, self._problem_box, *self.editors, self.form, self.auto_tune, self.plots)
-        self.setLayout(column(*parts, self.remarks, self._offers, self._auditions, self._state, margin=9))
+        parts = (heading, self.inputs, self.guides, self._problem_box, *self.editors, self.form, self.auto_tune)
+        self.setLayout(column(*parts, self.plots, self.remarks, self._offers, self._auditions, self._state, margin=9))
 
     @property
     def _step(self) -> Step:
@@ -102,6 +104,8 @@ class StepCard(QWidget):
         self._number.setText(f"{number} ")
         self.enabled.setChecked(not step.bypassed)
         self.inputs.refresh(step)
+        self.guides.refresh(step)
+        self.guides.setVisible(step.separator.guide_counts[-1] > 0)
         for editor in self.editors:
             editor.refresh(step)
         separator = step.separator.adapted(state.layout) if state.layout else step.separator
@@ -113,7 +117,7 @@ class StepCard(QWidget):
         self._remedy = state.problem.recipe if isinstance(state.problem, Refusal) else ""
         self.remedy.setVisible(bool(self._remedy))
         self._problem_box.setVisible(state.problem is not None)
-        show_text(self._state, _state_text(rendition, step))
+        show_text(self._state, " ".join(filter(None, [_state_text(rendition, step), *_unseen_settings(step)])))
         self._show_auditions(state)
         self._show_report(session.reports.get(step.id) or Report())
 
@@ -160,7 +164,7 @@ class StepCard(QWidget):
         chain.tune(self._session, self.step_id, changes, gesture)
 
     def _change_method(self, name: str) -> None:
-        if name != self.method.name:
+        if METHODS.get(name, self.method) is not self.method:
             chain.change_method(self._session, self.step_id, METHODS[name])
             self._workspace.hear_lanes()
 
@@ -198,3 +202,12 @@ def _state_text(rendition: Rendition, step: Step) -> str:
         return "Its inputs hold some of the same sound, which counts twice."
     names = " and ".join(f"“{rendition.name(entry.address)}”" for entry in wiring.left_out)
     return f"Left out, since its sound would count twice: {names}." if names else ""
+
+
+def _unseen_settings(step: Step) -> Iterator[str]:
+    """What shapes the sound but is not in the form."""
+    for region in step.regions:
+        what = "is off" if region.off else f"has other settings ({', '.join(region.changes)})"
+        yield f"From {region.start_s:g} to {region.stop_s:g} s it {what}."
+    if step.saved_version not in (None, step.separator.version) and not isinstance(step.separator, MissingMethod):
+        yield f"It was saved with version {step.saved_version} of this method, and may sound different now."

@@ -1,6 +1,6 @@
-"""Chooses what feeds a step."""
+"""Chooses what feeds a step, and what guides it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -26,84 +26,119 @@ def input_options(session: Session, step: Step) -> dict[str, str]:
         if source.role != "stage":
             options.setdefault(source.id, f"{rendition.name(source.id)} ({source.role})")
     return options | {
-        e.address: f"{rendition.name(e.address)} (missing)" for e in step.inputs if e.address not in options
+        e.address: f"{rendition.name(e.address)} (missing)"
+        for e in (*step.inputs, *step.guides)
+        if e.address not in options
     }
 
 
 class StepInputs(QWidget):
+    """A row of pickers for each of a step's inputs."""
+
+    role = "Input"
+    help = "What this step works on."
+    fewest = 1
+
     def __init__(self, session: Session, step_id: str) -> None:
         super().__init__()
         self._session, self._step_id = session, step_id
-        self._next_input: Input | None = None
+        self._next_entry: Input | None = None
         self.pickers: list[tuple[Picker, Picker]] = []
         self._rows = column(spacing=3)
-        self.add = Button("+ Input", self._add, "Feed this step one more stem.", "flat", "Add input")
+        self.add = Button(f"+ {self.role}", self._add, self.help, "flat", f"Add {self.role.lower()}")
         self.setLayout(column(self._rows, self.add, spacing=0))
 
     def refresh(self, step: Step) -> None:
-        """Only those signals are offered whose sound is not in the step's other inputs already."""
-        options, editor = input_options(self._session, step), chain.editor(self._session)
-        if len(step.inputs) != len(self.pickers):
-            self._build(len(step.inputs))
-        for index, ((source, channel), entry) in enumerate(zip(self.pickers, step.inputs, strict=True)):
-            fitting = [a for a in options if editor.can_rewire(step.id, self._with(index, "address", a))]
-            source.offer({address: options[address] for address in fitting})
+        options, fits, entries = input_options(self._session, step), self._test_of_fit(), self._entries
+        if len(entries) != len(self.pickers):
+            self._build(len(entries))
+        for index, ((source, channel), entry) in enumerate(zip(self.pickers, entries, strict=True)):
+            source.offer({a: name for a, name in options.items() if fits(self._with(index, "address", a))})
             source.choose(entry.address)
             channel.choose(entry.channel)
-        self._next_input = None
-        if len(step.inputs) < step.separator.input_counts[-1]:
-            candidates = _further_inputs(step, list(options))
-            self._next_input = next((c for c in candidates if editor.can_rewire(step.id, (*step.inputs, c))), None)
-        self.add.setVisible(self._next_input is not None)
+        candidates = _further_entries(entries or step.inputs, list(options)) if len(entries) < self._most else []
+        self._next_entry = next((candidate for candidate in candidates if fits((*entries, candidate))), None)
+        self.add.setVisible(self._next_entry is not None)
+
+    @property
+    def _step(self) -> Step:
+        return self._session.project.step(self._step_id)
+
+    @property
+    def _entries(self) -> tuple[Input, ...]:
+        return self._step.inputs
+
+    @property
+    def _most(self) -> int:
+        return self._step.separator.input_counts[-1]
+
+    def _test_of_fit(self) -> Callable[[tuple[Input, ...]], bool]:
+        """Only those signals are offered whose sound is not in the step's other inputs already."""
+        return partial(chain.editor(self._session).can_rewire, self._step_id)
+
+    def _apply(self, entries: tuple[Input, ...]) -> None:
+        try:
+            chain.rewire(self._session, self._step_id, entries)
+        except WorkbenchError as problem:
+            self._session.fail(problem)
+            self.refresh(self._step)
 
     def _build(self, count: int) -> None:
         clear(self._rows)
         self.pickers = []
         for index in range(count):
-            source = Picker(
-                f"Input {index + 1}", {}, partial(self._change, index, "address"), "What this step works on."
-            )
+            name = f"{self.role} {index + 1}"
+            source = Picker(name, {}, partial(self._change, index, "address"), self.help)
             help = "Take all channels, or only the left, the right or their mean."
             channel = Picker(
-                f"Channels of input {index + 1}", CHANNEL_PICKS, partial(self._change, index, "channel"), help
+                f"Channels of {name.lower()}", CHANNEL_PICKS, partial(self._change, index, "channel"), help
             )
             channel.setFixedWidth(66)
             channel.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
-            line = row(label("Input" if count == 1 else str(index + 1), "muted"), source, channel, spacing=4)
+            line = row(label(self.role if count == 1 else name, "muted"), source, channel, spacing=4)
             line.setStretch(1, 1)
-            if count > 1:
-                line.addWidget(Button("✕", partial(self._remove, index), "", "flat", f"Remove input {index + 1}"))
+            if count > self.fewest:
+                line.addWidget(Button("✕", partial(self._remove, index), "", "flat", f"Remove {name.lower()}"))
             self._rows.addLayout(line)
             self.pickers.append((source, channel))
 
-    @property
-    def _inputs(self) -> tuple[Input, ...]:
-        return self._session.project.step(self._step_id).inputs
-
     def _with(self, index: int, field: str, value: str) -> tuple[Input, ...]:
-        return tuple(replace(entry, **{field: value}) if n == index else entry for n, entry in enumerate(self._inputs))
+        return tuple(replace(entry, **{field: value}) if n == index else entry for n, entry in enumerate(self._entries))
 
     def _change(self, index: int, field: str, value: str) -> None:
-        self._rewire(self._with(index, field, value))
+        self._apply(self._with(index, field, value))
 
     def _add(self) -> None:
-        if self._next_input:
-            self._rewire((*self._inputs, self._next_input))
+        if self._next_entry:
+            self._apply((*self._entries, self._next_entry))
 
     def _remove(self, index: int) -> None:
-        self._rewire(self._inputs[:index] + self._inputs[index + 1 :])
-
-    def _rewire(self, inputs: tuple[Input, ...]) -> None:
-        try:
-            chain.rewire(self._session, self._step_id, inputs)
-        except WorkbenchError as problem:
-            self._session.fail(problem)
-            self.refresh(self._session.project.step(self._step_id))
+        self._apply(self._entries[:index] + self._entries[index + 1 :])
 
 
-def _further_inputs(step: Step, addresses: Sequence[str]) -> list[Input]:
-    """The unused signals from the last input onwards, and then the other channels of the last input."""
-    used = [entry.address for entry in step.inputs]
+class StepGuides(StepInputs):
+    role = "Guide"
+    help = "A signal that this step only reads. It keeps its lane."
+    fewest = 0
+
+    @property
+    def _entries(self) -> tuple[Input, ...]:
+        return self._step.guides
+
+    @property
+    def _most(self) -> int:
+        return self._step.separator.guide_counts[-1]
+
+    def _test_of_fit(self) -> Callable[[tuple[Input, ...]], bool]:
+        return lambda guides: True
+
+    def _apply(self, entries: tuple[Input, ...]) -> None:
+        chain.guide(self._session, self._step_id, entries)
+
+
+def _further_entries(entries: Sequence[Input], addresses: Sequence[str]) -> list[Input]:
+    """The unused signals from the last entry onwards, and then the other channels of the last entry."""
+    used = [entry.address for entry in entries]
     start = addresses.index(used[-1])
     unused = [Input(address) for address in (*addresses[start:], *addresses[:start]) if address not in used]
     return [*unused, *(Input(used[-1], channel) for channel in ("right", "left", "all"))]

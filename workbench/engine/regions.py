@@ -1,0 +1,75 @@
+"""Joins what a step gives with its own settings and with those of its regions into one signal for each stem."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from workbench.core.arrays import Array, Audio
+from workbench.engine.signals import Scope, Signal, Sum, content_key
+from workbench.methods.contract import Layout
+from workbench.project.heirs import repairs_stems
+from workbench.project.steps import Region, Step
+
+FADE_S = 0.02
+"""The length of a crossfade, which is centred on the region's edge."""
+
+
+def idle_outputs(
+    step: Step, stems: Sequence[str], inputs: Sequence[Signal], origin: Signal | None
+) -> dict[str, Signal]:
+    """What the stems hold where a step is off. Those that are left out are silent there."""
+    if repairs_stems(step) or not step.separator.adds_up:
+        return {stem: inputs[min(index, len(inputs) - 1)] for index, stem in enumerate(stems)}
+    return {stems[step.separator.idle_stem]: origin or Sum(inputs)}
+
+
+@dataclass(frozen=True)
+class _Span:
+    start: int
+    stop: int
+    signal: Signal | None
+
+
+class Crossfaded(Signal):
+    """One signal, with others in its place over spans of time. None stands for silence.
+
+    All stems of a step fade alike, with weights that sum to one, so they still add up during a fade.
+    """
+
+    def __init__(
+        self, layout: Layout, base: Signal | None, regions: Sequence[Region], signals: Sequence[Signal | None]
+    ) -> None:
+        self._base, self._half_fade = base, max(1, round(FADE_S * layout.rate / 2))
+        self._spans = []
+        for region, signal in zip(regions, signals, strict=True):
+            start, stop = round(region.start_s * layout.rate), round(region.stop_s * layout.rate)
+            # There is nothing to fade from or to beyond the ends.
+            start = start if start > 0 else -self._half_fade
+            stop = stop if stop < layout.length else max(start, layout.length) + self._half_fade
+            self._spans.append(_Span(start, stop, signal))
+        parts = [(span.start, span.stop, span.signal and span.signal.key) for span in self._spans]
+        key = content_key("regions", base and base.key, parts, layout)
+        inputs = [signal for signal in (base, *signals) if signal]
+        super().__init__(key, layout.rate, layout.channels, layout.length, inputs)
+
+    def _read(self, start: int, stop: int, scope: Scope) -> Audio:
+        total = np.zeros((self.channels, stop - start), np.float32)
+        base_weight = np.ones(stop - start, np.float32)
+        for span in self._spans:
+            first, last = max(start, span.start - self._half_fade), min(stop, span.stop + self._half_fade)
+            if first >= last:
+                continue
+            samples, part = np.arange(first, last), slice(first - start, last - start)
+            weight = self._fade_in(samples - span.start) - self._fade_in(samples - span.stop)
+            base_weight[part] -= weight
+            if span.signal:
+                total[:, part] += weight * span.signal.read(first, last, scope)
+        if self._base and base_weight.any():
+            total += base_weight * self._base.read(start, stop, scope)
+        return total
+
+    def _fade_in(self, samples_after_edge: Array) -> Array:
+        """A raised cosine from 0 to 1."""
+        position = np.clip(samples_after_edge / self._half_fade, -1, 1)
+        return (0.5 + 0.5 * np.sin(np.pi / 2 * position)).astype(np.float32)

@@ -1,0 +1,38 @@
+"""Keeps a project's steps on the methods that are loaded now, as plug-ins come, change and go."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from workbench.core.errors import WorkbenchError
+from workbench.methods.contract import Separator
+from workbench.methods.missing import MissingMethod, missing_method
+from workbench.methods.registry import METHODS
+from workbench.project.model import Project
+from workbench.project.steps import Step
+
+
+def with_current_methods(project: Project) -> Project:
+    """Each step keeps the settings that its method still has. A step whose method is gone keeps them all."""
+    snapshots = tuple(replace(entry, state=with_current_methods(entry.state)) for entry in project.snapshots)
+    return replace(project, steps=tuple(map(_on_current_method, project.steps)), snapshots=snapshots)
+
+
+def _on_current_method(step: Step) -> Step:
+    old, method = step.separator, METHODS.get(step.separator.name)
+    if type(old) is method or (method is None and isinstance(old, MissingMethod)):
+        return step
+    if method is None:
+        return replace(step, separator=missing_method(old.name, old.values()), saved_version=old.version)
+    regions = tuple(replace(region, changes=_still_valid(method, region.changes)) for region in step.regions)
+    return replace(step, separator=method(**_still_valid(method, old.values())), regions=regions)
+
+
+def _still_valid(method: type[Separator], settings: Mapping[str, Any]) -> dict[str, Any]:
+    valid = {}
+    for name, value in settings.items():
+        with suppress(WorkbenchError):
+            method().changed({name: value})
+            valid[name] = value
+    return valid
