@@ -26,11 +26,11 @@ class Junction:
     id: str
     consumed: tuple[str, ...]
     stems: tuple[str, ...]
-    family: frozenset[str]
+    upstream: frozenset[str]
     """Its own id, and those of all junctions that feed it."""
     claims: frozenset[Claim]
-    """Those of its whole family."""
-    gates: tuple[str, ...]
+    """Its own, and those of all junctions upstream."""
+    dominators: tuple[str, ...]
     """The addresses that every path to it passes, in order."""
     roots: frozenset[str]
     """The sources whose sound reaches it."""
@@ -77,9 +77,9 @@ class Lineage:
             step_id,
             tuple(entry.address for entry in taken),
             stems,
-            frozenset([step_id]).union(*(maker.family for maker in makers)),
+            frozenset([step_id]).union(*(maker.upstream for maker in makers)),
             _claims(taken, step_id).union(*(maker.claims for maker in makers)),
-            self._common_gates(addresses),
+            self._common_dominators(addresses),
             frozenset().union(*map(self.roots, addresses)),
             exact,
             frozenset().union(*(self.needed_for(entry.address) for entry in (*inputs, *step.guides))),
@@ -97,7 +97,7 @@ class Lineage:
 
     def descends(self, address: str, step_id: str) -> bool:
         """Whether this step makes the signal, or any that it is made from."""
-        return any(step_id in maker.family for maker in self._makers([address]))
+        return any(step_id in maker.upstream for maker in self._makers([address]))
 
     def overlap(self, one: Input, other: Input) -> bool:
         """Whether the sum of two signals would hold some sound twice, because it reaches them by different steps."""
@@ -120,12 +120,12 @@ class Lineage:
     def origin(self, inputs: Sequence[Input]) -> Origin:
         """The nearest signal from which all these descend, or else the sum of their sources."""
         addresses = [entry.address for entry in inputs]
-        family = frozenset[str]().union(*(maker.family for maker in self._makers(addresses)))
-        between = [junction for junction in self.junctions.values() if junction.id in family]
+        upstream = frozenset[str]().union(*(maker.upstream for maker in self._makers(addresses)))
+        between = [junction for junction in self.junctions.values() if junction.id in upstream]
         roots = frozenset[str]().union(*map(self.roots, addresses))
-        if gates := self._common_gates(addresses):
-            starts = [gates[-1]]
-            between = [junction for junction in between if gates[-1] in junction.gates]
+        if dominators := self._common_dominators(addresses):
+            starts = [dominators[-1]]
+            between = [junction for junction in between if dominators[-1] in junction.dominators]
         elif MIXTURE in roots:
             starts = [MIXTURE]
         else:
@@ -147,14 +147,14 @@ class Lineage:
         for candidate in preference:
             if candidate not in self.junctions or not self.needed_for(candidate).isdisjoint(broken):
                 continue
-            added = self.junctions[candidate].family - chosen
+            added = self.junctions[candidate].upstream - chosen
             if not any(self._are_alternatives(new, old) for new in added for old in chosen):
                 chosen |= added
         return [junction for junction in self.junctions.values() if junction.id in chosen]
 
     def _are_alternatives(self, one_id: str, other_id: str) -> bool:
         one, other = self.junctions[one_id], self.junctions[other_id]
-        related = one_id in other.family or other_id in one.family
+        related = one_id in other.upstream or other_id in one.upstream
         return not related and not set(one.consumed).isdisjoint(other.consumed)
 
     def _makers(self, addresses: Iterable[str]) -> list[Junction]:
@@ -164,9 +164,14 @@ class Lineage:
     def _is_exact(self, address: str) -> bool:
         return all(maker.exact for maker in self._makers([address]))
 
-    def _common_gates(self, addresses: Sequence[str]) -> tuple[str, ...]:
-        paths = [(*(gate for maker in self._makers([a]) for gate in maker.gates), a) for a in addresses]
-        return tuple(gate for gate in paths[0] if all(gate in path for path in paths))
+    def _common_dominators(self, addresses: Sequence[str]) -> tuple[str, ...]:
+        first, *others = map(self._dominators, addresses)
+        return tuple(address for address in first if all(address in other for other in others))
+
+    def _dominators(self, address: str) -> tuple[str, ...]:
+        """The addresses that every path to this one passes, in order, ending with itself."""
+        makers = self._makers([address])
+        return (*makers[0].dominators, address) if makers else (address,)
 
 
 def lanes_of(junctions: Sequence[Junction]) -> tuple[str, ...]:
