@@ -67,9 +67,9 @@ def _in_parallel(
         with cancelled_by(abandoned), separate_holds() as holds:
             return function(item), holds
 
-    submit = partial(scan_threads().submit, work)
+    executor = scan_threads()
     patience_s = 0.0 if this_thread.is_scan_thread else _PATIENCE_S
-    pending = deque(map(submit, items[:ahead]))
+    pending = deque(executor.submit(work, item) for item in items[:ahead])
     # Shared work is released in the order of the items, so that memory does not depend on how the threads take turns.
     latest_holds = Holds()
     try:
@@ -81,7 +81,7 @@ def _in_parallel(
                 result, holds = work(item) if future.cancel() else _result_of(future)
             latest_holds.update(holds)
             if done + ahead < len(items):
-                pending.append(submit(items[done + ahead]))
+                pending.append(executor.submit(work, items[done + ahead]))
             yield result
             progress((done + 1) / len(items))
     finally:
