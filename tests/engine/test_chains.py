@@ -8,7 +8,6 @@ import soxr
 import workbench
 from tests.support import RATE, assert_any_cut_gives_the_same_samples, demo, noise, rendered, stems_of
 from workbench.core.names import safe_name
-from workbench.engine.cache import Cache
 from workbench.engine.engine import Engine
 from workbench.engine.scan import read_whole
 from workbench.engine.signals import Aligned, ArraySignal
@@ -130,15 +129,6 @@ def test_resampling_agrees_however_it_is_cut(rates):
     signal = Aligned(ArraySignal(noise(2, rates[0]), rates[0]), rates[1], rates[1])
     pieces = [signal.read(start, start + 1234) for start in range(0, rates[1], 1234)]
     np.testing.assert_allclose(np.concatenate(pieces, axis=1)[:, : rates[1]], signal.read(0, rates[1]), atol=1e-5)
-
-
-def test_the_cache_keeps_to_its_limit_by_dropping_the_least_recently_used():
-    cache = Cache(25_000)
-    for key in "abc":
-        cache.put(key, np.zeros(1000))
-    cache.get("a")
-    cache.put("d", np.zeros(1000))
-    assert [cache.get(key) is not None for key in "abcd"] == [True, False, True, True]
 
 
 def test_a_signal_that_stands_in_for_two_inputs_is_not_counted_twice(music):

@@ -10,7 +10,7 @@ from workbench.app.listening import Audition, Listening
 from workbench.app.session import Notice, Session
 from workbench.core.arrays import Progress
 from workbench.core.errors import WorkbenchError
-from workbench.engine.cache import Cache
+from workbench.engine.cache import Cache, Share
 from workbench.engine.engine import Engine
 from workbench.engine.jobs import Job
 from workbench.engine.signals import Signal, content_key
@@ -23,8 +23,6 @@ from workbench.tasks.stimuli import Studio, level_of
 PRESENT = "/present"
 """Stands for the work in hand among the snapshots' ids, which hold no slash."""
 SIDES = ("A", "B")
-_AUDIO_CACHE_BYTES = 96 * 2**20
-_LEVEL_CACHE_BYTES = 100_000
 
 
 @dataclass(frozen=True)
@@ -46,7 +44,8 @@ class Comparing:
         self._session, self._listening = session, listening
         # Polite, since measuring takes every core while the song plays.
         self._jobs = session.jobs.queue(Priority.VIEW)
-        self._engine, self._levels = Engine(_AUDIO_CACHE_BYTES), Cache(_LEVEL_CACHE_BYTES)
+        self._engine = Engine(Share.SNAPSHOTS)
+        self._levels = Cache(Share.LOUDNESS)
         self._assigned: dict[str, str] = {}
         self._asked: object = None
         self._work = self._present_work()

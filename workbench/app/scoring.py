@@ -9,7 +9,7 @@ from workbench.app.listening import Listening
 from workbench.app.session import Session
 from workbench.core.arrays import Array, Progress
 from workbench.core.errors import WorkbenchError
-from workbench.engine.cache import Cache
+from workbench.engine.cache import Cache, Share
 from workbench.engine.jobs import Job
 from workbench.engine.signals import Signal
 from workbench.engine.threads import Priority
@@ -21,7 +21,6 @@ from workbench.evaluation.renditions import against_inputs, against_references
 # Scores that a drag has outdated may finish if they are this quick, so that figures move along the way.
 _GRACE_S = 0.15
 _SHORT_SPAN_S, _SHORT_FRAME_S = 20.0, 0.25
-_CACHE_BYTES = 2**20
 
 
 def part_address(stem: str, part: str) -> str:
@@ -55,7 +54,7 @@ class Scoring:
         # Two threads, so that the solve of a slow variant, which cannot be interrupted, never holds up a drag.
         self.quick, self.slow = session.jobs.queue(Priority.VIEW), session.jobs.queue(Priority.BACKGROUND)
         self._session, self._listening = session, listening
-        self._tables, self._frames = Cache(_CACHE_BYTES), Cache(_CACHE_BYTES)
+        self._cache = Cache(Share.SCORES)
         self._asked: object = None
         session.opened.connect(lambda _: self._forget())
         session.rendered.connect(self._follow)
@@ -120,21 +119,20 @@ class Scoring:
         if variant is SCALE_INVARIANT:
             self._table(comparison, variant, progress)
             self._over_time(comparison, variant, progress)
-        known = {kind: self._tables.get((entry.key, variant)) for kind, entry in _kinds(comparison).items()}
+        known = {kind: self._cache.get((entry.key, variant, "table")) for kind, entry in _kinds(comparison).items()}
         tables = {kind: table for kind, table in known.items() if table}
-        over_time = dict(self._frames.get((comparison.key, variant)) or [])
+        over_time = self._cache.get((comparison.key, variant, "frames")) or {}
         signals = {part_address(stem, part): signal for stem in parts for part, signal in parts[stem].items()}
         return Board(comparison, variant, flags_of(comparison, progress), over_time, signals, tables)
 
     def _over_time(self, comparison: Comparison, variant: Variant, progress: Progress) -> Mapping[str, Array]:
         frames = variant.over_time(comparison, progress)
-        # As a list, since the cache cannot tell the size of a dict.
-        self._frames.put((comparison.key, variant), list(frames.items()))
+        self._cache.put((comparison.key, variant, "frames"), frames)
         return frames
 
     def _table(self, comparison: Comparison, variant: Variant, progress: Progress) -> Table:
         table = variant.table(comparison, progress)
-        self._tables.put((comparison.key, variant), table)
+        self._cache.put((comparison.key, variant, "table"), table)
         return table
 
     def _show(self, wish: object, library: object, board: Board) -> None:

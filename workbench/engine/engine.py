@@ -1,11 +1,10 @@
 """Turns projects into signals. Synchronous: scheduling wraps it."""
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from workbench.core.arrays import Progress, no_progress
 from workbench.core.errors import WorkbenchError
-from workbench.engine.cache import Cache
+from workbench.engine.cache import Cache, Share, SplitCache
 from workbench.engine.node import Node, StemSignal
 from workbench.engine.pretrained_node import PretrainedNode
 from workbench.engine.regions import Crossfaded, idle_outputs
@@ -17,17 +16,19 @@ from workbench.project.graph import Graph, Wiring
 from workbench.project.model import Project
 from workbench.project.steps import MIXTURE, Input, producer, stem_address
 
-CACHE_BYTES = 256 * 2**20
-_FIT_BYTES_PER_STEP = 32 * 2**20
+_FRACTION_FOR_FITS = 0.2
+CACHE_BYTES = round(Share.PLAYBACK * (1 - _FRACTION_FOR_FITS))
+"""How much audio an engine keeps by default."""
 
 
 class Engine:
     """Owns the fits and the cache of audio, both keyed by content: a change recomputes only what follows it."""
 
-    def __init__(self, cache_bytes: int = CACHE_BYTES) -> None:
-        self.cache = Cache(cache_bytes)
+    def __init__(self, cache_bytes: int = Share.PLAYBACK) -> None:
+        fit_bytes = round(cache_bytes * _FRACTION_FOR_FITS)
+        self.cache = Cache(cache_bytes - fit_bytes)
         # A cache for each step, so that tuning one step, or switching branches, never evicts another's fit.
-        self._fits: dict[str, Cache] = defaultdict(lambda: Cache(_FIT_BYTES_PER_STEP))
+        self._fits = SplitCache(fit_bytes)
 
     def render(self, project: Project, sources: Mapping[str, Signal], progress: Progress = no_progress) -> Rendition:
         """Run the fits, and nothing else. `sources` holds a signal for each source id; a recipe needs `MIXTURE` alone.

@@ -17,7 +17,7 @@ from workbench.app.scoring import Scoring
 from workbench.app.session import Session
 from workbench.app.tuning import Tuning
 from workbench.core.errors import WorkbenchError
-from workbench.engine.cache import Cache
+from workbench.engine.cache import Cache, Share
 from workbench.engine.jobs import Job
 from workbench.engine.scan import THREADS
 from workbench.engine.threads import Priority
@@ -34,7 +34,6 @@ _RECOVERY_DELAY_MS = 1000
 _WATCH_MS = 3000
 _TUNING_MS = 250
 _WAVEFORM_STEPS = 16
-_TILE_CACHE_BYTES = 64 * 2**20
 
 
 class _OnShow(QObject):
@@ -73,7 +72,7 @@ class Workspace(QObject):
         self.colours = StemColours()
         self.overview: Overview | None = None
         self.tiles = self.session.jobs.queue(Priority.VIEW, THREADS)
-        self.tile_cache = Cache(_TILE_CACHE_BYTES)
+        self.tile_cache = Cache(Share.TILES)
         self._scanning = self.session.jobs.queue(Priority.BACKGROUND)
 
         self.ticked: Event[[]] = Event()

@@ -12,6 +12,7 @@ from workbench.core.arrays import Array, Progress
 from workbench.core.errors import WorkbenchError
 from workbench.core.parameters import Number
 from workbench.dsp.excerpts import excerpt_spans
+from workbench.engine.cache import Share
 from workbench.engine.engine import Engine
 from workbench.engine.rendition import Rendition
 from workbench.engine.signals import Signal
@@ -29,7 +30,6 @@ from workbench.project.model import Project
 JUDGED_S = 24.0
 _EXCERPT_S = 6.0
 _SWEEP_POINTS = 25
-_CACHE_BYTES = 128 * 2**20
 # Less than this is not worth moving a slider for.
 _LEAST_GAIN_DB = 0.001
 # Blind methods number their sources in an order that means nothing, and differs from song to song.
@@ -79,7 +79,7 @@ class Tuner:
     def __init__(
         self, songs: Sequence[TuningSong], step_id: str, progress: Progress, seconds: float = JUDGED_S
     ) -> None:
-        self._engine, self._step_id = Engine(_CACHE_BYTES), step_id
+        self._engine, self._step_id = Engine(Share.TUNING), step_id
         self._progress, self._fraction = progress, 0.0
         comparisons = self._paired_alike([self._comparison(song, seconds) for song in songs])
         self.notes = list(dict.fromkeys(note for comparison in comparisons for note in self._notes(comparison)))
