@@ -16,7 +16,7 @@ from workbench.engine.engine import Engine
 from workbench.engine.scan import read_whole
 from workbench.engine.signals import ArraySignal
 from workbench.evaluation.named import StemScores, compare_named, require_alike, stem_scores
-from workbench.io.decoding.decoder import read_audio
+from workbench.io.decoding.decoded_file import read_audio
 from workbench.io.limits import MAX_CHANNELS, MAX_RATE
 from workbench.methods.registry import make_separator
 from workbench.project.model import Project

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from tests.io.media import encoded, id3_tag
 from workbench.core.errors import WorkbenchError
-from workbench.io.decoding.decoder import read_audio
+from workbench.io.decoding.decoded_file import read_audio
 
 
 def overwrite(path, start, content):
@@ -143,6 +143,26 @@ def test_id3_tags_around_a_file_are_no_damage(saved, name):
     audio, _, notice = read_audio(path)
     assert notice == ""
     assert_array_equal(audio, whole)
+
+
+@pytest.mark.parametrize(
+    ("name", "codec"), [("a.m4a", "aac"), ("a.wv", "wavpack"), ("a.mka", "flac"), ("a.au", "pcm_s16be")]
+)
+def test_an_id3_tag_before_a_format_that_has_none_is_skipped(tmp_path, song, name, codec):
+    path = encoded(tmp_path / name, song[:, :44100], codec)
+    whole = read_audio(path)[0]
+    path.write_bytes(id3_tag() + path.read_bytes())
+    audio, _, notice = read_audio(path)
+    assert notice == ""
+    assert_array_equal(audio, whole)
+
+
+def test_a_gsm_aiff_with_an_odd_number_of_frames_is_whole_until_it_is_cut(saved, song):
+    path = saved("a.aiff", song[:1, : 97 * 160], 8000, "GSM610")
+    audio, _, notice = read_audio(path)
+    assert (audio.shape, notice) == ((1, 97 * 160), "")
+    path.write_bytes(path.read_bytes()[:-33])
+    assert "cut short" in read_audio(path)[2]
 
 
 @pytest.mark.parametrize("stated_samples", [0, 8000])

@@ -13,7 +13,7 @@ from mutagen.oggvorbis import OggVorbis
 from numpy.testing import assert_allclose, assert_array_equal
 
 from workbench.core.errors import WorkbenchError
-from workbench.io.decoding.decoder import read_audio
+from workbench.io.decoding.decoded_file import read_audio
 from workbench.io.decoding.tracks import audio_tracks
 
 
@@ -133,6 +133,10 @@ def test_alac_in_caf_keeps_its_last_samples(saved, song):
         ("a.wav", "NMS_ADPCM_16", "FILE", "codec is not supported (NMS"),
         ("a.au", "G723_24", "FILE", "codec is not supported (G.72x"),
         ("a.wav", "IMA_ADPCM", "BIG", "feature of its format"),
+        ("a.au", "PCM_16", "LITTLE", "codec is not supported (little-endian AU"),
+        ("a.aiff", "PCM_24", "LITTLE", "codec is not supported (little-endian AIFF"),
+        ("a.aiff", "PCM_32", "LITTLE", "codec is not supported (little-endian AIFF"),
+        ("a.aiff", "DWVW_16", "FILE", "codec is not supported (DWVW"),
     ],
 )
 def test_what_ffmpeg_would_misread_is_refused(saved, song, name, subtype, endian, cause):

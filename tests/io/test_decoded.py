@@ -13,8 +13,8 @@ from numpy.testing import assert_array_equal
 
 from workbench.core.errors import Cancelled, WorkbenchError
 from workbench.io import disk_cache
-from workbench.io.decoding.decoded_file import DecodedAudio, stream_key
-from workbench.io.decoding.decoder import Decoder, read_audio
+from workbench.io.decoding.decoded_file import DecodedAudio, read_audio, stream_key
+from workbench.io.decoding.decoder import Decoder
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ import soundfile
 from numpy.testing import assert_allclose, assert_array_equal
 
 from workbench.core.errors import WorkbenchError
-from workbench.io.decoding.decoder import read_audio
+from workbench.io.decoding.decoded_file import read_audio
 from workbench.io.encoding.encoder import FORMATS, AudioWriter
 
 

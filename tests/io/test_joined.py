@@ -6,7 +6,7 @@ import soundfile
 from numpy.testing import assert_allclose, assert_array_equal
 
 from tests.io.media import SAMPLES, encoded, id3_tag
-from workbench.io.decoding.decoder import read_audio
+from workbench.io.decoding.decoded_file import read_audio
 
 
 def oracle(path):

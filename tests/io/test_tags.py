@@ -11,7 +11,7 @@ from mutagen.mp4 import MP4
 from tests.labelled import COVER, TAGS, TEN_HOURS, broadcast_wav, probe, tagged
 from tests.support import noise
 from workbench.core.errors import Cancelled, WorkbenchError
-from workbench.io.decoding.decoder import read_audio
+from workbench.io.decoding.decoded_file import read_audio
 from workbench.io.encoding.encoder import FORMATS, AudioWriter
 from workbench.io.encoding.tags import FIELDS, Cover, Tags, read_tags, shared_tags
 

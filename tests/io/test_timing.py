@@ -6,7 +6,7 @@ from mutagen.mp4 import MP4
 from numpy.testing import assert_array_equal
 
 from tests.io.media import SAMPLES, encoded
-from workbench.io.decoding.decoder import read_audio
+from workbench.io.decoding.decoded_file import read_audio
 
 RATE = 48000
 FILMS = [("a.mp4", "aac"), ("a.mkv", "aac"), ("a.mkv", "libopus"), ("a.mkv", "pcm_s16le"), ("a.ts", "mp2")]

@@ -8,8 +8,7 @@ from tests.labelled import film_order_caf, probe, surround_wav
 from tests.support import noise, snr_db
 from workbench.core.errors import WorkbenchError
 from workbench.engine.signals import ArraySignal, FileSignal
-from workbench.io.decoding.decoded_file import DecodedAudio
-from workbench.io.decoding.decoder import read_audio
+from workbench.io.decoding.decoded_file import DecodedAudio, read_audio
 from workbench.io.encoding.encoder import FORMATS, AudioWriter
 from workbench.tasks.export import export
 

@@ -18,7 +18,7 @@ from workbench.engine.cache import Cache
 from workbench.engine.node import Node, StemSignal
 from workbench.engine.scan import read_whole
 from workbench.engine.signals import Aligned, ArraySignal, Filtered, Scope, Signal, Sum, read_together
-from workbench.io.decoding.decoder import read_audio
+from workbench.io.decoding.decoded_file import read_audio
 from workbench.methods.contract import Separator
 
 TOLERANCE = 1e-5

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import io
+import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 from workbench.core.messages import cannot_read
-from workbench.io.decoding.headers import Corrections, audio_chunk, chunked_file_start
+from workbench.io.decoding.headers import Corrections, audio_chunk
 from workbench.io.reading import reading
 
 if TYPE_CHECKING:
@@ -18,7 +18,18 @@ if TYPE_CHECKING:
 
 NOT_AUDIO = "it is damaged, or not audio in a known format"
 UNSUPPORTED_CODEC = "its audio codec is not supported"
-_NO_INDEX = "it is an MP4 whose index is damaged or missing, as when a recording or a copy was cut short"
+# FFmpeg calls all of these "invalid data". A file's first bytes tell the true cause.
+_REFUSALS = {
+    rb"....ftyp": "it is an MP4 whose index is damaged or missing, as when a recording or a copy was cut short",
+    rb"dns\.": f"{UNSUPPORTED_CODEC} (little-endian AU)",
+    rb"FORM....AIFC.*COMM.{22}(42n1|23ni)": f"{UNSUPPORTED_CODEC} (little-endian AIFF of 24 or 32 bits)",
+    rb"FORM....AIFC.*COMM.{22}DWVW": f"{UNSUPPORTED_CODEC} (DWVW)",
+}
+# FFmpeg expects no ID3 tag before these: WAV, AIFF, CAF, Wave64, AU, MP4, WavPack, Matroska and WMA.
+_UNTAGGED_FORMATS = re.compile(
+    rb"RIF[FX]|RF64|BW64|FORM|caff|riff|\.snd|....ftyp|wvpk|\x1aE\xdf\xa3|0&\xb2u", re.DOTALL
+)
+_ID3_HEADER_BYTES = 10
 
 # FFmpeg goes by content, not by suffix, and its playlist formats (concat, hls, dash, sdp…) open whatever they name.
 # Each of these holds its own audio.
@@ -51,10 +62,10 @@ class Part:
 
 @contextmanager
 def open_container(path: Path, part: Part | None = None, unparsed: bool = False) -> Iterator[InputContainer]:
-    """The whole file, or this part of it. `unparsed` gives packets as they were found, with their true positions."""
+    """Open the whole file, or this part. With `unparsed`, packets come as they were found, at their true positions."""
     with reading(path) as file:
         magic, size = file.read(4), file.seek(0, 2)
-        part = part or part_between(file, chunked_file_start(file), size)
+        part = part or part_between(file, content_start(file), size)
     if not magic:
         raise cannot_read(path, "the file is empty")
 
@@ -72,14 +83,20 @@ def open_container(path: Path, part: Part | None = None, unparsed: bool = False)
             yield opened.enter_context(_open(path, reader, part.demuxer or None, options))
 
 
+def content_start(file: BinaryIO) -> int:
+    """Where FFmpeg must begin to read. That is 0, unless a tagger has put an ID3 tag where none belongs."""
+    file.seek(0)
+    tag = file.read(_ID3_HEADER_BYTES)
+    if len(tag) < _ID3_HEADER_BYTES or not tag.startswith(b"ID3"):
+        return 0
+    tag_end = file.seek(_ID3_HEADER_BYTES + (tag[6] << 21 | tag[7] << 14 | tag[8] << 7 | tag[9]))
+    return tag_end if _UNTAGGED_FORMATS.match(file.read(8)) else 0
+
+
 def part_between(file: BinaryIO, start: int, stop: int, demuxer: str = "") -> Part:
-    """The size in a header that was never brought up to date is corrected."""
+    """Describe these bytes as a part, and correct the size in a header that was never brought up to date."""
     chunk = audio_chunk(file, start, stop)
     return Part(start, stop, demuxer, chunk.corrections if chunk else ())
-
-
-def demuxer_name(container: InputContainer) -> str:
-    return container.format.name.split(",")[0]
 
 
 def _open(path: Path, source: str | _PartReader, demuxer: str | None, options: dict[str, str]) -> InputContainer:
@@ -91,32 +108,31 @@ def _open(path: Path, source: str | _PartReader, demuxer: str | None, options: d
         raise cannot_read(path, "it uses a feature of its format that is not supported") from error
     except av.FFmpegError as error:
         with reading(path) as file:
-            is_mp4 = file.read(8).endswith(b"ftyp")
-        raise cannot_read(path, _NO_INDEX if is_mp4 else NOT_AUDIO) from error
+            file.seek(content_start(file))
+            head = file.read(256)
+        causes = (cause for signature, cause in _REFUSALS.items() if re.match(signature, head, re.DOTALL))
+        raise cannot_read(path, next(causes, NOT_AUDIO)) from error
 
 
-class _PartReader(io.RawIOBase):
+class _PartReader:
+    """The file object through which FFmpeg reads a part."""
+
     def __init__(self, file: BinaryIO, part: Part) -> None:
         self._file, self._part = file, part
-        self._position = part.start
+        file.seek(part.start)
 
-    def readable(self) -> bool:
-        return True
+    def tell(self) -> int:
+        return self._file.tell() - self._part.start
 
-    def seekable(self) -> bool:
-        return True
+    def seek(self, offset: int, whence: int) -> int:
+        self._file.seek(offset + (self._part.start, self._file.tell(), self._part.stop)[whence])
+        return self.tell()
 
-    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        self._position = offset + (self._part.start, self._position, self._part.stop)[whence]
-        return self._position - self._part.start
-
-    def readinto(self, buffer: Any) -> int:
-        self._file.seek(self._position)
-        data = self._file.read(max(0, min(len(buffer), self._part.stop - self._position)))
-        buffer[: len(data)] = data
+    def read(self, count: int) -> bytes:
+        start = self._file.tell()
+        data = bytearray(self._file.read(max(0, min(count, self._part.stop - start))))
         for position, correction in self._part.corrections:
-            for index, byte in enumerate(correction, position - self._position):
+            for index, byte in enumerate(correction, position - start):
                 if 0 <= index < len(data):
-                    buffer[index] = byte
-        self._position += len(data)
-        return len(data)
+                    data[index] = byte
+        return bytes(data)

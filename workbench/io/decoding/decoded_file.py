@@ -1,24 +1,47 @@
-"""A file that is decoded once, into the disk cache, and can be read by range while that goes on."""
+"""Reads a file's audio: whole into memory, or once into the disk cache and by range while that goes on."""
+
+from __future__ import annotations
 
 import threading
 import weakref
 from contextlib import closing
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from workbench.core.arrays import Audio
+from workbench.core.arrays import Array, Audio
 from workbench.core.errors import Cancelled, WorkbenchError
 from workbench.core.messages import cannot_read, in_words, shown
-from workbench.io.decoding.decoder import Decoder
-from workbench.io.decoding.samples import BLOCK_SAMPLES, copy_block
 from workbench.io.disk_cache import Description, SampleFile, decoded_folder
 from workbench.io.reading import stat_key
 
+if TYPE_CHECKING:
+    from workbench.io.decoding.decoder import Decoder
+
+_BLOCK_SAMPLES = 65_536
 # Raise this when the cache's layout changes, or when a file would decode to other samples than before.
 _DECODER_VERSION = 4
 # A decoder that waits on a dead network share must not keep the app from closing.
 _CLOSE_TIMEOUT_S = 5.0
+
+
+def read_audio(path: Path, stream: int = 0) -> tuple[Audio, int, str]:
+    """Decode a whole stream into memory. Return it, its rate, and a sentence on what is wrong with the file or ""."""
+    from workbench.io.decoding.decoder import Decoder
+
+    try:
+        with closing(Decoder(path, stream)) as decoder:
+            blocks = list(decoder.blocks())
+        audio = np.empty((decoder.channels, decoder.length), np.float32)
+    except MemoryError as error:
+        raise cannot_read(path, "it does not fit in memory") from error
+    stop = decoder.length
+    while blocks:  # Each block is freed as it is copied, so that the audio is never held twice.
+        block = blocks.pop()
+        _copy_block(block, audio[:, stop - len(block) : stop])
+        stop -= len(block)
+    return audio, decoder.rate, decoder.notice
 
 
 def stream_key(path: Path, stream: int) -> str:
@@ -39,7 +62,7 @@ class DecodedAudio:
         self.channel_names = tuple(self._description.channel_names)
         """FFmpeg's names, such as FL and LFE; empty if the file states no layout."""
         self.expected_length = self._description.expected_length
-        """Exact for a healthy PCM WAV or FLAC; for others it may be a guess, too short or too long."""
+        """It is exact for a healthy PCM WAV or FLAC; for others it may be a guess, too short or too long."""
         self._finalizer = weakref.finalize(self, self._decoding.close)
 
     @property
@@ -76,15 +99,15 @@ class DecodedAudio:
         audio = np.empty((self.channels, stop - start), np.float32)
         stored = max(0, min(stop, self.available) - start)
         audio[:, stored:] = 0
-        buffer = np.empty((min(stored, BLOCK_SAMPLES), self.channels), self._description.dtype)
-        for done in range(0, stored, BLOCK_SAMPLES):
+        buffer = np.empty((min(stored, _BLOCK_SAMPLES), self.channels), self._description.dtype)
+        for done in range(0, stored, _BLOCK_SAMPLES):
             block = buffer[: stored - done]
             try:
                 decoding.file.read_into(block, start + done)
             except (OSError, ValueError) as error:  # ValueError: another thread has closed the file.
                 decoding.raise_if_stopped()
                 raise _cache_failure(self.path, error) from error
-            copy_block(block, audio[:, done : done + len(block)])
+            _copy_block(block, audio[:, done : done + len(block)])
         return audio
 
     def close(self) -> None:
@@ -100,23 +123,26 @@ class _Decoding:
         self._closed = False
         self._failure = ""
         self._thread: threading.Thread | None = None
-        found = SampleFile.find(key)
-        self.finished = found is not None
-        self.file = found or self._start(Decoder(path, stream), key)
-        if self._thread:
-            self._thread.start()
+        self.finished = False
+        if found := SampleFile.find(key):
+            self.file, self.finished = found, True
+        else:
+            self._start(path, stream, key)
 
-    def _start(self, decoder: Decoder, key: str) -> SampleFile:
+    def _start(self, path: Path, stream: int, key: str) -> None:
+        from workbench.io.decoding.decoder import Decoder
+
+        decoder = Decoder(path, stream)
         description = Description(
             decoder.rate, decoder.channels, decoder.channel_names, decoder.dtype.name, decoder.expected_length
         )
         try:
-            file = SampleFile.create(key, description)
+            self.file = SampleFile.create(key, description)
         except OSError as error:
             decoder.close()
             raise _cache_failure(decoder.path, error) from error
         self._thread = threading.Thread(target=self._run, args=(decoder,), name="decode", daemon=True)
-        return file
+        self._thread.start()
 
     def has_ended(self) -> bool:
         return self.finished or self._closed or bool(self._failure)
@@ -165,6 +191,13 @@ class _Decoding:
             if self._thread:
                 self._thread.join(_CLOSE_TIMEOUT_S)
             self.file.close()
+
+
+def _copy_block(block: Array, audio: Audio) -> None:
+    """Fill `audio`, shaped (channels, samples), from a decoder's block, which is shaped (samples, channels)."""
+    np.copyto(audio, block.T)
+    if block.dtype == np.int16:
+        audio *= np.float32(2**-15)
 
 
 def _cache_failure(path: Path, error: Exception) -> WorkbenchError:

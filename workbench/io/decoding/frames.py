@@ -1,32 +1,39 @@
-"""Decodes a stream's packets into frames, going on past damage."""
+"""Decodes a stream's packets into frames, going on past damage, and finds the formats that its frames have."""
 
-from __future__ import annotations
-
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import count, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, cast
+from typing import NamedTuple, Self, cast
 
+import av
+import numpy as np
+from av import AudioCodecContext, AudioFrame, AudioLayout, Packet
+from av.audio.stream import AudioStream
+from av.container import InputContainer
+
+from workbench.core.arrays import Array
 from workbench.core.messages import cannot_read
 from workbench.io.decoding.container import UNSUPPORTED_CODEC, Part
 from workbench.io.decoding.tracks import is_alone
 
-if TYPE_CHECKING:
-    from av import AudioCodecContext, AudioFrame, Packet
-    from av.audio.stream import AudioStream
-    from av.container import InputContainer
-
 _DEMUXER_RETRIES = 1000
-# Streams with no container. Each frame follows the one before at once, unless a tag or damage lies between.
+# These streams have no container. Each frame follows the one before at once, unless a tag or damage lies between.
 _BARE_DEMUXERS = {"aac", "mp3"}
 _TAGS = (b"ID3", b"TAG", b"APETAGEX", b"LYRICS")
 _LONGEST_PADDING_BYTES = 4096
 # FFmpeg takes these WAV codecs for others, and decodes them to noise.
 _MISTAKEN_WAV_CODECS = {b"\x38\0": "NMS ADPCM", b"\x40\0": "G.721 ADPCM"}
+# Each frame of these states its own rate and channels, and broadcasts and joined files change them on the way.
+_CHANGEABLE_CODECS = {"aac", "aac_latm", "ac3", "dts", "eac3", "mp2", "mp3"}
+_SPOT_CHECKS = 48
+_MAX_SPOT_CHECKS = 500
+_CLOSEST_SPOT_CHECKS_S = 0.25
+_SPOT_CHECK_PACKETS = 5
 
 
 def frames_of(path: Path, part: Part, stream: AudioStream) -> Iterator[AudioFrame | None]:
-    """The stream's frames, with None wherever it is damaged. A None at the end means that it breaks off."""
+    """Yield the stream's frames, and None wherever it is damaged. A None at the end means that it breaks off."""
     codec = _decoder(path, part, stream)
     if part.demuxer in _BARE_DEMUXERS:
         return _bare_frames(path, part, stream)
@@ -44,8 +51,7 @@ def is_untrimmed_vorbis(part: Part, stream: AudioStream) -> bool:
 
 
 def _decoder(path: Path, part: Part, stream: AudioStream) -> AudioCodecContext:
-    import av
-
+    """Set up the stream's decoder, around the cases that FFmpeg gets wrong."""
     codec = stream.codec_context
     if codec.name == "flac":
         codec.options = {"err_detect": "crccheck+explode"}  # Otherwise a damaged frame decodes to loud noise.
@@ -60,20 +66,18 @@ def _decoder(path: Path, part: Part, stream: AudioStream) -> AudioCodecContext:
             file.seek(part.start)
             is_big_endian = file.read(4) == b"RIFX"
         if is_big_endian and codec.name.endswith("le"):  # FFmpeg swaps the bytes of the header, but not the samples.
-            swapped = cast("AudioCodecContext", av.CodecContext.create(codec.name.removesuffix("le") + "be", "r"))
+            swapped = cast(AudioCodecContext, av.CodecContext.create(codec.name.removesuffix("le") + "be", "r"))
             swapped.sample_rate, swapped.layout = codec.sample_rate, codec.layout
             return swapped
     return codec
 
 
 def _packets(stream: AudioStream) -> Iterator[Packet | None]:
-    """The stream's packets, with None wherever the demuxer stumbled."""
-    import av
-
+    """Yield the stream's packets, and None wherever the demuxer failed."""
     failures = 0
     while failures < _DEMUXER_RETRIES:
         try:
-            for packet in cast("InputContainer", stream.container).demux(stream):
+            for packet in cast(InputContainer, stream.container).demux(stream):
                 failures = 0
                 yield packet
             return
@@ -85,12 +89,14 @@ def _packets(stream: AudioStream) -> Iterator[Packet | None]:
 
 
 def _decoded(codec: AudioCodecContext, packet: Packet | None) -> list[AudioFrame] | list[None]:
-    import av
-
-    try:
-        return [None] if packet is None else codec.decode(packet)
-    except av.FFmpegError:
+    if packet is None:
         return [None]
+    try:
+        return codec.decode(packet)
+    except av.FFmpegError:
+        # GSM's frames are 33 bytes long, and some writers count the byte that pads an odd chunk as audio.
+        is_padding = codec.name == "gsm" and packet.size == 1
+        return [] if is_padding else [None]
 
 
 def _bare_frames(path: Path, part: Part, stream: AudioStream) -> Iterator[AudioFrame | None]:
@@ -125,7 +131,64 @@ def _bare_frames(path: Path, part: Part, stream: AudioStream) -> Iterator[AudioF
 
 def _is_partial(packet: Packet) -> bool:
     """FFmpeg decodes an MP3 frame that was cut off, but its parser holds such a frame back and waits for the rest."""
-    import av
-
     name = packet.stream.codec_context.name
     return name.startswith("mp") and not av.CodecContext.create(name, "r").parse(bytes(packet))
+
+
+class FrameFormat(NamedTuple):
+    rate: int
+    layout: AudioLayout
+    sample_type: str
+    """FFmpeg's name for it, such as "s16" or "fltp"."""
+
+    @classmethod
+    def of(cls, frame: AudioFrame) -> Self:
+        return cls(frame.sample_rate, frame.layout, frame.format.name)
+
+    @property
+    def channels(self) -> int:
+        return self.layout.nb_channels
+
+    @property
+    def dtype(self) -> np.dtype:
+        """The type of a block's samples: int16 where the source is, since that halves the cache, or else float32."""
+        return np.dtype(np.int16 if self.sample_type == "s16" else np.float32)
+
+
+def widest(formats: Sequence[FrameFormat]) -> FrameFormat:
+    """The format that holds any of these without loss."""
+    fits_int16 = all(format.sample_type.removesuffix("p") in ("u8", "s16") for format in formats)
+    layout = max(formats, key=lambda format: format.channels).layout
+    return FrameFormat(max(format.rate for format in formats), layout, "s16" if fits_int16 else "flt")
+
+
+def later_formats(stream: AudioStream, duration_s: float) -> Iterator[FrameFormat]:
+    """Yield the formats at places all through the stream. Seeking there is far quicker than decoding it all."""
+    if stream.codec_context.codec.canonical_name not in _CHANGEABLE_CODECS or not stream.time_base:
+        return
+    container = cast(InputContainer, stream.container)
+    spacing_s = max(_CLOSEST_SPOT_CHECKS_S, duration_s / _SPOT_CHECKS)
+    for time_s in islice(count(spacing_s, spacing_s), _MAX_SPOT_CHECKS):
+        wanted_pts = (stream.start_time or 0) + int(time_s / stream.time_base)
+        frames: list[AudioFrame] = []
+        with suppress(av.FFmpegError):
+            container.seek(wanted_pts, stream=stream, any_frame=True)
+            for packet in islice(container.demux(stream), _SPOT_CHECK_PACKETS):
+                with suppress(av.FFmpegError):  # A seek may land inside a frame.
+                    frames += stream.codec_context.decode(packet)
+        formats = [FrameFormat.of(frame) for frame in frames[-3:]]
+        if (
+            len(formats) == 3 and formats[0] == formats[1] == formats[2]
+        ):  # Damage can look like one frame of any format.
+            yield formats[0]
+        # The duration may be that of the first of several joined files.
+        has_more = bool(frames) and (frames[-1].pts or 0) >= wanted_pts
+        if time_s >= duration_s and not has_more:
+            return
+
+
+def as_block(frame: AudioFrame) -> Array:
+    """View a frame as a block shaped (samples, channels). Its format must have come from `widest`."""
+    format = FrameFormat.of(frame)
+    samples = np.frombuffer(cast(bytes, frame.planes[0]), format.dtype, frame.samples * format.channels)
+    return samples.reshape(-1, format.channels)

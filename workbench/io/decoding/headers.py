@@ -19,7 +19,7 @@ _UNKNOWN_SIZES = {0x7FFFFFFF, 0x80000000, 2**32 - 1, 2**63 - 1, 2**64 - 1}
 _UNKNOWN_SOX_SIZES = range(0x7FFFF000 - 512, 0x7FFFF000 + 1)
 _TAGS = (b"ID3", b"TAG", b"APETAGEX")
 # Fewer stray bytes than this after the audio are a writer's padding.
-_LEAST_SURPLUS_BYTES = 256
+_MIN_SURPLUS_BYTES = 256
 
 
 class _Format(NamedTuple):
@@ -51,7 +51,6 @@ _FORMATS = {
 _AU = _Format("big", 0, alignment=1, is_one_chunk=False)
 _AU_SIZE_AT = 8
 _RF64_SIZE_AT = 28
-_ID3_HEADER_BYTES = 10
 
 
 @dataclass(frozen=True)
@@ -60,7 +59,7 @@ class AudioChunk:
     """None where the writer has left the size open."""
     held_bytes: int
     corrections: Corrections = ()
-    """For a file that holds more than it states."""
+    """They make the header state all that the file holds, where it states less."""
 
     @property
     def is_cut_short(self) -> bool:
@@ -68,7 +67,7 @@ class AudioChunk:
 
 
 def audio_chunk(file: BinaryIO, start: int, stop: int) -> AudioChunk | None:
-    """For the file that lies between these positions. None if it is of another format."""
+    """Measure the audio of the file that lies between these positions. Return None if it is of another format."""
     magic = _read(file, start, 4)
     if magic == b".snd":
         layout, size_at = _AU, start + _AU_SIZE_AT
@@ -96,15 +95,6 @@ def audio_chunk(file: BinaryIO, start: int, stop: int) -> AudioChunk | None:
         sizes[start + layout.name_bytes] = stop - start - layout.name_bytes - size_bytes + layout.counted_header
     corrections = tuple((at, right.to_bytes(size_bytes, layout.byte_order)) for at, right in sizes.items())
     return AudioChunk(stated or None, held, corrections)
-
-
-def chunked_file_start(file: BinaryIO) -> int:
-    """Where a file of these formats begins: some taggers put an ID3 tag in front, where FFmpeg expects none."""
-    tag = _read(file, 0, _ID3_HEADER_BYTES)
-    if len(tag) < _ID3_HEADER_BYTES or not tag.startswith(b"ID3"):
-        return 0
-    end = _ID3_HEADER_BYTES + (tag[6] << 21 | tag[7] << 14 | tag[8] << 7 | tag[9])
-    return end if _read(file, end, 4) in _FORMATS else 0
 
 
 def next_chunked_file(file: BinaryIO, start: int, stop: int) -> int | None:
@@ -141,7 +131,7 @@ def _find_audio(file: BinaryIO, layout: _Format, start: int, stop: int) -> int |
 
 def _is_audio(file: BinaryIO, layout: _Format, position: int, stop: int) -> bool:
     """Whether the bytes from here on are samples, and not further chunks, tags or padding."""
-    if stop - position < _LEAST_SURPLUS_BYTES:
+    if stop - position < _MIN_SURPLUS_BYTES:
         return False
     for padding in range(layout.alignment):  # Writers disagree on whether to pad a chunk.
         name, _, end = _chunk_at(file, layout, position + padding)

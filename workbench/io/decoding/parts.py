@@ -5,8 +5,6 @@ picture between two MP3s for audio, and it would stop after the first of two WAV
 rates. So it is given each part by itself.
 """
 
-from __future__ import annotations
-
 import mmap
 import re
 import struct
@@ -14,8 +12,8 @@ from itertools import pairwise
 from pathlib import Path
 from typing import BinaryIO
 
-from workbench.io.decoding.container import Part, part_between
-from workbench.io.decoding.headers import chunked_file_start, next_chunked_file
+from workbench.io.decoding.container import Part, content_start, open_container, part_between
+from workbench.io.decoding.headers import next_chunked_file
 from workbench.io.reading import reading
 
 # Each of these is too long to turn up by chance in compressed audio.
@@ -32,37 +30,39 @@ _FILE_HEADERS = {
     "wv": re.compile(rb"wvpk.{5}\x04\x00.{5}\x00{4}.{5}[\x08-\x0f\x18-\x1f]", re.DOTALL),
 }
 # The first pages of an Ogg's picture and sound follow each other at once, and belong to one part.
-_LEAST_PART_BYTES = 128
+_MIN_PART_BYTES = 128
 _MP4_BOX = struct.Struct(">I4sQ")
 
 
-def find_parts(path: Path, demuxer: str) -> list[Part]:
-    """Most files are one part."""
+def find_parts(path: Path) -> list[Part]:
+    """Split a file into the files that it was joined from. Most files are one part."""
+    with open_container(path) as container:
+        demuxer = container.format.name.split(",")[0]
     with reading(path) as file:
-        size = file.seek(0, 2)
-        bounds = [*(_starts(file, size, demuxer) or [0]), size]
+        bounds = [*_starts(file, demuxer), file.seek(0, 2)]
         return [part_between(file, start, stop, demuxer) for start, stop in pairwise(bounds)]
 
 
-def _starts(file: BinaryIO, size: int, demuxer: str) -> list[int]:
+def _starts(file: BinaryIO, demuxer: str) -> list[int]:
+    first, size = content_start(file), file.seek(0, 2)
     if demuxer in _FILE_HEADERS:
-        return [0, *_positions(_FILE_HEADERS[demuxer], file, size)[1:]]
-    return {"ogg": _ogg_starts, "mp3": _mp3_starts, "mov": _mp4_starts}.get(demuxer, _chunked_starts)(file, size)
+        return [first, *_positions(_FILE_HEADERS[demuxer], file)[1:]]
+    if demuxer == "ogg":
+        pages = _positions(_OGG_FIRST_PAGE, file) or [0]
+        return pages[:1] + [page for before, page in pairwise(pages) if page - before > _MIN_PART_BYTES]
+    if demuxer == "mp3":  # MP3s that were joined with no tag between them are one stream, which FFmpeg reads rightly.
+        return sorted({0, *_positions(_ID3_TAG, file)})
+    if demuxer == "mov":
+        return _mp4_starts(file, first, size)
+    starts = [first]
+    while following := next_chunked_file(file, starts[-1], size):
+        starts.append(following)
+    return starts
 
 
-def _ogg_starts(file: BinaryIO, size: int) -> list[int]:
-    pages = _positions(_OGG_FIRST_PAGE, file, size)
-    return pages[:1] + [page for before, page in pairwise(pages) if page - before > _LEAST_PART_BYTES]
-
-
-def _mp3_starts(file: BinaryIO, size: int) -> list[int]:
-    """MP3s that were joined with no tag between them are one stream to FFmpeg, and it reads that rightly."""
-    return sorted({0, *_positions(_ID3_TAG, file, size)})
-
-
-def _mp4_starts(file: BinaryIO, size: int) -> list[int]:
+def _mp4_starts(file: BinaryIO, first: int, size: int) -> list[int]:
     """An MP4 is a row of boxes, each with its size and name, and begins with the one called "ftyp"."""
-    starts, position = {0}, 0
+    starts, position = {first}, first
     while position + _MP4_BOX.size <= size:
         file.seek(position)
         box_size, name, long_size = _MP4_BOX.unpack(file.read(_MP4_BOX.size))
@@ -72,13 +72,6 @@ def _mp4_starts(file: BinaryIO, size: int) -> list[int]:
     return sorted(starts)
 
 
-def _chunked_starts(file: BinaryIO, size: int) -> list[int]:
-    starts = [chunked_file_start(file)]
-    while following := next_chunked_file(file, starts[-1], size):
-        starts.append(following)
-    return starts
-
-
-def _positions(signature: re.Pattern[bytes], file: BinaryIO, size: int) -> list[int]:
-    with mmap.mmap(file.fileno(), size, access=mmap.ACCESS_READ) as data:
+def _positions(signature: re.Pattern[bytes], file: BinaryIO) -> list[int]:
+    with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
         return [match.start() for match in signature.finditer(data)]

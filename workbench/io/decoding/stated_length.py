@@ -4,26 +4,27 @@ FFmpeg's duration will not do: for a WAV that is cut short it is the shortened l
 it is a guess from the bit rate.
 """
 
-from __future__ import annotations
-
 import io
 import re
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO, cast
+from typing import BinaryIO, cast
+
+import av
+from av import AudioFrame
+from av.audio.stream import AudioStream
+from av.container import InputContainer
+from mutagen import MutagenError
+from mutagen.mp3 import BitrateMode, MPEGInfo
+from mutagen.ogg import OggPage
 
 from workbench.io.decoding.container import Part
 from workbench.io.decoding.frames import is_untrimmed_vorbis
 from workbench.io.decoding.headers import AudioChunk, audio_chunk
 from workbench.io.decoding.timing import start_s
 from workbench.io.decoding.tracks import is_alone, stated_duration_s
-
-if TYPE_CHECKING:
-    from av import AudioFrame
-    from av.audio.stream import AudioStream
-    from av.container import InputContainer
 
 _COUNTING_DEMUXERS = {"ape", "flac", "mov", "tak", "tta", "wv"}
 # These fill their last packet with padding, and leave it to the container to say where the audio ends.
@@ -52,7 +53,7 @@ class StatedLength:
 
 
 def stated_length(path: Path, part: Part, stream: AudioStream, first: AudioFrame) -> StatedLength:
-    """`first` is the stream's first frame. This may seek in the stream."""
+    """Read what the file states. `first` is the stream's first frame. This may seek in the stream."""
     duration_s, codec, rate = stated_duration_s(stream), stream.codec_context, first.sample_rate
     priming_s = max(0.1, _PRIMING_SAMPLES / rate)
     is_padded = codec.codec.canonical_name in _PADDED_CODECS
@@ -99,9 +100,7 @@ def _itunes_duration_s(stream: AudioStream, duration_s: float, rate: int) -> flo
 
 def _exact_duration_s(stream: AudioStream, duration_s: float) -> float:
     """An MP4 rounds its duration, mostly to milliseconds. The end of its last packet is exact, where the two agree."""
-    import av
-
-    container, start = cast("InputContainer", stream.container), stream.start_time or 0
+    container, start = cast(InputContainer, stream.container), stream.start_time or 0
     with suppress(av.FFmpegError):
         container.seek(start + (stream.duration or 0), stream=stream)
         for packet in islice(container.demux(stream), _LAST_PACKETS):
@@ -125,10 +124,7 @@ def _chunk_length(chunk: AudioChunk, stream: AudioStream) -> StatedLength:
 
 
 def _counted_mp3_duration_s(file: BinaryIO, part: Part) -> float | None:
-    """From the header that encoders put in the first frame. Only that header tells of the bit rate's mode."""
-    from mutagen import MutagenError
-    from mutagen.mp3 import BitrateMode, MPEGInfo
-
+    """Read the header that encoders put in the first frame. Without one, mutagen knows no bit rate mode."""
     with suppress(MutagenError):
         info = MPEGInfo(file, part.start)
         if info.bitrate_mode != BitrateMode.UNKNOWN:
@@ -138,9 +134,6 @@ def _counted_mp3_duration_s(file: BinaryIO, part: Part) -> float | None:
 
 def _has_last_page(file: BinaryIO, part: Part) -> bool:
     """Whether an Ogg ends with a whole page that marks the end of a stream."""
-    from mutagen import MutagenError
-    from mutagen.ogg import OggPage
-
     file.seek(max(part.start, part.stop - _OGG_TAIL_BYTES))
     tail = file.read(part.stop - file.tell())
     with suppress(MutagenError, EOFError):
@@ -150,9 +143,6 @@ def _has_last_page(file: BinaryIO, part: Part) -> bool:
 
 def _has_bad_first_pages(file: BinaryIO, part: Part) -> bool:
     """Tells an Ogg that starts late because FFmpeg dropped its first audio from one cut out of a live stream."""
-    from mutagen import MutagenError
-    from mutagen.ogg import OggPage
-
     file.seek(part.start)
     with suppress(MutagenError, EOFError):
         while True:

@@ -106,7 +106,7 @@ def is_alone(stream: AudioStream) -> bool:
 
 
 def _preference(stream: AudioStream) -> tuple[bool, bool, bool]:
-    """Ranks the streams of a file. Of equals, `max` takes the first."""
+    """Rank a stream by how likely a player is to choose it. Of equal ones, `max` takes the first."""
     from av.stream import Disposition
 
     is_extra = bool(stream.disposition & (Disposition.comment | Disposition.visual_impaired))
