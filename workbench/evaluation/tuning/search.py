@@ -9,11 +9,12 @@ import numpy as np
 from workbench.core.arrays import Array, Progress
 from workbench.core.errors import WorkbenchError
 from workbench.core.parameters import Choice, Number, Parameters, Switch
+from workbench.core.slider_scale import SliderScale
 
 Changes = Mapping[str, Any]
 
 _SCAN_POINTS = 13
-_POLISH_TRIALS_PER_NUMBER = 20
+_SIMPLEX_TRIALS_PER_NUMBER = 20
 _WORST_DB = -1000.0
 
 
@@ -24,7 +25,7 @@ def tunable(values: Parameters) -> list[str]:
 
 
 def main_parameters(values: Parameters) -> list[str]:
-    """What is tuned unless the user says otherwise: those that are not folded under "More".
+    """The parameters that are tuned unless the user says otherwise: those that are not folded under "More".
 
     A method lists as `premises` the parameters that state the task, which a better score is no reason to change.
     """
@@ -32,33 +33,13 @@ def main_parameters(values: Parameters) -> list[str]:
     return [name for name in tunable(values) if not values.declared()[name].more and name not in premises]
 
 
-class Range:
-    """The values of a number, laid out from 0 to 1 as on its slider."""
+def scale_of(number: Number, highest_hz: float) -> SliderScale:
+    return SliderScale(number, highest_hz if number.unit == "Hz" else math.inf)
 
-    def __init__(self, number: Number, highest_hz: float) -> None:
-        self._number = number
-        self.low = number.minimum
-        self.high = max(self.low, min(number.maximum, highest_hz)) if number.unit == "Hz" else number.maximum
-        self._log = number.log and self.low > 0
 
-    def value(self, place: float) -> float:
-        return self.nearest(
-            self.low * (self.high / self.low) ** place if self._log else self.low + (self.high - self.low) * place
-        )
-
-    def place(self, value: float) -> float:
-        warp = math.log if self._log else float
-        return min(1.0, (warp(value) - warp(self.low)) / (warp(self.high) - warp(self.low) or 1))
-
-    def nearest(self, value: float) -> float:
-        """A value that one might have typed."""
-        if self._number.snap_to_powers_of_two and value >= 1:
-            value = 2 ** round(math.log2(value))
-        value = min(max(round(value) if self._number.integer else float(f"{value:.3g}"), self.low), self.high)
-        return int(value) if self._number.integer else value
-
-    def grid(self, points: int) -> list[float]:
-        return list(dict.fromkeys(map(self.value, np.linspace(0, 1, points).tolist())))
+def scan_values(scale: SliderScale, points: int) -> list[float]:
+    """Values at evenly spaced positions of the slider, without repeats."""
+    return list(dict.fromkeys(map(scale.value_at, np.linspace(0, 1, points).tolist())))
 
 
 def search(
@@ -75,13 +56,13 @@ def search(
     for name in names:
         if name not in tunable(start):
             raise WorkbenchError(f"{name!r} cannot be tuned; these can: {', '.join(tunable(start)) or 'none'}")
-    ranges = {name: Range(entry, highest_hz) for name in names if isinstance(entry := declared[name], Number)}
+    scales = {name: scale_of(entry, highest_hz) for name in names if isinstance(entry := declared[name], Number)}
     scans: dict[str, Sequence[Any]] = {}
     for name in names:
         entry = declared[name]
         choices = list(entry.options) if isinstance(entry, Choice) else [False, True]
-        scans[name] = ranges[name].grid(_SCAN_POINTS) if name in ranges else choices
-    budget = sum(map(len, scans.values())) + _POLISH_TRIALS_PER_NUMBER * len(ranges)
+        scans[name] = scan_values(scales[name], _SCAN_POINTS) if name in scales else choices
+    budget = sum(map(len, scans.values())) + _SIMPLEX_TRIALS_PER_NUMBER * len(scales)
     known: dict[Parameters, float] = {}
 
     def loss(changes: Changes) -> float:
@@ -95,14 +76,14 @@ def search(
         if declared[name].applies_to(start.changed(best)):
             best = min([best, *(best | {name: option} for option in options)], key=loss)
     found = start.changed(best)
-    ranges = {name: entry for name, entry in ranges.items() if declared[name].applies_to(found)}
+    scales = {name: entry for name, entry in scales.items() if declared[name].applies_to(found)}
 
-    def loss_at(places: Array) -> float:
-        return loss(best | {name: ranges[name].value(x) for name, x in zip(ranges, places.tolist(), strict=True)})
+    def loss_at(positions: Array) -> float:
+        return loss(best | {name: scales[name].value_at(x) for name, x in zip(scales, positions.tolist(), strict=True)})
 
-    if ranges:
-        centre = np.array([entry.place(getattr(found, name)) for name, entry in ranges.items()])
+    if scales:
+        centre = np.array([entry.position_of(getattr(found, name)) for name, entry in scales.items()])
         inwards = np.diag(np.where(centre < 0.5, 0.5, -0.5) / (_SCAN_POINTS - 1))
-        limits = {"maxfev": _POLISH_TRIALS_PER_NUMBER * len(ranges), "xatol": 0.003, "fatol": 0.005}
+        limits = {"maxfev": _SIMPLEX_TRIALS_PER_NUMBER * len(scales), "xatol": 0.003, "fatol": 0.005}
         settings = {"initial_simplex": np.vstack([centre, centre + inwards]), **limits}
-        minimize(loss_at, centre, method="Nelder-Mead", bounds=[(0, 1)] * len(ranges), options=settings)
+        minimize(loss_at, centre, method="Nelder-Mead", bounds=[(0, 1)] * len(scales), options=settings)

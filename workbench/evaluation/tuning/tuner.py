@@ -23,7 +23,7 @@ from workbench.evaluation.measures import SCALE_INVARIANT
 from workbench.evaluation.metrics.bss_eval import LIMIT_DB
 from workbench.evaluation.renditions import against_references
 from workbench.evaluation.signals import Spans
-from workbench.evaluation.tuning.search import Changes, Range, main_parameters, search
+from workbench.evaluation.tuning.search import Changes, main_parameters, scale_of, scan_values, search
 from workbench.methods.contract import Separator
 from workbench.project.model import Project
 
@@ -31,7 +31,7 @@ JUDGED_S = 24.0
 _EXCERPT_S = 6.0
 _SWEEP_POINTS = 25
 # Less than this is not worth moving a slider for.
-_LEAST_GAIN_DB = 0.001
+_MIN_GAIN_DB = 0.001
 # Blind methods number their sources in an order that means nothing, and differs from song to song.
 _BLIND_SOURCE = re.compile(r"source-\d+")
 
@@ -71,9 +71,9 @@ def _named_pairs(comparison: Comparison) -> frozenset[tuple[str, frozenset[str]]
 
 
 class Tuner:
-    """It has an engine of its own, so that trials push nothing out of playback's cache.
+    """Tunes one step. It has an engine of its own, so that trials push nothing out of playback's cache.
 
-    The pairs are those of the settings it starts from. Were they free, an easier task would pass for a better result.
+    Stems keep the pairs of the first settings. If pairs could change, an easier task would pass for a better result.
     """
 
     def __init__(
@@ -84,9 +84,11 @@ class Tuner:
         comparisons = self._paired_alike([self._comparison(song, seconds) for song in songs])
         self.notes = list(dict.fromkeys(note for comparison in comparisons for note in self._notes(comparison)))
         """The flags of the stems at the first settings, each with the stem's name."""
-        self._tasks = [(song, self._task(comparison)) for song, comparison in zip(songs, comparisons, strict=True)]
-        self._highest_hz = min(task.rate for _, task in self._tasks) / 2
-        score_db = float(np.mean([self._scores(task).mean() for _, task in self._tasks]))
+        self._judged = [
+            (song, self._judged_stems(comparison)) for song, comparison in zip(songs, comparisons, strict=True)
+        ]
+        self._highest_hz = min(judged.rate for _, judged in self._judged) / 2
+        score_db = float(np.mean([self._scores(judged).mean() for _, judged in self._judged]))
         self.first = self.best = Candidate(songs[0].project.step(step_id).separator, score_db)
         """`best` may be read from another thread while `tune` runs."""
 
@@ -94,8 +96,8 @@ class Tuner:
     def aims(self) -> list[str]:
         """For each song, the pairs that are judged, such as "low = bass + drums, high = vocals"."""
         return [
-            ", ".join(f"{task.name(stem)} = {task.listed(task.pairs[stem])}" for stem in task.scored)
-            for _, task in self._tasks
+            ", ".join(f"{judged.name(stem)} = {judged.listed(judged.pairs[stem])}" for stem in judged.scored)
+            for _, judged in self._judged
         ]
 
     def tune(self, names: Sequence[str] = ()) -> Candidate:
@@ -106,27 +108,28 @@ class Tuner:
         return self.best
 
     def sweep(self, name: str) -> tuple[Array, Array]:
-        """Values of one number over its whole range, and their scores."""
+        """Score one number over its whole range. Return its values and their scores."""
         number = self.first.separator.declared()[name]
         assert isinstance(number, Number)
-        entry, scores = Range(number, self._highest_hz), list[float]()
-        values = sorted({*entry.grid(_SWEEP_POINTS), min(getattr(self.first.separator, name), entry.high)})
+        scale = scale_of(number, self._highest_hz)
+        values = sorted({*scan_values(scale, _SWEEP_POINTS), min(getattr(self.first.separator, name), scale.high)})
+        scores: list[float] = []
         for value in values:
             self._advance(len(scores) / len(values))
             scores.append(self.score({name: value}))
         return np.array(values), np.array(scores)
 
     def score(self, changes: Changes) -> float:
-        """NaN for settings that cannot run, or that no longer make one of the paired stems."""
+        """Score these changes. The result is NaN if they cannot run, or no longer make one of the paired stems."""
         separator, scores = self.first.separator.changed(changes), []
-        for song, task in self._tasks:
+        for song, judged in self._judged:
             rendition = self._render(song, song.project.changing_step(self._step_id, separator=separator))
-            if not set(task.stems) <= set(rendition.lanes):
+            if not set(judged.stems) <= set(rendition.lanes):
                 return math.nan
-            stems = {stem: rendition.signals[stem] for stem in task.stems}
-            scores.append(self._scores(Comparison(task.references, stems, task.pairs, spans=task.spans)).mean())
+            stems = {stem: rendition.signals[stem] for stem in judged.stems}
+            scores.append(self._scores(Comparison(judged.references, stems, judged.pairs, spans=judged.spans)).mean())
         score_db = float(np.mean(scores))
-        if score_db > self.best.score_db + _LEAST_GAIN_DB:
+        if score_db > self.best.score_db + _MIN_GAIN_DB:
             self.best = Candidate(separator, score_db)
         return score_db
 
@@ -144,7 +147,7 @@ class Tuner:
 
     def _paired_alike(self, comparisons: Sequence[Comparison]) -> list[Comparison]:
         """Give a stem such as `low` the same target in every song: the one that most songs would choose for it."""
-        paired = [comparison.paired(self._check) for comparison in comparisons]
+        paired = [comparison.paired(self._check_cancelled) for comparison in comparisons]
         votes = Counter((_reference_names(comparison), _named_pairs(comparison)) for comparison in paired)
         alike = []
         for comparison in comparisons:
@@ -154,35 +157,35 @@ class Tuner:
             # Of two references with one name, such as "vocals" and "Vox", the vote cannot say which is meant.
             is_clear = len(keys) == len(comparison.references)
             voted = {stem: tuple(keys[name] for name in names) for stem, names in common if is_clear}
-            alike.append(replace(comparison, pairs={**voted, **comparison.pairs}).paired(self._check))
+            alike.append(replace(comparison, pairs={**voted, **comparison.pairs}).paired(self._check_cancelled))
         return alike
 
     def _notes(self, comparison: Comparison) -> list[str]:
-        flags = flags_of(comparison, self._check)
+        flags = flags_of(comparison, self._check_cancelled)
         return [f"{comparison.name(stem)}: {flag.text}" for stem in flags for flag in flags[stem]]
 
-    def _task(self, comparison: Comparison) -> Comparison:
-        """The paired stems whose references sound in what is judged."""
+    def _judged_stems(self, comparison: Comparison) -> Comparison:
+        """Keep only the paired stems whose references sound in the excerpts."""
         if not comparison.scored:
             reasons = " ".join(self._notes(comparison))
             raise WorkbenchError(f"there is nothing to tune for until a stem is paired with a reference. {reasons}")
-        levels = np.diag(comparison.products(self._check).sum(axis=0))[comparison.targets]
+        levels = np.diag(comparison.products(self._check_cancelled).sum(axis=0))[comparison.targets]
         stems = {stem: comparison.stems[stem] for stem, level in zip(comparison.scored, levels, strict=True) if level}
         if not stems:
             raise WorkbenchError("no stem is paired with a reference that sounds here, so there is nothing to tune for")
         return replace(comparison, stems=stems)
 
     def _scores(self, comparison: Comparison) -> Array:
-        """Falling silent is the worst that a stem can do, and no way out of being scored."""
-        return np.nan_to_num(SCALE_INVARIANT.compute(comparison, self._check)[0], nan=-LIMIT_DB)
+        """Each stem's SI-SDR. A silent stem gets the lowest score, so that falling silent is no way out."""
+        return np.nan_to_num(SCALE_INVARIANT.compute(comparison, self._check_cancelled)[0], nan=-LIMIT_DB)
 
     def _render(self, song: TuningSong, project: Project) -> Rendition:
-        return self._engine.render(project, song.sources, self._check)
+        return self._engine.render(project, song.sources, self._check_cancelled)
 
     def _advance(self, fraction: float) -> None:
         self._fraction = fraction
         self._progress(fraction)
 
-    def _check(self, _: float) -> None:
-        """Lets the caller cancel in the middle of a trial."""
+    def _check_cancelled(self, _: float) -> None:
+        """Report the same progress again, which lets the caller cancel in the middle of a trial."""
         self._progress(self._fraction)

@@ -11,8 +11,9 @@ from workbench.app.tuning import Run, Sweep
 from workbench.core.messages import clock
 from workbench.core.parameters import Number
 from workbench.core.plots import Axis, Curve, Plot
+from workbench.core.slider_scale import SliderScale
 from workbench.evaluation.score_text import decimals_to_tell_apart
-from workbench.evaluation.tuning.search import Range, main_parameters, tunable
+from workbench.evaluation.tuning.search import main_parameters, tunable
 from workbench.evaluation.tuning.tuner import JUDGED_S
 from workbench.methods.contract import Separator
 from workbench.ui.scores.drawing import figure
@@ -131,7 +132,7 @@ class AutoTune(QWidget):
 
     def _go_to(self, value: float, _: float) -> None:
         if (run := self._run) and run.sweep:
-            nearest = Range(self._numbers()[run.swept], run.sweep.values[-1]).nearest(value)
+            nearest = SliderScale(self._numbers()[run.swept], run.sweep.values[-1]).rounded(value)
             chain.tune(self._workspace.session, self._step_id, {run.swept: nearest})
 
 

@@ -8,6 +8,7 @@ from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent, QWheelEvent
 from PySide6.QtWidgets import QApplication, QLineEdit, QSlider, QToolTip, QWidget
 
 from workbench.core.parameters import Number
+from workbench.core.slider_scale import SliderScale
 from workbench.core.typed_text import AmbiguousNumber, Spelling
 from workbench.ui.widgets.basics import CONFIRM_KEYS, column, describe, label, row, set_role, tip
 from workbench.ui.widgets.focus import free_keys
@@ -107,14 +108,12 @@ class Slider(QSlider):
     def limit(self, maximum: float) -> None:
         """End the track early, as at half the sample rate."""
         number = self._number
-        self._high = min(number.maximum, maximum)
-        # A logarithmic track that starts at zero jumps there from three decades below its end.
-        self._low = number.minimum or self._high / 1000 if number.log else number.minimum
-        self._high = max(self._high, self._low + 1e-9)
+        self._scale = SliderScale(number, maximum)
+        low, high = self._scale.low, self._scale.high
         if number.snap_to_powers_of_two:
-            steps = round(math.log2(self._high / self._low))
+            steps = round(math.log2(high / low))
         else:
-            steps = min(_STEPS, round(self._high - self._low)) if number.integer and not number.log else _STEPS
+            steps = min(_STEPS, round(high - low)) if number.integer and not number.log else _STEPS
         self.blockSignals(True)
         self.setRange(0, steps)
         self.setSingleStep(max(1, steps // 100))
@@ -126,23 +125,12 @@ class Slider(QSlider):
         self._value = value
         # Rounding must not pull the handle back, or the arrow keys could never leave a coarse value.
         if self._value_at(self.value()) != value:
-            warp: Callable[[float], float] = math.log if self._number.log else float
-            share = (warp(max(value, self._low)) - warp(self._low)) / (warp(self._high) - warp(self._low))
             self.blockSignals(True)
-            self.setValue(round(min(share, 1) * self.maximum()))
+            self.setValue(round(self._scale.position_of(value) * self.maximum()))
             self.blockSignals(False)
 
     def _value_at(self, position: int) -> float:
-        number, share = self._number, position / self.maximum()
-        if position in (0, self.maximum()):
-            value = self._high if position else number.minimum
-        elif number.log:
-            value = self._low * (self._high / self._low) ** share
-            value = value if number.integer else float(f"{value:.3g}")
-        else:
-            span = self._high - self._low
-            value = round(self._low + share * span, 2 - math.floor(math.log10(span)))
-        return round(value) if number.integer else min(max(value, number.minimum), number.maximum)
+        return self._scale.value_at(position / (self.maximum() or 1))
 
     def _moved(self, position: int) -> None:
         self._edited(self._value_at(position), self._gesture)
