@@ -236,8 +236,6 @@ class BlindTesting:
             return studio.for_test(test, progress).stimuli(test, item, progress)
 
         def ready(stimuli: Mapping[str, Signal]) -> None:
-            if self.trial is not trial:
-                return
             reference, rendition = stimuli[HIDDEN_REFERENCE], self._session.rendition
             if not rendition or rendition.mixture.rate != reference.rate:
                 failed(WorkbenchError("This test is for another song. Open the project that it was made in."))

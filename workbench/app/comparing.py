@@ -47,7 +47,6 @@ class Comparing:
         self._engine = Engine(Share.SNAPSHOTS)
         self._levels = Cache(Share.LOUDNESS)
         self._assigned: dict[str, str] = {}
-        self._asked: object = None
         self._work = self._present_work()
         session.opened.connect(lambda _: self._reset())
         session.edited.connect(self._follow_edit)
@@ -76,7 +75,7 @@ class Comparing:
     def take(self) -> None:
         if self._edit(partial(snapshots.taking, binaural=self._listening.binaural)):
             # The meter brings in scipy.signal, which the first switch would otherwise have to wait for.
-            self._jobs.add(Job(lambda _: import_module("pyloudnorm"), lambda _: None))
+            self._jobs.add(Job(lambda _: import_module("pyloudnorm")))
             name = self._session.project.snapshots[-1].name
             self._tell(f"Kept “{name}” in the A/B panel. Change something, and compare with A and B.")
 
@@ -122,7 +121,8 @@ class Comparing:
 
     def stop(self) -> None:
         if self.wanted is not None:
-            self.wanted, self._asked, self.match = None, None, Match()
+            self.wanted = None
+            self.match = Match()
             self._jobs.cancel()
             self._listening.hold_audition(None)
         self.changed.emit()
@@ -162,10 +162,8 @@ class Comparing:
             return
         span = (selection.start, selection.stop) if selection else (0, rendition.mixture.length)
         choices = self.choices
-        if (wish := (choices, span)) != self._asked:
-            self._asked = wish
-            work = partial(self._matched, self.studio, choices, span)
-            self._jobs.replace([Job(work, partial(self._adopt, wish), self._fail)])
+        work = partial(self._matched, self.studio, choices, span)
+        self._jobs.request(Job(work, self._adopt, self._fail, key=(choices, span)))
 
     def _matched(
         self, studio: Studio, choices: Mapping[str, Snapshot], span: tuple[int, int], progress: Progress
@@ -183,10 +181,9 @@ class Comparing:
                 problems[key] = str(problem)
         return Match(signals, levels, matching_gains(levels), problems)
 
-    def _adopt(self, wish: object, match: Match) -> None:
-        if wish == self._asked:
-            self.match = match
-            self._play()
+    def _adopt(self, match: Match) -> None:
+        self.match = match
+        self._play()
 
     def _fail(self, problem: WorkbenchError) -> None:
         self.stop()

@@ -82,7 +82,7 @@ class Documents:
         self._session = session
         self._recovery = Recovery()
         self.opening = session.jobs.queue(Priority.INTERACTIVE, outlives_project=True)
-        self.inputs = Inputs(session, self.opening)
+        self.inputs = Inputs(session)
         self.checking = self.inputs.checking
         self.saver = Saving(session)
         self.saving = self.saver.jobs
@@ -114,7 +114,7 @@ class Documents:
         self.saving.add(Job(lambda _: find_abandoned(), offer))
 
     def discard(self, abandoned: Abandoned) -> None:
-        self.saving.add(Job(lambda _: abandoned.discard(), lambda _: None))
+        self.saving.add(Job(lambda _: abandoned.discard()))
 
     def list_recipes(self) -> None:
         self._recipes.refresh()
@@ -150,7 +150,7 @@ class Documents:
             then()
 
         log = logging.getLogger("workbench").warning
-        return Job(work, lambda _: None, lambda problem: log("No recovery file: %s", problem))
+        return Job(work, failed=lambda problem: log("No recovery file: %s", problem))
 
     def _follow_save(self, path: Path, view: Mapping[str, Any]) -> None:
         self.keep_for_recovery(view)  # This keeps the edits that were made during the save, and nothing otherwise.
@@ -218,7 +218,7 @@ class Documents:
             self._adopt(opening, library)
             return
         # It is read afresh after a save, which may have changed the very file that it came from.
-        self.opening.add(Job(lambda _: library.close(), lambda _: None))
+        self.opening.add(Job(lambda _: library.close()))
         open_afresh = partial(self._open, request.read, ask=False)
         ask_and_open = partial(self.ask_to_save.emit, open_afresh)
         if not must_ask:

@@ -8,7 +8,7 @@ from pathlib import Path
 from workbench.app.session import Choice, Notice, Session
 from workbench.app.source_checks import changed_audio, is_new, misfits, require_fit
 from workbench.core.arrays import Progress
-from workbench.engine.jobs import Job, JobQueue
+from workbench.engine.jobs import Job
 from workbench.engine.library import Library
 from workbench.engine.threads import Priority
 from workbench.io.decoding.tracks import Track, audio_tracks
@@ -20,9 +20,10 @@ _GONE = "was moved or deleted"
 
 
 class Inputs:
-    def __init__(self, session: Session, opening: JobQueue) -> None:
+    def __init__(self, session: Session) -> None:
+        self.reading = session.jobs.queue(Priority.INTERACTIVE)
         self.checking = session.jobs.queue(Priority.BACKGROUND)
-        self._session, self._opening = session, opening
+        self._session = session
         self._watching = session.jobs.queue(Priority.BACKGROUND)
         self._told: dict[Path, str] = {}
         """What the user was last told of each file that is no longer as it was opened."""
@@ -61,7 +62,7 @@ class Inputs:
             question = f"Which audio track of “{source.path.name}” do you want?"
             self._session.asked.emit(Choice(question, options, source.stream))
 
-        self._opening.add(Job(lambda _: (audio_tracks(source.path), unread_tracks_notice(source)), ask))
+        self.reading.add(Job(lambda _: (audio_tracks(source.path), unread_tracks_notice(source)), ask))
 
     def offer_tracks(self, sources: Sequence[Source]) -> None:
         """Tell of those files that have more audio tracks than the one that is read."""
@@ -73,17 +74,16 @@ class Inputs:
                 if (text := unread_tracks_notice(source))
             ]
 
-        self.checking.add(Job(find, partial(self._tell, self._session.library)))
+        self.checking.add(Job(find, self._tell))
 
     def check(self, sources: Sequence[Source]) -> None:
         """Once these sources are decoded, tell what is wrong with them."""
         session, library, project = self._session, self._session.library, self._session.project
 
         def decoded(notices: list[str]) -> None:
-            if library is session.library:
-                session.refresh()
-                self._tell(library, [Notice(text) for text in notices])
-                self.checking.add(Job(inspect, partial(self._tell, library)))
+            session.refresh()
+            self._tell([Notice(text) for text in notices])
+            self.checking.add(Job(inspect, self._tell))
 
         def inspect(progress: Progress) -> list[Notice]:
             # The misfits of a saved project's stems were reported when they were added.
@@ -109,7 +109,7 @@ class Inputs:
             return fates
 
         def tell(fates: dict[Path, str]) -> None:
-            if library is session.library and self._told == told:
+            if self._told == told:
                 self._tell_fates(fates)
 
         self._watching.replace([Job(look, tell, lambda _: None)])
@@ -142,8 +142,6 @@ class Inputs:
 
         def finish(result: tuple[tuple[Source, ...], Library]) -> None:
             chosen, trial = result
-            if library is not session.library:
-                return
             if session.project.sources != present:  # The ids and the fit were worked out for other sources.
                 self._read(choose, use)
                 return
@@ -153,7 +151,7 @@ class Inputs:
             use(chosen)
             session.reloaded.emit()
 
-        self._opening.add(Job(read, finish))
+        self.reading.add(Job(read, finish))
 
     def _present(self, source: Source) -> Source | None:
         """The source as the project has it now. Its id alone would not do: a removed source's id is used again."""
@@ -173,10 +171,9 @@ class Inputs:
 
         self._read(lambda _: (replace(_without_digests(source), stream=stream),), use)
 
-    def _tell(self, library: Library, notices: Sequence[Notice]) -> None:
-        if library is self._session.library:
-            for notice in notices:
-                self._session.noticed.emit(notice)
+    def _tell(self, notices: Sequence[Notice]) -> None:
+        for notice in notices:
+            self._session.noticed.emit(notice)
 
 
 def _fate_in_words(path: Path, fate: str) -> str:

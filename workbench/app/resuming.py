@@ -10,7 +10,6 @@ from typing import Any
 from workbench.app.listening import Listening, Selection
 from workbench.app.session import Session
 from workbench.engine.jobs import Job
-from workbench.engine.library import Library
 from workbench.engine.threads import Priority
 from workbench.project import last_selections
 from workbench.project.steps import MIXTURE
@@ -97,12 +96,12 @@ class Resuming:
                 self._awaited = _read_selection(place)
         elif session.path is None:
             song = self._song()
-            self._remembering.add(Job(lambda _: last_selections.recall(song), partial(self._recall, session.library)))
-        session.marks = session.saved_marks = self._marks()
+            self._remembering.add(Job(lambda _: last_selections.recall(song), self._recall))
+        session.restore_marks(self._marks())
         self._has_resumed = True
 
-    def _recall(self, library: Library, place: Any) -> None:
-        if library is self._session.library and self._listening.selection is None:
+    def _recall(self, place: Any) -> None:
+        if self._listening.selection is None:
             with suppress(*DAMAGE):
                 self._listening.select(_read_selection(place))
                 self._listening.set_looping(bool(place["looping"]))
@@ -110,12 +109,12 @@ class Resuming:
     def _note_marks(self) -> None:
         session = self._session
         # Between two projects there is no rendition, and the selection is cleared although the user did nothing.
-        if not (session.rendition and self._has_resumed) or self._marks() == session.marks:
+        if not (session.rendition and self._has_resumed) or self._marks() == session.work.marks:
             return
         session.mark(self._marks())
         if session.path is None:
             remember = partial(last_selections.remember, self._song(), self._place())
-            self._remembering.add(Job(lambda _: remember(), lambda _: None, essential=True))
+            self._remembering.add(Job(lambda _: remember(), essential=True))
 
 
 def _read_selection(place: Any) -> Selection:

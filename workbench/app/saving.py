@@ -91,7 +91,7 @@ class Saving:
 
         def go(found: tuple[Path, Mapping[Path, Path]] | None) -> None:
             # A save follows the folder by itself.
-            if found and library is session.library and session.path == old_path and not self._is_saving:
+            if found and session.path == old_path and not self._is_saving:
                 session.relocate(*found)
                 self._tell_of_move(found[0])
             then()

@@ -55,7 +55,6 @@ class Scoring:
         self.quick, self.slow = session.jobs.queue(Priority.VIEW), session.jobs.queue(Priority.BACKGROUND)
         self._session, self._listening = session, listening
         self._cache = Cache(Share.SCORES)
-        self._asked: object = None
         session.opened.connect(lambda _: self._forget())
         session.rendered.connect(self._follow)
         listening.changed.connect(self._follow)
@@ -79,7 +78,9 @@ class Scoring:
         self._session.edit(self._session.project.pairing(stem, None if references is None else tuple(references)))
 
     def _forget(self) -> None:
-        self.board, self.problem, self.against_step, self._asked = None, None, "", None
+        self.board = None
+        self.problem = None
+        self.against_step = ""
         self.changed.emit()
 
     def _comparison(self) -> Comparison | None:
@@ -98,14 +99,15 @@ class Scoring:
     def _follow(self) -> None:
         needed = self.watched or self._listening.alone in self._listening.computed
         comparison = self._comparison() if needed else None
-        wish = comparison and (comparison.key, self.variant)
-        if wish == self._asked:
+        key = comparison and (comparison.key, self.variant)
+        if key == self.quick.latest_key:
             return
-        self._asked, self.outdated, self.problem = wish, comparison is not None, None
+        self.outdated = comparison is not None
+        self.problem = None
         self.slow.cancel()
         if comparison:
-            work, fail = partial(self._survey, comparison, self.variant), partial(self._fail, wish)
-            self.quick.replace([Job(work, partial(self._show, wish, self._session.library), fail, grace_s=_GRACE_S)])
+            survey = partial(self._survey, comparison, self.variant)
+            self.quick.request(Job(survey, partial(self._show, key), partial(self._fail, key), key, _GRACE_S))
         else:
             self.quick.cancel()
             self.board = None
@@ -135,41 +137,38 @@ class Scoring:
         self._cache.put((comparison.key, variant, "table"), table)
         return table
 
-    def _show(self, wish: object, library: object, board: Board) -> None:
-        if library is not self._session.library or self._asked is None:
-            return
-        self.board, self.outdated = board, wish != self._asked
-        self.slow.replace([] if self.outdated else self._missing(wish, board))
+    def _show(self, key: object, board: Board) -> None:
+        self.board = board
+        self.outdated = key != self.quick.latest_key
+        self.slow.replace([] if self.outdated else self._missing(key, board))
         self._listening.offer(board.parts)
         self.changed.emit()
 
-    def _missing(self, wish: object, board: Board) -> list[Job]:
+    def _missing(self, key: object, board: Board) -> list[Job]:
         """The jobs that complete a board, with the stems' own figures first."""
-        variant, fail = board.variant, partial(self._fail, wish)
+        variant = board.variant
+        fail = partial(self._fail, key)
         jobs = [
-            Job(partial(self._table, entry, variant), partial(self._add_table, wish, kind), fail)
+            Job(partial(self._table, entry, variant), partial(self._add_table, kind), fail)
             for kind, entry in _kinds(board.comparison).items()
             if kind not in board.tables
         ]
         if board.comparison.scored and not board.over_time:
-            jobs.append(Job(partial(self._over_time, board.comparison, variant), partial(self._add_frames, wish), fail))
+            jobs.append(Job(partial(self._over_time, board.comparison, variant), self._add_frames, fail))
         return jobs
 
-    def _add_table(self, wish: object, kind: str, table: Table) -> None:
-        if self.board:
-            self._complete(wish, replace(self.board, tables={**self.board.tables, kind: table}))
+    def _add_table(self, kind: str, table: Table) -> None:
+        assert self.board
+        self.board = replace(self.board, tables={**self.board.tables, kind: table})
+        self.changed.emit()
 
-    def _add_frames(self, wish: object, over_time: Mapping[str, Array]) -> None:
-        if self.board:
-            self._complete(wish, replace(self.board, over_time=over_time))
+    def _add_frames(self, over_time: Mapping[str, Array]) -> None:
+        assert self.board
+        self.board = replace(self.board, over_time=over_time)
+        self.changed.emit()
 
-    def _complete(self, wish: object, board: Board) -> None:
-        if wish == self._asked and not self.outdated:
-            self.board = board
-            self.changed.emit()
-
-    def _fail(self, wish: object, problem: WorkbenchError) -> None:
-        if wish == self._asked:
+    def _fail(self, key: object, problem: WorkbenchError) -> None:
+        if key == self.quick.latest_key:
             self.problem = problem
             self.changed.emit()
 

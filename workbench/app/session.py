@@ -34,7 +34,7 @@ class Notice:
     is_problem: bool = False
     actions: tuple[tuple[str, Callable[[], object]], ...] = ()
     fleeting: bool = False
-    """A mere confirmation, which may go away by itself."""
+    """It is a mere confirmation, which may go away by itself."""
     lasting: bool = False
     """It still holds after another project is opened."""
 
@@ -50,11 +50,13 @@ class Choice:
 
 @dataclass(frozen=True)
 class Work:
-    """All that is worth asking about before it is given up. See `Session` for the fields."""
+    """Everything that the user must be asked about before it is given up."""
 
     project: Project
-    style: object
-    marks: object
+    style: object = None
+    """How the window draws the sound. It cannot be undone, but a project's file keeps it."""
+    marks: object = None
+    """The selection and the loop, which a project's file keeps in the same way."""
 
     def is_like(self, other: "Work") -> bool:
         """Whether they differ at most in which branch plays."""
@@ -69,20 +71,16 @@ class Session:
         self.rendition: Rendition | None = None
         """The last complete state. It lags behind `project` while a fit runs."""
         self.reports: Mapping[str, Report] = {}
-        self.path: Path | None = None
-        self.file_version = FileVersion()
-        """What the file at `path` held when it was opened or last saved."""
-        self.saved = self.project
-        """The project as it was opened or last saved."""
-        self.style: object = None
-        """How the window draws the sound. It is no edit to undo, but a project's file keeps it."""
-        self.saved_style: object = None
-        self.marks: object = None
-        """The selection and the loop, which a project's file keeps in the same way."""
-        self.saved_marks: object = None
+        self._style: object = None
+        self._marks: object = None
+        self._path: Path | None = None
+        self._file_version = FileVersion()
+        self._saved = self.work
+        self._requested = self.project
+        """The project that was last sent to the engine."""
 
         self.opened: Event[[Mapping[str, Any]]] = Event()
-        """Another project has taken over; with its stored view."""
+        """Another project has taken over. Listeners get its stored view."""
         self.edited: Event[[]] = Event()
         self.rendered: Event[[]] = Event()
         self.reported: Event[[]] = Event()
@@ -90,7 +88,7 @@ class Session:
         """Files were read from disk, so a source may sound different although the project is the same."""
         self.noticed: Event[[Notice]] = Event()
         self.withdrawn: Event[[str]] = Event()
-        """With the text of a notice that no longer holds."""
+        """A notice no longer holds. Listeners get its text."""
         self.asked: Event[[Choice]] = Event()
 
         self._engine = Engine()
@@ -106,22 +104,35 @@ class Session:
 
     @property
     def work(self) -> Work:
-        return Work(self.project, self.style, self.marks)
+        return Work(self.project, self._style, self._marks)
+
+    @property
+    def path(self) -> Path | None:
+        """The project's file, if it has one."""
+        return self._path
+
+    @property
+    def file_version(self) -> FileVersion:
+        """What the project's file held when it was opened or last saved."""
+        return self._file_version
 
     @property
     def has_unsaved_work(self) -> bool:
         """Looking at a song that has no project file is no work, but a project's style and marks are part of it."""
         if self.path is None:
-            return not self.work.is_like(replace(self.work, project=self.saved))
-        return not self.work.is_like(Work(self.saved, self.saved_style, self.saved_marks))
+            return not self.work.is_like(replace(self.work, project=self._saved.project))
+        return not self.work.is_like(self._saved)
 
     @property
     def name(self) -> str:
-        """The project's or the song's. Stems, and a mixture that is merely called so, go by their folder's."""
-        if self.path or not self.project.sources:
-            return self.path.stem if self.path else ""
+        """The project's or the song's name. Stems, and a file that is merely called "mixture", go by their folder."""
+        if self.path:
+            return self.path.stem
+        if not self.project.sources:
+            return ""
         first = self.project.sources[0]
-        return first.path.stem if first.id == MIXTURE and first.path.stem.lower() != MIXTURE else first.path.parent.name
+        names_the_song = first.id == MIXTURE and first.path.stem.lower() != MIXTURE
+        return first.path.stem if names_the_song else first.path.parent.name
 
     @property
     def busy(self) -> bool:
@@ -139,15 +150,20 @@ class Session:
         version: FileVersion | None = None,
     ) -> None:
         """Start on another project, whose files `library` has open."""
-        outgoing, self.library = self.library, library
         self.jobs.end_project()
-        self._closing_files.add(Job(lambda _: self._close_after_exports(outgoing), essential=True))
-        self.history, self.saved, self.path = History(project), project, path
-        self.file_version, self.saved_marks = version or FileVersion(), self.marks
-        self.rendition, self.reports = None, {}
+        self._closing_files.add(Job(partial(self._close_after_exports, self.library), essential=True))
         self._engine.cache.clear()
+        self.library = library
+        self.history = History(project)
+        self.rendition = None
+        self.reports = {}
+        self._path = path
+        self._file_version = version or FileVersion()
+        self._saved = self.work
         self.opened.emit(view)
-        self._changed()
+        self._saved = replace(self._saved, style=self._style)  # The listeners have restored the stored style.
+        self.refresh()
+        self.edited.emit()
 
     def edit(self, project: Project, gesture: Hashable = None) -> None:
         """Successive edits with the same gesture undo as one."""
@@ -156,24 +172,31 @@ class Session:
             self._changed()
 
     def restyle(self, style: object) -> None:
-        was_unsaved, self.style = self.has_unsaved_work, style
+        was_unsaved = self.has_unsaved_work
+        self._style = style
         if self.has_unsaved_work != was_unsaved:
             self.edited.emit()
 
     def mark(self, marks: object) -> None:
-        self.marks = marks
+        self._marks = marks
         if self.path or self.has_unsaved_work:  # The title and the recovery file have to follow.
             self.edited.emit()
 
+    def restore_marks(self, marks: object) -> None:
+        """Take these as the marks with which the project was opened."""
+        self._marks = marks
+        self._saved = replace(self._saved, marks=marks)
+
     def mark_saved(self, work: Work, path: Path, version: FileVersion, moves: Mapping[Path, Path]) -> None:
         """`work` is what was written, so later edits stay unsaved. `moves` are files that went with its folder."""
-        self.file_version = version
-        self.saved, self.saved_style, self.saved_marks = work.project, work.style, work.marks
+        self._file_version = version
+        self._saved = work
         self.relocate(path, moves)
 
     def relocate(self, path: Path, moves: Mapping[Path, Path]) -> None:
         """The project's file now lies at `path`, and these files have moved with it. That is no edit."""
-        self.path, self.saved = path, with_moved_files(self.saved, moves)
+        self._path = path
+        self._saved = replace(self._saved, project=with_moved_files(self._saved.project, moves))
         if moves:
             self.history.rewrite(partial(with_moved_files, moves=moves))
             self.refresh()
@@ -181,7 +204,7 @@ class Session:
 
     def mark_unsaved(self) -> None:
         """The project differs from its file in a way that no undo can take back."""
-        self.saved = Project()
+        self._saved = replace(self._saved, project=Project())
         self.edited.emit()
 
     def select_branch(self, branch: str, wanted: bool = True) -> None:
@@ -213,22 +236,19 @@ class Session:
 
     def refresh(self) -> None:
         """Render the project again, as when a file has turned out longer or shorter than its header said."""
-        project = self.project
+        project = self._requested = self.project
         if not project.sources:
             return
-        render, publish = partial(_render, self._engine, self.library), self._publish
-        jobs = [Job(partial(render, project), publish, grace_s=_FIT_GRACE_S)]
+        render = partial(_render, self._engine, self.library)
+        jobs = [Job(partial(render, project), self._publish, grace_s=_FIT_GRACE_S)]
         if not self.rendition and any(step.separator.provides("fit") for step in project.steps):
-            # The mixture shows and plays while the first fits run. It must not displace lanes that arrive before it.
+            # The mixture shows and plays while the first fits run.
             unseparated = replace(project, steps=tuple(replace(step, bypassed=True) for step in project.steps))
-            stand_in = Job(
-                partial(render, unseparated), lambda mixture: self.rendition or publish(mixture), grace_s=_FIT_GRACE_S
-            )
-            jobs.insert(0, stand_in)
+            jobs.insert(0, Job(partial(render, unseparated), self._publish_if_first, grace_s=_FIT_GRACE_S))
         self.fitting.replace(jobs)
 
     def final_rendition(self) -> Callable[[Progress], Rendition]:
-        """A function for a worker: the present project, once its files are decoded and its fits are done."""
+        """Return a function for a worker, which renders the present project once its files are decoded."""
         engine, library, project = self._engine, self.library, self.project
 
         def render(progress: Progress) -> Rendition:
@@ -241,27 +261,47 @@ class Session:
         self.library.close()
         self.jobs.close()
 
-    def _close_after_exports(self, library: Library) -> None:
+    def _close_after_exports(self, library: Library, progress: Progress) -> None:
         """Exports outlive their project, and go on reading its files."""
         self.exports.wait()
         library.close()
 
     def _changed(self) -> None:
-        self.refresh()
+        if not _has_same_signals(self.project, self._requested):
+            self.refresh()
+            self.edited.emit()
+            return
+        # A fader or a place has moved. The signals stay as they are, and a fit that is under way goes on.
         self.edited.emit()
+        if self.rendition and _has_same_signals(self.project, self.rendition.project):
+            self.rendition = replace(self.rendition, project=self.project)
+            self.rendered.emit()
+
+    def _publish_if_first(self, rendition: Rendition) -> None:
+        if not self.rendition:
+            self._publish(rendition)
 
     def _publish(self, rendition: Rendition) -> None:
+        if _has_same_signals(self.project, rendition.project):
+            rendition = replace(rendition, project=self.project)
         self.rendition = rendition
         self.rendered.emit()
-        nodes = {step_id: state.node for step_id, state in self.rendition.steps.items() if state.node}
-        report = Job(
-            lambda _: {step_id: node.report() for step_id, node in nodes.items()}, self._show_reports, grace_s=0
-        )
-        self._reporting.replace([report])
+        nodes = {step_id: state.node for step_id, state in rendition.steps.items() if state.node}
+
+        def report(_: Progress) -> dict[str, Report]:
+            return {step_id: node.report() for step_id, node in nodes.items()}
+
+        self._reporting.replace([Job(report, self._show_reports, grace_s=0)])
 
     def _show_reports(self, reports: Mapping[str, Report]) -> None:
         self.reports = reports
         self.reported.emit()
+
+
+def _has_same_signals(one: Project, other: Project) -> bool:
+    """Whether two projects differ only in what the engine does not read."""
+    unread = {name: getattr(other, name) for name in ("faders", "stage", "pairings", "snapshots")}
+    return replace(one, **unread) == other
 
 
 def _render(engine: Engine, library: Library, project: Project, progress: Progress) -> Rendition:

@@ -103,8 +103,6 @@ class Tuning:
         self.changed.emit()
 
     def _finish(self, run: Run, outcome: Candidate | Sweep | WorkbenchError) -> None:
-        if run is not self.run or not run.running:
-            return
         tuner, run.tuner, run.running = run.tuner, None, False
         if tuner:
             run.aim, run.notes = tuner.aims[0], tuple(tuner.notes)

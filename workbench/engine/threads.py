@@ -25,7 +25,8 @@ class Priority(Enum):
 
 
 # Tiles and models each take up to THREADS of these, which leaves some for the other jobs of their priority.
-MAX_JOB_THREADS = {Priority.INTERACTIVE: 4, Priority.VIEW: THREADS + 3, Priority.BACKGROUND: THREADS + 3}
+# Four interactive queues can be slow (fits, opening, adding stems, trials), so the fifth thread is there for saving.
+MAX_JOB_THREADS = {Priority.INTERACTIVE: 5, Priority.VIEW: THREADS + 3, Priority.BACKGROUND: THREADS + 3}
 
 
 class _ThisThread(threading.local):

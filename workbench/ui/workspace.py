@@ -169,7 +169,6 @@ class Workspace(QObject):
     def _start_afresh(self, view: Mapping[str, Any]) -> None:
         self.colours, self.overview = StemColours(view.get("colours")), None
         self.viewport.restore(view)
-        self.session.saved_style = self.session.style
 
     def _follow_rendition(self) -> None:
         rendition = self.session.rendition
