@@ -12,6 +12,8 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from workbench.core.errors import Cancelled, WorkbenchError
+from workbench.engine.cancellation import cancelled_by
+from workbench.engine.signals import FileSignal
 from workbench.io import disk_cache
 from workbench.io.decoding.decoded_file import DecodedAudio, read_audio, stream_key
 from workbench.io.decoding.decoder import Decoder
@@ -68,6 +70,14 @@ def test_the_start_is_readable_while_the_rest_waits(saved, song, gate):
         assert not late.done()
         gate.set()
         assert_array_equal(late.result(10), song[:, 250_000:251_000])
+
+
+def test_a_signals_wait_for_the_decoder_can_be_cancelled(saved, gate):
+    signal, cancel = FileSignal(DecodedAudio(saved("a.flac"))), threading.Event()
+    threading.Timer(0.1, cancel.set).start()
+    with cancelled_by(cancel), pytest.raises(Cancelled):
+        signal.read(250_000, 251_000)
+    gate.set()
 
 
 def test_close_wakes_readers_and_removes_the_partial_file(saved, gate, cache):

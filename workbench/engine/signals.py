@@ -13,6 +13,7 @@ import numpy as np
 
 from workbench.core.arrays import Array, Audio
 from workbench.core.errors import WorkbenchError
+from workbench.engine.cancellation import POLL_S, check_cancelled
 from workbench.engine.plan import Plan, Steps, joined
 
 if TYPE_CHECKING:
@@ -138,8 +139,8 @@ class FileSignal(Signal):
     """A file at the length that it is known or expected to have. Reads wait for the decoder."""
 
     def __init__(self, decoded: "DecodedAudio") -> None:
-        if decoded.expected_length is None:
-            decoded.wait()
+        while decoded.expected_length is None and not decoded.wait(POLL_S):
+            check_cancelled()
         length = decoded.available if decoded.finished else decoded.expected_length or 0
         super().__init__(content_key(decoded.key, length), decoded.rate, decoded.channels, length)
         self._decoded, self.channel_names = decoded, decoded.channel_names
@@ -148,6 +149,8 @@ class FileSignal(Signal):
         return self._decoded.finished or self._decoded.available >= stop
 
     def _read(self, start: int, stop: int, scope: Scope) -> Audio:
+        while not self._decoded.wait(POLL_S, stop):
+            check_cancelled()
         return self._decoded.read(start, stop)
 
 

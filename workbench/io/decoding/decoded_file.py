@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import threading
 import weakref
 from contextlib import closing
@@ -80,22 +81,23 @@ class DecodedAudio:
         """Once `finished`: a sentence on what is wrong with the file, or ""."""
         return self._description.notice
 
-    def wait(self, timeout: float | None = None) -> bool:
-        """Whether decoding finished in time. Raises its failure, or `Cancelled` if `close` stopped it."""
+    def wait(self, timeout: float | None = None, samples: float = math.inf) -> bool:
+        """Wait until so many samples, or all, are decoded, and tell whether that happened in time.
+
+        Raises the decoder's failure, or `Cancelled` if `close` stopped it.
+        """
         with self._decoding.changed:
-            self._decoding.changed.wait_for(self._decoding.has_ended, timeout)
+            self._decoding.changed.wait_for(lambda: self.available >= samples or self._decoding.has_ended(), timeout)
         if not self.finished:
             self._decoding.raise_if_stopped()
-        return self.finished
+        return self.finished or self.available >= samples
 
     def read(self, start: int, stop: int) -> Audio:
         """A new array of these samples, with zeros past the end. Waits until they are decoded."""
         if not 0 <= start <= stop:
             raise ValueError(f"Cannot read samples {start} to {stop}")
-        decoding = self._decoding
-        with decoding.changed:
-            decoding.changed.wait_for(lambda: self.available >= stop or decoding.has_ended())
-        decoding.raise_if_stopped()
+        self.wait(samples=stop)
+        self._decoding.raise_if_stopped()
         audio = np.empty((self.channels, stop - start), np.float32)
         stored = max(0, min(stop, self.available) - start)
         audio[:, stored:] = 0
@@ -103,9 +105,9 @@ class DecodedAudio:
         for done in range(0, stored, _BLOCK_SAMPLES):
             block = buffer[: stored - done]
             try:
-                decoding.file.read_into(block, start + done)
+                self._decoding.file.read_into(block, start + done)
             except (OSError, ValueError) as error:  # ValueError: another thread has closed the file.
-                decoding.raise_if_stopped()
+                self._decoding.raise_if_stopped()
                 raise _cache_failure(self.path, error) from error
             _copy_block(block, audio[:, done : done + len(block)])
         return audio
