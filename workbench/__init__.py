@@ -6,17 +6,43 @@ from typing import TYPE_CHECKING, Any
 from workbench.core.errors import WorkbenchError
 
 if TYPE_CHECKING:
-    from workbench.api import download_weights, import_weights, load, score, separate, spatialize, spectrogram
+    from workbench.api import (
+        download_weights,
+        import_weights,
+        istft,
+        load,
+        picture,
+        render,
+        run,
+        save,
+        score,
+        separate,
+        show,
+        spatialize,
+        spectrogram,
+        stft,
+        tune,
+        virtual_room,
+    )
 
 __all__ = [
     "WorkbenchError",
     "download_weights",
     "import_weights",
+    "istft",
     "load",
+    "picture",
+    "render",
+    "run",
+    "save",
     "score",
     "separate",
+    "show",
     "spatialize",
     "spectrogram",
+    "stft",
+    "tune",
+    "virtual_room",
 ]
 
 

@@ -1,4 +1,8 @@
-"""The functions that `workbench` exports."""
+"""The functions that `workbench` exports. They check arrays, call a task, and hand back arrays.
+
+Audio is floating point, shaped (channels, samples) or (samples,). A `progress` function is told the name of each phase
+and the fraction of it that is done, and may raise an exception to cancel.
+"""
 
 import os
 import warnings
@@ -12,23 +16,35 @@ from numpy.typing import ArrayLike
 from workbench.core.arrays import Array, Audio
 from workbench.core.errors import WorkbenchError
 from workbench.engine import weights
-from workbench.engine.engine import Engine
-from workbench.engine.scan import read_whole
-from workbench.engine.signals import ArraySignal
-from workbench.evaluation.named import StemScores, compare_named, require_alike, stem_scores
+from workbench.engine.signals import Signal
+from workbench.evaluation.tuning.tuner import JUDGED_S
 from workbench.io.decoding.decoded_file import read_audio
-from workbench.io.limits import MAX_CHANNELS, MAX_RATE
-from workbench.methods.registry import make_separator
-from workbench.project.model import Project
 from workbench.project.stage import Acoustics, Place, Stage
 from workbench.project.stem_files import file_source, unread_tracks_notice
 from workbench.project.steps import MIXTURE
-from workbench.spatial.signals import Feed, spatialized
+from workbench.spatial.virtual_room import VirtualRoom
 from workbench.spectrograms.analyser import Analyser
 from workbench.spectrograms.settings import Spectrogram
+from workbench.tasks.chains import Chain, Method, RegionSpec
+from workbench.tasks.export import export, format_for
+from workbench.tasks.opening import array_signal, complete_rendition, named_references, opened_project
+from workbench.tasks.render import as_arrays, placed_mix, project_outputs
+from workbench.tasks.reporter import PhaseProgress, Reporter
+from workbench.tasks.result import Result
+from workbench.tasks.score import NamedPairs, StemScores, compare_named, matched, require_alike, stem_scores
+from workbench.tasks.separate import wanted_stems
+from workbench.tasks.show import show_signals
+from workbench.tasks.transform import stft_with, whole_audio, whole_spectrum
+from workbench.tasks.tune import ChainTuner, Tuned
+
+FilePath = str | os.PathLike[str]
+Stems = Mapping[Any, ArrayLike] | Sequence[ArrayLike] | Array
+"""Arrays by name. Those of a list are named 0, 1, 2 and so on."""
+Pairs = Mapping[Any, Any]
+"""For a stem's name, the name of its reference, or a list of those whose sum it should be."""
 
 
-def load(path: str | os.PathLike[str], track: int | None = None) -> tuple[Audio, int]:
+def load(path: FilePath, track: int | None = None) -> tuple[Audio, int]:
     """Read an audio file: float32 (channels, samples) and its rate. A damaged file loads with a warning.
 
     `track` counts from 1. Without it, a file of several audio tracks gives its default one, and a warning names it.
@@ -41,19 +57,77 @@ def load(path: str | os.PathLike[str], track: int | None = None) -> tuple[Audio,
     return audio, rate
 
 
-def separate(audio: ArrayLike, rate: int, method: str, **parameters: Any) -> dict[str, Audio]:
-    """Split audio, shaped (channels, samples) or (samples,), into named stems of the same shape.
+def save(path: FilePath, audio: ArrayLike, rate: int, format: str | None = None) -> None:
+    """Write an audio file, whole or not at all, replacing any that is there.
 
-    An output that a switch of its name asks for, as `noise=True` does for "tonal-transient", follows the stems and is
-    no part of their sum. `stem-workbench methods` lists the methods and their parameters.
+    The suffix chooses the format unless `format` names one; .wav is 32-bit float. Audio that would clip in another
+    format is turned down, with a warning.
     """
-    separator = make_separator(method, parameters)
-    rendition = Engine().render(Project.of(separator), {MIXTURE: _as_signal(audio, rate)})
-    rendition.require_complete()
-    outputs = rendition.stems(with_extras=True)
-    stems = rendition.stems() | {name: outputs[name] for name in separator.extras() if name in separator.declared()}
-    arrays = read_whole(list(stems.values()))
-    return {name: array[0] if np.ndim(audio) == 1 else array for name, array in zip(stems, arrays, strict=True)}
+    for notice in export({Path(path): array_signal(audio, rate)}, format_for(Path(path), format)).notices:
+        warnings.warn(notice, stacklevel=2)
+
+
+def separate(
+    audio: ArrayLike, rate: int, method: Method, *, progress: PhaseProgress | None = None, **parameters: Any
+) -> dict[str, Audio]:
+    """Split audio into named stems of the same shape.
+
+    `method` is a method's name, a recipe's name or path, or a Separator. The parameters of a recipe name their step:
+    `**{"1.margin": 2}`. `stem-workbench methods` lists all of them. An output that a switch of its name asks for, as
+    `noise=True` does for "tonal-transient", follows the stems and is no part of their sum.
+    """
+    reporter = Reporter(progress)
+    chain = Chain.of(method, parameters, reporter)
+    rendition = complete_rendition(chain.recipe, {MIXTURE: array_signal(audio, rate)}, reporter)
+    return as_arrays(wanted_stems(rendition, chain), reporter, flat=np.ndim(audio) == 1)
+
+
+def run(
+    audio: ArrayLike,
+    rate: int,
+    method: Method,
+    *,
+    guides: Stems | None = None,
+    regions: Iterable[RegionSpec] = (),
+    progress: PhaseProgress | None = None,
+    **parameters: Any,
+) -> Result:
+    """Like `separate`, but return all that the method has to show: `.stems`, `.masks`, `.extras` and `.fits`.
+
+    `guides` are arrays that a method only reads, such as the true stems. Each of `regions` gives a span other
+    settings, as `(10, 20, {"margin": 3})` does, or switches the method off there: `(10, 20, "off")`.
+    """
+    reporter = Reporter(progress)
+    chain = Chain.of(method, parameters, reporter).with_regions(regions)
+    signals = {MIXTURE: array_signal(audio, rate)}
+    if guides is not None:
+        sources, guide_signals = named_references(_signals(guides, rate, "guides"))
+        if any(guide.length != signals[MIXTURE].length for guide in guide_signals.values()):
+            raise WorkbenchError("each guide must be as long as the audio")
+        chain = chain.with_guides(sources)
+        signals |= guide_signals
+    return Result(complete_rendition(chain.recipe, signals, reporter), chain, reporter, flat=np.ndim(audio) == 1)
+
+
+def render(
+    project: FilePath, content: str = "stems", *, extras: bool = False, progress: PhaseProgress | None = None
+) -> tuple[dict[str, Audio], int]:
+    """Render a saved project's "stems", "mix" or "binaural" mix. Return arrays by name, and their rate."""
+    reporter = Reporter(progress)
+    with opened_project(Path(project), reporter) as rendition:
+        return as_arrays(project_outputs(rendition, content, extras), reporter), rendition.mixture.rate
+
+
+def show(
+    audio: ArrayLike, rate: int, stems: Stems | None = None, references: Stems | None = None, title: str = "Python"
+) -> Path:
+    """Open audio in the window, with `stems` as lanes that are scored against `references`, and return at once.
+
+    The window stays open when the script ends. Return the path of the project that it opens.
+    """
+    stem_signals = {} if stems is None else _signals(stems, rate, "stems")
+    reference_signals = {} if references is None else _signals(references, rate, "references")
+    return show_signals(array_signal(audio, rate), stem_signals, reference_signals, title, Reporter())
 
 
 def download_weights(method: str) -> None:
@@ -61,49 +135,117 @@ def download_weights(method: str) -> None:
     weights.download_weights(weights.pretrained_method(method))
 
 
-def import_weights(method: str, folder: str | os.PathLike[str]) -> None:
+def import_weights(method: str, folder: FilePath) -> None:
     """Copy the weights of a method such as "demucs" from a folder, for all later use."""
     weights.import_weights(weights.pretrained_method(method), Path(folder))
 
 
+def stft(audio: ArrayLike, **settings: Any) -> Array:
+    """Return the complex STFT, shaped (channels, bins, frames) or (bins, frames), with the numbers of librosa's.
+
+    The settings are `window="hann"`, `window_length=2048`, `hop`, which is a quarter of that, and `padding=1`.
+    """
+    spectrum = whole_spectrum(array_signal(audio, rate=1), stft_with(settings))
+    return spectrum[0] if np.ndim(audio) == 1 else spectrum
+
+
+def istft(spectrum: ArrayLike, length: int, **settings: Any) -> Audio:
+    """Invert `stft`, given the same settings and the audio's length in samples."""
+    return whole_audio(np.asarray(spectrum), length, stft_with(settings))
+
+
 def spectrogram(audio: ArrayLike, rate: int, **settings: Any) -> Array:
-    """A spectrogram in dB, shaped (channels, bands, frames). Frame t is centred on sample t × hop.
+    """Return a spectrogram in dB, shaped (channels, bands, frames). Frame t is centred on sample t × hop.
 
     With the defaults, and with `scale="mel"`, these are the numbers of librosa's `power_to_db` with `top_db=None`.
     `stem-workbench picture --help` lists the settings.
     """
-    signal = _as_signal(audio, rate)
+    signal = array_signal(audio, rate)
     return Analyser(Spectrogram().changed(settings), signal.rate).whole(signal, 0, signal.length)[0]
 
 
+def picture(
+    path: FilePath,
+    audio: ArrayLike,
+    rate: int,
+    title: str = "",
+    *,
+    progress: PhaseProgress | None = None,
+    **settings: Any,
+) -> None:
+    """Draw a spectrogram to a .png, .svg or .pdf file, as `stem-workbench picture` does and with its settings."""
+    from workbench.tasks.picture import draw, view_with  # Only this function needs the colour maps.
+
+    draw(array_signal(audio, rate), view_with(settings), title, Path(path), Reporter(progress))
+
+
 def score(
-    references: Mapping[str, ArrayLike],
-    estimates: Mapping[str, ArrayLike],
+    references: Stems,
+    estimates: Stems,
     rate: int,
     metrics: Sequence[str] | None = None,
-    pairs: Mapping[str, str | Sequence[str]] | None = None,
-) -> dict[str, StemScores]:
-    """For each estimate, its scores by key, with NaN for "undefined". All the audio must have one shape.
+    pairs: Pairs | None = None,
+    *,
+    match: str | None = None,
+    progress: PhaseProgress | None = None,
+) -> dict[Any, StemScores]:
+    """Return each estimate's scores by metric, with NaN for "undefined". All the audio must have one shape.
 
     Estimates pair with references as `pairs` says, such as {"harmonic": ["bass", "vocals"]}, or else by name, or else
-    one to one. Each result's `.references` tells how, and its `.flags` give reasons to doubt it.
+    one to one. So two lists pair in order. `match="si_sdr"` or `"sir"` instead finds the order with the best mean of
+    that metric. Each result's `.references` tells how it was paired, and its `.flags` give reasons to doubt it.
     `stem-workbench score --help` lists the metrics.
     """
-    if not all(isinstance(stems, Mapping) and stems for stems in (references, estimates)):
-        raise WorkbenchError("references and estimates must each be a dict of one or more named arrays")
-    true, given = (
-        {name: _as_signal(audio, rate) for name, audio in stems.items()} for stems in (references, estimates)
-    )
+    if pairs and match:
+        raise WorkbenchError("give either pairs or match, not both")
+    true, given = _signals(references, rate, "references"), _signals(estimates, rate, "estimates")
     described = {f"the reference {name!r}": signal for name, signal in true.items()}
     require_alike(described | {f"the estimate {name!r}": signal for name, signal in given.items()})
-    groups = {stem: [group] if isinstance(group, str) else group for stem, group in (pairs or {}).items()}
-    return stem_scores(compare_named(true, given, groups), metrics)
+    comparison = compare_named(true, given, _as_groups(pairs))
+    reporter = Reporter(progress)
+    with reporter.phase("Pairing") as report:
+        comparison = matched(comparison, match, report) if match else comparison.paired(report)
+    with reporter.phase("Scoring") as report:
+        scores = stem_scores(comparison, metrics, report)
+    for stem, result in scores.items():
+        for flag in result.flags:
+            if flag.kind == "swapped":  # The figures alone do not show this.
+                warnings.warn(f"{stem!r}: {flag.text}", stacklevel=2)
+    return scores
+
+
+def tune(
+    audio: ArrayLike,
+    rate: int,
+    method: Method,
+    references: Stems,
+    *,
+    vary: Sequence[str] = (),
+    pairs: Pairs | None = None,
+    seconds: float = JUDGED_S,
+    progress: PhaseProgress | None = None,
+    **parameters: Any,
+) -> Tuned:
+    """Search for the settings with the best mean SI-SDR, starting from `parameters`, as `stem-workbench tune` does.
+
+    The result has `.steps` with their settings and scores, a `.recipe` that `separate` takes, and `.save(path)`.
+    """
+    reporter = Reporter(progress)
+    keys = [vary] if isinstance(vary, str) else vary
+    tuner = ChainTuner(Chain.of(method, parameters, reporter), keys, _as_groups(pairs), seconds, reporter)
+    true = _signals(references, rate, "references")
+    return list(tuner.tune_signals(array_signal(audio, rate), true))[-1]
 
 
 def spatialize(
-    sources: Iterable[Sequence[Any]], rate: int, hrtf: str | os.PathLike[str] | None = None, **settings: Any
+    sources: Iterable[Sequence[Any]],
+    rate: int,
+    hrtf: FilePath | None = None,
+    *,
+    progress: PhaseProgress | None = None,
+    **settings: Any,
 ) -> Audio:
-    """Sounds as heard on headphones from around the head, shaped (2, samples).
+    """Return sounds as heard on headphones from around the head, shaped (2, samples).
 
     Each source is (audio, azimuth_deg), with 90° to the left, and may go on with elevation_deg, distance_m, width_deg
     and orbit_deg_s. `hrtf` is a SOFA file. `stem-workbench spatialize --help` lists the settings; `room=0` with
@@ -113,19 +255,33 @@ def spatialize(
     entries = list(sources) if isinstance(sources, Iterable) else []
     if not entries or not all(isinstance(entry, tuple | list) and len(entry) > 1 for entry in entries):
         raise WorkbenchError("sources must be a list of one or more (audio, azimuth_deg)")
-    feeds, places = [Feed(_as_signal(entry[0], rate)) for entry in entries], [Place.at(entry[1:]) for entry in entries]
+    signals = [array_signal(entry[0], rate) for entry in entries]
+    places = [Place.at(entry[1:]) for entry in entries]
     stage = Stage(acoustics=Acoustics().changed(settings), hrtf=None if hrtf is None else Path(hrtf))
-    return read_whole([spatialized(feeds, places, stage)])[0]
+    return as_arrays({"binaural": placed_mix(signals, places, stage)}, Reporter(progress))["binaural"]
 
 
-def _as_signal(audio: ArrayLike, rate: int) -> ArraySignal:
-    samples = np.asarray(audio)
-    if samples.dtype.kind != "f":
-        raise WorkbenchError(f"audio must be floating point, with full scale at ±1, not {samples.dtype}")
-    if samples.ndim not in (1, 2) or not samples.size or len(np.atleast_2d(samples)) > MAX_CHANNELS:
-        raise WorkbenchError(
-            f"audio must be shaped (channels, samples) with 1 to {MAX_CHANNELS} channels, not {samples.shape}"
-        )
-    if not isinstance(rate, int | float | np.number) or not 1 <= rate <= MAX_RATE or rate != int(rate):
-        raise WorkbenchError(f"the rate must be a whole number of hertz up to {MAX_RATE}, not {rate!r}")
-    return ArraySignal(np.atleast_2d(samples).astype(np.float32, copy=False), int(rate))
+def virtual_room(
+    stems: Stems, rate: int, *, progress: PhaseProgress | None = None, **settings: Any
+) -> dict[str, Audio]:
+    """Record stems in a simulated room. Return "mixture" and each stem's image, shaped (microphones, samples).
+
+    The stems stand from left to right. `stem-workbench virtual-room --help` lists the settings.
+    """
+    reporter = Reporter(progress)
+    named = [(str(name), signal) for name, signal in _signals(stems, rate, "stems").items()]
+    with reporter.phase("Simulating") as report:
+        recording = VirtualRoom().changed(settings).recording(named, report)
+    return as_arrays(recording, reporter)
+
+
+def _signals(stems: Stems, rate: int, kind: str) -> dict[Any, Signal]:
+    is_list = isinstance(stems, list | tuple) or (isinstance(stems, np.ndarray) and stems.ndim > 1)
+    named = dict(enumerate(stems)) if is_list else stems
+    if not isinstance(named, Mapping) or not named:
+        raise WorkbenchError(f"{kind} must be a dict or a list of one or more arrays")
+    return {name: array_signal(audio, rate) for name, audio in named.items()}
+
+
+def _as_groups(pairs: Pairs | None) -> NamedPairs:
+    return {stem: [group] if isinstance(group, str | int) else group for stem, group in (pairs or {}).items()}

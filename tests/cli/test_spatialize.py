@@ -8,6 +8,7 @@ import workbench
 from tests.spatial.support import level_db
 from tests.support import RATE, noise, tone
 from workbench.cli import arguments
+from workbench.cli.run import Terminal
 from workbench.core.errors import WorkbenchError
 
 
@@ -19,7 +20,7 @@ def spatialize(tmp_path, monkeypatch):
 
     def run(*words):
         options = arguments.parse(["spatialize", *words])
-        assert options.command.run(options) == 0
+        options.command.run(options, Terminal())
         return soundfile.read(options.output, dtype="float32")
 
     return run

@@ -14,12 +14,12 @@ from workbench.engine.signals import ArraySignal
 from workbench.evaluation.flags import flags_of
 from workbench.evaluation.measures import VARIANTS
 from workbench.evaluation.metrics.bss_eval import bss_eval, scale_invariant
-from workbench.evaluation.named import compare_named
 from workbench.evaluation.renditions import against_references
 from workbench.evaluation.score_text import decimals_to_tell_apart, score_text
 from workbench.methods.filter_split import FilterSplit
 from workbench.project.model import Project
 from workbench.project.steps import MIXTURE, Input, Source
+from workbench.tasks.score import compare_named
 
 RATE = 4000
 TRUE = {name: noise(1, 2 * RATE, seed) for seed, name in enumerate(("bass", "drums", "vocals"))}

@@ -138,7 +138,7 @@ def test_the_floor_is_the_mixture_and_the_ceiling_an_oracle_mask():
         ({"a": noise(1, 99)}, {}, "estimate 'a' has 99 samples, but the reference 'a' has 100"),
         ({"a": noise(2, 100)}, {}, r"has 2 channel\(s\)"),
         ({"a": noise(1, 100) * np.float32("nan")}, {}, "NaN"),
-        ([noise(1, 100)], {}, "dict"),
+        ([], {}, "dict or a list"),
         ({"a": noise(1, 100)}, {"metrics": ["pesq"]}, "out of si_sdr"),
         ({"a": noise(1, 100)}, {"pairs": {"a": "z"}}, "no reference 'z'; there are: 'a'"),
         ({"a": noise(1, 100)}, {"pairs": {"z": "a"}}, "no stem 'z'"),

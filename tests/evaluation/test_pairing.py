@@ -9,11 +9,11 @@ from tests.support import RATE, noise
 from workbench.core.arrays import no_progress
 from workbench.core.errors import WorkbenchError
 from workbench.engine.signals import ArraySignal
-from workbench.evaluation.named import compare_named
 from workbench.methods.hpss import Hpss
 from workbench.project.model import Project
 from workbench.project.stem_files import demo_sources
 from workbench.project.storage import load_project, save_project
+from workbench.tasks.score import compare_named
 
 TRUE = {name: noise(1, 4000, seed) for seed, name in enumerate(("bass", "drums", "other", "vocals"))}
 BASS, DRUMS, OTHER, VOCALS = TRUE.values()

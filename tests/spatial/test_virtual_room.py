@@ -9,6 +9,7 @@ from workbench.engine.signals import ArraySignal
 from workbench.project.stem_files import sources_for_opening
 from workbench.spatial.room_acoustics import reverberation_times
 from workbench.spatial.virtual_room import VirtualRoom
+from workbench.tasks.virtual_room import record
 
 RATE = 8000
 
@@ -19,7 +20,7 @@ def stems(*names, samples=RATE):
 
 def test_a_recording_opens_as_a_mixture_that_is_the_sum_of_its_references(tmp_path):
     room, parts = VirtualRoom(), stems("a", "b", samples=300_000)
-    room.record(parts, tmp_path / "take")
+    record(room, list(parts.items()), tmp_path / "take")
     sources = sources_for_opening([tmp_path / "take"])
     assert [(s.role, s.path.stem) for s in sources] == [("mixture", "mixture"), ("reference", "a"), ("reference", "b")]
     mixture, first, second = (workbench.load(source.path)[0] for source in sources)
@@ -30,7 +31,7 @@ def test_a_recording_opens_as_a_mixture_that_is_the_sum_of_its_references(tmp_pa
 
 def test_awkward_names_and_unequal_stems_all_come_back(tmp_path):
     parts = stems("Mixture", "a/b", "A_B") | {"fast": ArraySignal(noise(1, 3 * RATE), 2 * RATE)}
-    VirtualRoom(reverberation_s=0).record(parts, tmp_path)
+    record(VirtualRoom(reverberation_s=0), list(parts.items()), tmp_path)
     sources = sources_for_opening([tmp_path])
     assert [source.role for source in sources] == ["mixture"] + 4 * ["reference"]
     assert {workbench.load(source.path)[0].shape for source in sources} == {(3, 3 * RATE)}
@@ -42,11 +43,11 @@ def test_cancelling_leaves_nothing_and_audio_is_never_replaced(tmp_path):
             raise Cancelled
 
     with pytest.raises(Cancelled):
-        VirtualRoom().record(stems("a"), tmp_path / "take", cancel_late)
+        record(VirtualRoom(), list(stems("a").items()), tmp_path / "take", cancel_late)
     assert not list(tmp_path.iterdir())
     (tmp_path / "a.wav").write_text("mine")
     with pytest.raises(WorkbenchError, match="already holds audio"):
-        VirtualRoom().record(stems("a"), tmp_path)
+        record(VirtualRoom(), list(stems("a").items()), tmp_path)
     assert (tmp_path / "a.wav").read_text() == "mine"
 
 
@@ -62,7 +63,7 @@ def test_impossible_geometry_is_refused_and_shown(settings, message, tmp_path):
     room = VirtualRoom(**settings)
     assert message in room.plan(["a", "b"]).caption
     with pytest.raises(WorkbenchError, match=message):
-        room.record(stems("a", "b"), tmp_path)
+        record(room, list(stems("a", "b").items()), tmp_path)
 
 
 def test_the_first_stem_is_on_the_left_with_the_first_microphone():
@@ -82,6 +83,10 @@ def test_reverberation_times_of_a_known_decay():
 
 @pytest.mark.parametrize("seconds", [0.3, 1.2])
 def test_rooms_ring_as_asked_and_directional_sources_decay_sooner(seconds):
-    everywhere = VirtualRoom(reverberation_s=seconds, directivity="omnidirectional").reverberation_times(2)
+    def times(directivity):
+        room = VirtualRoom(reverberation_s=seconds, directivity=directivity)
+        return reverberation_times(room.responses(2, 16_000), 16_000)
+
+    everywhere = times("omnidirectional")
     assert everywhere.full_s == pytest.approx(seconds, rel=0.1)
-    assert VirtualRoom(reverberation_s=seconds).reverberation_times(2).early_s < everywhere.early_s
+    assert times("directional").early_s < everywhere.early_s

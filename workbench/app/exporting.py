@@ -2,6 +2,7 @@
 
 import uuid
 from collections.abc import Callable, Collection, Hashable, Mapping
+from contextlib import suppress
 from datetime import datetime
 from functools import partial
 from pathlib import Path
@@ -18,9 +19,9 @@ from workbench.engine.scan import THREADS
 from workbench.engine.signals import Signal
 from workbench.io.encoding.encoder import FORMATS, Format
 from workbench.io.folders import state_folder
+from workbench.io.reading import stat_key
 from workbench.spectrograms.figure import Figure
-from workbench.tasks.export import Exported, existing, export, refuse_to_replace, targets_in
-from workbench.tasks.provenance import inherited_tags
+from workbench.tasks.export import Exported, FilesExist, export, export_to_folder, refuse_to_replace
 
 if TYPE_CHECKING:
     from workbench.spatial.virtual_room import VirtualRoom
@@ -30,7 +31,7 @@ Choose = Callable[[Rendition], Mapping[str, Signal]]
 
 
 def refusal(rendition: Rendition) -> str:
-    """Why nothing may be exported, or "". The input of a step that cannot run would pass for its result."""
+    """Say why nothing may be exported, or return "". The input of a step that cannot run would pass for its result."""
     problems = rendition.problems()
     return f"Nothing can be exported until you mend, bypass or remove {problems[0]}." if problems else ""
 
@@ -54,21 +55,21 @@ class Exporting:
         failed: Callable[[WorkbenchError], None] | None = None,
     ) -> None:
         """Only `agreed` files are replaced. If others are in the way, nothing is written and `taken` gets them all."""
-        render, inputs = self._complete_rendition(), self._inputs()
+        render = self._complete_rendition()
         # While the user plays and tunes, half the processor is left to that.
         threads = THREADS // 2 if self._listening.playing else THREADS
 
         def work(progress: Progress) -> Callable[[], object]:
             rendition = render(lambda _: progress(0.0))
             chosen = choose(rendition)
-            targets = targets_in(folder, chosen, format)
-            if not targets:
+            if not chosen:
                 raise WorkbenchError("There is nothing to export. Tick at least one stem.")
-            refuse_to_replace(inputs, targets)
-            if not set(found := existing(targets)) <= set(agreed):
-                return partial(taken, found)
             sources = rendition.project.sources
-            return partial(done, export(targets, format, span, inputs, progress, threads, sources, names=chosen))
+            try:
+                exported = export_to_folder(chosen, folder, format, sources, (), agreed, span, progress, threads)
+            except FilesExist as conflict:
+                return partial(taken, conflict.paths)
+            return partial(done, exported)
 
         self.jobs.add(Job(work, lambda finish: finish(), failed))
 
@@ -83,7 +84,8 @@ class Exporting:
             rendition = render(progress)
             if address not in rendition.signals:
                 raise WorkbenchError("That stem is no longer part of the chain.")
-            signal, stem, sources = rendition.signals[address], rendition.names[address], rendition.project.sources
+            signal, stem = rendition.signals[address], rendition.names[address]
+            sources = rendition.project.sources
             # The sources' stamps stand for their tags.
             content = (signal.key, song, stem, *(_stamp(source.path) for source in sources))
             if content in self._dragged:
@@ -101,17 +103,17 @@ class Exporting:
         render = self._complete_rendition()
 
         def work(progress: Progress) -> None:
-            rendition, stems = render(lambda _: progress(0.0)), dict[str, Signal]()
-            for address in filter(rendition.signals.__contains__, addresses):
-                name = rendition.name(address)
-                stems[f"{name} {len(stems) + 1}" if name in stems else name] = rendition.signals[address]
-            tags, _ = inherited_tags(rendition.project.sources)
-            room.record(stems, folder, progress, tags)
+            from workbench.tasks.virtual_room import record  # The simulator is not needed to show the window.
+
+            rendition = render(lambda _: progress(0.0))
+            signals = rendition.signals
+            stems = [(rendition.name(address), signals[address]) for address in addresses if address in signals]
+            record(room, stems, folder, progress, rendition.project.sources)
 
         self.jobs.add(Job(work, lambda _: done()))
 
     def figure(self, figure: Figure, path: Path) -> None:
-        inputs = self._inputs()
+        inputs = [source.path for source in self._session.project.sources]
 
         def work(progress: Progress) -> Notice:
             refuse_to_replace(inputs, [path])
@@ -121,7 +123,7 @@ class Exporting:
         self.jobs.add(Job(work, self._session.noticed.emit))
 
     def _complete_rendition(self) -> Callable[[Progress], Rendition]:
-        """A function for a worker: the present project, or a refusal if one of its steps cannot run."""
+        """Return a function for a worker, which renders the present project or refuses if a step cannot run."""
         render = self._session.final_rendition()
 
         def render_complete(progress: Progress) -> Rendition:
@@ -132,9 +134,6 @@ class Exporting:
 
         return render_complete
 
-    def _inputs(self) -> list[Path]:
-        return [source.path for source in self._session.project.sources]
-
 
 def _new_drag_folder() -> Path:
     """Each dragged file has a folder of its own, so that its name needs no number. Writing the file creates it."""
@@ -142,9 +141,7 @@ def _new_drag_folder() -> Path:
 
 
 def _stamp(path: Path) -> Hashable:
-    """Changes whenever the file is edited, replaced or removed."""
-    try:
-        status = path.stat()
-    except OSError:
-        return None
-    return status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    """Return a value that changes whenever the file is edited, replaced or removed."""
+    with suppress(WorkbenchError):
+        return stat_key(path)
+    return None

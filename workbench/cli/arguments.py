@@ -11,13 +11,16 @@ from workbench.core.typed_text import AmbiguousNumber, parse_choice, parse_numbe
 
 COMMANDS = {
     "separate": "split audio files into stems",
+    "render": "write the stems, the mix or the binaural mix of a saved project",
     "picture": "draw a spectrogram, or save its numbers",
     "score": "compare stems with the true ones",
     "tune": "search for the settings that score best, and write a recipe",
     "spatialize": "place audio files around the head, for headphones",
+    "virtual-room": "record stems with microphones in a simulated room",
     "weights": "install the weights that a method such as demucs needs",
     "methods": "list methods, recipes and their parameters",
 }
+_TAKE_METHODS = ("separate", "render", "tune", "weights", "methods")
 
 
 class _Parser(argparse.ArgumentParser):
@@ -32,26 +35,35 @@ class _Parser(argparse.ArgumentParser):
 
 
 def parse(arguments: list[str]) -> argparse.Namespace:
-    """`command` is the module that runs it, or None for the window."""
+    """In the result, `command` is the module that runs the command, or None for the window."""
     layout = argparse.RawDescriptionHelpFormatter
     if arguments and arguments[0] in COMMANDS:
-        name, command = arguments[0], import_module(f"workbench.cli.{arguments[0]}")
+        name = arguments[0]
+        command = import_module(f"workbench.cli.{name.replace('-', '_')}")
         parser = _Parser(prog=f"stem-workbench {name}", description=COMMANDS[name], formatter_class=layout)
         command.declare(parser)
-        parser.set_defaults(command=command)
+        if name in _TAKE_METHODS:
+            _declare_plugins(parser)
+        parser.set_defaults(command=command, plugin=[])
         return parser.parse_intermixed_args(_without_double_dash(arguments[1:]))
-    listing = "\n".join(f"  {name:<12}{summary}" for name, summary in COMMANDS.items())
+    listing = "\n".join(f"  {name:<14}{summary}" for name, summary in COMMANDS.items())
     parser = _Parser(
         prog="stem-workbench",
-        usage="stem-workbench [--demo | AUDIO... | PROJECT]\n       stem-workbench COMMAND ...",
+        usage="stem-workbench [--demo | AUDIO... | PROJECT] [--plugin FILE.py]\n       stem-workbench COMMAND ...",
         description="Without a command, opens the window.",
         epilog=f"commands (each has --help):\n{listing}",
         formatter_class=layout,
     )
     parser.add_argument("paths", nargs="*", type=Path, help="a song, a project, or a folder or files of stems")
     parser.add_argument("--demo", action="store_true", help="open the bundled demo")
+    _declare_plugins(parser)
     parser.set_defaults(command=None)
     return parser.parse_args(arguments)
+
+
+def _declare_plugins(parser: argparse.ArgumentParser) -> None:
+    help = "run a Python file of your own, and offer its methods"
+    parser.add_argument("--plugin", action="append", default=[], type=Path, metavar="FILE.py", help=help)
 
 
 def _without_double_dash(words: list[str]) -> list[str]:
@@ -75,18 +87,3 @@ def seconds(text: str) -> float:
         raise argparse.ArgumentTypeError(str(error)) from None
     except ValueError:
         raise argparse.ArgumentTypeError(f"expected a time such as 90, 1:30 or 250ms, not {text!r}") from None
-
-
-def _setting(text: str) -> tuple[str, str]:
-    name, equals, value = text.partition("=")
-    if not equals:
-        raise argparse.ArgumentTypeError(f"expected KEY=VALUE, not {text!r}")
-    return name.strip(), value.strip()
-
-
-def declare_settings(parser: argparse.ArgumentParser, help: str) -> None:
-    parser.add_argument("--set", action="append", default=[], type=_setting, metavar="KEY=VALUE", help=help)
-
-
-def declare_overwrite(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--overwrite", action="store_true", help="replace files that already exist")

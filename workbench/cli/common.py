@@ -1,37 +1,40 @@
-"""What several commands do alike."""
+"""Options that several commands share, and the description of parameters in their help."""
 
 import argparse
 import json
-import sys
+import math
 import textwrap
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import closing, contextmanager
-from dataclasses import replace
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
-from workbench.cli.run import say
-from workbench.core.arrays import Progress, no_progress
+from workbench.cli.arguments import seconds
 from workbench.core.errors import WorkbenchError
-from workbench.core.messages import shown
 from workbench.core.parameters import Parameters
-from workbench.engine.library import Library
-from workbench.engine.signals import Signal
-from workbench.io.decoding.tracks import chosen_stream
-from workbench.project.stem_files import unread_tracks_notice
-from workbench.project.steps import Source
-from workbench.tasks.export import existing, refuse_to_replace
+from workbench.io.encoding.encoder import FORMATS
+from workbench.tasks.chains import Chain
+from workbench.tasks.reporter import Reporter
 
 
-@contextmanager
-def progress_bar(label: str) -> Iterator[Progress]:
-    """Shown on a terminal once the work has taken half a second."""
-    if not sys.stderr.isatty():
-        yield no_progress
-        return
-    from tqdm import tqdm
+def declare_settings(parser: argparse.ArgumentParser, help: str = "a setting from the list below") -> None:
+    parser.add_argument("--set", action="append", default=[], type=_setting, metavar="KEY=VALUE", help=help)
 
-    with tqdm(desc=label, total=1.0, delay=0.5, leave=False, bar_format="{l_bar}{bar}| {remaining}") as bar:
-        yield lambda fraction: bar.update(fraction - bar.n)
+
+def _setting(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError(f"expected KEY=VALUE, not {text!r}")
+    return name.strip(), value.strip()
+
+
+def declare_output(parser: argparse.ArgumentParser, metavar: str, help: str | None = None) -> None:
+    parser.add_argument("-o", "--output", required=True, type=Path, metavar=metavar, help=help)
+    parser.add_argument("--overwrite", action="store_true", help="replace files that already exist")
+
+
+def declare_stem_files(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--format", choices=FORMATS, default="wav", help="default: wav, which is 32-bit float")
+    parser.add_argument("--extras", action="store_true", help="also write outputs that are no stems")
 
 
 def declare_track(parser: argparse.ArgumentParser) -> None:
@@ -39,37 +42,78 @@ def declare_track(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--track", type=int, metavar="N", help=help)
 
 
-def on_track(source: Source, track: int | None = None) -> Source:
-    """The source with this track of its file. Without a choice, the default is taken, and any others are named."""
-    source = replace(source, stream=chosen_stream(source.path, track))
-    if track is None and (notice := unread_tracks_notice(source)):
-        say(notice)
-    return source
+def declare_times(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--start", type=seconds, default=0.0, metavar="SECONDS")
+    parser.add_argument("--stop", type=seconds, default=math.inf, metavar="SECONDS")
 
 
-@contextmanager
-def decoded(sources: Sequence[Source]) -> Iterator[dict[str, Signal]]:
-    with closing(Library()) as library:
-        with progress_bar(f"Reading {shown(sources[0].path.name)}") as progress:
-            notices = library.finish(sources, progress)
-        for notice in notices:
-            say(notice)
-        yield library.signals(sources)
+def declare_chain(parser: argparse.ArgumentParser) -> None:
+    chain = parser.add_mutually_exclusive_group(required=True)
+    chain.add_argument("--method", metavar="NAME", help="see: stem-workbench methods")
+    chain.add_argument("--recipe", metavar="NAME_OR_FILE", help="a recipe's name, a recipe file or a project file")
+    declare_settings(parser, "a parameter of the method; with a recipe STEP.KEY=VALUE, as in 1.margin=2")
 
 
-def require_free(targets: Collection[Path], inputs: Collection[Path], overwrite: bool) -> None:
-    refuse_to_replace(inputs, targets)
-    if not overwrite and (taken := existing(targets)):
-        raise WorkbenchError(f"{shown(taken[0])} already exists; add --overwrite to replace it.")
+def chosen_chain(options: argparse.Namespace, reporter: Reporter) -> Chain:
+    if options.recipe is None:
+        return Chain.of_method(options.method, dict(options.set), reporter)
+    return Chain.of_recipe(options.recipe, dict(options.set), reporter)
+
+
+class Once(argparse.Action):
+    """Refuses a second value, where argparse would drop the first without a word."""
+
+    def __call__(
+        self, parser: argparse.ArgumentParser, options: argparse.Namespace, value: Any, flag: str | None = None
+    ) -> None:
+        if getattr(options, self.dest) is not None:
+            parser.error(f"{flag} is given twice; run the command once for each")
+        setattr(options, self.dest, value)
+
+
+def declare_references(parser: argparse.ArgumentParser, required: bool) -> None:
+    help = "the true stems: a folder, a .stem.mp4, or a folder with one of those for each song"
+    parser.add_argument("--references", required=required, action=Once, type=Path, metavar="DIR", help=help)
+    parser.add_argument(
+        "--pair",
+        action="append",
+        default=[],
+        type=_pair,
+        metavar="STEM=A+B",
+        help="the references whose sum a stem should be; other stems pair by name, or else one to one",
+    )
+
+
+def _pair(text: str) -> tuple[str, list[str]]:
+    stem, equals, references = text.partition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError(f"expected STEM=REFERENCE[+REFERENCE]..., not {text!r}")
+    return stem.strip(), [name.strip() for name in references.split("+") if name.strip()]
+
+
+def chosen_pairs(options: argparse.Namespace) -> dict[str, list[str]]:
+    pairs: dict[str, list[str]] = {}
+    for stem, references in options.pair:
+        if stem in pairs:
+            raise WorkbenchError(f"--pair names {stem!r} twice; for a sum of references, write --pair {stem}=A+B")
+        pairs[stem] = references
+    return pairs
 
 
 def entries(defaults: Parameters) -> Iterator[tuple[str, str, str, str]]:
-    """Each parameter's name, default, permitted values and help."""
+    """Yield each parameter's name, default, permitted values and help."""
     for name, parameter in defaults.declared().items():
-        value = getattr(defaults, name)
-        default = f"{value:g}" if isinstance(value, float) else value if isinstance(value, str) else json.dumps(value)
+        domain = parameter.domain()
         needs = [f"{other}={' or '.join(map(str, values)).lower()}" for other, values in parameter.when.items()]
-        yield name, default, parameter.domain() + (f"; with {' and '.join(needs)}" if needs else ""), parameter.help
+        if needs:
+            domain += f"; with {' and '.join(needs)}"
+        yield name, _as_typed(getattr(defaults, name)), domain, parameter.help
+
+
+def _as_typed(value: Any) -> str:
+    if isinstance(value, float):
+        return f"{value:g}"
+    return value if isinstance(value, str) else json.dumps(value)
 
 
 def describe(defaults: Parameters) -> str:

@@ -2,8 +2,8 @@
 
 import json
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from collections.abc import Sequence
+from dataclasses import asdict
 from itertools import groupby
 from typing import Any
 
@@ -13,32 +13,20 @@ from workbench.evaluation.meanings import plain_name
 from workbench.evaluation.measures import METRICS, Variant, defined_median
 from workbench.evaluation.score_text import is_clamped, score_text
 from workbench.io.spreadsheet import csv_text
+from workbench.tasks.score import Row
 
 _NAME_COLUMNS = 3
 
 
-@dataclass(frozen=True)
-class Row:
-    song: str
-    stem: str
-    references: tuple[str, ...]
-    kind: str
-    """What was scored: "stem", "floor" or "ceiling"."""
-    scores: Mapping[str, float]
-    flags: tuple[Flag, ...] = ()
-    counts: Mapping[str, int] = field(default_factory=dict)
-    """In a row of medians, the number of songs behind each."""
-
-
 def as_table(rows: Sequence[Row], many_songs: bool) -> str:
-    """One block for each variant, which keeps the lines short and every figure under its variant's name."""
+    """Make one block for each variant, which keeps the lines short and every figure under its variant's name."""
     shown_rows = [*rows, *_medians(rows)] if many_songs else rows
     blocks = []
     for variant, group in groupby(_keys(rows), METRICS.__getitem__):
         keys = list(group)
         heading = ["song", "stem", "reference", *(variant.labels[key] for key in keys)]
         lines = [heading, *(_cells(row, variant, keys) for row in shown_rows)]
-        blocks.append("\n".join([variant.title, *_aligned(lines, first=int(not many_songs))]))
+        blocks.append("\n".join([variant.title, *_aligned(lines, first=0 if many_songs else 1)]))
     if notes := _notes(rows, many_songs):
         blocks.append("\n".join(["Notes", *map(shown, notes)]))
     return "\n\n".join(blocks)
@@ -67,7 +55,8 @@ def _keys(rows: Sequence[Row]) -> list[str]:
 
 
 def _defined(row: Row, key: str) -> float | None:
-    return None if math.isnan(value := row.scores.get(key, math.nan)) else value
+    value = row.scores.get(key, math.nan)
+    return None if math.isnan(value) else value
 
 
 def _clamped(row: Row) -> list[str]:
@@ -94,7 +83,7 @@ def _notes(rows: Sequence[Row], many_songs: bool) -> list[str]:
 
 
 def _without_median(rows: Sequence[Row]) -> list[str]:
-    """The stems whose target is not the same in all songs. A median over different tasks would describe none."""
+    """Return the stems whose target differs from song to song. A median over different tasks would describe none."""
     targets: dict[str, set[frozenset[str]]] = {}
     for row in rows:
         if row.references:
@@ -103,7 +92,7 @@ def _without_median(rows: Sequence[Row]) -> list[str]:
 
 
 def _medians(rows: Sequence[Row]) -> list[Row]:
-    """Over the songs in which a stem is scored. A flag in any of them holds for the median too."""
+    """Take medians over the songs in which a stem is scored. A flag in any of them holds for the median too."""
     left_out = _without_median(rows)
     groups: dict[tuple[str, str], list[Row]] = {}
     for row in rows:
@@ -130,9 +119,10 @@ def _by_stem(rows: Sequence[Row]) -> dict[str, dict[str, Any]]:
 
 
 def _aligned(lines: Sequence[Sequence[str]], first: int) -> list[str]:
-    """The names to the left and figures to the right, from column `first` on."""
-    widths = [max(map(len, cells)) for cells in zip(*lines, strict=True)]
-    return [
-        "  ".join((line[n].ljust if n < _NAME_COLUMNS else line[n].rjust)(widths[n]) for n in range(first, len(line)))
-        for line in lines
-    ]
+    """Align names to the left and figures to the right, leaving out the columns before `first`."""
+    columns = []
+    for number, cells in enumerate(zip(*lines, strict=True)):
+        align = str.ljust if number < _NAME_COLUMNS else str.rjust
+        width = max(map(len, cells))
+        columns.append([align(cell, width) for cell in cells])
+    return ["  ".join(cells) for cells in zip(*columns[first:], strict=True)]

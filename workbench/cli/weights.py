@@ -3,10 +3,12 @@
 import argparse
 from pathlib import Path
 
-from workbench.cli.common import progress_bar
+from workbench.cli.run import Terminal
 from workbench.core.errors import WorkbenchError
 from workbench.core.messages import shown
 from workbench.engine.weights import download_weights, import_weights, pretrained_method, weights_key, weights_path
+from workbench.methods.registry import METHODS
+from workbench.tasks.opening import load_installed_plugins
 
 
 def declare(parser: argparse.ArgumentParser) -> None:
@@ -17,11 +19,13 @@ def declare(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "It prints where the weights are kept. Without an option it installs nothing."
 
 
-def run(options: argparse.Namespace) -> int:
+def run(options: argparse.Namespace, terminal: Terminal) -> None:
+    if options.method not in METHODS:
+        load_installed_plugins(terminal)
     method = pretrained_method(options.method)
     try:
         if options.download:
-            with progress_bar("Downloading") as progress:
+            with terminal.phase("Downloading") as progress:
                 download_weights(method, progress)
         elif options.folder:
             import_weights(method, options.folder)
@@ -29,4 +33,3 @@ def run(options: argparse.Namespace) -> int:
     except WorkbenchError as error:
         raise WorkbenchError(f"{method.name}: {error}") from None
     print(shown(weights_path(method)))
-    return 0

@@ -4,29 +4,21 @@ Positions are in metres: x from the left wall, y from the wall behind the microp
 and the first stem are on the left.
 """
 
-from collections.abc import Mapping, Sequence
-from contextlib import ExitStack, closing, suppress
+from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Annotated
 
 import numpy as np
 
 from workbench.core.arrays import Array, Audio, Progress, no_progress
 from workbench.core.errors import WorkbenchError
-from workbench.core.messages import cannot_write
-from workbench.core.names import claim_name, safe_name
+from workbench.core.names import claim_name
 from workbench.core.parameters import Choice, Number, Parameters
 from workbench.core.plots import Axis, Curve, Plot
 from workbench.dsp.convolution import FirBank
-from workbench.engine.scan import scan
-from workbench.engine.signals import Aligned, Scope, Signal, content_key, pick_channel
-from workbench.io.atomic import replacing
-from workbench.io.encoding.encoder import FORMATS, AudioWriter
-from workbench.io.encoding.tags import NO_TAGS, Tags
-from workbench.project.stem_files import AUDIO_SUFFIXES
+from workbench.engine.signals import Aligned, Scope, Signal, Sum, content_key, pick_channel
 from workbench.project.steps import MIXTURE
-from workbench.spatial.room_acoustics import ReverberationTimes, box_responses, reverberation_times
+from workbench.spatial.room_acoustics import box_responses
 
 _CLEARANCE_M = 0.2
 _HEIGHT_M = 1.3
@@ -60,11 +52,11 @@ class VirtualRoom(Parameters):
     directivity: Annotated[str, Choice("Sources", _DIRECTIVITY_HELP, _DIRECTIVITIES)] = "directional"
 
     def azimuths(self, count: int) -> Array:
-        """Of this many sources, in degrees, positive to the left."""
+        """Return the directions of this many sources, in degrees, positive to the left."""
         return np.linspace(0.5, -0.5, count) * self.spread_deg if count > 1 else np.zeros(count)
 
     def problem(self, count: int) -> str:
-        """Why this many sources cannot be recorded, or an empty string."""
+        """Say why this many sources cannot be recorded, or return an empty string."""
         if not count:
             return "There are no stems to record."
         microphones, sources = self._positions(count)
@@ -76,7 +68,7 @@ class VirtualRoom(Parameters):
         return ""
 
     def plan(self, names: Sequence[str]) -> Plot:
-        """The floor plan. It also draws what does not fit, with the problem as its caption."""
+        """Draw the floor plan. What does not fit is drawn too, with the problem as its caption."""
         microphones, sources = self._positions(len(names))
         walls = Curve(np.array([0, 1, 1, 0, 0]) * self.width_m, np.array([0, 0, 1, 1, 0]) * self.depth_m)
         array = Curve(microphones[:, 0], microphones[:, 1], "Microphones", style="dots")
@@ -85,52 +77,40 @@ class VirtualRoom(Parameters):
         return Plot("Floor plan", Axis("Width", "m"), Axis("Depth", "m"), (walls, array, *players), caption=caption)
 
     def responses(self, count: int, rate: int, progress: Progress = no_progress) -> Array:
-        """Float32 (sources, microphones, taps), with a mean energy of one, so that stems stay about as loud."""
+        """Simulate the responses (sources, microphones, taps). Their mean energy is one, so stems stay as loud."""
         if problem := self.problem(count):
             raise WorkbenchError(problem)
         if rate < _LOWEST_RATE:
             raise WorkbenchError(f"A room cannot be simulated at {rate} Hz: it takes {_LOWEST_RATE} Hz or more.")
         microphones, sources = self._positions(count)
-        cardioid, rows = self.directivity == "directional", []
+        cardioid = self.directivity == "directional"
+        rows = []
         for index, source in enumerate(sources):
             progress(index / count)
             rows.append(box_responses(self._size, self.reverberation_s, source, microphones, cardioid, rate, index))
         return (np.array(rows) / np.sqrt(np.square(rows).sum(axis=2).mean())).astype(np.float32)
 
-    def reverberation_times(self, count: int, rate: int = 16_000) -> ReverberationTimes:
-        """Early and full, measured from the responses. It simulates them, so keep it off the GUI thread."""
-        return reverberation_times(self.responses(count, rate), rate)
-
-    def record(
-        self, stems: Mapping[str, Signal], folder: Path, progress: Progress = no_progress, tags: Tags = NO_TAGS
-    ) -> None:
-        """Write mixture.wav and each stem's image to a folder without audio files: all of them, or none.
+    def recording(self, stems: Sequence[tuple[str, Signal]], progress: Progress = no_progress) -> dict[str, Signal]:
+        """Return the mixture at the microphones, and then each named stem's image, under names that differ as files.
 
         Each stem is mixed down to mono and played from one point.
         """
-        rate = max((stem.rate for stem in stems.values()), default=0)
-        responses = self.responses(len(stems), rate, lambda done: progress(0.2 * done))
-        existed = _require_no_audio(folder)
-        length = max(round(stem.length * rate / stem.rate) for stem in stems.values())
-        images = [
-            _Image(Aligned(pick_channel(stem, "mono"), rate, length), response)
-            for stem, response in zip(stems.values(), responses, strict=True)
-        ]
-        paths = [folder / f"{name}.wav" for name in (MIXTURE, *_file_names(list(stems)))]
-        try:
-            _write_with_sum(images, paths, tags, lambda done: progress(0.2 + 0.8 * done))
-        except BaseException:
-            if not existed:
-                with suppress(OSError):
-                    folder.rmdir()
-            raise
+        rate = max((stem.rate for _, stem in stems), default=0)
+        responses = self.responses(len(stems), rate, progress)
+        length = max(round(stem.length * rate / stem.rate) for _, stem in stems)
+        taken = set(_RESERVED_NAMES)
+        images = {
+            claim_name(name, taken): _Image(Aligned(pick_channel(stem, "mono"), rate, length), response)
+            for (name, stem), response in zip(stems, responses, strict=True)
+        }
+        return {MIXTURE: Sum(list(images.values())), **images}
 
     @property
     def _size(self) -> Array:
         return np.array([self.width_m, self.depth_m, self.height_m])
 
     def _positions(self, count: int) -> tuple[Array, Array]:
-        """The microphones and the sources, each shaped (count, 3), as a group in the middle of the room."""
+        """Place the microphones and the sources, each shaped (count, 3), as a group in the middle of the room."""
         angles = np.radians(self.azimuths(count))
         sources = self.distance_m * np.stack([-np.sin(angles), np.cos(angles), 0 * angles], axis=1)
         along = (np.arange(self.microphones) - (self.microphones - 1) / 2) * self.spacing_cm / 100
@@ -149,35 +129,8 @@ class _Image(Signal):
         self._bank = FirBank(responses[None])
 
     def _read(self, start: int, stop: int, scope: Scope) -> Audio:
-        return self._bank.apply(self._inputs[0].read(start - self._bank.taps + 1, stop, scope))
-
-
-def _write_with_sum(images: Sequence[Signal], paths: Sequence[Path], tags: Tags, progress: Progress) -> None:
-    """The first path gets the sum of the images, and the others one image each."""
-    rate, channels, length = images[0].rate, images[0].channels, images[0].length
-    shape = (rate, channels, length)
-    with replacing(*paths) as temporaries, ExitStack() as stack:
-        writers = [
-            stack.enter_context(AudioWriter(temporary, FORMATS["wav"], *shape, tags=tags.for_stem(path.stem)))
-            for temporary, path in zip(temporaries, paths, strict=True)
-        ]
-        for pieces in stack.enter_context(closing(scan(images, 0, length, progress))):
-            for writer, audio in zip(writers, [np.sum(pieces, axis=0), *pieces], strict=True):
-                writer.write(audio)
-
-
-def _require_no_audio(folder: Path) -> bool:
-    """Whether the folder exists. Audio in it would open as part of the recording, and might be an input."""
-    try:
-        if any(path.suffix.lower() in AUDIO_SUFFIXES for path in folder.iterdir()):
-            raise cannot_write(folder, "it already holds audio files; choose a new folder")
-    except FileNotFoundError:
-        return False
-    except OSError as error:
-        raise cannot_write(folder, error) from error
-    return True
-
-
-def _file_names(names: Sequence[str]) -> list[str]:
-    taken = set(_RESERVED_NAMES)
-    return [safe_name(claim_name(name, taken)) for name in names]
+        # The mixture and the image's own file both read each span, so the scope keeps it for the second of them.
+        if scope.recent.get(self.key, ())[:2] != (start, stop):
+            dry = self._inputs[0].read(start - self._bank.taps + 1, stop, scope)
+            scope.recent[self.key] = (start, stop, [self._bank.apply(dry)])
+        return scope.recent[self.key][2][0]

@@ -1,0 +1,118 @@
+"""Turns files, saved projects and arrays into signals, and a project into a rendition in which every step runs."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from workbench.core.arrays import Progress
+from workbench.core.errors import WorkbenchError
+from workbench.core.messages import shown
+from workbench.engine.engine import Engine
+from workbench.engine.library import Library
+from workbench.engine.rendition import Rendition
+from workbench.engine.signals import ArraySignal, Signal
+from workbench.io.decoding.tracks import chosen_stream
+from workbench.io.limits import MAX_CHANNELS, MAX_RATE
+from workbench.methods.registry import METHODS
+from workbench.project.model import Project
+from workbench.project.stem_files import unread_tracks_notice
+from workbench.project.steps import Source
+from workbench.project.storage import load_project
+from workbench.tasks.plugins import load_installed
+from workbench.tasks.reporter import Reporter
+
+
+def array_signal(audio: ArrayLike, rate: int) -> Signal:
+    """Check a caller's array, shaped (channels, samples) or (samples,), and wrap it as a signal."""
+    samples = np.asarray(audio)
+    if samples.dtype.kind != "f":
+        raise WorkbenchError(f"audio must be floating point, with full scale at ±1, not {samples.dtype}")
+    if samples.ndim not in (1, 2) or not samples.size or len(np.atleast_2d(samples)) > MAX_CHANNELS:
+        raise WorkbenchError(
+            f"audio must be shaped (channels, samples) with 1 to {MAX_CHANNELS} channels, not {samples.shape}"
+        )
+    if not isinstance(rate, int | float | np.number) or not 1 <= rate <= MAX_RATE or rate != int(rate):
+        raise WorkbenchError(f"the rate must be a whole number of hertz up to {MAX_RATE}, not {rate!r}")
+    return ArraySignal(np.atleast_2d(samples).astype(np.float32, copy=False), int(rate))
+
+
+def named_references(signals: Mapping[str, Signal]) -> tuple[tuple[Source, ...], dict[str, Signal]]:
+    """Return a source without a file for each signal, and the signals by the ids of those sources."""
+    sources = tuple(Source(f"reference-{n}", "reference", str(name), Path()) for n, name in enumerate(signals, start=1))
+    return sources, {source.id: signal for source, signal in zip(sources, signals.values(), strict=True)}
+
+
+def load_installed_plugins(reporter: Reporter) -> None:
+    """This may take seconds, so it waits until a method is asked for that is not loaded."""
+    for problem in load_installed():
+        reporter.notice(str(problem))
+
+
+def lacks_a_method(project: Project) -> bool:
+    return any(step.separator.name not in METHODS for step in project.steps)
+
+
+def on_track(source: Source, track: int | None, reporter: Reporter) -> Source:
+    """Return the source with this track of its file. Without a choice, take the default and name the others."""
+    source = replace(source, stream=chosen_stream(source.path, track))
+    if track is None:
+        report_unread_tracks([source], reporter)
+    return source
+
+
+def report_unread_tracks(sources: Sequence[Source], reporter: Reporter) -> None:
+    for source in sources:
+        if notice := unread_tracks_notice(source):
+            reporter.notice(notice)
+
+
+@contextmanager
+def decoded(sources: Sequence[Source], reporter: Reporter) -> Iterator[dict[str, Signal]]:
+    """Decode the files, and yield their signals by source id. They can be read until the block ends."""
+    with closing(Library()) as library:
+        with reporter.phase(f"Reading {shown(sources[0].path.name)}") as progress:
+            notices = library.finish(sources, progress)
+            notices += changed_audio(library, sources, progress)
+        for notice in notices:
+            reporter.notice(notice)
+        yield library.signals(sources)
+
+
+def changed_audio(library: Library, sources: Sequence[Source], progress: Progress) -> list[str]:
+    """Return a notice for each file that no longer holds the audio with which its project was saved."""
+    notices = {}
+    for source in sources:
+        was_saved = source.digest or source.sound_digest
+        if source.path in notices or not was_saved or library.is_as_saved(source, progress):
+            continue
+        text = f"“{shown(source.path.name)}” has changed since this project was saved"
+        if source.sound_digest:
+            notices[source.path] = f"{text}. The chain now runs on the new audio."
+        else:
+            notices[source.path] = f"{text}, though perhaps only in its tags. The chain runs on it as it is now."
+    return list(notices.values())
+
+
+def complete_rendition(project: Project, signals: Mapping[str, Signal], reporter: Reporter) -> Rendition:
+    """Run the project's fits. A step that cannot run is an error, or its input would pass for its result."""
+    with reporter.phase("Fitting") as progress:
+        rendition = Engine().render(project, signals, progress)
+    rendition.require_complete()
+    return rendition
+
+
+@contextmanager
+def opened_project(path: Path, reporter: Reporter) -> Iterator[Rendition]:
+    """Yield the rendition of a project file, as it was saved."""
+    project, _ = load_project(path)
+    if lacks_a_method(project):
+        load_installed_plugins(reporter)
+        project, _ = load_project(path)
+    if not project.sources:
+        raise WorkbenchError(f"{shown(path)} is a recipe, and holds no audio; separate a song with it instead")
+    with decoded(project.sources, reporter) as signals:
+        yield complete_rendition(project, signals, reporter)

@@ -1,0 +1,86 @@
+"""Renders what is already arranged: a saved project, or sounds that are placed around the head."""
+
+import math
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from workbench.core.arrays import Audio
+from workbench.core.errors import WorkbenchError
+from workbench.core.messages import shown
+from workbench.engine.rendition import Rendition
+from workbench.engine.scan import THREADS, read_long
+from workbench.engine.signals import Aligned, Signal
+from workbench.io.encoding.encoder import Format
+from workbench.project.stage import Place, Stage
+from workbench.project.steps import Source
+from workbench.spatial.signals import Feed, spatialized
+from workbench.tasks.export import Exported, export, export_to_folder, require_free, span_of
+from workbench.tasks.mixes import mix_signal
+from workbench.tasks.opening import decoded, on_track, opened_project
+from workbench.tasks.reporter import Reporter
+
+CONTENTS = ("stems", "mix", "binaural")
+
+
+def as_arrays(signals: Mapping[str, Signal], reporter: Reporter, flat: bool = False) -> dict[str, Audio]:
+    """Compute signals of one length into memory. With `flat`, those of one channel have no axis for it."""
+    wanted = list(signals.values())
+    with reporter.phase("Rendering") as progress:
+        arrays = read_long(wanted, 0, wanted[0].length, keep=False, progress=progress, threads=THREADS)
+    return {name: audio[0] if flat and len(audio) == 1 else audio for name, audio in zip(signals, arrays, strict=True)}
+
+
+def project_outputs(rendition: Rendition, content: str, extras: bool = False) -> dict[str, Signal]:
+    """Return one of the `CONTENTS` as signals by name. Stems ignore their faders, and the mixes obey them."""
+    if content not in CONTENTS:
+        raise WorkbenchError(f"a project renders as one of {', '.join(CONTENTS)}, not {content!r:.60}")
+    if content != "stems":
+        return {content: mix_signal(rendition, binaural=content == "binaural")}
+    if not rendition.lanes:
+        raise WorkbenchError("the project has no stems; only its mix or its binaural mix can be rendered")
+    return rendition.stems(extras)
+
+
+def render_project(
+    path: Path,
+    folder: Path,
+    format: Format,
+    reporter: Reporter,
+    content: str = "stems",
+    extras: bool = False,
+    times_s: tuple[float, float] = (0.0, math.inf),
+    overwrite: bool = False,
+) -> Exported:
+    """Write the files that the window's Export would write for this project."""
+    with opened_project(path, reporter) as rendition:
+        signals = project_outputs(rendition, content, extras)
+        span = span_of(next(iter(signals.values())), *times_s)
+        with reporter.phase(f"Rendering {shown(path.name)}") as progress:
+            return export_to_folder(
+                signals, folder, format, rendition.project.sources, [path], overwrite, span, progress
+            )
+
+
+def placed_mix(signals: Sequence[Signal], places: Sequence[Place], stage: Stage) -> Signal:
+    """Return the binaural mix of sounds that start together, at the highest of their rates."""
+    rate = max(signal.rate for signal in signals)
+    feeds = [Feed(Aligned(signal, rate, round(signal.length * rate / signal.rate))) for signal in signals]
+    return spatialized(feeds, places, stage)
+
+
+def spatialize_files(
+    placed: Sequence[tuple[Path, Place]],
+    stage: Stage,
+    output: Path,
+    format: Format,
+    overwrite: bool,
+    reporter: Reporter,
+) -> Exported:
+    paths = [path for path, _ in placed]
+    require_free([output], [*paths, stage.hrtf] if stage.hrtf else paths, overwrite)
+    sources = [
+        on_track(Source(str(index), "stage", path.name, path), None, reporter) for index, path in enumerate(paths)
+    ]
+    with decoded(sources, reporter) as signals, reporter.phase("Rendering") as progress:
+        mix = placed_mix(list(signals.values()), [place for _, place in placed], stage)
+        return export({output: mix}, format, progress=progress, sources=sources, names=["binaural"])
