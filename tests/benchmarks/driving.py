@@ -3,12 +3,21 @@
 `side_by_side` calls `open_window` and `open_file` in other checkouts too, so those two keep their signatures.
 """
 
+import os
+import queue
 import time
 from contextlib import contextmanager
+
+# As in the app: a BLAS pool spins against our own threads.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 from PySide6.QtCore import QEventLoop, Qt, QTimer
 
 from workbench.app import chain
+from workbench.app.listening import Listening, Selection
+from workbench.app.scoring import Scoring
+from workbench.app.session import Session
+from workbench.engine.library import Library
 from workbench.engine.rendition import Rendition
 from workbench.io.encoding.encoder import FORMATS
 from workbench.project.steps import Input
@@ -58,10 +67,6 @@ def listening(window):
 
 def viewport(window):
     return window.workspace.viewport
-
-
-def scoring(window):
-    return window.workspace.scoring
 
 
 def tuning(window):
@@ -156,3 +161,32 @@ def fill_in_export(window, folder, what, format):
 
 def set_export_folder(window, folder):
     window.workspace.settings.setValue("export_folder", str(folder))
+
+
+@contextmanager
+def live_scores(project, seconds):
+    """Score a selection without a window. Yield a function that changes the first step, and waits for its scores."""
+    inbox = queue.SimpleQueue()
+    live = Session(inbox.put)
+    heard = Listening(live)
+    scores = Scoring(live, heard)
+
+    def wait_until(condition):
+        while not condition():
+            inbox.get(timeout=60)()
+
+    def change(settings):
+        before = scores.board.comparison.key
+        chain.tune(live, live.project.steps[0].id, settings)
+        wait_until(lambda: scores.board.comparison.key != before and not scores.outdated)
+
+    library = Library()
+    library.finish(project.sources)
+    live.adopt(project, library, {}, None)
+    wait_until(lambda: live.rendition)
+    heard.select(Selection(0, seconds * live.rendition.mixture.rate))
+    scores.watch(True)
+    wait_until(lambda: scores.board and len(scores.board.tables) == 3)
+    yield change
+    heard.player.close()
+    live.close()

@@ -1,12 +1,11 @@
-"""Whole-song speed against peers, and the cost of chains: python -m tests.benchmarks.engine [peers | chains]"""
+"""Whole-song speed against peers, and the cost of chains."""
 
-import os
 import signal
 import subprocess
-import sys
 import tempfile
 import time
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import librosa
@@ -14,7 +13,9 @@ import numpy as np
 from scipy.signal import oaconvolve
 
 import workbench
-from tests.benchmarks.common import median_time, report, song, timed, write_song
+from tests.benchmarks.harness import CHECKOUT, Result, in_full, main, median_times, options, report, size, some, timed
+from tests.benchmarks.material import RATE, song, write_song
+from tests.benchmarks.sweep import Checkout
 from workbench.core.arrays import no_progress
 from workbench.core.errors import Cancelled
 from workbench.engine.engine import Engine
@@ -35,52 +36,43 @@ CHAINS = (
 )
 
 
-def compare(name, ours, peer, at_least, runs=15):
-    """In turns, so that a change in the machine's speed falls on both."""
-    ours_s, peer_s = np.median([(timed(ours), timed(peer)) for _ in range(1 + runs)][1:], axis=0)
-    report_ratio(name, ours_s, peer_s, at_least)
-
-
-def report_ratio(name, ours_s, peer_s, at_least):
-    report(f"{name}: {ours_s:.3f} s against {peer_s:.3f} s", peer_s / ours_s, "×", at_least=at_least)
-
-
 def peers():
-    audio, rate = song()
-    taps = FilterSplit().filters(rate)[0].taps.astype(np.float32)[None]
-    compare(
-        "filter-split, oaconvolve",
-        lambda: workbench.separate(audio, rate, "filter-split"),
-        lambda: oaconvolve(audio, taps, "same", axes=1),
-        2,
-    )
-    compare(
-        "mel spectrogram, librosa",
-        lambda: workbench.spectrogram(audio, rate, scale="mel"),
-        lambda: librosa.power_to_db(librosa.feature.melspectrogram(y=audio, sr=rate), top_db=None),
-        3,
-    )
+    audio = song()
+    librosa.effects.hpss(audio[:, :RATE])
+    (ours,) = median_times(lambda: workbench.separate(audio, RATE, "hpss"))
+    theirs = timed(librosa.effects.hpss, audio)
+    report("`hpss`", Result(ours, "s"), Result(theirs / ours, "× `librosa.effects.hpss`", at_least=in_full(50)))
 
-    librosa.effects.hpss(audio[:, :rate])
-    ours = median_time(lambda: workbench.separate(audio, rate, "hpss"))
-    report_ratio("hpss, librosa", ours, timed(lambda: librosa.effects.hpss(audio)), 50)
+    taps = FilterSplit().filters(RATE)[0].taps.astype(np.float32)[None]
+    ours, theirs = median_times(
+        lambda: workbench.separate(audio, RATE, "filter-split"), lambda: oaconvolve(audio, taps, "same", 1), runs=15
+    )
+    ratio = Result(theirs / ours, "× `oaconvolve`, one stem with the same taps", at_least=in_full(2))
+    report("`filter-split`, both stems", Result(1000 * ours, "ms"), ratio)
+
+    ours, theirs = median_times(
+        lambda: workbench.spectrogram(audio, RATE, scale="mel"),
+        lambda: librosa.power_to_db(librosa.feature.melspectrogram(y=audio, sr=RATE), top_db=None),
+        runs=15,
+    )
+    report("Mel spectrogram in dB", Result(1000 * ours, "ms"), Result(theirs / ours, "× librosa", at_least=in_full(3)))
 
 
 def in_series(methods):
     """Each step takes the first stem of the one before."""
-    project, address, silence = Project(), MIXTURE, ArraySignal(np.zeros((2, 44_100), np.float32), 44_100)
+    project, address, silence = Project(), MIXTURE, ArraySignal(np.zeros((2, RATE), np.float32), RATE)
     for method in methods:
         project = project.with_step(make_separator(method, {}), (Input(address),))
         address = Engine().render(project, {MIXTURE: silence}).steps[project.steps[-1].id].stems[0]
     return project
 
 
-def export_stems(project, mixture, folder, progress=no_progress):
+def export_stems(project, mixture, progress=no_progress):
     stems = Engine().render(project, {MIXTURE: mixture}, progress).stems()
-    export(targets_in(folder, stems, FORMATS["wav"]), FORMATS["wav"], progress=progress)
+    export(targets_in(options.scratch, stems, FORMATS["wav"]), FORMATS["wav"], progress=progress)
 
 
-def cancel_latency(project, mixture, folder, after_s):
+def cancel_latency(project, mixture, after_s):
     cancelled_at = time.perf_counter() + after_s
 
     def progress(fraction):
@@ -88,46 +80,44 @@ def cancel_latency(project, mixture, folder, after_s):
             raise Cancelled
 
     with suppress(Cancelled):
-        export_stems(project, mixture, folder, progress)
+        export_stems(project, mixture, progress)
     return time.perf_counter() - cancelled_at
 
 
-def interrupt_latency(song_path, recipe, folder, after_s):
+def interrupt_latency(song_path, recipe_path, after_s):
     """With an empty cache, so that the earliest interrupts meet the decoder."""
-    with tempfile.TemporaryDirectory(dir=folder) as scratch:
-        out, environment = Path(scratch) / "out", os.environ | {"STEM_WORKBENCH_CACHE": f"{scratch}/cache"}
-        command = [sys.executable, "-m", "workbench", "separate", song_path, "--recipe", recipe, "-o", out]
-        with subprocess.Popen(command, env=environment, stderr=subprocess.DEVNULL) as process:
+    command = ["-m", "workbench", "separate", song_path, "--recipe", recipe_path, "-o", "out"]
+    with tempfile.TemporaryDirectory() as scratch:
+        with Checkout(CHECKOUT).start(command, scratch, stderr=subprocess.DEVNULL) as process:
             time.sleep(after_s)
             process.send_signal(signal.SIGINT)
             latency = timed(process.wait)
         assert process.returncode == 130
-        assert not any(path.is_file() for path in out.rglob("*"))
+        assert not any(path.is_file() for path in Path(scratch, "out").rglob("*"))
     return latency
 
 
 def chains():
-    mixture = ArraySignal(*song())
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
+    mixture = ArraySignal(song(), RATE)
 
-        def cost(*methods):
-            project = in_series(methods)
-            return median_time(lambda: export_stems(project, mixture, folder), runs=3)
+    def cost(*methods):
+        return median_times(partial(export_stems, in_series(methods), mixture), runs=3)[0]
 
-        for methods in CHAINS:
-            together, apart = cost(*methods), sum(map(cost, methods))
-            report(f"{' > '.join(methods)}: {together:.2f} s", together / apart, "× sum", at_most=1.3)
-        longest = in_series((*CHAINS[-1], "bass-split"))
-        latencies = [cancel_latency(longest, mixture, folder, after_s) for after_s in (0.1, 0.5, 1, 2)]
-        report("Cancel in a chain of six steps, worst of 4", max(latencies), "s", at_most=1)
-        save_recipe(folder / "chain.json", "chain", "", longest)
-        path = write_song(folder / "song.flac", 1200)
-        moments_s = (0.2, 0.6, 1, 2, 4, 8, 16)
-        latencies = [interrupt_latency(path, folder / "chain.json", folder, after_s) for after_s in moments_s]
-        report("Ctrl+C in that chain on 20 minutes, worst of 7", max(latencies), "s", at_most=1)
+    for methods in some(CHAINS):
+        together, apart = cost(*methods), sum(map(cost, methods))
+        ratio = Result(together / apart, "× the sum of the steps' times", at_most=in_full(1.3))
+        report(" → ".join(f"`{method}`" for method in methods), Result(together, "s"), ratio)
+
+    longest, mixture = in_series((*CHAINS[-1], "bass-split")), ArraySignal(song(180), RATE)
+    latencies = [cancel_latency(longest, mixture, after_s) for after_s in size((0.1, 0.5, 1, 2), (0.5,))]
+    report("Cancel in a chain of six steps, at worst", Result(max(latencies), "s", at_most=1))
+
+    song_path, recipe_path = write_song("song.flac", size(1200, 180)), options.scratch / "chain.json"
+    save_recipe(recipe_path, "chain", "", longest)
+    moments_s = size((0.2, 0.6, 1, 2, 4, 8, 16), (1, 3))
+    latencies = [interrupt_latency(song_path, recipe_path, after_s) for after_s in moments_s]
+    report("Ctrl+C in that chain, at worst", Result(max(latencies), "s", at_most=1))
 
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ("peers", "chains"):
-        {"peers": peers, "chains": chains}[part]()
+    main(peers, chains)

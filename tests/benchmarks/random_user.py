@@ -1,10 +1,11 @@
-"""A seeded random user works the real window while it plays: python -m tests.benchmarks.random_user [SECONDS [SEED]]
+"""A seeded random user works the real window while it plays. It needs a display.
 
 It reports every unexpected failure, gaps in the sound, the slowest action and memory. A hang ends it with a traceback.
 """
 
 import faulthandler
 import logging
+import os
 import random
 import sys
 import time
@@ -15,8 +16,10 @@ import psutil
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QDialog, QFileDialog, QMessageBox, QSlider
 
-from tests.benchmarks.common import report, scratch_folder, write_song_apart
-from tests.benchmarks.driving import open_window, run_for, settle
+from tests.benchmarks import driving
+from tests.benchmarks.driving import open_window, run_for
+from tests.benchmarks.harness import Result, main, options, report, size
+from tests.benchmarks.material import write_song
 from tests.loopback import loopback
 from tests.ui.gestures import drag, press, type_into, wheel
 from workbench.methods.registry import METHODS
@@ -30,14 +33,15 @@ KEYS = (
     *(f"Ctrl+{number}" for number in range(8)),
 )
 HANG_S = 30
+SEED = int(os.environ.get("RANDOM_USER_SEED", 11))
 TEXTS = ("0", "1", "-5", "33", "1000", "1e9", "abc", "", "0.5", "32768")
 # These would leave the program, or reach the network.
 AVOIDED = ("Show folder", "Download")
 
 
 class RandomUser:
-    def __init__(self, window, seed, song):
-        self.window, self.random, self.song = window, random.Random(seed), song
+    def __init__(self, window, seed, path):
+        self.window, self.random, self.song = window, random.Random(seed), path
 
     def any(self, kind, accepted=lambda widget: True):
         widgets = [w for w in self.window.findChildren(kind) if w.isVisible() and w.isEnabled() and accepted(w)]
@@ -87,30 +91,22 @@ class RandomUser:
         window, roll = self.window, self.random.random()
         for dialog in window.findChildren(QDialog):
             dialog.close()
-        if roll < 0.15 or len(window.workspace.session.project.steps) > 4:
+        if roll < 0.15 or len(driving.session(window).project.steps) > 4:
             window.files.open_demo() if self.random.random() < 0.5 else window.files.open_paths([self.song])
-        elif roll < 0.5 and window.workspace.session.rendition:
+        elif roll < 0.5 and driving.session(window).rendition:
             window.separate.add_step(self.random.choice(list(METHODS.values())))
         else:
             self.random.choice(list(window.docks.values())).bring_up()
 
     def act(self):
-        actions = (
-            self.press_button,
-            self.choose,
-            self.slide,
-            self.type,
-            self.draw,
-            self.scroll,
-            self.key,
-            self.rearrange,
-        )
-        (action,) = self.random.choices(actions, (6, 3, 4, 1, 3, 2, 5, 2))
+        weights = {self.press_button: 6, self.choose: 3, self.slide: 4, self.type: 1}
+        weights |= {self.draw: 3, self.scroll: 2, self.key: 5, self.rearrange: 2}
+        (action,) = self.random.choices(list(weights), list(weights.values()))
         action()
         return action.__name__
 
 
-def main(seconds=1200, seed=0):
+def actions():
     failures = {}
 
     def note(error):
@@ -125,12 +121,11 @@ def main(seconds=1200, seed=0):
     QFileDialog.getOpenFileName = QFileDialog.getSaveFileName = lambda *_, **__: ("", "")
     QFileDialog.getExistingDirectory = lambda *_, **__: ""
     QMessageBox.exec = lambda _: QMessageBox.StandardButton.Discard
-    with scratch_folder() as folder, loopback(), open_window() as window:
-        workspace, song = window.workspace, write_song_apart(folder / "song.wav", 180)
-        workspace.settings.setValue("export_folder", str(folder))
-        workspace.documents.open_demo()
-        settle(window)
-        user, end, player = RandomUser(window, seed, song), time.monotonic() + seconds, workspace.listening.player
+    with loopback(), open_window() as window:
+        driving.set_export_folder(window, options.scratch)
+        driving.open_demo(window)
+        user, player = RandomUser(window, SEED, write_song("song.wav", 180)), driving.listening(window).player
+        end = time.monotonic() + size(1200, 15)
         durations, memory, gaps = [], [], 0
         while time.monotonic() < end:
             faulthandler.dump_traceback_later(HANG_S, exit=True)
@@ -138,23 +133,19 @@ def main(seconds=1200, seed=0):
             action = user.act()
             QApplication.processEvents()
             durations.append(time.perf_counter() - start)
-            if not workspace.listening.playing:
-                workspace.toggle_play()
+            driving.keep_playing(window)
             run_for(user.random.choice((0.002, 0.03, 0.2)))
             if player.status.starved > starved:
                 gaps += player.status.starved - starved
-                print(f"a gap after {action}, with", [step.separator for step in workspace.session.project.steps])
+                print(f"a gap after {action}, with", [step.separator for step in driving.session(window).project.steps])
             memory.append(psutil.Process().memory_info().rss / 1e6)
         faulthandler.cancel_dump_traceback_later()
-        report(f"unexpected failures in {len(memory)} actions", sum(failures.values()), "", 0)
-        report("gaps: the sound broke off because a block was late", gaps, "", 0)
-        report(
-            f"slowest action (99th percentile {1000 * np.percentile(durations, 99):.0f})", 1000 * max(durations), "ms"
-        )
-        for quarter, part in enumerate(np.array_split(memory, 4), start=1):
-            report(f"median memory in quarter {quarter} (most {part.max():.0f})", np.median(part), "MB")
-    return bool(failures)
+    report(f"Unexpected errors in {len(memory):,} actions (seed {SEED})", Result(sum(failures.values()), at_most=0))
+    report("Times that the sound broke off because a block was late", Result(gaps, at_most=0))
+    report("Slowest action", Result(max(durations), "s"), Result(np.percentile(durations, 99), "s as 99th percentile"))
+    quarters = " / ".join(f"{np.median(quarter):,.0f}" for quarter in np.array_split(memory, 4))
+    report("Median memory in each quarter", f"{quarters} MB", Result(max(memory), "MB at the peak"))
 
 
 if __name__ == "__main__":
-    sys.exit(main(*map(int, sys.argv[1:])))
+    main(actions)

@@ -1,19 +1,29 @@
-"""Compares room with pyroomacoustics: python -m tests.benchmarks.room [quality | speed]
+"""Compares room with pyroomacoustics. A score is a scene's mean gain in SI-SDR at the first microphone, in decibels.
 
-STEM_WORKBENCH_CORPUS names a folder with room/, rir/, solo/ and multitrack/. A score is a scene's mean gain in SI-SDR
-over the mixture, in decibels, at the first microphone. Times include the transforms on both sides.
+The corpus needs room/, rir/, solo/ and multitrack/. Times include the transforms on both sides.
 """
 
-import os
-import sys
-import time
 import tracemalloc
-from pathlib import Path
+from functools import cache, partial
+from itertools import islice
 from types import SimpleNamespace
 
 import numpy as np
 
 import workbench
+from tests.benchmarks.harness import (
+    Result,
+    in_full,
+    main,
+    median_times,
+    options,
+    print_table,
+    report,
+    size,
+    timed,
+    with_mean,
+)
+from tests.benchmarks.material import corpus
 from tests.benchmarks.room_scenes import made_scenes, peer, recorded_scenes, usual_window
 from workbench.core.arrays import no_progress
 from workbench.methods.contract import Layout
@@ -24,12 +34,7 @@ UNSEEN_SEED = 101
 ITERATIONS = 50
 MARGIN_DB = 3
 SPEED_UPS = {"auxiva": 12, "ilrma": 10}
-CLIP_S = 30
 FIT_SHARE = 0.25
-
-
-def verdict(met):
-    return "met" if met else "MISSED"
 
 
 def ours(mixture, rate, **settings):
@@ -49,25 +54,19 @@ def estimates(scene):
     yield "plain ilrma", ours(mixture, scene.rate, algorithm="ilrma", ica_start=False, **alike)
 
 
-def quality(title, scenes):
-    rows = []
-    for scene in scenes:
-        rows.append({name: scene.gain_db(sources) for name, sources in estimates(scene)})
-        if len(rows) == 1:
-            print(f"\n{title:26}", *(f"{name:>14}" for name in rows[0]))
-        print(f"{scene.name:26}", *(f"{gain:14.1f}" for gain in rows[-1].values()), flush=True)
-    gains = {name: np.array([row[name] for row in rows]) for name in rows[0]}
-    print(f"{'mean':26}", *(f"{column.mean():14.1f}" for column in gains.values()))
+def compare(title, scenes):
+    rows = {scene.name: {name: scene.gain_db(sources) for name, sources in estimates(scene)} for scene in scenes}
+    gains = {name: np.array([row[name] for row in rows.values()]) for name in next(iter(rows.values()))}
+    print_table(title, list(gains), with_mean({scene: list(row.values()) for scene, row in rows.items()}))
     lead = np.mean(gains["default"] - np.maximum(gains["peer auxiva"], gains["peer ilrma"]))
-    print(f"Lead over each scene's better peer: {lead:.1f} dB, target {MARGIN_DB}: {verdict(lead >= MARGIN_DB)}")
-    print(f"Worst scene: {gains['default'].min():.1f} dB, target above 0: {verdict(gains['default'].min() > 0)}")
+    report(f"{title}: lead over each one's better peer", Result(lead, "dB", at_least=in_full(MARGIN_DB)))
+    report(f"{title}: the worst", Result(gains["default"].min(), "dB", at_least=0))
 
 
-def timed(function, *arguments, **settings):
-    """Seconds by the clock, seconds of CPU time, and the result."""
-    clock, cpu = time.perf_counter(), time.process_time()
-    result = function(*arguments, **settings)
-    return time.perf_counter() - clock, time.process_time() - cpu, result
+def quality():
+    if not options.quick:
+        compare("Recorded scenes", recorded_scenes(corpus()))
+    compare("Made scenes", islice(made_scenes(corpus(), UNSEEN_SEED, size(10, 3)), size(None, 1)))
 
 
 def fit_on_loop(mixture, rate, seconds):
@@ -77,41 +76,27 @@ def fit_on_loop(mixture, rate, seconds):
     return Room().fit(read, Layout(rate, len(mixture), seconds * rate), no_progress)
 
 
-def speed(corpus):
-    scene = next(made_scenes(corpus, UNSEEN_SEED, CLIP_S))
+def speed():
+    clip_s = size(30, 3)
+    scene = next(made_scenes(corpus(), UNSEEN_SEED, clip_s))
     mixture, rate, window = scene.mixture, scene.rate, usual_window(scene.rate)
-    print(f"\n{CLIP_S} s of stereo at {rate} Hz; {ITERATIONS} iterations, window {window}, hop {window // 4}")
+    alike = {"window_length": window, "hop": window // 4, "iterations": ITERATIONS}
     for algorithm, target in SPEED_UPS.items():
-        settings = {"algorithm": algorithm, "window_length": window, "hop": window // 4, "iterations": ITERATIONS}
-        runs = [timed(ours, mixture, rate, **settings) for _ in range(3)]
-        clock, cpu, sources = min(runs, key=lambda run: run[0])
-        peer_clock, peer_cpu, peer_sources = timed(peer, mixture, algorithm, window, ITERATIONS)
-        print(
-            f"{algorithm}: {clock:.2f} s against {peer_clock:.1f} s, {peer_clock / clock:.1f}× "
-            f"({peer_cpu / cpu:.1f}× in CPU time), target {target}×: {verdict(peer_clock / clock >= target)}; "
-            f"gain {scene.gain_db(sources):.1f} dB against {scene.gain_db(peer_sources):.1f} dB"
-        )
-    fit_on_loop(mixture, rate, 1)
-    clock, cpu, _ = timed(fit_on_loop, mixture, rate, CLIP_S)
-    limit = FIT_SHARE * CLIP_S
-    print(f"Default fit: {clock:.1f} s ({cpu:.1f} s of CPU time), target under {limit} s: {verdict(clock < limit)}")
+        own = partial(ours, mixture, rate, algorithm=algorithm, **alike)
+        theirs = cache(partial(peer, mixture, algorithm, window, ITERATIONS))
+        (own_s,) = median_times(own, runs=3)
+        ratio = Result(timed(theirs) / own_s, "× pyroomacoustics", at_least=in_full(target))
+        lead = f"SI-SDR {scene.gain_db(own()) - scene.gain_db(theirs()):+.1f} dB against it"
+        report(f"`{algorithm}`, {ITERATIONS} iterations on {clip_s} s", Result(own_s, "s"), ratio, lead)
+
+    (fit_s,) = median_times(partial(fit_on_loop, mixture, rate, clip_s), runs=1)
+    report(f"The default's fit on {clip_s} s", Result(fit_s, "s", at_most=in_full(FIT_SHARE * clip_s)))
     tracemalloc.start()
-    clock, cpu, _ = timed(fit_on_loop, mixture, rate, 3600)
-    peak = tracemalloc.get_traced_memory()[1] / 2**20
+    fit_s = timed(fit_on_loop, mixture, rate, 3600)
+    peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    print(f"Default fit on an hour: {clock:.1f} s ({cpu:.1f} s of CPU time), at most {peak:.0f} MiB of arrays")
-
-
-def main(parts):
-    if "STEM_WORKBENCH_CORPUS" not in os.environ or not set(parts) <= {"quality", "speed"}:
-        sys.exit(__doc__)
-    corpus = Path(os.environ["STEM_WORKBENCH_CORPUS"])
-    if "quality" in parts:
-        quality("Recorded scenes", recorded_scenes(corpus))
-        quality("Made scenes", made_scenes(corpus, UNSEEN_SEED))
-    if "speed" in parts:
-        speed(corpus)
+    report("The default's fit on an hour", Result(fit_s, "s"), Result(peak / 1e6, "MB of arrays"))
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or ["quality", "speed"])
+    main(quality, speed)

@@ -1,4 +1,4 @@
-"""Repeats the experiment of Niwa et al. in the virtual room: python -m tests.benchmarks.room_experiment
+"""Repeats the experiment of Niwa et al. in the virtual room.
 
 It needs FluidSynth and the FluidR3 font, as packaging/render_demo.py does, and prints the table of
 docs/room-experiment.md. Scores are means over the three instruments, in each of three seatings, at microphone 1.
@@ -7,14 +7,15 @@ docs/room-experiment.md. Scores are means over the three instruments, in each of
 import sys
 from dataclasses import replace
 from itertools import product
-from pathlib import Path
 
 import numpy as np
 import soxr
 from scipy.signal import fftconvolve
 
 import workbench
-from workbench.evaluation.metrics.bss_eval import scale_invariant
+from tests.benchmarks.harness import CHECKOUT, main, print_table, some
+from tests.benchmarks.room_scenes import Scene
+from tests.support import in_best_order
 from workbench.evaluation.metrics.cepstrum import cepstrum_distance
 from workbench.spatial.room_acoustics import reverberation_times
 from workbench.spatial.virtual_room import VirtualRoom
@@ -33,7 +34,7 @@ VIOLIN_PROGRAM = 40
 
 def trio():
     """Flute, violin and piano (3, samples) at unit power. The violin plays the demo's glockenspiel part lower."""
-    sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "packaging"))
+    sys.path.insert(0, str(CHECKOUT / "packaging"))
     import render_demo as demo
 
     notes, flute, piano = demo.compose(), demo.INSTRUMENTS["flute"], demo.INSTRUMENTS["piano"]
@@ -49,16 +50,15 @@ def trio():
 
 def scores(images):
     """The cepstrum distance of the mixture and of each method, then each method's gain in SI-SDR."""
-    mixture, references = images.sum(axis=0), images[:, 0]
-    before = scale_invariant(references, [mixture[0]] * len(references)).sdr
-    distances, gains = [np.mean([cepstrum_distance(one, mixture[0], CEPSTRUM_ORDER) for one in references])], []
-    for settings in METHODS:
-        stems = [stem[0] for stem in workbench.separate(mixture, RATE, "room", **settings).values()]
-        after = scale_invariant(references, stems, match=True)
-        pairs = zip(references, after.estimates, strict=True)
-        distances.append(np.mean([cepstrum_distance(one, stems[index], CEPSTRUM_ORDER) for one, index in pairs]))
-        gains.append(np.mean(after.sdr - before))
-    return [*distances, *gains]
+    scene, references = Scene("trio", RATE, images), images[:, 0]
+
+    def distance(estimates):
+        pairs = zip(references, in_best_order(references, estimates), strict=True)
+        return np.mean([cepstrum_distance(*pair, CEPSTRUM_ORDER) for pair in pairs])
+
+    stems = [workbench.separate(scene.mixture, RATE, "room", **settings) for settings in METHODS]
+    estimates = [[stem[0] for stem in found.values()] for found in stems]
+    return [distance([scene.mixture[0]] * len(references)), *map(distance, estimates), *map(scene.gain_db, estimates)]
 
 
 def recorded(players, responses):
@@ -66,19 +66,20 @@ def recorded(players, responses):
     return images + 10 ** (NOISE_DB / 20) * np.random.default_rng(0).standard_normal(images.shape)
 
 
-def main():
-    players = trio()
-    columns = "Room (s)", "Spread", "Sources", "Early (s)", "Full (s)", "Mixture", "fd-ica", "auto"
-    print("|", " | ".join([*columns, "fd-ica (dB)", "auto (dB)"]), "|\n" + "|---" * 10 + "|")
-    for seconds, spread, directivity in product(REVERBERATIONS_S, SPREADS_DEG, ("directional", "omnidirectional")):
+def quality():
+    players, rows = trio(), {}
+    for seconds, spread, directivity in some(
+        product(REVERBERATIONS_S, SPREADS_DEG, ("directional", "omnidirectional"))
+    ):
         room = replace(ROOM, reverberation_s=seconds, spread_deg=spread, directivity=directivity)
         responses = room.responses(len(players), RATE)
         times = reverberation_times(responses, RATE)
         means = np.mean([scores(recorded(np.roll(players, seat, axis=0), responses)) for seat in range(3)], axis=0)
         cells = [f"{value:.2f}" for value in (times.early_s, times.full_s, *means[:3])]
-        cells += [f"{gain:.1f}" for gain in means[3:]]
-        print("|", " | ".join([f"{seconds:g}", f"{spread}°", directivity, *cells]), "|", flush=True)
+        rows[f"{seconds:g} | {spread}° | {directivity}"] = [*cells, *means[3:]]
+    columns = "Early (s)", "Full (s)", "Mixture", "fd-ica", "auto", "fd-ica (dB)", "auto (dB)"
+    print_table("Room (s) | Spread | Sources", columns, rows)
 
 
 if __name__ == "__main__":
-    main()
+    main(quality)

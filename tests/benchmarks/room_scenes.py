@@ -8,7 +8,7 @@ import soxr
 from scipy.signal import fftconvolve
 
 import workbench
-from workbench.evaluation.metrics.bss_eval import scale_invariant
+from tests.support import in_best_order, si_sdr
 
 SOLOS = ("cello", "sax", "singing_vocadito", "singing_female", "string_orchestra", "drum_and_bass", "trumpet")
 SPEAKERS = ("speech_f", "speech_m1", "speech_m2")
@@ -46,9 +46,9 @@ class Scene:
 
     def gain_db(self, estimates):
         """The mean SI-SDR gain of estimates (sources, samples) at the first microphone."""
-        references = self.images[:, 0]
-        before = scale_invariant(references, [self.mixture[0]] * len(references)).sdr
-        return float(np.mean(scale_invariant(references, estimates, match=True).sdr - before))
+        references, mixture = self.images[:, 0], self.mixture[0]
+        pairs = zip(references, in_best_order(references, estimates), strict=True)
+        return np.mean([si_sdr(reference, estimate) - si_sdr(reference, mixture) for reference, estimate in pairs])
 
 
 def recorded_scenes(corpus):

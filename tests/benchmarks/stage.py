@@ -1,13 +1,11 @@
-"""The stage against its targets: `python -m tests.benchmarks.stage`. Set STEM_WORKBENCH_CORPUS for the KU100 figure."""
+"""The stage's accuracy, the speed of its export, and its playback. The corpus needs hrtf/ku100_48k.sofa."""
 
-import os
 import shutil
 import subprocess
-import tempfile
 import time
 from contextlib import closing
 from dataclasses import astuple
-from pathlib import Path
+from functools import partial
 
 import numpy as np
 import psutil
@@ -17,17 +15,11 @@ from scipy.signal import oaconvolve
 
 import workbench
 from tests import loopback
+from tests.benchmarks.harness import Result, in_full, main, median_times, options, report, size
+from tests.benchmarks.material import RATE, corpus
 from tests.loopback import LOOPBACK_RATE, Recorder
-from tests.spatial.support import (
-    PLAIN,
-    held_out_errors_db,
-    keep_moving,
-    scene_of,
-    share_above_2_khz_db,
-    start_playing,
-    stored_response,
-)
-from tests.support import DEMO, RATE, noise, snr_db, tone
+from tests.spatial import support
+from tests.support import DEMO, noise, snr_db, tone
 from workbench.engine.signals import ArraySignal
 from workbench.io.encoding.encoder import FORMATS
 from workbench.playback.player import Player
@@ -40,53 +32,34 @@ from workbench.spatial.sofa import bundled_sofa, read_sofa
 from workbench.tasks.export import export
 
 AZIMUTHS = (30, 330, 0, 110)
-EXPORT_S = 120
-
-
-def report(what, figure, target="", met=None):
-    print(f"{what:<66}{figure:>22}   {target:<14}{'' if met is None else 'met' if met else 'MISSED'}", flush=True)
-
-
-def fastest(**works):
-    """The best of three turns each, taken in rotation so that a busy moment favours nobody."""
-    times = dict.fromkeys(works, np.inf)
-    for name, work in list(works.items()) * 3:
-        start = time.perf_counter()
-        work()
-        times[name] = min(times[name], time.perf_counter() - start)
-    return times
 
 
 def quality():
     sound = noise(1)[0]
-    direct = np.stack([np.convolve(sound, ear) for ear in stored_response(bundled_sofa(), 30)])
-    report(
-        "Measured direction against direct convolution",
-        f"{snr_db(direct, workbench.spatialize([(sound, 30)], RATE, **PLAIN)):.0f} dB",
-    )
-    sets = {"KEMAR thinned to 20°": (bundled_sofa(), 20)}
-    if corpus := os.environ.get("STEM_WORKBENCH_CORPUS"):
-        sets["KU100 thinned to 15°"] = Path(corpus) / "hrtf" / "ku100_48k.sofa", 15
-    for name, (path, spacing) in sets.items():
-        aligned, linear, kept = held_out_errors_db(read_sofa(path), spacing)
-        target = ("at most half", aligned <= linear / 2) if "KU100" in name else ()
-        report(f"{name} ({kept} kept): aligned / linear error", f"{aligned:.2f} / {linear:.2f} dB", *target)
+    direct = np.stack([np.convolve(sound, ear) for ear in support.stored_response(bundled_sofa(), 30)])
+    ears = workbench.spatialize([(sound, 30)], RATE, **support.PLAIN)
+    report("A measured direction, against direct convolution", Result(snr_db(direct, ears), "dB"))
+    sets = {"KEMAR": (bundled_sofa(), 20, None), "KU100": (corpus() / "hrtf" / "ku100_48k.sofa", 15, 0.5)}
+    for name, (path, spacing, target) in sets.items():
+        aligned, linear, kept = support.held_out_errors_db(read_sofa(path), spacing)
+        errors = Result(aligned, "dB aligned"), Result(linear, "dB linear")
+        ratio = Result(aligned / linear, "×", at_most=target)
+        report(f"Error of {name}, thinned to {kept} directions at {spacing}°", *errors, ratio)
     stems = [workbench.load(DEMO / f"{name}.flac")[0] for name in ("drums", "bass", "piano", "flute", "glockenspiel")]
     loudness = pyloudnorm.Meter(RATE).integrated_loudness
-    for name, sounds in {
-        "five stems": dict(zip("abcde", stems, strict=True)),
-        "mixture": {MIXTURE: sum(stems)},
-    }.items():
+    casts = {"five stems": dict(zip("abcde", stems, strict=True)), "mixture": {MIXTURE: sum(stems)}}
+    for name, sounds in casts.items():
         places = SoundScene.of(Stage(), list(sounds)).places
         ears = workbench.spatialize([(sounds[address], *astuple(place)) for address, place in places.items()], RATE)
-        report(f"Loudness change on the demo, {name}", f"{loudness(ears.T) - loudness(sum(stems).T):+.1f} LU")
+        report(f"Loudness change on the demo, {name}", Result(loudness(ears.T) - loudness(sum(stems).T), "LU"))
 
 
-def export_speed(folder):
+def speed():
     """To a float WAV file, with the same 512-tap responses. FFmpeg alone reads a file; ours alone syncs to disk."""
-    sounds = noise(len(AZIMUTHS), EXPORT_S * RATE)
+    folder, seconds = options.scratch, size(120, 10)
+    sounds = noise(len(AZIMUTHS), seconds * RATE)
     soundfile.write(folder / "in.wav", sounds.T, RATE, "FLOAT")
-    responses = [np.array(stored_response(bundled_sofa(), azimuth), np.float32) for azimuth in AZIMUTHS]
+    responses = [np.array(support.stored_response(bundled_sofa(), azimuth), np.float32) for azimuth in AZIMUTHS]
 
     def ours(**settings):
         feeds = [Feed(ArraySignal(sound[None], RATE)) for sound in sounds]
@@ -104,22 +77,15 @@ def export_speed(folder):
 
     peers = {"oaconvolve": lambda: soundfile.write(folder / "scipy.wav", scipy_in_memory().T, RATE, "FLOAT")}
     peers |= {"sofalizer": sofalizer} if shutil.which("ffmpeg") else {}
-    times = fastest(
-        ours=lambda: ours(**PLAIN),
-        defaults=ours,
-        array=lambda: workbench.spatialize(zip(sounds, AZIMUTHS, strict=True), RATE, **PLAIN),
-        scipy_array=scipy_in_memory,
-        **peers,
-    )
-    ours(**PLAIN)
+    to_array = partial(workbench.spatialize, list(zip(sounds, AZIMUTHS, strict=True)), RATE, **support.PLAIN)
+    works = (ours, partial(ours, **support.PLAIN), to_array, scipy_in_memory, *peers.values())
+    default_s, plain_s, array_s, scipy_s, *peers_s = median_times(*works, runs=3)
     assert snr_db(*(soundfile.read(folder / name)[0] for name in ("scipy.wav", "ours.wav"))) > 100
-    for name in peers:
-        report(f"Export of 4 still sources, {EXPORT_S} s: {name}", f"{times[name]:.2f} s")
-    ratio = min(times[name] for name in peers) / times["ours"]
-    report("  ours, against the faster of those", f"{times['ours']:.2f} s, {ratio:.1f}×", "2×", ratio >= 2)
-    report("  ours, with equalisation and room", f"{times['defaults']:.2f} s")
-    ratio = times["scipy_array"] / times["array"]
-    report("  to an array, against oaconvolve to an array", f"{times['array']:.2f} s, {ratio:.1f}×", "2×", ratio >= 2)
+    target, times = in_full(2), zip(peers, peers_s, strict=True)
+    ratios = [Result(taken / plain_s, f"× `{name}`", at_least=target) for name, taken in times]
+    report(f"Binaural export of 4 still sources, {seconds} s", Result(plain_s, "s"), *ratios)
+    report("The same with equalisation and room", Result(default_s, "s"))
+    report("Plain, to an array", Result(array_s, "s"), Result(scipy_s / array_s, "× `oaconvolve`", at_least=target))
 
 
 class Rig:
@@ -130,7 +96,7 @@ class Rig:
         self._lanes = {str(index): ArraySignal(sound, LOOPBACK_RATE) for index, sound in enumerate(sounds)}
 
     def place(self, places, **acoustics):
-        scene = scene_of(dict(zip(self._lanes, places, strict=True)), **acoustics)
+        scene = support.scene_of(dict(zip(self._lanes, places, strict=True)), **acoustics)
         self._player.load(self._lanes, dict.fromkeys(self._lanes, 1.0), stage=(scene, self._ears))
 
 
@@ -138,12 +104,12 @@ def clicks_and_delay():
     with closing(Player()) as player, Recorder() as recorder:
         rig = Rig(player, [tone(440, 30, LOOPBACK_RATE, 0.2)])
         rig.place([Place()])
-        start_playing(player)
+        support.start_playing(player)
         for name, azimuth in {"dragged": lambda n: 23 * n, "jumped": lambda n: 90 + 180 * (n // 5)}.items():
             first = recorder.audio.shape[1]
-            keep_moving(player, lambda step, azimuth=azimuth: rig.place([Place.at([azimuth(step)])]), 2)
-            share = share_above_2_khz_db(recorder.audio[:, first:], LOOPBACK_RATE)
-            report(f"440 Hz {name}: energy above 2 kHz, worst 50 ms", f"{share:.0f} dB", "under −60 dB", share < -60)
+            support.keep_moving(player, lambda step, azimuth=azimuth: rig.place([Place.at([azimuth(step)])]), 2)
+            share = support.share_above_2_khz_db(recorder.audio[:, first:], LOOPBACK_RATE)
+            report(f"440 Hz {name}: energy above 2 kHz, worst 50 ms", Result(share, "dB", at_most=-60))
         moves = []
         for step in range(21):
             moves.append((time.perf_counter(), recorder.arrivals[-1][1]))
@@ -155,35 +121,29 @@ def clicks_and_delay():
         # When the recorder received the first sample that is clearly louder than before the move.
         louder = sample + np.argmax(level[sample:] > 1.2 * level[sample - 500 : sample].max())
         delays.append(1000 * (times[np.searchsorted(totals, louder, "right")] - moment))
-    figure = f"{np.median(delays):.0f} ms, worst {max(delays):.0f}"
-    report("From a move to the recorder, median of 10", figure, "60 ms", np.median(delays) <= 60)
+    results = Result(np.median(delays), "ms", at_most=60), Result(max(delays), "ms at worst")
+    report("From a move on the stage to the recorder", *results)
 
 
-def load_of_sixteen(name, places, seconds=4):
+def load_of_sixteen(name, places):
     """Low stereo tones, so that any gap or click shows above 2 kHz."""
     sounds = [np.concatenate([tone(f + 13 * n, 12, LOOPBACK_RATE, 0.02) for f in (200, 207)]) for n in range(16)]
     with closing(Player()) as player, Recorder() as recorder:
         rig = Rig(player, sounds)
         rig.place(places(0))
-        start_playing(player)
+        support.start_playing(player)
         (device,) = (child for child in psutil.Process().children() if "workbench.playback.device" in child.cmdline())
         first, start, used = recorder.audio.shape[1], time.perf_counter(), sum(device.cpu_times()[:2])
-        keep_moving(player, lambda step: rig.place(places(step)), seconds)
-        load = 100 * (sum(device.cpu_times()[:2]) - used) / (time.perf_counter() - start)
+        support.keep_moving(player, lambda step: rig.place(places(step)), size(4, 2))
+        percent = 100 * (sum(device.cpu_times()[:2]) - used) / (time.perf_counter() - start)
         audio, starved = recorder.audio[:, first:], player.status.starved
     silent = np.diff((~audio.any(axis=0)).astype(int))
-    gaps, share = starved + np.count_nonzero(silent > 0), share_above_2_khz_db(audio, LOOPBACK_RATE)
-    met = load < 20 and not gaps and share < -60
-    report(f"Audio process, 16 {name}, with room", f"{load:.0f}%, {gaps} gaps, {share:.0f} dB", "20%, no gaps", met)
+    gaps, share = starved + np.count_nonzero(silent > 0), support.share_above_2_khz_db(audio, LOOPBACK_RATE)
+    results = Result(percent, "% of a core", at_most=20), Result(gaps, "gaps", at_most=0)
+    report(f"16 {name}, with the room", *results, Result(share, "dB above 2 kHz", at_most=-60))
 
 
-def main():
-    quality()
-    with tempfile.TemporaryDirectory() as folder:
-        export_speed(Path(folder))
-    if not loopback.available():
-        print("PulseAudio is not installed, so playback was not measured.")
-        return
+def playback():
     with loopback.loopback():
         clicks_and_delay()
         load_of_sixteen("points dragged", lambda step: [Place.at([22 * n + 3 * step, n]) for n in range(16)])
@@ -192,4 +152,4 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    main(quality, speed, playback)
