@@ -2,6 +2,7 @@
 
 import gc
 import threading
+import time
 import weakref
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -18,7 +19,7 @@ from workbench.core.errors import Cancelled
 from workbench.engine.cancellation import cancelled_by
 from workbench.engine.engine import Engine
 from workbench.engine.scan import read_whole, scan, spans
-from workbench.engine.signals import ArraySignal, Scope
+from workbench.engine.signals import ArraySignal, Scope, read_together
 from workbench.engine.spool import Spool
 from workbench.engine.threads import THREADS, scan_threads
 from workbench.evaluation.metrics.correlations import frame_products
@@ -125,8 +126,15 @@ def test_five_steps_render_once_each_and_give_the_right_samples(steps, audio):
     np.testing.assert_allclose(sum(lanes), audio, atol=1e-6)
 
 
-@pytest.mark.parametrize("threads", [1, 2, 8])
-def test_memory_follows_the_readers_through_the_file(steps, audio, threads, monkeypatch):
+@pytest.mark.parametrize(("threads", "stalls"), [(1, False), (2, False), (8, False), (8, True)])
+def test_memory_follows_the_readers_through_the_file(steps, audio, threads, stalls, monkeypatch):
+    def read_late(signals, start, *arguments):
+        """On a busy machine, one thread is kept waiting while the others run ahead."""
+        if stalls and start % (17 * SEGMENT) == 0:
+            time.sleep(0.1)
+        return read_together(signals, start, *arguments)
+
+    monkeypatch.setattr("workbench.engine.scan.read_together", read_late)
     monkeypatch.setattr("workbench.engine.threads.THREADS", threads)
     long = np.tile(audio, 4)
     lanes = lanes_of(in_series(*(steps.make(label, WIDE, SEGMENT) for label in "abc")), long)

@@ -1,5 +1,6 @@
 import math
 import queue
+import sys
 import threading
 from contextlib import closing
 from types import SimpleNamespace
@@ -8,7 +9,8 @@ import pytest
 
 from tests.loopback import wait_until
 from workbench.engine.jobs import Job, Scheduler
-from workbench.engine.threads import Priority
+from workbench.engine.scan import in_order
+from workbench.engine.threads import MAX_JOB_THREADS, THREADS, Priority
 
 
 @pytest.fixture
@@ -134,3 +136,108 @@ def test_closing_runs_the_essential_jobs_that_wait_and_no_others(scheduler, jobs
     jobs.add(Job(lambda progress: progress(0.5) or ran.append("essential"), ran.append, essential=True))
     scheduler.close()
     assert ran == ["essential"]
+
+
+@pytest.fixture
+def mailbox():
+    """A scheduler whose results wait until the test delivers them, as they wait for a busy window."""
+    outcomes = []
+
+    def deliver(jobs):
+        assert jobs.wait(10)
+        while outcomes:
+            outcomes.pop(0)()
+
+    with closing(Scheduler(outcomes.append, pytest.fail)) as scheduler:
+        yield SimpleNamespace(scheduler=scheduler, deliver=deliver)
+
+
+@pytest.mark.parametrize(
+    ("how", "event", "arrives"),
+    [
+        ("replace", "nothing", True),
+        ("replace", "replace", False),
+        ("replace", "cancel", False),
+        ("replace", "end", False),
+        ("grace", "replace", True),
+        ("grace", "cancel", False),
+        ("grace", "end", False),
+        ("add", "replace", True),
+        ("add", "cancel", True),
+        ("add", "end", False),
+        ("outlive", "end", True),
+    ],
+)
+def test_a_finished_result_arrives_only_if_it_is_still_wanted(mailbox, how, event, arrives):
+    scheduler, received = mailbox.scheduler, []
+    jobs = scheduler.queue(Priority.VIEW, outlives_project=how == "outlive")
+    job = Job(lambda _: "result", received.append, grace_s=0 if how == "grace" else None)
+    jobs.add(job) if how in ("add", "outlive") else jobs.replace([job])
+    assert jobs.wait(10)
+    events = {"replace": lambda: jobs.replace([]), "cancel": jobs.cancel, "end": scheduler.end_project}
+    events.get(event, lambda: None)()
+    mailbox.deliver(jobs)
+    assert received == ["result"] * arrives
+
+
+def test_a_request_is_repeated_only_after_another_one_or_in_another_project(mailbox):
+    jobs, received = mailbox.scheduler.queue(Priority.VIEW), []
+    for key in ["a", "a", "b", "a", "end", "a"]:
+        if key == "end":
+            mailbox.scheduler.end_project()
+        else:
+            jobs.request(Job(lambda _, key=key: key, received.append, key=key))
+            mailbox.deliver(jobs)
+    assert received == ["a", "b", "a", "a"]
+
+
+def test_long_work_takes_a_bounded_number_of_threads_and_holds_up_nothing_more_urgent(scheduler, results):
+    released, stuck = threading.Event(), set()
+
+    def block(_):
+        stuck.add(threading.current_thread())
+        released.wait(10)
+
+    def scan_of(function):
+        return lambda progress: list(in_order(function, range(20), progress))
+
+    try:
+        for _ in range(30):
+            scheduler.queue(Priority.BACKGROUND).add(Job(scan_of(block)))
+        for priority in (Priority.INTERACTIVE, Priority.VIEW):
+            scheduler.queue(priority).add(Job(scan_of(abs), results.put))
+            assert results.get(timeout=5) == list(range(20))
+    finally:
+        released.set()
+    wait_until(lambda: not scheduler.busy)
+    assert len(stuck) <= MAX_JOB_THREADS[Priority.BACKGROUND] + THREADS
+
+
+def test_a_scan_goes_on_while_another_one_has_all_the_threads(scheduler):
+    released, arrivals = threading.Event(), threading.Semaphore(0)
+
+    def block(_):
+        arrivals.release()
+        return released.wait(10)
+
+    blocked = scheduler.queue(Priority.INTERACTIVE)
+    blocked.add(Job(lambda _: list(in_order(block, range(THREADS)))))
+    assert all(arrivals.acquire(timeout=10) for _ in range(THREADS))
+    assert list(in_order(abs, range(5))) == list(range(5))
+    assert blocked.busy
+    released.set()
+
+
+def test_scans_inside_scans_do_not_deadlock(jobs, results):
+    def count_leaves(depth):
+        return sum(in_order(count_leaves, [depth - 1] * 5)) if depth else 1
+
+    jobs.add(Job(lambda _: count_leaves(3), results.put))
+    assert results.get(timeout=10) == 125
+
+
+def test_a_job_that_exits_does_not_block_its_queue(jobs, results):
+    jobs.add(Job(sys.exit))
+    jobs.add(Job(lambda _: "next", results.put))
+    assert "SystemExit" in str(results.get(timeout=10))
+    assert results.get(timeout=10) == "next"

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from concurrent.futures import Future
 
 from workbench.core.arrays import Audio
+from workbench.engine.allocator import reuse_large_blocks
 from workbench.engine.cancellation import cancelled_by, check_cancelled
 from workbench.engine.plan import SHORTEST_SPAN
 from workbench.engine.sharing import Holds, separate_holds
@@ -17,6 +18,7 @@ class FitReader:
     """A fit reads on one thread, either excerpts or straight through. This predicts its next reads and runs them."""
 
     def __init__(self, signals: Sequence[Signal]) -> None:
+        reuse_large_blocks()
         self._signals = signals
         steps = steps_behind(signals).values()
         self._chunk = max((use.chunk for use in steps if use.context or use.segmented), default=0)

@@ -10,6 +10,7 @@ from typing import TypeVar
 import numpy as np
 
 from workbench.core.arrays import Audio, Progress, no_progress
+from workbench.engine.allocator import reuse_large_blocks
 from workbench.engine.cancellation import POLL_S, cancellable, cancelled_by, check_cancelled
 from workbench.engine.plan import SHORTEST_SPAN, efficient_span, needs_chunks, round_up
 from workbench.engine.sharing import Holds, separate_holds
@@ -47,6 +48,7 @@ def in_order(
 
     `progress` is also called while an item is under way, so that a cancellation need not wait for it.
     """
+    reuse_large_blocks()
     if len(items) > 1 and threads > 1:
         yield from _in_parallel(function, items, progress, ahead=threads if threads < THREADS else 2 * threads)
         return

@@ -1,25 +1,20 @@
 """Starts the window, with the process-wide settings that keep it responsive."""
 
-import ctypes
 import gc
 import os
 import signal
 import sys
-import threading
-import time
 from collections.abc import Sequence
 from pathlib import Path
 
 from PySide6.QtCore import QEvent, QTimer
 from PySide6.QtWidgets import QApplication
 
+from workbench.engine.allocator import keep_heap_small, reuse_large_blocks
 from workbench.engine.jobs import as_problem
 from workbench.ui import warm_up
 from workbench.ui.shell.window import Window
 
-_M_ARENA_MAX = -8
-# Often, so that each call is short: nothing else can allocate meanwhile.
-_TRIM_S = 5
 _COLLECT_MS = 1000
 _FULL_COLLECTION_EVERY = 60
 
@@ -29,8 +24,8 @@ def create_application() -> QApplication:
     sys.setswitchinterval(0.003)
     # Qt would have other threads scale each tile, and hold the GIL while they wait for a core.
     os.environ.setdefault("QT_NO_GUI_THREADPOOL", "1")
-    if sys.platform == "linux":
-        _keep_the_heap_small()
+    keep_heap_small()
+    reuse_large_blocks()
     existing = QApplication.instance()
     application = existing if isinstance(existing, QApplication) else QApplication(["stem-workbench"])
     application.setApplicationName("Stem Workbench")
@@ -38,19 +33,6 @@ def create_application() -> QApplication:
     application.setStyle("Fusion")
     _collect_garbage_on_this_thread(application)
     return application
-
-
-def _keep_the_heap_small() -> None:
-    """glibc would give each of our two dozen threads a heap of its own, and keep the holes between cached blocks."""
-    libc = ctypes.CDLL(None)
-    libc.mallopt(_M_ARENA_MAX, 1)
-
-    def return_free_pages() -> None:
-        while True:
-            time.sleep(_TRIM_S)
-            libc.malloc_trim(0)
-
-    threading.Thread(target=return_free_pages, name="trim", daemon=True).start()
 
 
 def _collect_garbage_on_this_thread(application: QApplication) -> None:
@@ -67,10 +49,11 @@ def run_window(paths: Sequence[Path], demo: bool) -> int:
         return 1
     application = create_application()
     window = Window()
+    session = window.workspace.session
 
     def report(kind: type[BaseException], error: BaseException, traceback: object) -> None:
         if isinstance(error, Exception):
-            window.workspace.session.fail(as_problem(error))
+            session.fail(as_problem(error))
 
     sys.excepthook = report
     signal.signal(signal.SIGINT, lambda *_: QTimer.singleShot(0, window.close))
@@ -86,4 +69,6 @@ def run_window(paths: Sequence[Path], demo: bool) -> int:
     window.deleteLater()
     application.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     warm_up.stop()
+    if session.busy:  # Python would wait for a job that ignores its cancellation, as a plug-in's may do for ever.
+        os._exit(status)
     return status
