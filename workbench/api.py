@@ -199,6 +199,9 @@ def score(
     if pairs and match:
         raise WorkbenchError("give either pairs or match, not both")
     true, given = _signals(references, rate, "references"), _signals(estimates, rate, "estimates")
+    are_lists = not isinstance(references, Mapping) and not isinstance(estimates, Mapping)
+    if are_lists and len(true) != len(given) and not (pairs or match):
+        raise WorkbenchError(f"{len(given)} estimate(s) cannot be paired in order with {len(true)} reference(s)")
     described = {f"the reference {name!r}": signal for name, signal in true.items()}
     require_alike(described | {f"the estimate {name!r}": signal for name, signal in given.items()})
     comparison = compare_named(true, given, _as_groups(pairs))

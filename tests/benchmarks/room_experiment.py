@@ -15,8 +15,8 @@ from scipy.signal import fftconvolve
 import workbench
 from tests.benchmarks.harness import CHECKOUT, main, print_table, some
 from tests.benchmarks.room_scenes import Scene
+from tests.evaluation.support import cepstrum_distance
 from tests.support import in_best_order
-from workbench.evaluation.metrics.cepstrum import cepstrum_distance
 from workbench.spatial.room_acoustics import reverberation_times
 from workbench.spatial.virtual_room import VirtualRoom
 

@@ -8,16 +8,16 @@ import numpy as np
 
 from tests.benchmarks.harness import main, print_table, size, some
 from tests.benchmarks.material import RATE, corpus
+from tests.evaluation.support import score_table
 from tests.methods.study import ALGORITHMS, RETUNED, first_steps, load_parts, scores
 from tests.support import recipe, tuned
-from workbench.evaluation.metrics.bss_eval import bss_eval, scale_invariant
 from workbench.methods.filter_split import FilterSplit
 
 PAN_DEGREES = {"bass": 35, "vocals": 55, "drums": 45}
 
 
 def cells(plain, invariant):
-    pairs = zip(plain.sdr, invariant.sdr, strict=True)
+    pairs = zip(plain, invariant, strict=True)
     return [f"{sdr:.1f} ({si:.1f})" if np.isfinite(sdr) else "none" for sdr, si in pairs]
 
 
@@ -25,7 +25,7 @@ def print_experiment(title, chain, parts, without_ica=0, mixture=None):
     signals, rows = list(parts.values()), {}
     if mixture is None:
         untouched = [sum(signals)] * len(parts)
-        rows["The mixture itself"] = cells(bss_eval(signals, untouched), scale_invariant(signals, untouched))
+        rows["The mixture itself"] = cells(*score_table(signals, untouched, ("sdr", "si_sdr")))
     if without_ica:
         rows["Without ICA"] = cells(*scores(first_steps(chain, without_ica), parts))
     for algorithm in some(ALGORITHMS):

@@ -41,3 +41,14 @@ def by_mir_eval(references, estimates, match=False):
 
     with warnings.catch_warnings(action="ignore", category=FutureWarning):
         return mir_eval.separation.bss_eval_sources(end_to_end(references), end_to_end(estimates), match)
+
+
+def by_definition(references, estimates):
+    """SI-SDR, SI-SIR and SI-SAR (3, sources), by the projections of Le Roux et al. 2019."""
+    flat, scores = references.reshape(len(references), -1).astype(float), []
+    for reference, estimate in zip(flat, estimates.reshape(len(flat), -1), strict=True):
+        target = reference * (reference @ estimate) / (reference @ reference)
+        leak = np.linalg.lstsq(flat.T, estimate - target)[0] @ flat
+        errors = np.array([estimate - target, leak, estimate - target - leak])
+        scores.append(10 * np.log10(target @ target / np.vecdot(errors, errors)))
+    return np.transpose(scores)

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from scipy.signal import lfilter
 
+from tests.evaluation.support import cepstrum_distance
 from tests.support import noise
 from workbench.core.errors import WorkbenchError
-from workbench.evaluation.metrics.cepstrum import cepstrum_distance
 
 
 @pytest.mark.parametrize("gain", [1, -0.3, 1e-20, 1e20])
@@ -30,7 +30,6 @@ def test_silence_is_undefined():
     assert np.isnan(cepstrum_distance(noise(), 0 * noise()))
 
 
-@pytest.mark.parametrize(("estimate", "message"), [(noise(1), "one shape"), (np.nan * noise(), "NaN")])
-def test_bad_input_is_refused(estimate, message):
-    with pytest.raises(WorkbenchError, match=message):
-        cepstrum_distance(noise(), estimate)
+def test_a_nan_is_refused():
+    with pytest.raises(WorkbenchError, match="NaN"):
+        cepstrum_distance(noise(), np.nan * noise())

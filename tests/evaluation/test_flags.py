@@ -13,7 +13,6 @@ from workbench.engine.engine import Engine
 from workbench.engine.signals import ArraySignal
 from workbench.evaluation.flags import flags_of
 from workbench.evaluation.measures import VARIANTS
-from workbench.evaluation.metrics.bss_eval import bss_eval, scale_invariant
 from workbench.evaluation.renditions import against_references
 from workbench.evaluation.score_text import decimals_to_tell_apart, score_text
 from workbench.methods.filter_split import FilterSplit
@@ -66,8 +65,10 @@ def test_python_results_carry_their_flags_and_warn_of_a_swap():
 
 def test_plain_lists_in_the_wrong_order_give_a_warning():
     with pytest.warns(UserWarning, match="looks swapped"):
-        assert scale_invariant([BASS, VOCALS], [VOCALS + HISS, BASS + HISS]).swapped == (True, True)
-    assert scale_invariant([BASS, VOCALS], [VOCALS + HISS, BASS + HISS], match=True).swapped == (False, False)
+        scores = workbench.score([BASS, VOCALS], [VOCALS + HISS, BASS + HISS], RATE, ["si_sdr"])
+    assert [[flag.kind for flag in stem.flags] for stem in scores.values()] == [["swapped"], ["swapped"]]
+    scores = workbench.score([BASS, VOCALS], [VOCALS + HISS, BASS + HISS], RATE, ["si_sdr"], match="si_sdr")
+    assert [stem.flags for stem in scores.values()] == [(), ()]
 
 
 def test_a_copy_a_silent_stem_and_a_target_that_needs_no_separating():
@@ -90,7 +91,6 @@ def test_a_stem_that_descends_from_a_reference_is_flagged_through_later_steps(st
 def test_with_one_reference_nothing_can_interfere(silent):
     scores = workbench.score({"bass": BASS} | silent, {"bass": BASS + HISS}, RATE)["bass"]
     assert {key for key, value in scores.items() if math.isnan(value)} == {"si_sir", "sir", "v4_sir"}
-    assert np.isnan(bss_eval([BASS], [BASS + HISS]).sir).all()
 
 
 @pytest.mark.parametrize("key", ["si", "v3", "v4", "snr"])

@@ -5,8 +5,9 @@ import numpy as np
 import pytest
 
 import workbench
-from tests.evaluation.peers import by_mir_eval, by_museval, museval_metrics
-from tests.support import RATE, demo, noise, snr_db, tone
+from tests.evaluation.peers import by_definition, by_mir_eval, by_museval, museval_metrics
+from tests.evaluation.support import cepstrum_distance
+from tests.support import RATE, demo, noise, si_sdr, snr_db, tone
 from workbench.core.arrays import no_progress
 from workbench.core.errors import WorkbenchError
 from workbench.engine.engine import Engine
@@ -14,8 +15,6 @@ from workbench.engine.scan import in_order, read_whole
 from workbench.engine.signals import ArraySignal, Signal
 from workbench.evaluation.comparison import Comparison
 from workbench.evaluation.measures import METRICS, SCALE_INVARIANT, measure
-from workbench.evaluation.metrics.bss_eval import scale_invariant
-from workbench.evaluation.metrics.cepstrum import cepstrum_distance
 from workbench.evaluation.metrics.images import image_scores
 from workbench.methods.filter_split import FilterSplit
 from workbench.project.model import Project
@@ -52,11 +51,10 @@ def test_each_key_holds_its_own_measure():
     references = sources()
     estimates = spoiled(references)
     scores = workbench.score(named(references), named(estimates), LOW_RATE)["b"]
-    invariant = scale_invariant(references, estimates)
     frames = image_scores(signals(references), signals(estimates), [0, 1], no_progress)
     expected = dict(zip(("sdr", "sir", "sar"), np.array(by_mir_eval(references, estimates)[:3])[:, 1], strict=True))
     expected |= dict(zip(("v4_sdr", "isr", "v4_sir", "v4_sar"), np.median(frames[:, 1], axis=1), strict=True))
-    expected |= {"si_sdr": invariant.sdr[1], "si_sir": invariant.sir[1], "si_sar": invariant.sar[1]}
+    expected |= dict(zip(("si_sdr", "si_sir", "si_sar"), by_definition(references, estimates)[:, 1], strict=True))
     expected["snr"] = snr_db(references[1], estimates[1])
     expected["cepstrum_distance"] = cepstrum_distance(references[1], estimates[1])
     assert scores == pytest.approx(expected, abs=1e-4)
@@ -89,7 +87,7 @@ def test_a_silent_frame_is_undefined_for_that_stem_alone():
     assert np.isnan(over_time["a"]).tolist() == [False, True, False, False]
     assert np.isfinite(over_time["b"]).all()
     last = np.s_[..., 3 * LOW_RATE :]
-    assert over_time["b"][3] == pytest.approx(scale_invariant(references[last], spoiled(references)[last]).sdr[1])
+    assert over_time["b"][3] == pytest.approx(si_sdr(references[last][1], spoiled(references)[last][1]))
     undefined = np.isnan(image_scores(*comparison.signals(), [0, 1], no_progress))
     sdr_isr_and_sar, sir = undefined[[0, 1, 3]], undefined[2]
     assert (sdr_isr_and_sar == [[False, True, False], [False] * 3]).all()

@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 import workbench
+from tests.evaluation.support import score_table
 from tests.support import stems_of
-from workbench.evaluation.metrics.bss_eval import bss_eval, scale_invariant
 from workbench.methods.ica.method import Ica
 
 ALGORITHMS = tuple(Ica.declared()["algorithm"].options)
@@ -26,11 +26,11 @@ def first_steps(chain, count):
 
 
 def scores(chain, parts, mixture=None):
-    """BSS Eval's and the scale-invariant scores of the parts, in mono. A part without a stem is scored as silence."""
+    """BSS Eval's SDR and the SI-SDR of the parts, in mono. A part without a stem is scored as silence."""
     stems = stems_of(chain, sum(parts.values()) if mixture is None else mixture)
     references = [part.mean(axis=0) for part in parts.values()]
     estimates = [
         next((stems[name].mean(axis=0) for name in STEM_NAMES[part] if name in stems), 0 * references[0])
         for part in parts
     ]
-    return bss_eval(references, estimates), scale_invariant(references, estimates)
+    return score_table(references, estimates, ("sdr", "si_sdr"))

@@ -7,11 +7,10 @@ import soxr
 from scipy.signal import fftconvolve
 
 import workbench
-from tests.support import assert_any_cut_gives_the_same_samples, demo, noise, si_sdr, snr_db, stems_of
+from tests.support import assert_any_cut_gives_the_same_samples, demo, in_best_order, noise, si_sdr, snr_db, stems_of
 from workbench.core.errors import Cancelled, WorkbenchError
 from workbench.engine.engine import Engine
 from workbench.engine.signals import ArraySignal
-from workbench.evaluation.metrics.bss_eval import scale_invariant
 from workbench.methods.contract import Layout
 from workbench.methods.room.method import Room
 from workbench.project.model import Project
@@ -196,7 +195,7 @@ def test_the_default_separates_recorded_rooms(corpus, scene):
     mixture, rate = workbench.load(corpus / "room" / scene / "mixture.flac")
     truth = [workbench.load(path)[0] for path in (corpus / "room" / scene).glob("image_*")]
     stems = workbench.separate(mixture, rate, "room")
-    assert scale_invariant(truth, list(stems.values()), match=True).sdr.mean() > 13.8
+    assert np.mean(list(map(si_sdr, truth, in_best_order(truth, list(stems.values()))))) > 13.8
 
 
 @pytest.mark.parametrize("algorithm", ["auto", "auxiva"])

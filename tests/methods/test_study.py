@@ -36,6 +36,6 @@ def test_stems_keep_order_sign_and_level_as_a_slider_moves(name, index, field):
 def test_the_studys_figures_are_reproduced(corpus):
     parts, chain = load_parts(corpus), recipe("filter-remix-ica")
     duo, retuned = {name: parts[name] for name in ("bass", "vocals")}, tuned(chain, 0, **RETUNED)
-    np.testing.assert_allclose(scores(chain, duo)[0].sdr, [3, 10], atol=1)
-    assert scores(first_steps(retuned, 1), duo)[0].sdr[0] < 0
-    assert scores(retuned, duo)[0].sdr.min() > 10
+    np.testing.assert_allclose(scores(chain, duo)[0], [3, 10], atol=1)
+    assert scores(first_steps(retuned, 1), duo)[0][0] < 0
+    assert scores(retuned, duo)[0].min() > 10

@@ -8,11 +8,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from workbench.core.arrays import Array, Progress, no_progress
+from workbench.core.arrays import Array, Progress
 from workbench.dsp.stft import Stft
 from workbench.engine.scan import in_order
 from workbench.engine.signals import Signal
-from workbench.evaluation.metrics.bss_eval import as_signals
 from workbench.evaluation.metrics.correlations import pieces, read_piece, require_finite
 
 ORDER = 2048
@@ -20,11 +19,6 @@ _SILENT_FRAME = 1e-6
 """Of the power of the reference's loudest frame."""
 _FLOOR = 1e-4
 """Of a frame's RMS magnitude. Without it, rounding noise in empty bands would decide the score."""
-
-
-def cepstrum_distance(reference: Array, estimate: Array, order: int = ORDER) -> float:
-    """For signals of one shape, (channels, samples) or (samples,). Lower is better; NaN if either is silent."""
-    return defined_mean(frame_distances(*as_signals([reference], [estimate]), no_progress, order))
 
 
 def defined_mean(distances: Array) -> float:
