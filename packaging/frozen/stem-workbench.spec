@@ -6,7 +6,7 @@ import sys
 from importlib import metadata, resources
 from pathlib import Path
 
-from PyInstaller.utils.hooks import collect_data_files
+from PyInstaller.utils.hooks import collect_data_files, collect_entry_point
 from PySide6.QtCore import QSize
 from PySide6.QtGui import QImageReader
 
@@ -20,6 +20,9 @@ modules = [".".join(file.with_suffix("").parts).removesuffix(".__init__") for fi
 if not modules:
     sys.exit("Build in an environment with a plain `pip install .`: PyInstaller cannot read an editable install.")
 
+# Plug-ins that are installed beside the project come along, with the metadata by which the app finds them.
+plugin_metadata, plugin_modules = collect_entry_point("stem_workbench.methods")
+
 # PyInstaller makes the .ico or .icns from a PNG.
 icon = str(Path(workpath) / "icon.png")
 reader = QImageReader(str(SVG))
@@ -29,8 +32,8 @@ if not reader.read().save(icon):
 
 analysis = Analysis(
     [str(HERE / "entry.py")],
-    hiddenimports=modules,
-    datas=[*collect_data_files("workbench.resources"), *collect_data_files("cmap")],
+    hiddenimports=[*modules, *plugin_modules],
+    datas=[*collect_data_files("workbench.resources"), *collect_data_files("cmap"), *plugin_metadata],
     excludes=["readline", "tkinter", "PySide6.QtNetwork", "demucs", "torch", "safetensors"],
     hooksconfig={"matplotlib": {"backends": ["Agg", "PDF", "SVG"]}},
     # numba keeps compiled kernels only for functions that have a source file; cmap finds its maps by their folders.

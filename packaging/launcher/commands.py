@@ -11,6 +11,8 @@ from launcher.environment import Environment, SetupError
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 PYTEST_FILTERS = ("-k", "-m", "--deselect", "--ignore")
+# pytest-xdist's options. With worksteal, neighbouring tests stay in one process and share their fixtures.
+ON_ALL_CORES = ["--numprocesses=logical", "--maxprocesses=4", "--dist=worksteal"]
 
 
 def main(arguments: list[str], checkout: Path = CHECKOUT) -> int:
@@ -48,15 +50,15 @@ def prepare(environment: Environment, dev: bool) -> None:
 
 
 def pytest_arguments(arguments: list[str], checkout: Path) -> list[str]:
-    """Name the whole suite unless the user chose tests: pytest finds it by itself only from the checkout's root."""
+    """Unless the user chose tests, name the whole suite, which pytest finds by itself only from the checkout's root."""
     paths = [
         Path(argument.partition("::")[0]).resolve()
         for previous, argument in pairwise(["", *arguments])
         if previous not in PYTEST_FILTERS
     ]
-    if Path.cwd() == checkout or any(path.is_relative_to(checkout) and os.path.lexists(path) for path in paths):
+    if any(path.is_relative_to(checkout) and os.path.lexists(path) for path in paths):
         return arguments
-    return [str(checkout / "tests"), *arguments]
+    return [str(checkout / "tests"), *ON_ALL_CORES, *arguments]
 
 
 def hand_over(environment: Environment, module: str, arguments: list[str]) -> int:

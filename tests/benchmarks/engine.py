@@ -114,6 +114,8 @@ def chains():
 
     song_path, recipe_path = write_song("song.flac", size(1200, 180)), options.scratch / "chain.json"
     save_recipe(recipe_path, "chain", "", longest)
+    # A shell starts background jobs with Ctrl+C ignored, and the command would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     moments_s = size((0.2, 0.6, 1, 2, 4, 8, 16), (1, 3))
     latencies = [interrupt_latency(song_path, recipe_path, after_s) for after_s in moments_s]
     report("Ctrl+C in that chain, at worst", Result(max(latencies), "s", at_most=1))

@@ -15,19 +15,18 @@ from workbench.methods.registry import make_separator
 from workbench.project.model import Project
 from workbench.project.steps import MIXTURE, Input
 
-# The 16,384 samples that an edit waits for. They lie on both sides of a seam between segments, 12 s into the song.
-HEARD = (2**19 - 2**13, 2**19 + 2**13)
+HEARD_SAMPLES = 2**14
 
 
 def alone(method, **settings):
     return Project.of(make_separator(method, settings))
 
 
-def scribbles(number, start_s, stop_s):
+def scribbles(number, seconds):
     """Strokes of every kind, half a second long and of 20 points, all over the spectrum."""
     random, tools, strokes = np.random.default_rng(0), ("brush", "harmonic", "lasso", "eraser", "wand"), []
     for index in range(number):
-        times = random.uniform(start_s, stop_s) + np.linspace(0, 0.5, 20)
+        times = random.uniform(0, seconds) + np.linspace(0, 0.5, 20)
         hertz = 100 * 2 ** (random.uniform(0, 6) + np.cumsum(random.normal(0, 0.05, 20)))
         strokes.append({"tool": tools[index % 5], "points": np.column_stack([times, hertz]), "radius_octaves": 0.3})
     return strokes
@@ -40,26 +39,28 @@ def pace():
     for method, target in {"learned-hpss": 40, "bass-split": None, "repet-sim": None, "2dft": 100, "pan": 100}.items():
         jobs[f"`{method}`"] = alone(method), target
     jobs["`pan` with three ranges"] = alone("pan", ranges=THIRDS), 100
-    jobs["`paint` with 500 strokes"] = alone("paint", strokes=scribbles(500, 0, seconds)), 100
+    jobs["`paint` with 500 strokes"] = alone("paint", strokes=scribbles(500, seconds)), 100
     for job, (chain, target) in chosen(jobs).items():
         (taken,) = median_times(partial(stems_of, chain, audio), runs=3)
         report(job, Result(seconds / taken, "× real time", at_least=in_full(target)))
 
 
 def edit_ms(chain, index, parameter, values, mixture):
-    """The median time from an edit until `HEARD` of every stem is ready. `values(n)` is for the nth edit of 12."""
+    """The median time from an edit until 16,384 samples of every stem are ready. `values(n)` is for the nth edit of 12."""
     engine, edits = Engine(), count(1)
+    # tonal-transient is read across a seam between two of its segments, which is its slowest case.
+    start = 2**19 - HEARD_SAMPLES // 2 if chain.steps[0].separator.name == "tonal-transient" else 2**16
 
     def edit():
         rendition = engine.render(tuned(chain, index, **{parameter: values(next(edits))}), {MIXTURE: mixture})
-        read_together(list(rendition.stems().values()), *HEARD, Scope())
+        read_together(list(rendition.stems().values()), start, start + HEARD_SAMPLES, Scope())
 
     return 1000 * median_times(edit, runs=11)[0]
 
 
 def edits():
     """No value comes twice, or the cache would answer."""
-    strokes = alone("paint", strokes=scribbles(512, 10.5, 13.5)).steps[0].separator.strokes
+    strokes = alone("paint", strokes=scribbles(512, 3)).steps[0].separator.strokes
     ica_first = alone("ica").with_step(make_separator("hpss", {}), (Input("step-1/source-1"),))
     ica_first = ica_first.with_step(make_separator("filter-split", {}), (Input("step-2/harmonic"),))
     coder = alone("tonal-transient", algorithm="markov", budget=True)

@@ -54,7 +54,7 @@ def machine(tmp_path, monkeypatch):
     [
         ([], "app", [["workbench", "--demo"]]),
         (["separate", "test", "-o", "out"], "app", [["workbench", "separate", "test", "-o", "out"]]),
-        (["test", "-q"], "dev", [["pytest", "-q"]]),
+        (["test", "-q", "tests"], "dev", [["pytest", "-q", "tests"]]),
         (["setup"], "dev", []),
     ],
 )
@@ -124,7 +124,7 @@ def test_declined_packages_are_named_but_offered_again_only_by_setup(machine, ca
 def test_tests_are_found_from_another_folder(machine, tmp_path, arguments, whole_suite):
     os.chdir(tmp_path)
     machine.launch("test", *arguments)
-    suite = [str(machine.environment.checkout / "tests")] if whole_suite else []
+    suite = [str(machine.environment.checkout / "tests"), *commands.ON_ALL_CORES] if whole_suite else []
     assert machine.runs == [["pytest", *suite, *arguments]]
 
 
