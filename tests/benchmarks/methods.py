@@ -46,7 +46,7 @@ def pace():
 
 
 def edit_ms(chain, index, parameter, values, mixture):
-    """The median time from an edit until 16,384 samples of every stem are ready. `values(n)` is for the nth edit of 12."""
+    """The median time from an edit until 16,384 samples of every stem are ready. The nth edit sets `values(n)`."""
     engine, edits = Engine(), count(1)
     # tonal-transient is read across a seam between two of its segments, which is its slowest case.
     start = 2**19 - HEARD_SAMPLES // 2 if chain.steps[0].separator.name == "tonal-transient" else 2**16
