@@ -8,7 +8,7 @@ from tests.labelled import COVER, TAGS, TEN_HOURS, broadcast_wav, probe, tagged
 from tests.support import RATE, noise
 from workbench.app.chain import add_step, tune
 from workbench.app.exporting import Exporting
-from workbench.app.listening import Listening
+from workbench.app.monitor import Monitor
 from workbench.engine.rendition import Rendition
 from workbench.io.encoding.encoder import FORMATS
 from workbench.methods.filter_split import FilterSplit
@@ -25,9 +25,9 @@ def split(new_app):
 
     def open_and_split(*paths, separator=None):
         app = new_app()
-        app.listening = Listening(app.session)
-        players.append(app.listening.player)
-        app.exporting = Exporting(app.session, app.listening)
+        app.monitor = Monitor(app.session)
+        players.append(app.monitor.player)
+        app.exporting = Exporting(app.session, app.monitor)
         app.open(*paths)
         add_step(app.session, separator or FilterSplit(), (Input(),))
         app.settle()
@@ -59,7 +59,7 @@ def titles(paths):
 
 def test_all_that_the_window_writes_has_the_tags_of_the_song(split, tmp_path):
     app = split(tagged(tmp_path / "song.mp3", cover=COVER))
-    heard = app.listening.heard()
+    heard = app.monitor.heard()
     paths = [
         *export(app, tmp_path / "stems", format="flac").paths,
         *export(app, tmp_path, lambda rendition: {"mix": heard(rendition)}, "mp3").paths,

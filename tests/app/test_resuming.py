@@ -6,7 +6,7 @@ import pytest
 
 from tests.app.harness import write_noise
 from tests.loopback import wait_until
-from workbench.app.listening import Listening, Selection
+from workbench.app.monitor import Monitor, Selection
 from workbench.app.resuming import Resuming
 from workbench.methods.ica.method import Ica
 from workbench.project.model import Project
@@ -22,8 +22,8 @@ def new_listener(new_app, monkeypatch):
 
     def make(*paths):
         app = new_app()
-        app.listening = Listening(app.session)
-        app.resuming = Resuming(app.session, app.listening)
+        app.monitor = Monitor(app.session)
+        app.resuming = Resuming(app.session, app.monitor)
         made.append(app)
         if paths:
             app.open(*paths)
@@ -31,7 +31,7 @@ def new_listener(new_app, monkeypatch):
 
     yield make
     for app in made:
-        app.listening.player.close()
+        app.monitor.player.close()
 
 
 def save(app, path):
@@ -40,8 +40,8 @@ def save(app, path):
 
 
 def loop(app, selection):
-    app.listening.select(selection)
-    app.listening.set_looping(True)
+    app.monitor.select(selection)
+    app.monitor.set_looping(True)
 
 
 @pytest.fixture
@@ -51,7 +51,7 @@ def fitting(new_listener, song, tmp_path):
     app.session.edit(replace(app.session.project, steps=Project.of(Ica()).steps))
     app.settle()
     loop(app, selection := replace(LOOP, address=app.session.rendition.lanes[0]))
-    app.listening.player.seek(5000)
+    app.monitor.player.seek(5000)
     save(app, tmp_path / "work.stemproject")
     again = new_listener()
     again.documents.open([tmp_path / "work.stemproject"])
@@ -62,10 +62,10 @@ def fitting(new_listener, song, tmp_path):
 
 def test_playing_while_a_reopened_project_is_fitted_plays_its_loop(fitting):
     app, selection = fitting
-    app.listening.toggle_play()
-    assert (app.listening.player.controls.loop, app.listening.player.position) == ((2000, 9000), 5000)
+    app.monitor.toggle_play()
+    assert (app.monitor.player.controls.loop, app.monitor.player.position) == ((2000, 9000), 5000)
     app.settle()
-    assert (app.listening.selection, app.listening.looping, app.session.has_unsaved_work) == (selection, True, False)
+    assert (app.monitor.selection, app.monitor.looping, app.session.has_unsaved_work) == (selection, True, False)
 
 
 def test_a_reopened_selection_keeps_its_lane_when_decoding_ends_before_the_first_sound(fitting, new_listener):
@@ -76,31 +76,31 @@ def test_a_reopened_selection_keeps_its_lane_when_decoding_ends_before_the_first
     app.session.refresh()
     wait_until(lambda: not app.session.fitting.busy)
     app.settle()
-    assert app.listening.selection == selection
+    assert app.monitor.selection == selection
 
 
 def test_a_selection_made_while_a_reopened_project_is_fitted_stays(fitting):
     app, _ = fitting
-    app.listening.select(Selection(100, 700))
+    app.monitor.select(Selection(100, 700))
     app.settle()
-    assert app.listening.selection == Selection(100, 700)
+    assert app.monitor.selection == Selection(100, 700)
 
 
 def test_a_cleared_or_replaced_selection_can_be_had_back(new_listener, song):
     app = new_listener(song)
     loop(app, LOOP)
     for successor in (None, Selection(100, 700)):
-        app.listening.select(successor)
+        app.monitor.select(successor)
         app.set_gain(-3)
         app.settle()
-        app.listening.restore_selection()
-        assert app.listening.player.controls.loop == (2000, 9000)
+        app.monitor.restore_selection()
+        assert app.monitor.player.controls.loop == (2000, 9000)
 
 
 def test_moving_only_the_loop_of_a_project_is_work_that_survives_a_kill(new_listener, song, tmp_path):
     app = new_listener(song)
     save(app, tmp_path / "work.stemproject")
-    app.listening.player.seek(5000)
+    app.monitor.player.seek(5000)
     assert not app.session.has_unsaved_work
     loop(app, LOOP)
     assert app.session.has_unsaved_work
@@ -109,7 +109,7 @@ def test_moving_only_the_loop_of_a_project_is_work_that_survives_a_kill(new_list
     app.die()
     later = new_listener()
     later.restore_abandoned()
-    assert (later.listening.selection, later.listening.looping) == (LOOP, True)
+    assert (later.monitor.selection, later.monitor.looping) == (LOOP, True)
 
 
 def test_a_song_without_a_project_gets_its_loop_back_and_asks_nothing(new_listener, song, tmp_path):
@@ -118,9 +118,9 @@ def test_a_song_without_a_project_gets_its_loop_back_and_asks_nothing(new_listen
     assert not app.session.has_unsaved_work
     app.close()
     later = new_listener(write_noise(tmp_path / "another.wav"))
-    assert later.listening.selection is None
+    assert later.monitor.selection is None
     later.open(song)
-    assert (later.listening.selection, later.listening.looping, later.session.has_unsaved_work) == (LOOP, True, False)
+    assert (later.monitor.selection, later.monitor.looping, later.session.has_unsaved_work) == (LOOP, True, False)
 
 
 def test_reloading_keeps_the_loop(new_listener, song):
@@ -129,4 +129,4 @@ def test_reloading_keeps_the_loop(new_listener, song):
     write_noise(song, seed=1)
     app.watch_files()
     app.choose("Reload")
-    assert (app.listening.selection, app.listening.player.controls.loop) == (LOOP, (2000, 9000))
+    assert (app.monitor.selection, app.monitor.player.controls.loop) == (LOOP, (2000, 9000))

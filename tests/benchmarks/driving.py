@@ -14,7 +14,7 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 from PySide6.QtCore import QEventLoop, Qt, QTimer
 
 from workbench.app import chain
-from workbench.app.listening import Listening, Selection
+from workbench.app.monitor import Monitor, Selection
 from workbench.app.scoring import Scoring
 from workbench.app.session import Session
 from workbench.engine.library import Library
@@ -61,8 +61,8 @@ def session(window):
     return window.workspace.session
 
 
-def listening(window):
-    return window.workspace.listening
+def monitor(window):
+    return window.workspace.monitor
 
 
 def viewport(window):
@@ -131,11 +131,11 @@ def window_length_slider(window):
 
 
 def heard_signal(window):
-    return session(window).rendition.mix(listening(window).gains)
+    return session(window).rendition.mix(monitor(window).gains)
 
 
 def keep_playing(window):
-    if not listening(window).playing:
+    if not monitor(window).playing:
         window.workspace.toggle_play()
 
 
@@ -168,7 +168,7 @@ def live_scores(project, seconds):
     """Score a selection without a window. Yield a function that changes the first step, and waits for its scores."""
     inbox = queue.SimpleQueue()
     live = Session(inbox.put)
-    heard = Listening(live)
+    heard = Monitor(live)
     scores = Scoring(live, heard)
 
     def wait_until(condition):

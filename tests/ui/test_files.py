@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QFileDialog, QMessageBox
 import workbench
 from tests.support import RATE, demo
 from tests.ui.gestures import LEFT, PLAIN, banners, click, click_text, drag, lane_names, pick, press, type_into
-from workbench.app.listening import Selection
+from workbench.app.monitor import Selection
 from workbench.engine.jobs import Job
 from workbench.methods.filter_split import FilterSplit
 from workbench.methods.hpss import Hpss
@@ -105,7 +105,7 @@ def test_the_audible_mix_of_a_selection_is_exported_without_clipping(split, sett
         .changing_fader("step-1/harmonic", gain_db=12, solo=True)
         .changing_fader("step-1/percussive", gain_db=12, solo=True)
     )
-    split.workspace.listening.select(Selection(1000, 90_000))
+    split.workspace.monitor.select(Selection(1000, 90_000))
     split.export.present()
     for picker, value in ((split.export.what, "mix"), (split.export.range, "selection"), (split.export.format, "flac")):
         pick(picker, value)
@@ -154,8 +154,8 @@ def test_closing_asks_and_the_saved_project_opens_as_it_was(split, new_window, s
     viewport = split.workspace.viewport
     viewport.change_view(0, {"scale": "mel"})
     viewport.show(5000, 40_000)
-    split.workspace.listening.select(selection := Selection(6000, 30_000, (100.0, 900.0), "step-1/percussive"))
-    split.workspace.listening.player.seek(7000)
+    split.workspace.monitor.select(selection := Selection(6000, 30_000, (100.0, 900.0), "step-1/percussive"))
+    split.workspace.monitor.player.seek(7000)
     press(split, "L")
     press(split, "G")
     answer(button=QMessageBox.StandardButton.Cancel)
@@ -174,7 +174,7 @@ def test_closing_asks_and_the_saved_project_opens_as_it_was(split, new_window, s
         viewport.stored(),
     )
     assert (again.workspace.session.has_unsaved_work, banners(again)) == (False, "")
-    heard = again.workspace.listening
+    heard = again.workspace.monitor
     assert (heard.selection, heard.player.position, heard.looping, heard.binaural) == (selection, 7000, True, True)
 
     again.workspace.viewport.zoom(0.5, 0)
@@ -228,11 +228,11 @@ def test_a_late_imported_stem_is_reported_and_aligned(window, settle, answer, tm
 
 
 def test_without_a_sound_device_the_window_says_so_and_offers_to_reconnect(window, qtbot):
-    player = window.workspace.listening.player
+    player = window.workspace.monitor.player
     player.choice = type(player.choice)("a device that nobody has")
     press(window, "Space")
     qtbot.waitUntil(lambda: "keeps working" in banners(window), timeout=20_000)
-    assert not window.workspace.listening.playing
+    assert not window.workspace.monitor.playing
     click_text(window.banners, "Reconnect")
     assert player.device_problem == ""
 
@@ -297,9 +297,9 @@ def test_an_export_takes_the_newest_chain_and_outlives_its_project(split, settle
 
 
 def test_the_audible_mix_is_the_selected_patch_while_that_is_heard(split, settle, tmp_path):
-    listening = split.workspace.listening
-    listening.select(Selection(RATE, 2 * RATE, (1000, 2000)))
-    listening.selection_alone = True
+    monitor = split.workspace.monitor
+    monitor.select(Selection(RATE, 2 * RATE, (1000, 2000)))
+    monitor.selection_alone = True
     split.export.present()
     pick(split.export.what, "mix")
     type_into(split.export.folder.edit, str(tmp_path))
@@ -331,10 +331,10 @@ def test_playback_follows_when_one_more_stem_raises_the_rate(window, settle, tmp
         soundfile.write(tmp_path / f"{name}.wav", np.zeros(rate), rate)
     window.workspace.documents.open([tmp_path / "bass.wav", tmp_path / "other.wav"])
     settle(window)
-    window.workspace.listening.player.seek(5000)
+    window.workspace.monitor.player.seek(5000)
     window.workspace.documents.add_stems([tmp_path / "fine.wav"], "reference")
     settle(window)
-    player = window.workspace.listening.player
+    player = window.workspace.monitor.player
     assert (player.rate, player.position) == (96_000, 0), "the device must have been given up and the transport reset"
 
 

@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QMessageBox
 
 from tests.app.harness import gain_in, write_noise
 from tests.ui.gestures import click_text, press
-from workbench.app.listening import Selection
+from workbench.app.monitor import Selection
 from workbench.app.session import Notice
 from workbench.project.steps import MIXTURE
 from workbench.ui.shell.choice_dialog import ChoiceDialog
@@ -23,14 +23,14 @@ def test_an_edit_made_during_save_and_quit_is_saved_too(window, settle, tmp_path
 
 
 def test_undo_takes_back_escape_before_any_edit(window):
-    session, listening = window.workspace.session, window.workspace.listening
+    session, monitor = window.workspace.session, window.workspace.monitor
     session.edit(session.project.changing_fader(MIXTURE, gain_db=-3))
-    listening.select(selection := Selection(1000, 9000))
+    monitor.select(selection := Selection(1000, 9000))
     press(window, "Esc")
     press(window, "Ctrl+Z")
-    assert (listening.selection, gain_in(session.project)) == (selection, -3)
+    assert (monitor.selection, gain_in(session.project)) == (selection, -3)
     press(window, "Ctrl+Z")
-    assert (listening.selection, gain_in(session.project)) == (selection, 0)
+    assert (monitor.selection, gain_in(session.project)) == (selection, 0)
 
 
 def test_a_notice_that_newer_ones_have_covered_returns(window):

@@ -43,7 +43,7 @@ def test_a_song_is_split_tuned_and_exported_by_keys_alone(window, settle, qtbot,
     settle(window)
     keys(window, "2", "Tab", "Right")
     assert window.workspace.session.project.steps[0].separator.cutoff_hz > 1000
-    assert [bool(gain) for gain in window.workspace.listening.gains.values()] == [False, True]
+    assert [bool(gain) for gain in window.workspace.monitor.gains.values()] == [False, True]
 
     window.workspace.settings.setValue("export_folder", str(tmp_path))
     press(window, "Ctrl+E")
@@ -81,17 +81,17 @@ def test_tab_visits_every_control_in_view_once_and_no_other(window, settle, qtbo
 
 
 def test_a_patch_is_selected_zoomed_and_painted_by_keys(window, settle):
-    listening, viewport = window.workspace.listening, window.workspace.viewport
+    monitor, viewport = window.workspace.monitor, window.workspace.viewport
     window.separate.add_step(METHODS["paint"])
     settle(window)
     keys(window, "Ctrl+0", "Down", *["Right"] * 10, "L", *["Shift+Left"] * 6, "Shift+Right")
-    selection = listening.selection
+    selection = monitor.selection
     assert (selection.start / RATE, selection.stop / RATE, selection.band) == (0.4, 0.8, None)
     assert selection.address == list(window.timeline.rows)[1]
 
     keys(window, *["Shift+Down"] * 10, *["Ctrl+Shift+Up"] * 20)
-    assert window.timeline.panes[0].axis.position(listening.selection.band) == pytest.approx([0.5, 0.75])
-    low, high = listening.selection.band
+    assert window.timeline.panes[0].axis.position(monitor.selection.band) == pytest.approx([0.5, 0.75])
+    low, high = monitor.selection.band
     keys(window, "P", "Z", "PgDown")
     (stroke,) = window.workspace.session.project.steps[0].separator.strokes
     assert (stroke.tool, stroke.points) == ("rectangle", ((0.4, low), (0.8, high)))
@@ -109,7 +109,7 @@ def test_every_tool_paints_with_the_pen_what_it_paints_with_the_pointer(window, 
         keys(window, tool, "Return", *(["Right", "Down", "Return", "Left", "Up"] if tool != "W" else []))
         settle(window)
     typed = session.project.steps[0].separator.strokes
-    assert window.workspace.listening.player.position == 0
+    assert window.workspace.monitor.player.position == 0
     for tool in "BNEROW":
         press(window, tool)
         drag(strip, (x, y), (x + 8, y), (x + 8, y + 8))
@@ -122,7 +122,7 @@ def strokes(window, settle):
     """The project's strokes. The pen is down in the last lane, and has made two steps from 2 s on."""
     window.separate.add_step(METHODS["paint"])
     settle(window)
-    window.workspace.listening.player.seek(2 * RATE)
+    window.workspace.monitor.player.seek(2 * RATE)
     keys(window, "Ctrl+0", "Down", "Down", "Return", "Return", "Right", "Shift+Right")
     return lambda: window.workspace.session.project.steps[0].separator.strokes
 

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QAbstractButton, QComboBox, QFileDialog, QLineEdit
 from tests.support import RATE, tone
 from tests.ui.gestures import LEFT, banners, click, press, type_into
 from workbench.app import chain
-from workbench.app.listening import Selection
+from workbench.app.monitor import Selection
 from workbench.evaluation.listening_tests.file_format import load_test
 from workbench.evaluation.listening_tests.model import HIDDEN_REFERENCE, ListenerRun, Rating
 from workbench.evaluation.listening_tests.record import Record
@@ -81,13 +81,13 @@ def window(devices, window, settle):
 
 
 def test_a_and_b_switch_without_a_gap_at_one_loudness_and_edit_nothing(window, devices, qtbot, settle):
-    session, listening = window.workspace.session, window.workspace.listening
+    session, monitor = window.workspace.session, window.workspace.monitor
     work = session.project
     press(window, "Space")
     (device,) = devices
     heard = []
     for _ in range(3):
-        qtbot.waitUntil(lambda: device.lanes == tuple(listening.player.controls.gains)[-1])
+        qtbot.waitUntil(lambda: device.lanes == tuple(monitor.player.controls.gains)[-1])
         qtbot.waitUntil(lambda: len(device.mixer._generations[0].blocks) > 4)
         heard.append(device.pull(40))
         press(window, "C")
@@ -100,7 +100,7 @@ def test_a_and_b_switch_without_a_gap_at_one_loudness_and_edit_nothing(window, d
     assert np.abs(np.diff(sound[FRAMES:])).max() < 1.1 * np.abs(np.diff(b[0])).max()
     assert session.project == work
     press(window, "1")
-    assert listening.audition is None
+    assert monitor.audition is None
 
 
 def test_snapshots_are_renamed_returned_to_and_deleted_undoably(window, settle):
@@ -131,9 +131,9 @@ def everything_shown(window):
 
 
 def test_a_blind_test_from_setting_up_to_export(window, settle, qtbot, tmp_path):
-    session, listening = window.workspace.session, window.workspace.listening
+    session, monitor = window.workspace.session, window.workspace.monitor
     press(window, "K")
-    listening.select(Selection(RATE // 2, RATE))
+    monitor.select(Selection(RATE // 2, RATE))
     click(window.compare.snapshots.test)
     dialog = window.compare.test
     testing, page, results, work = dialog.testing, dialog.rating, dialog.results, session.project
@@ -158,7 +158,7 @@ def test_a_blind_test_from_setting_up_to_export(window, settle, qtbot, tmp_path)
     def rate_all():
         for place, condition in enumerate(testing.trial.order):
             press(dialog, str(place + 1))
-            assert listening.audition.heard is testing.trial.stimuli[condition]
+            assert monitor.audition.heard is testing.trial.stimuli[condition]
             press(dialog, "End" if condition == HIDDEN_REFERENCE else "PgDown")
 
     start()
@@ -184,7 +184,7 @@ def test_a_blind_test_from_setting_up_to_export(window, settle, qtbot, tmp_path)
     rate_all()
     qtbot.waitUntil(dialog.notice.isHidden)
     click(page.leave)
-    assert not listening.audition and not listening.playing
+    assert not monitor.audition and not monitor.playing
     click(results.another)
     testing.open(path)
     qtbot.waitUntil(results.isVisible)
@@ -211,7 +211,7 @@ def test_a_soloed_stem_is_rated_against_its_truth_and_a_listener_can_repeat(wind
         soundfile.write(tmp_path / f"{name}.wav", audio.T, RATE, "FLOAT")
     window.workspace.documents.add_stems([tmp_path / "bass.wav", tmp_path / "flute.wav"], "reference")
     settle(window)
-    window.workspace.listening.select(Selection(0, RATE))
+    window.workspace.monitor.select(Selection(0, RATE))
     click(window.compare.snapshots.test)
     dialog = window.compare.test
     testing, page, results = dialog.testing, dialog.rating, dialog.results

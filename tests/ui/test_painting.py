@@ -64,7 +64,7 @@ def test_each_tool_makes_one_stroke_in_seconds_and_hertz_and_one_undo_step(qtbot
     np.testing.assert_allclose(strokes[0].points, [(1, 500), (2, 4000), (3, 1000)], rtol=0.03)
     np.testing.assert_allclose(strokes[3].points, [(1, 500), (3, 1000)], rtol=0.03)
     assert strokes[5].span_s[0] < 1 < strokes[5].span_s[1]
-    assert window.workspace.listening.selection is None
+    assert window.workspace.monitor.selection is None
     for remaining in reversed(range(len(tools))):
         session.undo()
         assert separator(window).strokes == strokes[:remaining]
@@ -72,7 +72,7 @@ def test_each_tool_makes_one_stroke_in_seconds_and_hertz_and_one_undo_step(qtbot
 
 def test_a_stroke_heard_while_it_is_drawn_is_still_one_undo_step(window, settle, drag, monkeypatch):
     add(window, settle, Paint)
-    monkeypatch.setattr(type(window.workspace.listening), "playing", True)
+    monkeypatch.setattr(type(window.workspace.monitor), "playing", True)
     monkeypatch.setattr("workbench.ui.painting.layer._LIVE_EVERY_S", 0)
     strip, lengths = lane(window), []
     window.workspace.session.edited.connect(lambda: lengths.append([len(s.points) for s in separator(window).strokes]))
@@ -86,7 +86,7 @@ def test_escape_returns_to_selecting_and_the_tools_leave_with_the_step(qtbot, wi
     card, strip = add(window, settle, Paint), lane(window)
     qtbot.keyClick(strip, Qt.Key.Key_Escape)
     drag(strip, at(strip, 1, 500), at(strip, 2, 500))
-    assert window.workspace.listening.selection and not separator(window).strokes
+    assert window.workspace.monitor.selection and not separator(window).strokes
     assert window.timeline.paint_bar.isVisible()
     card.remove.click()
     assert not window.timeline.paint_bar.isVisible()

@@ -38,7 +38,7 @@ def test_the_model_starts_at_the_playhead_and_the_view_does_not_wait(window, set
     workspace, released, begun = window.workspace, threading.Event(), []
     method, runs = register_stand_in(monkeypatch, lambda start: begun.append(start) or released.wait(60))
     install_gain(tmp_path)
-    workspace.listening.player.seek(4 * SEGMENT + 10)
+    workspace.monitor.player.seek(4 * SEGMENT + 10)
     qtbot.waitUntil(lambda: workspace.inference.playhead > 0)
     try:
         window.findChild(SeparatePanel).add_step(method)

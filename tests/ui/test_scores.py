@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QAbstractButton, QComboBox
 import workbench
 from tests.support import noise, stems_of, tone
 from workbench.app import chain
-from workbench.app.listening import Selection
+from workbench.app.monitor import Selection
 from workbench.evaluation.tuning.tuner import Tuner
 from workbench.methods.filter_split import FilterSplit
 from workbench.project.steps import Input
@@ -72,7 +72,7 @@ def test_scores_follow_settings_selection_pairing_and_variant_while_in_view(scor
 
     chain.tune(workspace.session, "step-1", {"cutoff_hz": 500})
     check()
-    workspace.listening.select(Selection(0, RATE))
+    workspace.monitor.select(Selection(0, RATE))
     check(span=np.s_[:RATE])
     menu = panel.rows[LOW].menu
     menu.aboutToShow.emit()
@@ -104,20 +104,20 @@ def test_a_stem_made_from_a_reference_says_so_in_the_dock_and_after_auto_tune(sc
 
 
 def test_a_part_is_heard_alone_follows_the_sliders_and_ends_with_its_stem(scored, settle):
-    workspace, listening = scored.workspace, scored.workspace.listening
+    workspace, monitor = scored.workspace, scored.workspace.monitor
     scored.docks["Scores"].raise_()
     settle(scored)
     scored.scores.listen["artefacts"].click()
-    (address,) = listening.gains
-    before = np.std(listening.computed[address].read(0, RATE))
+    (address,) = monitor.gains
+    before = np.std(monitor.computed[address].read(0, RATE))
     scored.docks["View"].raise_()
     chain.tune(workspace.session, "step-1", {"cutoff_hz": 900})
     settle(scored)
-    assert list(listening.gains) == [address]
-    assert np.std(listening.computed[address].read(0, RATE)) < before / 2
+    assert list(monitor.gains) == [address]
+    assert np.std(monitor.computed[address].read(0, RATE)) < before / 2
     workspace.session.edit(workspace.session.project.without("step-1"))
     settle(scored)
-    assert listening.gains == {"mixture": 1.0}
+    assert monitor.gains == {"mixture": 1.0}
 
 
 def test_without_references_a_step_is_scored_against_its_input(window, settle):
@@ -162,11 +162,11 @@ def test_auto_tune_is_one_undo_step_and_a_click_on_the_sweep_goes_there(scored, 
 
 
 def test_a_result_names_the_selection_that_it_is_for(scored, settle):
-    listening, tuner = scored.workspace.listening, scored.separate.cards["step-1"].auto_tune
-    listening.select(Selection(RATE // 2, RATE))
+    monitor, tuner = scored.workspace.monitor, scored.separate.cards["step-1"].auto_tune
+    monitor.select(Selection(RATE // 2, RATE))
     tuner.start.click()
     settle(scored)
-    listening.select(None)
+    monitor.select(None)
     settle(scored)
     assert tuner.outcome.text().endswith("Judged on 0:00.5 to 0:01.0.")
 

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QAbstractButton, QComboBox, QLineEdit, QSlider
 from tests.support import RATE, demo
 from tests.ui.gestures import LEFT, click, click_text, drag, lane_names, pick, pick_text, press, type_into
 from workbench.app import chain
-from workbench.app.listening import Selection
+from workbench.app.monitor import Selection
 from workbench.methods.registry import METHODS
 from workbench.project.recipes import find_recipe
 from workbench.project.steps import MIXTURE
@@ -34,7 +34,7 @@ def separator(window, index=0):
 
 def audible(window):
     names = window.workspace.session.rendition.names
-    return {names[address]: gain for address, gain in window.workspace.listening.gains.items() if gain}
+    return {names[address]: gain for address, gain in window.workspace.monitor.gains.items() if gain}
 
 
 def test_picking_a_method_gives_lanes_and_offers_to_solo_one(window, settle):
@@ -108,7 +108,7 @@ def test_the_cutoff_is_dragged_on_the_spectrogram_and_plotted(window, add, settl
     drag(strip, (200, strip.ys_of(200)[0]), (200, strip.ys_of(2000)[0]))
     settle(window)
     assert separator(window).cutoff_hz == pytest.approx(2000, rel=0.03)
-    assert window.workspace.listening.selection is None
+    assert window.workspace.monitor.selection is None
     qtbot.waitUntil(lambda: card.plots.views[0].canvas is not None, timeout=20_000)
     low = card.plots.views[0].plot.curves[0]
     assert low.x[np.argmax(low.y < -6)] == pytest.approx(2000, rel=0.05)
@@ -224,8 +224,8 @@ def test_cancelling_a_fit_returns_to_what_plays_even_in_mid_drag(window, add, se
 
 def test_escape_reverts_typing_before_it_clears_the_selection(window, add):
     field = add("hpss").form.controls["margin"].field
-    window.workspace.listening.select(Selection(0, 9000))
+    window.workspace.monitor.select(Selection(0, 9000))
     field.setFocus()
     QTest.keyClicks(field, "9")
     press(window, "Esc")
-    assert (field.text(), separator(window).margin, window.workspace.listening.selection.stop) == ("1", 1, 9000)
+    assert (field.text(), separator(window).margin, window.workspace.monitor.selection.stop) == ("1", 1, 9000)

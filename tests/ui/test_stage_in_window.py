@@ -10,7 +10,7 @@ from workbench.project.steps import MIXTURE
 
 
 def test_binaural_is_one_of_the_ways_to_hear(window, qtbot):
-    transport, player = window.transport, window.workspace.listening.player
+    transport, player = window.transport, window.workspace.monitor.player
     transport.binaural.click()
     qtbot.waitUntil(lambda: player.controls.scene is not None, timeout=20_000)
     assert (transport.binaural.isChecked(), transport.mixture.isChecked()) == (True, False)

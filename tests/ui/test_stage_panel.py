@@ -73,10 +73,10 @@ def menu_actions(button):
 
 
 def test_a_drag_reaches_the_player_at_once_and_undoes_as_one(qtbot, workspace, panel):
-    before, player = workspace.session.project, workspace.listening.player
-    workspace.listening.hear_binaural(True)
+    before, player = workspace.session.project, workspace.monitor.player
+    workspace.monitor.hear_binaural(True)
     qtbot.waitUntil(lambda: player.controls.scene is not None, timeout=20_000)
-    workspace.listening.hear(MIXTURE)
+    workspace.monitor.hear(MIXTURE)
     assert player.controls.scene is None
 
     drag(qtbot, panel, SECOND, (0, 2))
@@ -140,7 +140,7 @@ def test_keys_wheel_and_typed_values(qtbot, panel):
 
 
 def test_an_orbit_starts_from_where_the_sound_stands(qtbot, workspace, panel):
-    player, start = workspace.listening.player, panel.map.spots()[FIRST]
+    player, start = workspace.monitor.player, panel.map.spots()[FIRST]
     player.seek(RATE // 2)
     type_into(qtbot, panel.member.controls["orbit_deg_s"].field, "100 L")
     assert panel.map.spots()[FIRST] == start
@@ -152,7 +152,7 @@ def test_an_added_file_is_heard_exported_and_removed(qtbot, workspace, panel, tm
     soundfile.write(tmp_path / "<b>rain.wav", noise(1, 8000, 5).T, 16_000)
     panel.add_files([tmp_path / "<b>rain.wav"])
     qtbot.waitUntil(lambda: panel.member.picker.currentText() == "<b>rain")
-    assert workspace.listening.gains["stage-1"] == 1
+    assert workspace.monitor.gains["stage-1"] == 1
     assert workspace.session.rendition.lanes == (FIRST, SECOND)
 
     panel.cast.move("stage-1", {"azimuth_deg": -90})

@@ -79,15 +79,15 @@ def test_wheel_and_keys_zoom_and_pan_down_to_single_samples(window, settle):
 
 
 def test_a_drag_selects_and_a_click_seeks(window):
-    strip, listening = lane(window), window.workspace.listening
+    strip, monitor = lane(window), window.workspace.monitor
     drag(strip, (strip.x_of(RATE), strip.ys_of(2000)[0]), (strip.x_of(2 * RATE), strip.ys_of(500)[0]))
-    selection = listening.selection
+    selection = monitor.selection
     assert (selection.start, selection.stop, *selection.band) == pytest.approx((RATE, 2 * RATE, 500, 2000), rel=0.02)
     press(window, "L")
-    assert listening.player.controls.loop == (selection.start, selection.stop)
+    assert monitor.player.controls.loop == (selection.start, selection.stop)
     press(window, "Esc")
     drag(strip, (strip.x_of(3 * RATE), 40))
-    assert (listening.selection, listening.player.position) == (None, pytest.approx(3 * RATE, rel=0.01))
+    assert (monitor.selection, monitor.player.position) == (None, pytest.approx(3 * RATE, rel=0.01))
 
 
 def test_every_scale_and_quantity_draws_its_own_picture(window, settle):

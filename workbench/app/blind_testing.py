@@ -9,7 +9,7 @@ from typing import Any
 
 from workbench.app.comparing import Comparing
 from workbench.app.events import Event
-from workbench.app.listening import Audition, Listening
+from workbench.app.monitor import Audition, Monitor
 from workbench.app.session import Notice, Session
 from workbench.core.arrays import Progress
 from workbench.core.errors import WorkbenchError
@@ -47,7 +47,7 @@ class Trial:
 
 
 class BlindTesting:
-    def __init__(self, session: Session, listening: Listening, comparing: Comparing) -> None:
+    def __init__(self, session: Session, monitor: Monitor, comparing: Comparing) -> None:
         self.test: BlindTest | None = None
         self.path: Path | None = None
         self.trial: Trial | None = None
@@ -56,7 +56,7 @@ class BlindTesting:
         self._record: Record | None = None
         self._next_listener = ""
         """Who begins once the file has been read again, unless the test is left before that."""
-        self._session, self._listening, self._comparing = session, listening, comparing
+        self._session, self._monitor, self._comparing = session, monitor, comparing
         # Apart, so that no rating waits for audio to be rendered.
         self._preparing, self._filing = (
             session.jobs.queue(Priority.INTERACTIVE),
@@ -143,7 +143,7 @@ class BlindTesting:
             self.trial = trial = replace(self.trial, heard=place)
             signal = trial.stimuli[HIDDEN_REFERENCE if place is None else trial.order[place]]
             loop = self.test.items[trial.item].span(signal.rate)
-            self._listening.hold_audition(Audition(list(trial.stimuli.values()), signal, blind_loop=loop))
+            self._monitor.hold_audition(Audition(list(trial.stimuli.values()), signal, blind_loop=loop))
             self.changed.emit()
 
     def rate(self, place: int, score: int) -> None:
@@ -165,9 +165,9 @@ class BlindTesting:
     def leave(self) -> None:
         self._preparing.cancel()
         self.trial, self._next_listener = None, ""
-        if self._listening.blind:
-            self._listening.player.pause()
-            self._listening.hold_audition(None)
+        if self._monitor.blind:
+            self._monitor.player.pause()
+            self._monitor.hold_audition(None)
         self.changed.emit()
 
     def analyse(self, screening: bool, done: Callable[[Results], object]) -> None:
@@ -230,7 +230,7 @@ class BlindTesting:
         assert test
         item = test.item_order(run)[number]
         self.trial = trial = Trial(run, number, item, test.stimulus_order(run, item))
-        self._listening.player.pause()
+        self._monitor.player.pause()
 
         def render(progress: Progress) -> Mapping[str, Signal]:
             return studio.for_test(test, progress).stimuli(test, item, progress)
@@ -240,10 +240,10 @@ class BlindTesting:
             if not rendition or rendition.mixture.rate != reference.rate:
                 failed(WorkbenchError("This test is for another song. Open the project that it was made in."))
                 return
-            self._listening.hear(None)
+            self._monitor.hear(None)
             self.trial = replace(trial, stimuli=stimuli)
             self.hear(None)
-            self._listening.player.seek(test.items[item].span(reference.rate)[0])
+            self._monitor.player.seek(test.items[item].span(reference.rate)[0])
 
         def failed(problem: WorkbenchError) -> None:
             self.leave()

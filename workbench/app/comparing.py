@@ -6,7 +6,7 @@ from functools import partial
 from importlib import import_module
 
 from workbench.app.events import Event
-from workbench.app.listening import Audition, Listening
+from workbench.app.monitor import Audition, Monitor
 from workbench.app.session import Notice, Session
 from workbench.core.arrays import Progress
 from workbench.core.errors import WorkbenchError
@@ -36,12 +36,12 @@ class Match:
 
 
 class Comparing:
-    def __init__(self, session: Session, listening: Listening) -> None:
+    def __init__(self, session: Session, monitor: Monitor) -> None:
         self.wanted: str | None = None
         """What is heard, or will be as soon as it is matched. With None, the lanes play at their own level."""
         self.match = Match()
         self.changed: Event[[]] = Event()
-        self._session, self._listening = session, listening
+        self._session, self._monitor = session, monitor
         # Polite, since measuring takes every core while the song plays.
         self._jobs = session.jobs.queue(Priority.VIEW)
         self._engine = Engine(Share.SNAPSHOTS)
@@ -51,8 +51,8 @@ class Comparing:
         session.opened.connect(lambda _: self._reset())
         session.edited.connect(self._follow_edit)
         session.reloaded.connect(self.stop)
-        listening.changed.connect(self._ask)
-        listening.redirected.connect(self.stop)
+        monitor.changed.connect(self._ask)
+        monitor.redirected.connect(self.stop)
 
     @property
     def studio(self) -> Studio:
@@ -60,7 +60,7 @@ class Comparing:
 
     @property
     def choices(self) -> dict[str, Snapshot]:
-        present = Snapshot(PRESENT, "Present work", snapshots.state_of(self._session.project), self._listening.binaural)
+        present = Snapshot(PRESENT, "Present work", snapshots.state_of(self._session.project), self._monitor.binaural)
         return {snapshot.id: snapshot for snapshot in (present, *self._session.project.snapshots)}
 
     @property
@@ -73,7 +73,7 @@ class Comparing:
         return {"A": next(differing, newest_first[0]).id, "B": PRESENT, **assigned}
 
     def take(self) -> None:
-        if self._edit(partial(snapshots.taking, binaural=self._listening.binaural)):
+        if self._edit(partial(snapshots.taking, binaural=self._monitor.binaural)):
             # The meter brings in scipy.signal, which the first switch would otherwise have to wait for.
             self._jobs.add(Job(lambda _: import_module("pyloudnorm")))
             name = self._session.project.snapshots[-1].name
@@ -88,7 +88,7 @@ class Comparing:
     def return_to(self, snapshot_id: str) -> None:
         snapshot, before = self.choices[snapshot_id], self._session.project
         self._edit(partial(snapshots.returning_to, snapshot=snapshot))
-        self._listening.hear_binaural(snapshot.binaural)
+        self._monitor.hear_binaural(snapshot.binaural)
         if self._session.project != before:
             self._tell(f"Editing from “{snapshot.name}”. Undo brings back the work that it replaced.")
 
@@ -110,11 +110,11 @@ class Comparing:
         self.press("B" if self.wanted == self.sides["A"] else "A")
 
     def hear(self, key: str | None) -> None:
-        if key is None or self._listening.blind:
+        if key is None or self._monitor.blind:
             self.stop()
             return
         if self.wanted is None:
-            self._listening.hear(None)
+            self._monitor.hear(None)
         self.wanted = key
         self._ask()
         self._play()
@@ -124,7 +124,7 @@ class Comparing:
             self.wanted = None
             self.match = Match()
             self._jobs.cancel()
-            self._listening.hold_audition(None)
+            self._monitor.hold_audition(None)
         self.changed.emit()
 
     def _tell(self, text: str) -> None:
@@ -157,7 +157,7 @@ class Comparing:
             self.changed.emit()
 
     def _ask(self) -> None:
-        rendition, selection = self._session.rendition, self._listening.selection
+        rendition, selection = self._session.rendition, self._monitor.selection
         if self.wanted is None or not rendition:
             return
         span = (selection.start, selection.stop) if selection else (0, rendition.mixture.length)
@@ -195,5 +195,5 @@ class Comparing:
             self._fail(WorkbenchError(f"“{self.choices[key].name}” cannot be played: {match.problems[key]}"))
         elif key in match.signals:
             ready = [match.signals[k] for k in match.signals if k == key or k in self.sides.values()]
-            self._listening.hold_audition(Audition(ready, match.signals[key], match.gains[key]))
+            self._monitor.hold_audition(Audition(ready, match.signals[key], match.gains[key]))
         self.changed.emit()

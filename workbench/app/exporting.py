@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from workbench.app.listening import Listening
+from workbench.app.monitor import Monitor
 from workbench.app.session import Notice, Session
 from workbench.core.arrays import Progress
 from workbench.core.errors import WorkbenchError
@@ -37,8 +37,8 @@ def refusal(rendition: Rendition) -> str:
 
 
 class Exporting:
-    def __init__(self, session: Session, listening: Listening) -> None:
-        self._session, self._listening = session, listening
+    def __init__(self, session: Session, monitor: Monitor) -> None:
+        self._session, self._monitor = session, monitor
         self.jobs = session.exports
         self._dragged: dict[Hashable, tuple[Path, Hashable]] = {}
         """By their content, the files written for dragging, each with its stamp from just after it was written."""
@@ -57,7 +57,7 @@ class Exporting:
         """Only `agreed` files are replaced. If others are in the way, nothing is written and `taken` gets them all."""
         render = self._complete_rendition()
         # While the user plays and tunes, half the processor is left to that.
-        threads = THREADS // 2 if self._listening.playing else THREADS
+        threads = THREADS // 2 if self._monitor.playing else THREADS
 
         def work(progress: Progress) -> Callable[[], object]:
             rendition = render(lambda _: progress(0.0))

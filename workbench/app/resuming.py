@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from workbench.app.listening import Listening, Selection
+from workbench.app.monitor import Monitor, Selection
 from workbench.app.session import Session
 from workbench.engine.jobs import Job
 from workbench.engine.threads import Priority
@@ -27,8 +27,8 @@ def interval(pair: Any) -> tuple[float, float]:
 
 
 class Resuming:
-    def __init__(self, session: Session, listening: Listening) -> None:
-        self._session, self._listening = session, listening
+    def __init__(self, session: Session, monitor: Monitor) -> None:
+        self._session, self._monitor = session, monitor
         self._remembering = session.jobs.queue(Priority.INTERACTIVE)
         self._stored_place: Any = None
         """From the project's view. It is used as soon as there is audio to play."""
@@ -37,28 +37,28 @@ class Resuming:
         """A stored selection whose lane is still being fitted, or whose audio is still being decoded."""
         session.opened.connect(self._expect)
         session.rendered.connect(self._follow_rendition)
-        listening.selected.connect(self._stop_waiting)
-        listening.changed.connect(self._note_marks)
+        monitor.selected.connect(self._stop_waiting)
+        monitor.changed.connect(self._note_marks)
 
     def stored(self) -> dict[str, Any]:
         return {"listening": self._stored_place or self._place()}
 
     def _place(self) -> dict[str, Any]:
-        listening, selection = self._listening, self._selection()
+        monitor, selection = self._monitor, self._selection()
         selected = selection and {
             "samples": [selection.start, selection.stop],
             "band_hz": selection.band and list(selection.band),
             "lane": selection.address,
         }
         return {
-            "position": listening.player.position,
-            "looping": listening.looping,
-            "binaural": listening.binaural,
+            "position": monitor.player.position,
+            "looping": monitor.looping,
+            "binaural": monitor.binaural,
             "selection": selected,
         }
 
     def _selection(self) -> Selection | None:
-        return self._awaited or self._listening.selection
+        return self._awaited or self._monitor.selection
 
     def _stop_waiting(self) -> None:
         self._awaited = None
@@ -66,7 +66,7 @@ class Resuming:
     def _marks(self) -> object:
         """They leave out the selection's lane, which changes whenever another branch plays."""
         selection = self._selection()
-        return selection and replace(selection, address=MIXTURE), self._listening.looping
+        return selection and replace(selection, address=MIXTURE), self._monitor.looping
 
     def _song(self) -> Path:
         return self._session.project.sources[0].path
@@ -82,17 +82,17 @@ class Resuming:
         if awaited := self._awaited:
             if rendition.project.steps == self._session.project.steps and awaited.stop <= rendition.mixture.length:
                 self._stop_waiting()
-            self._listening.select(awaited, by_user=False)
+            self._monitor.select(awaited, by_user=False)
 
     def _resume(self) -> None:
         """Take up the stored place with the first sound, so that playing during the first fits plays the loop."""
-        session, listening = self._session, self._listening
+        session, monitor = self._session, self._monitor
         place, self._stored_place = self._stored_place, None
         if place:
             with suppress(*DAMAGE):
-                listening.player.seek(int(place["position"]))
-                listening.set_looping(bool(place["looping"]))
-                listening.hear_binaural(bool(place["binaural"]))
+                monitor.player.seek(int(place["position"]))
+                monitor.set_looping(bool(place["looping"]))
+                monitor.hear_binaural(bool(place["binaural"]))
                 self._awaited = _read_selection(place)
         elif session.path is None:
             song = self._song()
@@ -101,10 +101,10 @@ class Resuming:
         self._has_resumed = True
 
     def _recall(self, place: Any) -> None:
-        if self._listening.selection is None:
+        if self._monitor.selection is None:
             with suppress(*DAMAGE):
-                self._listening.select(_read_selection(place))
-                self._listening.set_looping(bool(place["looping"]))
+                self._monitor.select(_read_selection(place))
+                self._monitor.set_looping(bool(place["looping"]))
 
     def _note_marks(self) -> None:
         session = self._session

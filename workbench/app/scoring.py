@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from workbench.app.events import Event
-from workbench.app.listening import Listening
+from workbench.app.monitor import Monitor
 from workbench.app.session import Session
 from workbench.core.arrays import Array, Progress
 from workbench.core.errors import WorkbenchError
@@ -42,7 +42,7 @@ class Board:
 
 
 class Scoring:
-    def __init__(self, session: Session, listening: Listening) -> None:
+    def __init__(self, session: Session, monitor: Monitor) -> None:
         self.variant = SCALE_INVARIANT
         self.against_step = ""
         """The id of a step whose stems are scored against its inputs, in place of the lanes against the references."""
@@ -53,11 +53,11 @@ class Scoring:
         self.changed: Event[[]] = Event()
         # Two threads, so that the solve of a slow variant, which cannot be interrupted, never holds up a drag.
         self.quick, self.slow = session.jobs.queue(Priority.VIEW), session.jobs.queue(Priority.BACKGROUND)
-        self._session, self._listening = session, listening
+        self._session, self._monitor = session, monitor
         self._cache = Cache(Share.SCORES)
         session.opened.connect(lambda _: self._forget())
         session.rendered.connect(self._follow)
-        listening.changed.connect(self._follow)
+        monitor.changed.connect(self._follow)
 
     def watch(self, watched: bool) -> None:
         self.watched = watched
@@ -84,7 +84,7 @@ class Scoring:
         self.changed.emit()
 
     def _comparison(self) -> Comparison | None:
-        rendition, selection = self._session.rendition, self._listening.selection
+        rendition, selection = self._session.rendition, self._monitor.selection
         if not rendition:
             return None
         start, stop = (selection.start, selection.stop) if selection else (0, rendition.mixture.length)
@@ -97,7 +97,7 @@ class Scoring:
         return comparison and replace(comparison, spans=((start, stop),), frame_s=self.variant.frame_s or frame_s)
 
     def _follow(self) -> None:
-        needed = self.watched or self._listening.alone in self._listening.computed
+        needed = self.watched or self._monitor.alone in self._monitor.computed
         comparison = self._comparison() if needed else None
         key = comparison and (comparison.key, self.variant)
         if key == self.quick.latest_key:
@@ -111,7 +111,7 @@ class Scoring:
         else:
             self.quick.cancel()
             self.board = None
-            self._listening.offer({})
+            self._monitor.offer({})
         self.changed.emit()
 
     def _survey(self, comparison: Comparison, variant: Variant, progress: Progress) -> Board:
@@ -141,7 +141,7 @@ class Scoring:
         self.board = board
         self.outdated = key != self.quick.latest_key
         self.slow.replace([] if self.outdated else self._missing(key, board))
-        self._listening.offer(board.parts)
+        self._monitor.offer(board.parts)
         self.changed.emit()
 
     def _missing(self, key: object, board: Board) -> list[Job]:

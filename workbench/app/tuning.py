@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from workbench.app.events import Event
-from workbench.app.listening import Listening
+from workbench.app.monitor import Monitor
 from workbench.app.session import Session
 from workbench.core.arrays import Array, Progress
 from workbench.core.errors import WorkbenchError
@@ -57,12 +57,12 @@ class Run:
 
 
 class Tuning:
-    def __init__(self, session: Session, listening: Listening) -> None:
+    def __init__(self, session: Session, monitor: Monitor) -> None:
         self.run: Run | None = None
         """The latest, for as long as it holds. An edit that outdates it also cancels it."""
         self.changed: Event[[]] = Event()
         self.jobs = session.jobs.queue(Priority.BACKGROUND)
-        self._session, self._listening = session, listening
+        self._session, self._monitor = session, monitor
         session.opened.connect(lambda _: self.dismiss())
         session.reloaded.connect(self.dismiss)
         session.edited.connect(self._follow_edit)
@@ -88,7 +88,7 @@ class Tuning:
         self.changed.emit()
 
     def _start(self, step_id: str, swept: str, action: Callable[[Tuner], Any]) -> None:
-        session, library, selection = self._session, self._session.library, self._listening.selection
+        session, library, selection = self._session, self._session.library, self._monitor.selection
         session.select_branch(step_id)
         span = (selection.start, selection.stop) if selection else None
         run = self.run = Run(step_id, session.project, span, swept)

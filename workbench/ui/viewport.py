@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 from workbench.app.events import Event
-from workbench.app.listening import Selection
+from workbench.app.monitor import Selection
 from workbench.app.resuming import DAMAGE, LONGEST, interval
 from workbench.core.errors import WorkbenchError
 from workbench.spectrograms.settings import DEFAULT_VIEW, View

@@ -11,7 +11,7 @@ from workbench.app.documents import Documents
 from workbench.app.events import Event
 from workbench.app.exporting import Exporting
 from workbench.app.inference import Inference
-from workbench.app.listening import Listening
+from workbench.app.monitor import Monitor
 from workbench.app.resuming import Resuming
 from workbench.app.scoring import Scoring
 from workbench.app.session import Session
@@ -63,11 +63,11 @@ class Workspace(QObject):
 
         self.session = Session(self._dispatched.emit)
         self.documents = Documents(self.session)
-        self.listening = Listening(self.session)
-        self._resuming = Resuming(self.session, self.listening)
-        self.exporting = Exporting(self.session, self.listening)
+        self.monitor = Monitor(self.session)
+        self._resuming = Resuming(self.session, self.monitor)
+        self.exporting = Exporting(self.session, self.monitor)
         self.inference = Inference(self.session)
-        self.scoring, self.tuning = Scoring(self.session, self.listening), Tuning(self.session, self.listening)
+        self.scoring, self.tuning = Scoring(self.session, self.monitor), Tuning(self.session, self.monitor)
         self.viewport = Viewport()
         self.colours = StemColours()
         self.overview: Overview | None = None
@@ -125,14 +125,14 @@ class Workspace(QObject):
         return lambda: isValid(widget) and action()
 
     def toggle_play(self) -> None:
-        self.listening.toggle_play()
-        if self.listening.playing and self.viewport.follow:
-            self.viewport.reveal(self.listening.player.position)
+        self.monitor.toggle_play()
+        if self.monitor.playing and self.viewport.follow:
+            self.viewport.reveal(self.monitor.player.position)
 
     def go_to_start(self) -> None:
-        loop = self.listening.player.controls.loop
-        self.listening.player.seek(loop[0] if loop else 0)
-        self.viewport.reveal(self.listening.player.position)
+        loop = self.monitor.player.controls.loop
+        self.monitor.player.seek(loop[0] if loop else 0)
+        self.viewport.reveal(self.monitor.player.position)
 
     def set_theme(self, name: str) -> None:
         self.theme = THEMES[name]
@@ -150,14 +150,14 @@ class Workspace(QObject):
 
     def hear_lanes(self) -> None:
         """Stop auditioning, so that a change to a fader or a step can be heard."""
-        if self.listening.alone:
-            self.listening.hear(None)
+        if self.monitor.alone:
+            self.monitor.hear(None)
 
     def close(self) -> None:
         self._closed = True
         self._ticker.stop()
         self.session.library.close()  # First, since the render thread may be waiting for a decoder.
-        self.listening.player.close()
+        self.monitor.player.close()
         self.session.close()
         self.documents.close()
         self.settings.sync()
@@ -173,7 +173,7 @@ class Workspace(QObject):
     def _follow_rendition(self) -> None:
         rendition = self.session.rendition
         assert rendition
-        self.colours.follow((*rendition.lanes, *self.listening.staging.added), rendition.graph.identity)
+        self.colours.follow((*rendition.lanes, *self.monitor.staging.added), rendition.graph.identity)
         if not self.overview or self.overview.signal.key != rendition.mixture.key:
             self.overview, self._scanned = Overview(rendition.mixture), 0
             self._scanning.replace([Job(self.overview.scan, lambda _: self._tick())])
@@ -181,7 +181,7 @@ class Workspace(QObject):
 
     def _make_way_for_sound(self) -> None:
         """While a slider is dragged during playback, the sound is rendered again and again, and needs a core."""
-        if self.listening.playing:
+        if self.monitor.playing:
             self.tiles.limit(THREADS - 1)
             self._tuning_ends.start()
 
@@ -189,7 +189,7 @@ class Workspace(QObject):
         self.documents.keep_for_recovery(self.stored_view())
 
     def _tick(self) -> None:
-        player, viewport = self.listening.player, self.viewport
+        player, viewport = self.monitor.player, self.viewport
         try:
             player.poll()
         except WorkbenchError as problem:

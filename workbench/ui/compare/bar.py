@@ -21,7 +21,7 @@ class CompareBar(QWidget):
         self.setLayout(row(title, *self.buttons.values(), spacing=4))
         title.hide()
         workspace.ticked.connect(lambda: title.setVisible(self.window().width() >= _TITLED_WIDTH))
-        workspace.keep_fresh(self, self._refresh, comparing.changed, workspace.listening.changed)
+        workspace.keep_fresh(self, self._refresh, comparing.changed, workspace.monitor.changed)
 
     def _press(self, side: str, _: bool) -> None:
         self._comparing.press(side)
@@ -29,7 +29,7 @@ class CompareBar(QWidget):
 
     def _refresh(self) -> None:
         comparing, choices = self._comparing, self._comparing.choices
-        self.setEnabled(not self._workspace.listening.blind)
+        self.setEnabled(not self._workspace.monitor.blind)
         for side, key in comparing.sides.items():
             help = "Keep a snapshot of the present work, to compare later changes with (K)."
             if len(choices) > 1:

@@ -21,7 +21,7 @@ class BlindWindow(Dialog):
     def __init__(self, workspace: Workspace, comparing: Comparing, parent: QWidget) -> None:
         super().__init__("MUSHRA-like listening test", parent)
         set_role(self, "panel")
-        self.testing = testing = BlindTesting(workspace.session, workspace.listening, comparing)
+        self.testing = testing = BlindTesting(workspace.session, workspace.monitor, comparing)
         self.setting_up = SetUpPage(workspace, testing, self._choose_file)
         self.rating, self.results = RatingPage(workspace, testing), ResultsPage(workspace, testing, self._choose_file)
         self.notice, self._pages = label(wrap=True), QStackedWidget()

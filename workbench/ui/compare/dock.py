@@ -18,7 +18,7 @@ class CompareDock(QWidget):
     def __init__(self, workspace: Workspace, window: QWidget) -> None:
         super().__init__()
         self._workspace, self._window = workspace, window
-        self.comparing = Comparing(workspace.session, workspace.listening)
+        self.comparing = Comparing(workspace.session, workspace.monitor)
         self.snapshots = SnapshotsPanel(workspace, self.comparing, self.show_test)
         self.setLayout(column(scrolling(self.snapshots)))
 

@@ -46,7 +46,7 @@ class Items(QWidget):
         return tuple(self._added or [self._typed()])
 
     def follow_selection(self) -> None:
-        rendition, selection = self._workspace.session.rendition, self._workspace.listening.selection
+        rendition, selection = self._workspace.session.rendition, self._workspace.monitor.selection
         if not rendition:
             return
         rate, length = rendition.mixture.rate, rendition.mixture.length

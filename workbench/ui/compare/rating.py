@@ -87,11 +87,11 @@ class RatingPage(QWidget):
 
     def _show_playing(self) -> None:
         if self.isVisible():
-            self.play.show_text("Pause" if self._workspace.listening.playing else "Play")
+            self.play.show_text("Pause" if self._workspace.monitor.playing else "Play")
 
     def _hear(self, place: int | None, _: bool = True) -> None:
         self._testing.hear(place)
-        if self._workspace.listening.blind and not self._workspace.listening.playing:
+        if self._workspace.monitor.blind and not self._workspace.monitor.playing:
             self._workspace.toggle_play()
         (self if place is None else self.scales[place]).setFocus()
 

@@ -97,7 +97,7 @@ class SetUpPage(QWidget):
         layout = column(label(_INTRODUCTION, wrap=True), sections, bottom, spacing=10)
         layout.setStretch(1, 1)
         self.setLayout(layout)
-        workspace.keep_fresh(self, self._follow, workspace.session.edited, workspace.listening.changed)
+        workspace.keep_fresh(self, self._follow, workspace.session.edited, workspace.monitor.changed)
 
     def refresh(self) -> None:
         self._follow()

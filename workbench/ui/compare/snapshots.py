@@ -91,7 +91,7 @@ class SnapshotsPanel(QWidget):
         self.test = Button("Blind test…", show_test, "Rate the snapshots in a blind, MUSHRA-like listening test.")
         self.state, self._list = label("", "muted", wrap=True), column(spacing=5)
         self.setLayout(column(row(self.take, self.test), self._list, self.state, STRETCH, margin=8, spacing=7))
-        workspace.keep_fresh(self, self.refresh, comparing.changed, workspace.listening.changed)
+        workspace.keep_fresh(self, self.refresh, comparing.changed, workspace.monitor.changed)
 
     def refresh(self) -> None:
         choices, sides = self._comparing.choices, self._comparing.sides
@@ -105,19 +105,19 @@ class SnapshotsPanel(QWidget):
             elif self._list.indexOf(self.cards[key]) != place:
                 self._list.insertWidget(place, self.cards[key])
             self.cards[key].refresh(snapshot, sides)
-            self.cards[key].setEnabled(not self._workspace.listening.blind)
+            self.cards[key].setEnabled(not self._workspace.monitor.blind)
         self.state.setText(self._explanation(choices))
 
     def _explanation(self, choices: dict[str, Snapshot]) -> str:
-        wanted, listening = self._comparing.wanted, self._workspace.listening
-        if listening.blind:
+        wanted, monitor = self._comparing.wanted, self._workspace.monitor
+        if monitor.blind:
             return "A blind test is playing."
         if len(choices) == 1:
             return "Keep a snapshot, change something, and hear whether it helped with A and B in the bar above."
         if wanted is None:
             return "Press C to switch between A and B while the song plays. All are matched to the quietest."
-        if not listening.audition:
+        if not monitor.audition:
             return "Matching loudness…"
-        where = "the selection" if listening.selection else "the song"
+        where = "the selection" if monitor.selection else "the song"
         lanes = "" if wanted == PRESENT else " The lanes still show your present work."
         return f"Hearing “{choices[wanted].name}”, matched over {where}.{lanes} Any edit ends the comparison."

@@ -67,7 +67,7 @@ class PaintBar(QWidget):
         self.setLayout(column(row(*self.buttons.values(), STRETCH, self.into, spacing=3), below, margin=6, spacing=2))
         QShortcut(QKeySequence(_FILL_KEY), self, toolbox.fill_selection)
         self._escape = QShortcut(QKeySequence("Esc"), self, partial(toolbox.take, SELECT))
-        toolbox.workspace.listening.changed.connect(self._refresh)
+        toolbox.workspace.monitor.changed.connect(self._refresh)
 
     def _refresh(self) -> None:
         toolbox, rendition = self._toolbox, self._toolbox.workspace.session.rendition
@@ -88,7 +88,7 @@ class PaintBar(QWidget):
         self.into.setVisible(toolbox.moves)
         self.hint.setText(usage if toolbox.tool == SELECT else f"{usage} Esc returns to selecting.")
         # While there is a selection, Escape belongs to the menu, and clears that first.
-        self._escape.setEnabled(not toolbox.workspace.listening.selection)
+        self._escape.setEnabled(not toolbox.workspace.monitor.selection)
         self.show()
 
     def _take(self, tool: str, checked: bool) -> None:

@@ -132,7 +132,7 @@ class PaintLayer(QObject):
     def _move(self, draft: Draft, point: QPointF) -> None:
         if draft.tool != "wand":
             draft.extend(point)
-        playing = self._toolbox.workspace.listening.playing
+        playing = self._toolbox.workspace.monitor.playing
         if playing and draft.is_brushed and time.monotonic() - self._sent_at >= _LIVE_EVERY_S:
             self._send(draft)
         self._strip.update()

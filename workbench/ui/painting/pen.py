@@ -16,7 +16,7 @@ class Pen:
 
     def __init__(self, strip: LaneStrip) -> None:
         self._strip = strip
-        self._go_to(QPointF(strip.x_of(strip.workspace.listening.player.position), self._area.height() / 2))
+        self._go_to(QPointF(strip.x_of(strip.workspace.monitor.player.position), self._area.height() / 2))
 
     @property
     def point(self) -> QPointF:

@@ -101,7 +101,7 @@ class Toolbox(QObject):
             self.workspace.hear_lanes()
 
     def fill_selection(self) -> None:
-        selection, rendition = self.workspace.listening.selection, self._session.rendition
+        selection, rendition = self.workspace.monitor.selection, self._session.rendition
         if self.step and selection and rendition:
             rate = rendition.mixture.rate
             low_hz, high_hz = selection.band or (0, rate / 2)

@@ -91,7 +91,7 @@ class ExportPanel(Dialog):
         self.setLayout(column(self._fields, self.refusal, self.message, self._progress, STRETCH, buttons, margin=12))
         self.setMinimumWidth(460)
         self._session.opened.connect(lambda _: self._start_afresh())
-        workspace.keep_fresh(self, self._refresh, self._session.rendered, workspace.listening.changed)
+        workspace.keep_fresh(self, self._refresh, self._session.rendered, workspace.monitor.changed)
         workspace.ticked.connect(self._show_progress)
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -109,7 +109,7 @@ class ExportPanel(Dialog):
         self.checks = {}
 
     def _refresh(self) -> None:
-        rendition, selection = self._session.rendition, self._workspace.listening.selection
+        rendition, selection = self._session.rendition, self._workspace.monitor.selection
         if not rendition:
             return
         # While a fit runs, the rendition is that of an earlier chain, and the export itself checks the new one.
@@ -150,29 +150,29 @@ class ExportPanel(Dialog):
         """Captures what is to be exported, as it is now."""
         if self.what.currentData() == "stems":
             return partial(_stems, {address: check.isChecked() for address, check in self.checks.items()})
-        return partial(_mix, self._workspace.listening.heard()) if self.what.currentData() == "mix" else _binaural
+        return partial(_mix, self._workspace.monitor.heard()) if self.what.currentData() == "mix" else _binaural
 
     def _show_makeup(self) -> None:
         """A forgotten solo would otherwise go into the file unnoticed."""
-        listening, rendition, what = self._workspace.listening, self._session.rendition, self.what.currentData()
-        gains = listening.staging.gains if what == "binaural" else listening.gains
+        monitor, rendition, what = self._workspace.monitor, self._session.rendition, self.what.currentData()
+        gains = monitor.staging.gains if what == "binaural" else monitor.gains
         if what == "stems" or not rendition or self.refusal.text():
             text = ""
-        elif what == "mix" and listening.selection_alone:
+        elif what == "mix" and monitor.selection_alone:
             text = "Only the selection, alone."
         else:
             text = f"With {', '.join(rendition.name(a) for a, gain in gains.items() if gain) or 'nothing'}."
             if silent := [rendition.name(a) for a, gain in gains.items() if not gain]:
                 text += f" Without {', '.join(silent)}."
-            if what == "mix" and listening.binaural and not listening.alone:
+            if what == "mix" and monitor.binaural and not monitor.alone:
                 text += " Binaural, from the stage."
-        if text and listening.audition:
+        if text and monitor.audition:
             text = f"Your present work, not the snapshot that you hear. {text}"
         self.makeup.setText(text)
         self._makeup_row.setVisible(bool(text))
 
     def _export(self) -> None:
-        folder, selection = self.folder.path, self._workspace.listening.selection
+        folder, selection = self.folder.path, self._workspace.monitor.selection
         if not folder:
             show_text(self.message, FolderField.NOT_A_PATH)
             return

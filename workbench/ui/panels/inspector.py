@@ -6,7 +6,7 @@ from typing import Any
 
 from PySide6.QtWidgets import QWidget
 
-from workbench.app.listening import Selection
+from workbench.app.monitor import Selection
 from workbench.core.arrays import Progress
 from workbench.core.errors import WorkbenchError
 from workbench.engine.jobs import Job
@@ -52,7 +52,7 @@ class Inspector(QWidget):
         self.setLayout(column(body))
         self.setMinimumSize(480, 190)
         changes = (workspace.viewport.moved, workspace.viewport.restyled)
-        workspace.keep_fresh(self, self._request, workspace.session.rendered, workspace.listening.changed, *changes)
+        workspace.keep_fresh(self, self._request, workspace.session.rendered, workspace.monitor.changed, *changes)
 
     def choose(self, choice: str) -> None:
         """The title of an inspection, or the id of a step."""
@@ -89,7 +89,7 @@ class Inspector(QWidget):
         self.picker.choose(self._choice)
 
         viewport, rate = workspace.viewport, rendition.mixture.rate
-        selection = workspace.listening.selection or Selection(int(viewport.start), int(viewport.stop), viewport.band)
+        selection = workspace.monitor.selection or Selection(int(viewport.start), int(viewport.stop), viewport.band)
         start, stop = selection.start, selection.stop
         work: Callable[[Progress], Report]
         if self._choice in steps:
@@ -104,7 +104,7 @@ class Inspector(QWidget):
             subject = f"“{rendition.name(selection.address)}”, {(stop - start) / rate:.3g} s"
             if self._form:
                 self._form.show_values(settings, rate / 2)
-        where = "of the selection." if workspace.listening.selection else "in view. Drag in a lane to select."
+        where = "of the selection." if workspace.monitor.selection else "in view. Drag in a lane to select."
         self._subject.setText(f"{subject} {where}")
         step_id = self._choice if self._choice in steps else ""
         self._jobs.request(Job(work, partial(self._show, step_id), self._explain, key=wish, grace_s=_GRACE_S))

@@ -31,7 +31,7 @@ class _SourceRow(QWidget):
         self.setLayout(row(self.hear, self.name, self.offset, self.remove, spacing=4))
 
     def _hear(self, on: bool) -> None:
-        self._workspace.listening.hear(self._id if on else None)
+        self._workspace.monitor.hear(self._id if on else None)
 
     def _move(self, milliseconds: float, gesture: Hashable) -> None:
         session = self._workspace.session
@@ -39,7 +39,7 @@ class _SourceRow(QWidget):
 
     def refresh(self, source: Source) -> None:
         project = self._workspace.session.project
-        self.hear.setChecked(self._workspace.listening.alone == source.id)
+        self.hear.setChecked(self._workspace.monitor.alone == source.id)
         self.name.show_value(project.names.get(source.id, source.name))
         describe(self.name, "Name", str(source.path))
         self.offset.show_number(round(1000 * source.offset_s, 2))
@@ -91,7 +91,7 @@ class SourcesPanel(QWidget):
         content.setLayout(column(*self.groups.values(), STRETCH, margin=8, spacing=8))
         self.setLayout(column(scrolling(content)))
         session = workspace.session
-        workspace.keep_fresh(self, self._refresh, session.edited, session.rendered, workspace.listening.changed)
+        workspace.keep_fresh(self, self._refresh, session.edited, session.rendered, workspace.monitor.changed)
 
     def _refresh(self) -> None:
         for group in self.groups.values():

@@ -75,7 +75,7 @@ class ScoresPanel(QWidget):
         parts = (self.variant, self.against, self.problem, self.hint, self.load, self._results, STRETCH)
         content.setLayout(column(*parts, margin=8, spacing=5))
         self.setLayout(column(scrolling(content)))
-        changes = (self._scoring.changed, workspace.session.rendered, workspace.listening.changed, workspace.rethemed)
+        changes = (self._scoring.changed, workspace.session.rendered, workspace.monitor.changed, workspace.rethemed)
         workspace.keep_fresh(self, self._refresh, *changes)
 
     def _refresh(self) -> None:
@@ -127,10 +127,10 @@ class ScoresPanel(QWidget):
         self.distribution.show_frames(board.over_time, board.variant)
         self.heard.offer({stem: rendition.name(stem) for stem in comparison.scored})
         for part, button in self.listen.items():
-            button.setChecked(self._workspace.listening.alone == part_address(self.heard.currentData(), part))
+            button.setChecked(self._workspace.monitor.alone == part_address(self.heard.currentData(), part))
 
     def _hear(self, part: str, on: bool) -> None:
-        self._workspace.listening.hear(part_address(self.heard.currentData(), part) if on else None)
+        self._workspace.monitor.hear(part_address(self.heard.currentData(), part) if on else None)
 
     def _change_heard(self, stem: str) -> None:
         for part, button in self.listen.items():

@@ -65,7 +65,7 @@ class SeparatePanel(QWidget):
         self._area = scrolling(content)
         self.setLayout(column(self._area, self.same, spacing=0))
         changes = (self._session.edited, self._session.rendered, self._session.reported)
-        workspace.keep_fresh(self, self._refresh, *changes, workspace.listening.changed, workspace.tuning.changed)
+        workspace.keep_fresh(self, self._refresh, *changes, workspace.monitor.changed, workspace.tuning.changed)
         self._session.edited.connect(self._drop_stale_cards)
         # At once: until the new project has rendered, nothing can be added to it.
         self._session.opened.connect(lambda _: self.setEnabled(False))
@@ -153,6 +153,6 @@ class SeparatePanel(QWidget):
         self._starters.setVisible(not project.steps)
         self.add.setVisible(bool(project.steps))
         self._save.setEnabled(bool(project.steps))
-        listening, lanes = self._workspace.listening, self._selected_lanes()
-        gains = {listening.gains.get(lane, 0.0) for lane in lanes}
-        self.same.setVisible(len(lanes) > 1 and len(gains) == 1 and gains != {0.0} and not listening.binaural)
+        monitor, lanes = self._workspace.monitor, self._selected_lanes()
+        gains = {monitor.gains.get(lane, 0.0) for lane in lanes}
+        self.same.setVisible(len(lanes) > 1 and len(gains) == 1 and gains != {0.0} and not monitor.binaural)

@@ -123,7 +123,7 @@ class StepCard(QWidget):
 
     def _show_auditions(self, state: StepState) -> None:
         """Outputs without a lane of their own can be heard from here."""
-        rendition, listening = self._session.rendition, self._workspace.listening
+        rendition, monitor = self._session.rendition, self._workspace.monitor
         assert rendition
         addresses = [a for a in state.stems + state.extras if state.node and a not in rendition.lanes]
         if addresses != list(self.auditions):
@@ -135,7 +135,7 @@ class StepCard(QWidget):
                 self._auditions.addWidget(button, *divmod(index, 2))
         for address, button in self.auditions.items():
             button.show_text(f"▶ {rendition.name(address)}")
-            button.setChecked(listening.alone == address)
+            button.setChecked(monitor.alone == address)
 
     def _show_report(self, report: Report) -> None:
         if report is self._report:
@@ -159,7 +159,7 @@ class StepCard(QWidget):
 
     def _tune(self, changes: Mapping[str, Any], gesture: Hashable = None) -> None:
         self._session.select_branch(self.step_id)
-        if self._workspace.listening.alone == MIXTURE:  # The change could not be heard.
+        if self._workspace.monitor.alone == MIXTURE:  # The change could not be heard.
             self._workspace.hear_lanes()
         chain.tune(self._session, self.step_id, changes, gesture)
 
@@ -179,7 +179,7 @@ class StepCard(QWidget):
         self._tune({name: getattr(view, name) for name in self._shared_fields})
 
     def _audition(self, address: str, on: bool) -> None:
-        self._workspace.listening.hear(address if on else None)
+        self._workspace.monitor.hear(address if on else None)
 
     def _accept_offer(self, index: int) -> None:
         assert self._report

@@ -119,7 +119,7 @@ class FileCommands:
 
     def export_figure(self, numbers: bool) -> None:
         """What is in view of the lane that holds the selection, or else of the mixture."""
-        workspace, rendition, selection = self._workspace, self._session.rendition, self._workspace.listening.selection
+        workspace, rendition, selection = self._workspace, self._session.rendition, self._workspace.monitor.selection
         assert rendition
         address = selection.address if selection else MIXTURE
         title = self._session.name if address == MIXTURE else f"{self._session.name}: {rendition.name(address)}"

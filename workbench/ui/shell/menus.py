@@ -36,7 +36,7 @@ class Menus:
         for event in (
             session.edited,
             session.rendered,
-            workspace.listening.changed,
+            workspace.monitor.changed,
             workspace.viewport.restyled,
             workspace.rethemed,
         ):
@@ -104,53 +104,51 @@ class Menus:
             menu.addAction(literal(path.name), partial(self._window.files.open_paths, [path]))
 
     def _build_edit(self, menu: QMenu) -> None:
-        session, listening = self._workspace.session, self._workspace.listening
-        self._add(menu, "Undo", self._undo, "Ctrl+Z", lambda: session.history.can_undo or listening.has_just_cleared)
+        session, monitor = self._workspace.session, self._workspace.monitor
+        self._add(menu, "Undo", self._undo, "Ctrl+Z", lambda: session.history.can_undo or monitor.has_just_cleared)
         self._add(menu, "Redo", session.redo, "Ctrl+Shift+Z Ctrl+Y", lambda: session.history.can_redo)
         menu.addSeparator()
-        self._add(menu, "Clear the selection", lambda: listening.select(None), "Esc", lambda: listening.selection)
+        self._add(menu, "Clear the selection", lambda: monitor.select(None), "Esc", lambda: monitor.selection)
         # Escape must still close dialogs.
         self.actions["Clear the selection"].setShortcutContext(Qt.ShortcutContext.WindowShortcut)
         self._add(
             menu,
             "Restore the last selection",
-            listening.restore_selection,
+            monitor.restore_selection,
             "Shift+Esc",
-            lambda: listening.previous_selection,
+            lambda: monitor.previous_selection,
         )
 
     def _undo(self) -> None:
-        listening = self._workspace.listening
-        if listening.has_just_cleared:
-            listening.restore_selection()
+        monitor = self._workspace.monitor
+        if monitor.has_just_cleared:
+            monitor.restore_selection()
         else:
             self._workspace.session.undo()
 
     def _build_play(self, menu: QMenu) -> None:
-        workspace, listening = self._workspace, self._workspace.listening
+        workspace, monitor = self._workspace, self._workspace.monitor
         self._add(menu, "Play or pause", workspace.toggle_play, "Space")
         self._add(menu, "To the start", workspace.go_to_start, "Home")
-        self._add(
-            menu, "Loop", lambda: listening.set_looping(not listening.looping), "L", checked=lambda: listening.looping
-        )
+        self._add(menu, "Loop", lambda: monitor.set_looping(not monitor.looping), "L", checked=lambda: monitor.looping)
         menu.addSeparator()
         self._add(
-            menu, "Switch between mixture and stems", lambda: listening.hear(None if listening.alone else MIXTURE), "0"
+            menu, "Switch between mixture and stems", lambda: monitor.hear(None if monitor.alone else MIXTURE), "0"
         )
         self._add(
             menu,
             "Hear the selection alone",
-            lambda: listening.hear_selection(not listening.selection_alone),
+            lambda: monitor.hear_selection(not monitor.selection_alone),
             "H",
-            lambda: listening.selection,
-            lambda: listening.selection_alone,
+            lambda: monitor.selection,
+            lambda: monitor.selection_alone,
         )
         self._add(
             menu,
             "Binaural",
-            lambda: listening.hear_binaural(not listening.hears_stage),
+            lambda: monitor.hear_binaural(not monitor.hears_stage),
             "G",
-            checked=lambda: listening.hears_stage,
+            checked=lambda: monitor.hears_stage,
         )
         solos = menu.addMenu("Solo")
         for number in range(1, 10):
@@ -161,7 +159,7 @@ class Menus:
         comparing = self._window.compare.comparing
         self._add(menu, "Keep a snapshot", comparing.take, "K")
         self._add(menu, "Switch between A and B", comparing.switch, "C")
-        self._add(menu, "Stop comparing", comparing.stop, "Shift+C", lambda: listening.audition and not listening.blind)
+        self._add(menu, "Stop comparing", comparing.stop, "Shift+C", lambda: monitor.audition and not monitor.blind)
         self._add(menu, "Blind listening test…", self._window.compare.show_test)
 
     def _has_lane(self, number: int) -> bool:
@@ -169,19 +167,19 @@ class Menus:
         return rendition is not None and number <= len(rendition.lanes)
 
     def _solo(self, index: int) -> None:
-        session, listening = self._workspace.session, self._workspace.listening
+        session, monitor = self._workspace.session, self._workspace.monitor
         assert session.rendition
         address = session.rendition.lanes[index]
         soloed = [lane for lane in session.rendition.lanes if session.project.fader(lane).solo]
-        session.edit(session.project.soloing(None if soloed == [address] and not listening.alone else address))
-        listening.hear(None)
+        session.edit(session.project.soloing(None if soloed == [address] and not monitor.alone else address))
+        monitor.hear(None)
 
     def _build_view(self, menu: QMenu) -> None:
         workspace, viewport = self._workspace, self._workspace.viewport
         self._add(menu, "Fit", viewport.fit, "F")
         self._add(menu, "Zoom in", partial(self._zoom, 1 / _ZOOM_STEP), "+ =")
         self._add(menu, "Zoom out", partial(self._zoom, _ZOOM_STEP), "-")
-        self._add(menu, "Zoom to the selection", self._zoom_to_selection, "Z", lambda: workspace.listening.selection)
+        self._add(menu, "Zoom to the selection", self._zoom_to_selection, "Z", lambda: workspace.monitor.selection)
         self._add(
             menu,
             "Follow the playhead",
@@ -212,12 +210,12 @@ class Menus:
             self._add(menu, f"{name.capitalize()} theme", partial(workspace.set_theme, name), "", self._always, current)
 
     def _zoom(self, factor: float) -> None:
-        viewport, position = self._workspace.viewport, self._workspace.listening.player.position
+        viewport, position = self._workspace.viewport, self._workspace.monitor.player.position
         viewport.zoom(
             factor, position if viewport.start <= position <= viewport.stop else viewport.start + viewport.span / 2
         )
 
     def _zoom_to_selection(self) -> None:
-        if selection := self._workspace.listening.selection:
+        if selection := self._workspace.monitor.selection:
             self._workspace.viewport.band = selection.band
             self._workspace.viewport.show(selection.start, selection.stop - selection.start)

@@ -24,7 +24,7 @@ _RATES = {0: "The project's rate", 44_100: "44.1 kHz", 48_000: "48 kHz", 96_000:
 class Status(QStatusBar):
     def __init__(self, workspace: Workspace, banners: Banners) -> None:
         super().__init__(sizeGripEnabled=False)
-        self._workspace, self._banners, self._player = workspace, banners, workspace.listening.player
+        self._workspace, self._banners, self._player = workspace, banners, workspace.monitor.player
         self._player.choice = OutputChoice(str(workspace.settings.value("output_device", "")))
         self.readout, self.activity, self._format = label("", "muted"), label("", "muted"), label("", "muted")
         self.readout.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)

@@ -43,22 +43,20 @@ class Transport(QToolBar):
         super().__init__("Transport", movable=False)
         self.setObjectName("transport")
         self.toggleViewAction().setVisible(False)
-        self._workspace, self._listening = workspace, workspace.listening
-        listening = self._listening
+        self._workspace, self._monitor = workspace, workspace.monitor
+        monitor = self._monitor
         self._home = Button("", workspace.go_to_start, "To the start (Home)", name="To the start")
         self.play = Button("", workspace.toggle_play, "Play or pause (Space)", "primary", "Play")
         self.play.setFixedWidth(52)
-        self.loop = toggle("Loop", listening.set_looping, "Loop the selection, or else the whole file (L)")
+        self.loop = toggle("Loop", monitor.set_looping, "Loop the selection, or else the whole file (L)")
         self.clock, self._length = label("", "clock"), label("", "muted")
         self.clock.setAccessibleName("Position")
         self.stems = toggle(
-            "Stems", lambda _: listening.hear_binaural(False), "Hear the lanes with their gain, mute and solo"
+            "Stems", lambda _: monitor.hear_binaural(False), "Hear the lanes with their gain, mute and solo"
         )
-        self.mixture = toggle("Mixture", lambda _: listening.hear(MIXTURE), "Hear the untouched mixture (0)")
-        self.binaural = toggle("Binaural", listening.hear_binaural, "Hear the lanes from the stage, on headphones")
-        self.selection = toggle(
-            "Selection", listening.hear_selection, "Hear only the selected time and frequencies (H)"
-        )
+        self.mixture = toggle("Mixture", lambda _: monitor.hear(MIXTURE), "Hear the untouched mixture (0)")
+        self.binaural = toggle("Binaural", monitor.hear_binaural, "Hear the lanes from the stage, on headphones")
+        self.selection = toggle("Selection", monitor.hear_selection, "Hear only the selected time and frequencies (H)")
         self.hear = row(label("Hear", "muted"), self.stems, self.mixture, self.binaural, self.selection, spacing=4)
         self.volume, self._volume_field = Slider(_VOLUME, 0.0, self._set_volume), NumberEdit(_VOLUME, self._set_volume)
         self.volume.setFixedWidth(56)
@@ -85,32 +83,32 @@ class Transport(QToolBar):
             self.addWidget(widget)
         self._limited, self._lit_until = 0, 0.0
         self._icons: object = None
-        for event in (listening.changed, workspace.session.rendered, workspace.rethemed):
+        for event in (monitor.changed, workspace.session.rendered, workspace.rethemed):
             event.connect(self._refresh)
         workspace.ticked.connect(self._tick)
         self._refresh()
         self._tick()
 
     def _set_volume(self, gain_db: float, gesture: Hashable) -> None:
-        self._listening.player.set_volume(10 ** (gain_db / 20))
+        self._monitor.player.set_volume(10 ** (gain_db / 20))
         self.volume.show_value(gain_db)
         self._volume_field.show_number(gain_db)
 
     def _refresh(self) -> None:
-        listening, rendition = self._listening, self._workspace.session.rendition
+        monitor, rendition = self._monitor, self._workspace.session.rendition
         for widget in (self._for_audio, self._save):
             widget.setEnabled(rendition is not None)
         has_stems, mixing = (
             bool(rendition and rendition.lanes),
-            not (listening.selection_alone or listening.hears_stage or listening.audition),
+            not (monitor.selection_alone or monitor.hears_stage or monitor.audition),
         )
-        self.loop.setChecked(listening.looping)
+        self.loop.setChecked(monitor.looping)
         self.stems.setEnabled(has_stems)
-        self.stems.setChecked(mixing and has_stems and listening.alone is None)
-        self.mixture.setChecked(mixing and tuple(listening.gains) == (MIXTURE,))
-        self.binaural.setChecked(listening.hears_stage)
-        self.selection.setEnabled(listening.selection is not None)
-        self.selection.setChecked(listening.selection_alone and not listening.audition)
+        self.stems.setChecked(mixing and has_stems and monitor.alone is None)
+        self.mixture.setChecked(mixing and tuple(monitor.gains) == (MIXTURE,))
+        self.binaural.setChecked(monitor.hears_stage)
+        self.selection.setEnabled(monitor.selection is not None)
+        self.selection.setChecked(monitor.selection_alone and not monitor.audition)
         length = clock(rendition.mixture.length / rendition.mixture.rate if rendition else 0)
         self._length.setText(f"/ {length}")
         self.clock.ensurePolished()
@@ -118,12 +116,12 @@ class Transport(QToolBar):
         self.clock.setFixedSize(self.clock.fontMetrics().horizontalAdvance(f" {length}"), 26)
 
     def _tick(self) -> None:
-        player, rendition, theme = self._listening.player, self._workspace.session.rendition, self._workspace.theme
+        player, rendition, theme = self._monitor.player, self._workspace.session.rendition, self._workspace.theme
         self.clock.setText(clock(player.position / rendition.mixture.rate if rendition else 0))
-        if (icons := (self._listening.playing, theme)) != self._icons:
+        if (icons := (self._monitor.playing, theme)) != self._icons:
             self._icons = icons
-            self.play.setIcon(_icon("pause" if self._listening.playing else "play", theme.on_accent))
-            self.play.setAccessibleName("Pause" if self._listening.playing else "Play")
+            self.play.setIcon(_icon("pause" if self._monitor.playing else "play", theme.on_accent))
+            self.play.setAccessibleName("Pause" if self._monitor.playing else "Play")
             self._home.setIcon(_icon("start", theme.text))
         if player.status.limited > self._limited:
             self._lit_until = time.monotonic() + _CLIP_LIGHT_S

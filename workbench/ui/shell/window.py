@@ -121,7 +121,7 @@ class Window(ReadingOrder, QMainWindow):
 
     def _prepare(self) -> None:
         warm_up.start()
-        self.workspace.listening.player.prepare()
+        self.workspace.monitor.player.prepare()
 
     def _show_title(self) -> None:
         session = self.workspace.session

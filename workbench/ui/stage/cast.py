@@ -21,7 +21,7 @@ def side_text(value: float, unit: str) -> str:
 
 class Cast:
     def __init__(self, workspace: Workspace) -> None:
-        self.workspace, self.staging = workspace, workspace.listening.staging
+        self.workspace, self.staging = workspace, workspace.monitor.staging
         self.changed: Event[[]] = Event()
         self._selected = ""
 
@@ -38,7 +38,7 @@ class Cast:
     @property
     def seconds(self) -> float:
         rendition = self.workspace.session.rendition
-        return self.workspace.listening.player.position / rendition.mixture.rate if rendition else 0.0
+        return self.workspace.monitor.player.position / rendition.mixture.rate if rendition else 0.0
 
     def name(self, member: str) -> str:
         rendition = self.workspace.session.rendition
@@ -58,5 +58,5 @@ class Cast:
 
     def listen(self) -> None:
         """Every edit of the stage switches to hearing it, or it would seem to do nothing."""
-        if not self.workspace.listening.hears_stage:
-            self.workspace.listening.hear_binaural(True)
+        if not self.workspace.monitor.hears_stage:
+            self.workspace.monitor.hear_binaural(True)

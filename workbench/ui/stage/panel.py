@@ -73,7 +73,7 @@ class StagePanel(QWidget):
 
         self._preparing = workspace.timer(_PREPARE_DELAY_MS, self._staging.prepare)
         cast.changed.connect(self._follow)
-        workspace.keep_fresh(self, cast.changed.emit, workspace.listening.changed, workspace.rethemed)
+        workspace.keep_fresh(self, cast.changed.emit, workspace.monitor.changed, workspace.rethemed)
 
     def sizeHint(self) -> QSize:
         return QSize(_SETTINGS_WIDTH, 420)

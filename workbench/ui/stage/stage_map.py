@@ -69,7 +69,7 @@ class StageMap(QWidget):
     def _animate(self) -> None:
         if not self.isVisible():
             return
-        peaks, places = self._cast.workspace.listening.player.status.peaks, self._staging.scene.places
+        peaks, places = self._cast.workspace.monitor.player.status.peaks, self._staging.scene.places
         glows = {}
         for address in places:
             level = 1 + 20 * math.log10(peaks.get(address, 0) + 1e-9) / _GLOW_RANGE_DB

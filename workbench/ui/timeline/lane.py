@@ -20,7 +20,7 @@ from PySide6.QtGui import (
 )
 
 from workbench.app.events import Event
-from workbench.app.listening import Selection
+from workbench.app.monitor import Selection
 from workbench.core.messages import clock
 from workbench.spectrograms.axes import FrequencyAxis, note_name
 from workbench.spectrograms.tiles import Picture, Tile
@@ -243,12 +243,12 @@ class LaneStrip(Strip):
 
     def _move_band_edge(self, edge: int, shift: float) -> None:
         """The bottom is 0 and the top 1. Without a selection, it starts from all that is in view."""
-        listening, axis = self.workspace.listening, self.pane.axis
-        selection = listening.selection or Selection(round(self.viewport.start), round(self.viewport.stop))
+        monitor, axis = self.workspace.monitor, self.pane.axis
+        selection = monitor.selection or Selection(round(self.viewport.start), round(self.viewport.stop))
         band = list(selection.band or (axis.low_hz, axis.high_hz))
         band[edge] = float(axis.hertz(min(max(float(axis.position(band[edge])) + shift, 0), 1)))
         if band[0] < 0.999 * band[1]:
-            listening.select(replace(selection, band=(band[0], band[1]), address=self.address))
+            monitor.select(replace(selection, band=(band[0], band[1]), address=self.address))
 
     def hover(self, point: QPointF) -> None:
         super().hover(point)

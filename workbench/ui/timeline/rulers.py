@@ -28,7 +28,7 @@ class Ruler(Strip):
             if not rendition:
                 return
             painter.setClipRect(event.rect() & self.picture_rect)
-            self.paint_time_selection(painter, 110 if self.workspace.listening.player.controls.loop else 60)
+            self.paint_time_selection(painter, 110 if self.workspace.monitor.player.controls.loop else 60)
             rate = rendition.mixture.rate
             painter.setPen(QColor(theme.muted))
             most = (self.width() - GUTTER) / (60 if self.viewport.span > rate else 90)

@@ -6,7 +6,7 @@ from PySide6.QtCore import QPointF, QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QWheelEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from workbench.app.listening import Selection
+from workbench.app.monitor import Selection
 from workbench.project.steps import MIXTURE
 from workbench.ui.widgets.basics import describe, set_role
 from workbench.ui.workspace import Workspace
@@ -70,17 +70,17 @@ class Strip(QWidget):
 
     @property
     def selection(self) -> Selection | None:
-        return self.viewport.draft or self.workspace.listening.selection
+        return self.viewport.draft or self.workspace.monitor.selection
 
     def move_playhead(self) -> None:
-        x = int(self.visible_x(self.workspace.listening.player.position))
+        x = int(self.visible_x(self.workspace.monitor.player.position))
         if x != self._playhead_x:
             self.update(self._playhead_x - 1, 0, 3, self.height())
             self.update(x - 1, 0, 3, self.height())
             self._playhead_x = x
 
     def paint_playhead(self, painter: QPainter, colour: str) -> None:
-        x = int(self.visible_x(self.workspace.listening.player.position))
+        x = int(self.visible_x(self.workspace.monitor.player.position))
         if x != self._playhead_x:
             self.move_playhead()
         painter.fillRect(x, 0, 1, self.height(), QColor(colour))
@@ -141,26 +141,26 @@ class Strip(QWidget):
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         draft, self.viewport.draft = self.viewport.draft, None
         if draft:
-            self.workspace.listening.select(draft if draft.start < draft.stop else None)
+            self.workspace.monitor.select(draft if draft.start < draft.stop else None)
         elif self._pressed:
-            self.workspace.listening.player.seek(self._whole_sample(self._pressed.x()))
+            self.workspace.monitor.player.seek(self._whole_sample(self._pressed.x()))
         self._pressed = self._panning = None
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """The arrows move the playhead, and with Shift select from it. The page keys pan."""
-        listening, viewport, key = self.workspace.listening, self.viewport, Qt.Key(event.key())
+        monitor, viewport, key = self.workspace.monitor, self.viewport, Qt.Key(event.key())
         step = _SIDEWAYS.get(key, 0) * max(1, round(viewport.span / 50))
-        position = listening.player.position
+        position = monitor.player.position
         if step and event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
-            selection = listening.selection or Selection(position, position, None, self.address)
+            selection = monitor.selection or Selection(position, position, None, self.address)
             # The edge at which the keys began stays, although a loop or playback takes the playhead from it.
             fixed, moved = selection.start, selection.stop
             self._anchor, moved = (moved, fixed) if self._anchor == moved else (fixed, moved)
             start, stop = sorted((self._anchor, max(0, moved + step)))
-            listening.select(replace(selection, start=start, stop=stop))
+            monitor.select(replace(selection, start=start, stop=stop))
         elif step:
-            listening.player.seek(position + step)
-            viewport.reveal(listening.player.position)
+            monitor.player.seek(position + step)
+            viewport.reveal(monitor.player.position)
         elif key in _PAGES:
             viewport.show(viewport.start + _PAGES[key] * viewport.span, viewport.span)
         else:

@@ -96,7 +96,7 @@ class Timeline(QWidget):
         workspace.rethemed.connect(self._arrange)
         workspace.scanned.connect(self._request_timer.start)
         workspace.inference.advanced.connect(self._request_timer.start)
-        workspace.listening.changed.connect(self._follow_selection)
+        workspace.monitor.changed.connect(self._follow_selection)
         workspace.ticked.connect(self._tick)
         self._marked: object = None
         for index, pane in enumerate(self.panes):
@@ -193,8 +193,8 @@ class Timeline(QWidget):
         self._request_timer.start()
 
     def _follow_selection(self) -> None:
-        listening = self._workspace.listening
-        if (marked := (listening.selection, listening.player.controls.loop)) != self._marked:
+        monitor = self._workspace.monitor
+        if (marked := (monitor.selection, monitor.player.controls.loop)) != self._marked:
             self._marked = marked
             self._repaint()
 
@@ -237,7 +237,7 @@ class Timeline(QWidget):
     def _tick(self) -> None:
         for strip in self._strips():
             strip.move_playhead()
-        peaks = self._workspace.listening.player.status.peaks
+        peaks = self._workspace.monitor.player.status.peaks
         for address, lane in self.rows.items():
             if isinstance(lane.header, StemHeader):
                 lane.header.meter.show_peak(peaks.get(address, 0.0))

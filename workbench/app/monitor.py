@@ -48,7 +48,7 @@ def _patch(signal: Signal, selection: Selection) -> Signal:
     return Windowed(banded, selection.start, selection.stop)
 
 
-class Listening:
+class Monitor:
     def __init__(self, session: Session) -> None:
         self.player = Player()
         self.selection: Selection | None = None
