@@ -45,7 +45,7 @@ def for_readme(window: QWidget) -> None:
         0, {"scale": "mel", "mel_formula": "htk", "mel_bands": 320, "high_hz": 16_000, "hop": 256, "ticks": "hz"}
     )
     viewport.show(3.6 * rate, 8 * rate)
-    driving.listening(window).player.seek(round(6.9 * rate))
+    driving.monitor(window).player.seek(round(6.9 * rate))
     window.docks["Stage"].bring_up()
     shoot(window, "window.png")
 

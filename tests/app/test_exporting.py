@@ -59,7 +59,7 @@ def titles(paths):
 
 def test_all_that_the_window_writes_has_the_tags_of_the_song(split, tmp_path):
     app = split(tagged(tmp_path / "song.mp3", cover=COVER))
-    heard = app.monitor.heard()
+    heard = app.monitor.audible_mix()
     paths = [
         *export(app, tmp_path / "stems", format="flac").paths,
         *export(app, tmp_path, lambda rendition: {"mix": heard(rendition)}, "mp3").paths,

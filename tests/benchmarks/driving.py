@@ -54,7 +54,7 @@ def open_window():
         yield window
     finally:
         window.hide()
-        window.workspace.close()
+        window.driver.close()
 
 
 def session(window):
@@ -105,7 +105,7 @@ def open_file(window, path):
     run_until(lambda: session(window).library is not before and next(pane.tiles(), None))
     window.timeline.repaint()
     first = time.perf_counter() - start
-    run_until(lambda: window.workspace.overview.complete and window.timeline.complete)
+    run_until(lambda: window.workspace.waveforms.overview.complete and window.timeline.complete)
     window.timeline.repaint()
     return first, time.perf_counter() - start
 
@@ -136,7 +136,7 @@ def heard_signal(window):
 
 def keep_playing(window):
     if not monitor(window).playing:
-        window.workspace.toggle_play()
+        window.workspace.viewport.toggle_play()
 
 
 def place_on_stage(window, address, **changes):
@@ -160,7 +160,7 @@ def fill_in_export(window, folder, what, format):
 
 
 def set_export_folder(window, folder):
-    window.workspace.settings.setValue("export_folder", str(folder))
+    window.settings.setValue("export_folder", str(folder))
 
 
 @contextmanager

@@ -21,7 +21,7 @@ PILOT_HZ = 1000
 
 
 def start_playing(window):
-    player = driving.listening(window).player
+    player = driving.monitor(window).player
     player.seek(20 * LOOPBACK_RATE)
     player.play()
     run_until(lambda: player.position > 21 * LOOPBACK_RATE)
@@ -38,7 +38,7 @@ def hear_the_newest_step(window):
 def latencies_ms(window, parameter, moves, pause_s):
     """From moving a slider until the recorder has samples that equal the new setting's, the crossfade being over."""
     hear_the_newest_step(window)
-    player, slider, changes = driving.listening(window).player, driving.slider(window, "step-1", parameter), []
+    player, slider, changes = driving.monitor(window).player, driving.slider(window, "step-1", parameter), []
     with Recorder() as recorder:
         start_playing(window)
         for move in range(moves):
@@ -144,7 +144,7 @@ def stress(window):
         run_for(seconds)
         hand.stop()
         pulse.stop()
-    driving.listening(window).player.pause()
+    driving.monitor(window).player.pause()
     gaps = Result(count_gaps(recorder.audio[1, first:]), "gaps", at_most=0)
     report(f"{seconds} s of dragging, zooming and exporting", gaps, Result(len(exports), "exports"))
     report("Longest stall of the GUI thread meanwhile", Result(1000 * np.diff(beats).max(), "ms", at_most=50))

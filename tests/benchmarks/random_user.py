@@ -124,7 +124,7 @@ def actions():
     with loopback(), open_window() as window:
         driving.set_export_folder(window, options.scratch)
         driving.open_demo(window)
-        user, player = RandomUser(window, SEED, write_song("song.wav", 180)), driving.listening(window).player
+        user, player = RandomUser(window, SEED, write_song("song.wav", 180)), driving.monitor(window).player
         end = time.monotonic() + size(1200, 15)
         durations, memory, gaps = [], [], 0
         while time.monotonic() < end:

@@ -53,13 +53,13 @@ def settle(qtbot):
 
         # Between one job's end and the delivery that starts the next, everything looks calm.
         deliveries, calm_rounds = [], 0
-        note = window.workspace._dispatched.connect(lambda _: deliveries.append(None))
+        note = window.driver.dispatched.connect(lambda _: deliveries.append(None))
         while calm_rounds < 2:
             qtbot.waitUntil(is_calm, timeout=60_000)
             deliveries.clear()
             qtbot.wait(25)
             calm_rounds = calm_rounds + 1 if is_calm() and not deliveries else 0
-        window.workspace.disconnect(note)
+        window.driver.disconnect(note)
 
     return wait
 

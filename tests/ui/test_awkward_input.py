@@ -42,7 +42,7 @@ def test_awkward_audio_is_drawn_inspected_and_exported_as_python_separates_it(wi
 @pytest.mark.parametrize("name", ["Ünï 歌 <b>&%1, 🎵", os.fsdecode(b"caf\xe9")])
 def test_a_song_of_any_name_is_exported_saved_and_resumed(window, new_window, settle, song, monkeypatch, name):
     path = song.rename(song.with_name(f"{name}.wav"))
-    window.workspace.settings.setValue("export_folder", str(song.parent))
+    window.settings.setValue("export_folder", str(song.parent))
     window.files.open_paths([path])
     settle(window)
     assert window.windowTitle().startswith(name[:3])
@@ -56,7 +56,7 @@ def test_a_song_of_any_name_is_exported_saved_and_resumed(window, new_window, se
     monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda parent, title, suggestion, kinds: (suggestion, ""))
     window.files.save()
     settle(window)
-    window.workspace.settings.sync()
+    window.settings.sync()
     again = new_window()
     assert again.files.recent[1] == path
     again.files.open_paths(again.files.recent[:1])
@@ -114,10 +114,10 @@ def test_a_song_that_is_opened_again_while_it_is_being_drawn_is_drawn_whole(wind
     window.workspace.viewport.change_view(0, {"window_length": 1024})
     qtbot.waitUntil(started.is_set)
     closed, pane = session.library, window.timeline.panes[0]
-    drawn = pane.scene.key
+    drawn = pane.renderer.key
     window.workspace.documents.open([song])
     qtbot.waitUntil(lambda: session.library is not closed and not session.exports.busy)
-    qtbot.waitUntil(lambda: pane.scene is not None and pane.scene.key == drawn)
+    qtbot.waitUntil(lambda: pane.renderer is not None and pane.renderer.key == drawn)
     qtbot.wait(300)  # For the requests that follow the new waveform.
     released.set()
     qtbot.waitUntil(lambda: window.timeline.complete, timeout=20_000)

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QFileDialog, QMessageBox
 import workbench
 from tests.support import RATE, demo
 from tests.ui.gestures import LEFT, PLAIN, banners, click, click_text, drag, lane_names, pick, press, type_into
-from workbench.app.monitor import Selection
+from workbench.app.monitor import Patch, Selection
 from workbench.engine.jobs import Job
 from workbench.methods.filter_split import FilterSplit
 from workbench.methods.hpss import Hpss
@@ -118,7 +118,7 @@ def test_the_audible_mix_of_a_selection_is_exported_without_clipping(split, sett
 
 def test_a_stem_is_dragged_out_as_a_whole_file(split, settle, song, monkeypatch):
     dragged = []
-    monkeypatch.setattr("workbench.ui.timeline.header.drag_file", lambda _, path: dragged.append(path))
+    monkeypatch.setattr("workbench.ui.timeline.header.drag_file", lambda source, session, path: dragged.append(path))
     drag(split.timeline.rows["step-1/percussive"].header.handle, (3, 3), (40, 40))
     settle(split)
     assert dragged[0].name == "song - percussive.wav"
@@ -299,7 +299,7 @@ def test_an_export_takes_the_newest_chain_and_outlives_its_project(split, settle
 def test_the_audible_mix_is_the_selected_patch_while_that_is_heard(split, settle, tmp_path):
     monitor = split.workspace.monitor
     monitor.select(Selection(RATE, 2 * RATE, (1000, 2000)))
-    monitor.selection_alone = True
+    monitor.heard = Patch()
     split.export.present()
     pick(split.export.what, "mix")
     type_into(split.export.folder.edit, str(tmp_path))

@@ -45,7 +45,7 @@ def test_a_song_is_split_tuned_and_exported_by_keys_alone(window, settle, qtbot,
     assert window.workspace.session.project.steps[0].separator.cutoff_hz > 1000
     assert [bool(gain) for gain in window.workspace.monitor.gains.values()] == [False, True]
 
-    window.workspace.settings.setValue("export_folder", str(tmp_path))
+    window.settings.setValue("export_folder", str(tmp_path))
     press(window, "Ctrl+E")
     qtbot.waitUntil(window.export.isActiveWindow)
     press(window.export, "Return")
@@ -177,13 +177,13 @@ def test_the_menu_moves_a_panel_to_every_place(window):
 
 def test_the_colour_range_moves_by_keys(window):
     workspace = window.workspace
-    before = workspace.levels(workspace.viewport.view)
+    before = workspace.waveforms.levels(workspace.viewport.view)
     press(window, "Ctrl+2")
     tab_to(window, window.view.bar.accessibleName())
     press(window, "Right")
-    assert workspace.levels(workspace.viewport.view) != before
+    assert workspace.waveforms.levels(workspace.viewport.view) != before
     press(window, "Delete")
-    assert workspace.levels(workspace.viewport.view) == before
+    assert workspace.waveforms.levels(workspace.viewport.view) == before
 
 
 def test_enter_on_a_card_selects_its_step(window, settle):

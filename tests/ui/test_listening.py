@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QAbstractButton, QComboBox, QFileDialog, QLineEdit
 from tests.support import RATE, tone
 from tests.ui.gestures import LEFT, banners, click, press, type_into
 from workbench.app import chain
-from workbench.app.monitor import Selection
+from workbench.app.monitor import Lanes, Selection
 from workbench.evaluation.listening_tests.file_format import load_test
 from workbench.evaluation.listening_tests.model import HIDDEN_REFERENCE, ListenerRun, Rating
 from workbench.evaluation.listening_tests.record import Record
@@ -100,11 +100,11 @@ def test_a_and_b_switch_without_a_gap_at_one_loudness_and_edit_nothing(window, d
     assert np.abs(np.diff(sound[FRAMES:])).max() < 1.1 * np.abs(np.diff(b[0])).max()
     assert session.project == work
     press(window, "1")
-    assert monitor.audition is None
+    assert monitor.heard == Lanes()
 
 
 def test_snapshots_are_renamed_returned_to_and_deleted_undoably(window, settle):
-    session, cards = window.workspace.session, window.compare.snapshots.cards
+    session, cards = window.workspace.session, window.snapshots.cards
     type_into(cards["snapshot-1"].name, "<b>Low</b> & co")
     work = session.project
     assert work.snapshots[0].name == "<b>Low</b> & co"
@@ -134,8 +134,8 @@ def test_a_blind_test_from_setting_up_to_export(window, settle, qtbot, tmp_path)
     session, monitor = window.workspace.session, window.workspace.monitor
     press(window, "K")
     monitor.select(Selection(RATE // 2, RATE))
-    click(window.compare.snapshots.test)
-    dialog = window.compare.test
+    click(window.snapshots.test)
+    dialog = window.blind_test
     testing, page, results, work = dialog.testing, dialog.rating, dialog.results, session.project
     qtbot.waitUntil(dialog.isActiveWindow)
     click(dialog.setting_up.items.add)
@@ -158,7 +158,7 @@ def test_a_blind_test_from_setting_up_to_export(window, settle, qtbot, tmp_path)
     def rate_all():
         for place, condition in enumerate(testing.trial.order):
             press(dialog, str(place + 1))
-            assert monitor.audition.heard is testing.trial.stimuli[condition]
+            assert monitor.heard.signal is testing.trial.stimuli[condition]
             press(dialog, "End" if condition == HIDDEN_REFERENCE else "PgDown")
 
     start()
@@ -184,7 +184,7 @@ def test_a_blind_test_from_setting_up_to_export(window, settle, qtbot, tmp_path)
     rate_all()
     qtbot.waitUntil(dialog.notice.isHidden)
     click(page.leave)
-    assert not monitor.audition and not monitor.playing
+    assert monitor.heard == Lanes() and not monitor.playing
     click(results.another)
     testing.open(path)
     qtbot.waitUntil(results.isVisible)
@@ -212,8 +212,8 @@ def test_a_soloed_stem_is_rated_against_its_truth_and_a_listener_can_repeat(wind
     window.workspace.documents.add_stems([tmp_path / "bass.wav", tmp_path / "flute.wav"], "reference")
     settle(window)
     window.workspace.monitor.select(Selection(0, RATE))
-    click(window.compare.snapshots.test)
-    dialog = window.compare.test
+    click(window.snapshots.test)
+    dialog = window.blind_test
     testing, page, results = dialog.testing, dialog.rating, dialog.results
     click(dialog.setting_up.items.add)
     click(dialog.setting_up.create_test)

@@ -43,7 +43,7 @@ def test_the_model_starts_at_the_playhead_and_the_view_does_not_wait(window, set
     try:
         window.findChild(SeparatePanel).add_step(method)
         pane = window.timeline.panes[0]
-        qtbot.waitUntil(lambda: bool(begun) and len(pane.scene.lanes) == 3, timeout=30_000)
+        qtbot.waitUntil(lambda: bool(begun) and len(pane.renderer.lanes) == 3, timeout=30_000)
         qtbot.waitUntil(lambda: not workspace.tiles.busy, timeout=30_000)
         assert min(begun) == 4 * SEGMENT
         assert {address for tile in pane.tiles() for address in tile.pictures} == {MIXTURE}

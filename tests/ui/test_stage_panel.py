@@ -11,15 +11,15 @@ from PySide6.QtWidgets import QAbstractButton, QAbstractSlider, QApplication, QC
 
 from tests.spatial.support import level_db, write_sofa
 from tests.support import RATE, noise
+from workbench.app.cast import LISTENER
 from workbench.engine.scan import read_whole
 from workbench.methods.hpss import Hpss
 from workbench.methods.remix import Remix
 from workbench.project.stage import Listener, Place
 from workbench.project.steps import MIXTURE, Input
 from workbench.spatial.signals import stage_mix
-from workbench.ui.stage.cast import LISTENER
+from workbench.ui.driver import Driver
 from workbench.ui.stage.panel import StagePanel
-from workbench.ui.workspace import Workspace
 
 FIRST, SECOND = "step-1/harmonic", "step-1/percussive"
 LEFT_BUTTON = Qt.MouseButton.LeftButton
@@ -28,7 +28,8 @@ LEFT_BUTTON = Qt.MouseButton.LeftButton
 @pytest.fixture
 def workspace(desktop, qtbot, qapp, tmp_path):
     soundfile.write(tmp_path / "song.wav", noise(2, RATE).T, RATE, "FLOAT")
-    workspace = Workspace(qapp)
+    driver = Driver(qapp)
+    workspace = driver.workspace
     workspace.notices = []
     workspace.session.noticed.connect(workspace.notices.append)
     workspace.documents.open([tmp_path / "song.wav"])
@@ -36,13 +37,15 @@ def workspace(desktop, qtbot, qapp, tmp_path):
     workspace.session.edit(workspace.session.project.with_step(Hpss(), (Input(),)))
     qtbot.waitUntil(lambda: bool(workspace.session.rendition.lanes))
     yield workspace
-    workspace.close()
-    workspace.deleteLater()
+    driver.close()
+    driver.deleteLater()
 
 
 @pytest.fixture
 def panel(qtbot, workspace):
-    panel = StagePanel(workspace)
+    panel = StagePanel(
+        workspace.cast, workspace.ear_responses, workspace.monitor, workspace.colours, workspace.documents
+    )
     qtbot.addWidget(panel)
     panel.resize(300, 700)
     panel.show()

@@ -71,7 +71,7 @@ def test_wheel_and_keys_zoom_and_pan_down_to_single_samples(window, settle):
     settle(window)
     waveform = window.timeline.waveforms[0].waveform
     np.testing.assert_array_equal(
-        waveform.samples, window.workspace.overview.signal.read(waveform.start, waveform.stop)
+        waveform.samples, window.workspace.waveforms.overview.signal.read(waveform.start, waveform.stop)
     )
     assert viewport.span == 16
     press(window, "F")
@@ -116,7 +116,7 @@ def test_two_views_have_their_own_settings_and_linked_axes(window, settle):
     settle(window)
     wheel(lane(window, 1), 100, 50, 3)
     settle(window)
-    scenes = [pane.scene for pane in window.timeline.panes]
+    scenes = [pane.renderer for pane in window.timeline.panes]
     assert scenes[0].view.window_length > scenes[1].view.window_length
     assert lane(window, 0).sample_at(GUTTER) == lane(window, 1).sample_at(GUTTER) > 0
 

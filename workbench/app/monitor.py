@@ -1,4 +1,4 @@
-"""What is heard: the stems, the stage, the mixture, one signal alone, or the selected patch of time and frequency."""
+"""The monitor decides what is heard and hands it to the player. It also holds the selection and the loop."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -15,9 +15,7 @@ from workbench.engine.threads import Priority
 from workbench.playback.player import Player
 from workbench.project.model import Project
 from workbench.project.steps import MIXTURE
-from workbench.spatial.binaural_filters import BinauralFilters
-from workbench.spatial.scene import SoundScene
-from workbench.spatial.signals import stage_mix
+from workbench.tasks.mixes import mix_gains, mix_signal
 
 _PATCH = "selection/patch"
 
@@ -32,18 +30,49 @@ class Selection:
     """The lane in which it was drawn."""
 
 
+@dataclass(frozen=True)
+class Lanes:
+    """The lanes, mixed through their faders."""
+
+
+@dataclass(frozen=True)
+class Binaural:
+    """The lanes, heard from the stage."""
+
+
+@dataclass(frozen=True)
+class Alone:
+    """One signal at its own level, such as the mixture or an intermediate stem."""
+
+    address: str
+
+
+@dataclass(frozen=True)
+class Patch:
+    """The selected time and frequencies, in a loop."""
+
+    before: Alone | None = None
+    """The signal that is heard again afterwards, in place of the mix."""
+    signal: Signal | None = None
+    """None until a worker has designed its filter."""
+
+
 @dataclass(frozen=True, eq=False)
 class Audition:
-    """Signals that take the place of the lanes. All are kept ready, so that switching among them is instant."""
+    """A snapshot, or a stimulus of a listening test, which takes the place of the project's sound."""
 
     ready: Sequence[Signal]
-    heard: Signal
+    """These are all rendered ahead, so that switching among them is instant."""
+    signal: Signal
     gain: float = 1.0
     blind_loop: tuple[int, int] | None = None
     """The item of a listening test, which plays whatever is selected or chosen elsewhere."""
 
 
-def _patch(signal: Signal, selection: Selection) -> Signal:
+Heard = Lanes | Binaural | Alone | Patch | Audition
+
+
+def _cut_out(signal: Signal, selection: Selection) -> Signal:
     banded = Filtered(signal, bandpass(signal.rate, *selection.band)) if selection.band else signal
     return Windowed(banded, selection.start, selection.stop)
 
@@ -51,119 +80,142 @@ def _patch(signal: Signal, selection: Selection) -> Signal:
 class Monitor:
     def __init__(self, session: Session) -> None:
         self.player = Player()
+        self.staging = Staging(session)
+        self.heard: Heard = Lanes()
+        self.mix: Lanes | Binaural = Lanes()
+        """What is heard whenever nothing else is asked for."""
+        self.computed: Mapping[str, Signal] = {}
+        """Signals that are no part of the project, but can be heard alone."""
+        self.looping = False
         self.selection: Selection | None = None
         self.previous_selection: Selection | None = None
         """The one that the user last cleared or replaced."""
         self._cleared_in: Project | None = None
-        self.looping = False
-        self.alone: str | None = None
-        """An address that is heard instead of the lanes' mix."""
-        self.computed: Mapping[str, Signal] = {}
-        """Signals that are no part of the project, but can be heard alone."""
-        self.selection_alone = False
-        self.binaural = False
-        """The lanes' mix is heard from the stage. What is heard alone is not."""
-        self.staging = Staging(session)
-        self.audition: Audition | None = None
+
         self.redirected: Event[[]] = Event()
-        """The user has asked for the lanes, a signal or the selection."""
+        """The user is about to hear the mix, a signal or the patch."""
         self.selected: Event[[]] = Event()
         """The user is about to change or clear the selection."""
         self.changed: Event[[]] = Event()
+        self.ticked: Event[[]] = Event()
+        """The player has been polled. Playheads, meters and progress bars follow this."""
+
         self._session = session
-        self._patch: Signal | None = None
         self._designing = session.jobs.queue(Priority.INTERACTIVE)
         session.opened.connect(lambda _: self._reset())
         session.edited.connect(self._apply)
-        self.staging.prepared.connect(self._apply)
         session.rendered.connect(self._follow_rendition)
+        self.staging.prepared.connect(self._apply)
 
     @property
     def playing(self) -> bool:
         return self.player.controls.playing
 
     @property
-    def hears_stage(self) -> bool:
-        return self.binaural and not (self.alone or self.selection_alone or self.audition)
+    def binaural(self) -> bool:
+        """Whether the mix comes from the stage, even while something else is heard."""
+        return self.mix == Binaural()
 
     @property
     def blind(self) -> bool:
-        return bool(self.audition and self.audition.blind_loop)
+        return isinstance(self.heard, Audition) and self.heard.blind_loop is not None
+
+    @property
+    def hears_computed(self) -> bool:
+        return isinstance(self.heard, Alone) and self.heard.address in self.computed
 
     @property
     def gains(self) -> dict[str, float]:
-        """What is audible, by address. Without stems that is the mixture."""
+        """The gain of each address in the signal that is heard alone, or else in the mix."""
         rendition = self._session.rendition
-        if rendition is None:
+        if not rendition:
             return {}
-        if self.alone and (self.alone in rendition.signals or self.alone in self.computed):
-            return {self.alone: 1.0}
-        if self.binaural:
-            return self.staging.gains
-        return self._session.project.gains(rendition.lanes) or {MIXTURE: 1.0}
+        if isinstance(self.heard, Alone):
+            return {self.heard.address: 1.0}
+        return mix_gains(rendition, self.binaural, self._session.project)
 
-    def heard(self) -> Callable[[Rendition], Signal]:
-        """A function for a worker: the present work's audible mix. A snapshot that is being heard plays no part."""
-        alone, computed, binaural = self.alone, self.computed, self.binaural
-        selection = self.selection if self.selection_alone else None
+    def audible_mix(self) -> Callable[[Rendition], Signal]:
+        """Return a function for a worker that gives what is heard now. For an audition, it gives the present work."""
+        heard, selection, computed, binaural = self.heard, self.selection, self.computed, self.binaural
 
         def signal(rendition: Rendition) -> Signal:
             signals = {**rendition.signals, **computed}
-            if selection:
-                return _patch(signals.get(selection.address, rendition.mixture), selection)
-            if alone and alone in signals:
-                return signals[alone]
-            if binaural:
-                return stage_mix(rendition)
-            gains = rendition.project.gains(rendition.lanes) or {MIXTURE: 1.0}
-            if not any(gains.values()):
-                raise WorkbenchError("Every stem is muted, so the mix would be silent.")
-            return rendition.mix({address: gain for address, gain in gains.items() if gain})
+            if isinstance(heard, Patch) and selection:
+                return _cut_out(signals.get(selection.address, rendition.mixture), selection)
+            if isinstance(heard, Alone) and heard.address in signals:
+                return signals[heard.address]
+            return mix_signal(rendition, binaural)
 
         return signal
+
+    def tick(self) -> None:
+        try:
+            self.player.poll()
+        except WorkbenchError as problem:
+            self._session.fail(problem)
+        self.ticked.emit()
 
     def toggle_play(self) -> None:
         if self.playing:
             self.player.pause()
         else:
-            if self.selection_alone and self.selection and not self._inside(self.selection):
-                self.player.seek(self.selection.start)
+            patch = self.selection if isinstance(self.heard, Patch) else None
+            if patch and not patch.start <= self.player.position < patch.stop:
+                self.player.seek(patch.start)
             self.player.play()
         self.changed.emit()
 
-    def hear(self, address: str | None) -> None:
-        """One signal alone, such as the mixture or an intermediate stem; None returns to the lanes."""
-        self.alone, self.selection_alone = address, False
-        self.redirected.emit()
+    def set_looping(self, looping: bool) -> None:
+        self.looping = looping
         self._apply()
 
+    def hear(self, address: str | None) -> None:
+        """Hear one signal alone, or with None the mix."""
+        self._redirect(Alone(address) if address else self.mix)
+
+    def hear_binaural(self, wanted: bool) -> None:
+        """Hear the mix, from the stage or not."""
+        self.mix = Binaural() if wanted else Lanes()
+        self._redirect(self.mix)
+
+    def hear_selection(self, wanted: bool) -> None:
+        if wanted and self.selection and not self.blind:
+            self._redirect(Patch(self.heard if isinstance(self.heard, Alone) else None))
+            self._design_patch()
+            self.player.seek(self.selection.start)
+            self.player.play()
+        else:
+            self._end_patch()
+        self._apply()
+
+    def hear_lanes(self) -> None:
+        """Stop hearing a signal alone, so that a change to a fader or a step can be heard."""
+        if isinstance(self.heard, Alone):
+            self.hear(None)
+
+    def solo(self, lane_index: int) -> None:
+        """Solo this lane and no other. If that is what is heard already, end the solo."""
+        project, lanes = self._session.project, self._session.rendition.lanes if self._session.rendition else ()
+        soloed = [lane for lane in lanes if project.fader(lane).solo]
+        is_heard = soloed == [lanes[lane_index]] and not isinstance(self.heard, Alone)
+        self._session.edit(project.soloing(None if is_heard else lanes[lane_index]))
+        self.hear(None)
+
     def hold_audition(self, audition: Audition | None) -> None:
-        self.audition = audition
+        """With None, an audition ends and the mix is heard again."""
+        if audition or isinstance(self.heard, Audition):
+            self.heard = audition or self.mix
         self._apply()
 
     def offer(self, computed: Mapping[str, Signal]) -> None:
         """Replace the computed signals. One that is being heard goes on as its successor, if it has one."""
-        was_heard, self.computed = self.alone in self.computed, computed
+        was_heard = self.hears_computed
+        self.computed = computed
         if was_heard:
-            self.alone = self.alone if self.alone in computed else None
             self._apply()
 
-    def hear_binaural(self, wanted: bool) -> None:
-        """Return to the lanes, on the stage or off it."""
-        self.binaural = wanted
-        self.hear(None)
-
-    def hear_selection(self, wanted: bool) -> None:
-        self.selection_alone = wanted and self.selection is not None
-        self.redirected.emit()
-        self._design_patch()
-        if self.selection_alone and self.selection:
-            self.player.seek(self.selection.start)
-            self.player.play()
-        self._apply()
-
     def select(self, selection: Selection | None, by_user: bool = True) -> None:
-        """It is cut to the audio, and moves to the mixture if its lane is gone."""
+        """The selection is cut to the audio's length, and moves to the mixture if its lane is gone."""
         if by_user:
             self.selected.emit()
             if self.selection not in (None, selection):
@@ -174,8 +226,10 @@ class Monitor:
             address = selection.address if selection.address in rendition.signals else MIXTURE
             selection = replace(selection, stop=stop, address=address) if selection.start < stop else None
         self.selection = selection
-        self.selection_alone &= selection is not None
-        self._design_patch()
+        if selection:
+            self._design_patch()
+        else:
+            self._end_patch()
         self._apply()
 
     def restore_selection(self) -> None:
@@ -187,23 +241,22 @@ class Monitor:
         """Whether the selection was cleared after the last edit, so that this is what the user would undo."""
         return self.selection is None and self._cleared_in == self._session.project
 
-    def set_looping(self, looping: bool) -> None:
-        self.looping = looping
+    def _redirect(self, heard: Heard) -> None:
+        self.redirected.emit()
+        if not self.blind:
+            self.heard = heard
         self._apply()
-
-    def _inside(self, selection: Selection) -> bool:
-        return selection.start <= self.player.position < selection.stop
 
     def _reset(self) -> None:
         self.player.unload()
-        self.computed, self.audition = {}, None
-        self.previous_selection, self._cleared_in = None, None
-        self.selection, self.alone, self.selection_alone, self._patch = None, None, False, None
+        self.heard = self.mix
+        self.computed = {}
+        self.selection = self.previous_selection = self._cleared_in = None
         self.changed.emit()
 
     def _follow_rendition(self) -> None:
-        rendition = self._session.rendition
-        assert rendition
+        if not (rendition := self._session.rendition):
+            return
         selection, old_rate, rate = self.selection, self.player.rate, rendition.mixture.rate
         # Reloaded audio may have another rate. So may stems that are opened alone, when one more joins them.
         if old_rate and old_rate != rate:
@@ -211,42 +264,48 @@ class Monitor:
             if selection:
                 start, stop = (round(sample * rate / old_rate) for sample in (selection.start, selection.stop))
                 selection = replace(selection, start=start, stop=stop)
-        if self.alone not in rendition.signals and self.alone not in self.computed:
-            self.alone = None
         self.select(selection, by_user=False)
 
     def _design_patch(self) -> None:
         rendition, selection = self._session.rendition, self.selection
-        if not (self.selection_alone and rendition and selection):
-            self._patch = None
-            return
-        signal = rendition.signals[selection.address]
-        self._designing.replace([Job(lambda _: _patch(signal, selection), self._hear_patch, grace_s=0)])
+        if isinstance(self.heard, Patch) and rendition and selection:
+            signal = rendition.signals[selection.address]
+            self._designing.replace([Job(lambda _: _cut_out(signal, selection), self._hear_patch, grace_s=0)])
 
-    def _hear_patch(self, patch: Signal) -> None:
-        self._patch = patch
-        self._apply()
+    def _hear_patch(self, signal: Signal) -> None:
+        if isinstance(self.heard, Patch):
+            self.heard = replace(self.heard, signal=signal)
+            self._apply()
 
-    def _stage(self) -> tuple[SoundScene, BinauralFilters] | None:
-        """Until the ears are ready, the lanes are heard as they are."""
-        if not self.hears_stage:
-            return None
-        self.staging.prepare()
-        return (self.staging.scene, self.staging.ears) if self.staging.ears else None
+    def _end_patch(self) -> None:
+        if isinstance(self.heard, Patch):
+            self.heard = self.heard.before or self.mix
 
     def _apply(self) -> None:
-        rendition = self._session.rendition
-        if rendition:
-            gains = self.gains
+        if rendition := self._session.rendition:
             signals = {**rendition.signals, **self.computed}
-            lanes = {address: signals[address] for address in (MIXTURE, *rendition.lanes, *gains)}
-            if self.selection_alone:
-                lanes |= {_PATCH: self._patch} if self._patch else {}
-                gains = {_PATCH: 1.0}
-            if audition := self.audition:
-                lanes, gains = {signal.key: signal for signal in audition.ready}, {audition.heard.key: audition.gain}
-            self.player.load(lanes, gains, self._stage())
-            span = (self.selection.start, self.selection.stop) if self.selection else (0, rendition.mixture.length)
-            loop = span if self.looping or self.selection_alone else None
-            self.player.set_loop(audition.blind_loop if audition and audition.blind_loop else loop)
+            if isinstance(self.heard, Alone) and self.heard.address not in signals:
+                self.heard = self.mix
+            self._load_player(rendition, signals)
         self.changed.emit()
+
+    def _load_player(self, rendition: Rendition, signals: Mapping[str, Signal]) -> None:
+        """The mixture and the lanes stay loaded while something else is heard, so that returning is instant."""
+        gains, stage = self.gains, None
+        loaded = {address: signals[address] for address in (MIXTURE, *rendition.lanes, *gains)}
+        span = (self.selection.start, self.selection.stop) if self.selection else (0, rendition.mixture.length)
+        loop = span if self.looping else None
+        match self.heard:
+            case Binaural():
+                self.staging.prepare()
+                if self.staging.ears:  # Until then, the lanes are heard as they are.
+                    stage = (self.staging.scene, self.staging.ears)
+            case Patch(signal=patch):
+                gains, loop = {_PATCH: 1.0}, span
+                if patch:
+                    loaded[_PATCH] = patch
+            case Audition(ready, signal, gain, blind_loop):
+                loaded = {other.key: other for other in ready}
+                gains, loop = {signal.key: gain}, blind_loop or loop
+        self.player.load(loaded, gains, stage)
+        self.player.set_loop(loop)

@@ -97,7 +97,7 @@ class Scoring:
         return comparison and replace(comparison, spans=((start, stop),), frame_s=self.variant.frame_s or frame_s)
 
     def _follow(self) -> None:
-        needed = self.watched or self._monitor.alone in self._monitor.computed
+        needed = self.watched or self._monitor.hears_computed
         comparison = self._comparison() if needed else None
         key = comparison and (comparison.key, self.variant)
         if key == self.quick.latest_key:

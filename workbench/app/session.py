@@ -9,9 +9,8 @@ from typing import Any
 from workbench.app.events import Event
 from workbench.app.history import History
 from workbench.core.arrays import Progress
-from workbench.core.errors import WorkbenchError
 from workbench.engine.engine import Engine
-from workbench.engine.jobs import Dispatch, Job, Scheduler
+from workbench.engine.jobs import Dispatch, Job, Scheduler, as_problem
 from workbench.engine.library import Library
 from workbench.engine.rendition import Rendition
 from workbench.engine.threads import Priority
@@ -138,8 +137,8 @@ class Session:
     def busy(self) -> bool:
         return self.jobs.busy
 
-    def fail(self, problem: WorkbenchError) -> None:
-        self.noticed.emit(Notice(str(problem), is_problem=True))
+    def fail(self, error: Exception) -> None:
+        self.noticed.emit(Notice(str(as_problem(error)), is_problem=True))
 
     def adopt(
         self,

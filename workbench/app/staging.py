@@ -17,6 +17,7 @@ from workbench.project.steps import stem_address
 from workbench.spatial.binaural_filters import BinauralFilters, filters_key, hrtf_name, prepare_filters
 from workbench.spatial.scene import SoundScene, orbiting_deg
 from workbench.spatial.signals import on_stage
+from workbench.tasks.mixes import mix_gains
 
 
 class Staging:
@@ -24,7 +25,7 @@ class Staging:
         self.ears: BinauralFilters | None = None
         """The last that were prepared. They stay in use while others are being prepared."""
         self.set_name = hrtf_name(None)
-        """Of the set that is heard, which is the bundled one while the project's own cannot be read."""
+        """The name of the HRTF set that is heard. That is the bundled one while the project's own cannot be read."""
         self.prepared: Event[[]] = Event()
         self._session = session
         self._wanted: object = None
@@ -54,7 +55,8 @@ class Staging:
 
     @property
     def gains(self) -> dict[str, float]:
-        return self._session.project.gains(self.addresses)
+        rendition = self._session.rendition
+        return mix_gains(rendition, binaural=True, project=self._session.project) if rendition else {}
 
     def move(self, address: str, changes: Mapping[str, Any], gesture: Hashable = None) -> None:
         self._edit(self._placed({address: changes}), gesture)
@@ -98,7 +100,8 @@ class Staging:
     def choose_set(self, hrtf: Path | None) -> None:
         """None is the bundled set. A file that cannot be used is reported, and changes nothing."""
         rendition = self._session.rendition
-        assert rendition
+        if not rendition:
+            return
         trial = replace(self.stage, hrtf=hrtf and hrtf.absolute())
 
         def adopt(_: BinauralFilters) -> None:
@@ -141,7 +144,7 @@ class Staging:
         self._edit(replace(self._placed(changes), listener=Listener()))
 
     def _placed(self, changes: Mapping[str, Mapping[str, Any]]) -> Stage:
-        """Those without a place get the one that they have by default, so that none shifts when another is added."""
+        """Every sound's default place is written down too, so that none shifts when another is added."""
         places = self.scene.places
         moved = {address: place.changed(changes.get(address, {})) for address, place in places.items()}
         return self._session.project.placing(moved).stage

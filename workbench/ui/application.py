@@ -11,7 +11,6 @@ from PySide6.QtCore import QEvent, QTimer
 from PySide6.QtWidgets import QApplication
 
 from workbench.engine.allocator import keep_heap_small, reuse_large_blocks
-from workbench.engine.jobs import as_problem
 from workbench.ui import warm_up
 from workbench.ui.shell.window import Window
 
@@ -53,7 +52,7 @@ def run_window(paths: Sequence[Path], demo: bool) -> int:
 
     def report(kind: type[BaseException], error: BaseException, traceback: object) -> None:
         if isinstance(error, Exception):
-            session.fail(as_problem(error))
+            session.fail(error)
 
     sys.excepthook = report
     signal.signal(signal.SIGINT, lambda *_: QTimer.singleShot(0, window.close))

@@ -1,6 +1,5 @@
-"""The dark and light looks, and the colours of stems."""
+"""The dark and light looks."""
 
-from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from importlib.resources import files
 from pathlib import Path
@@ -10,9 +9,6 @@ from PySide6.QtGui import QColor, QPalette
 from PySide6.QtWidgets import QApplication
 
 ICONS = Path(str(files("workbench.resources") / "icons"))
-
-# After Okabe and Ito's palette for colour-blind viewers, brightened to glow on black.
-_STEM_COLOURS = ("#56b4e9", "#f0a330", "#dd85c2", "#2fc49a", "#f0e442", "#f0703c", "#8f8ff5", "#b8c4c9")
 
 
 @dataclass(frozen=True)
@@ -42,6 +38,9 @@ class Theme:
         return QColor(colour).darker(self.ink_darkness)
 
     def apply(self) -> None:
+        """Every widget then gets Qt's StyleChange event, and is painted again."""
+        global _applied
+        _applied = self
         application, role = QApplication.instance(), QPalette.ColorRole
         assert isinstance(application, QApplication)
         palette = QPalette(QColor(self.control), QColor(self.panel))
@@ -108,30 +107,9 @@ THEMES = {
 }
 
 
-class StemColours:
-    """A stem keeps its colour for as long as it has a lane, and gets it back if no other lane has taken it."""
+_applied = THEMES["dark"]
 
-    def __init__(self, stored: object = None) -> None:
-        """`stored` comes from a project's file, where anyone may have edited it."""
-        entries = stored.items() if isinstance(stored, dict) else ()
-        self._colours: dict[str, str] = {stem: colour for stem, colour in entries if colour in _STEM_COLOURS}
-        self._stems: Sequence[str] = ()
-        self._identity: Callable[[str], str] = lambda address: address
 
-    def follow(self, lanes: Sequence[str], identity: Callable[[str], str]) -> None:
-        stems = [identity(address) for address in lanes]
-        taken = {stem: self._colours[stem] for stem in stems if stem in self._stems}
-        for stem in stems:
-            if stem not in taken:
-                choices = (self._colours.get(stem), *_STEM_COLOURS)
-                used = list(taken.values())
-                taken[stem] = min(filter(None, choices), key=used.count)
-        self._colours |= taken
-        self._stems, self._identity = stems, identity
-
-    def stored(self) -> dict[str, str]:
-        return dict(self._colours)
-
-    def of(self, address: str, otherwise: str = _STEM_COLOURS[-1]) -> str:
-        """By default, signals that have never had a lane are grey."""
-        return self._colours.get(self._identity(address), otherwise)
+def current_theme() -> Theme:
+    """Like Qt's palette and style sheet, the theme belongs to the whole process."""
+    return _applied

@@ -5,23 +5,24 @@ from functools import partial
 from PySide6.QtWidgets import QWidget
 
 from workbench.app.comparing import SIDES, Comparing
+from workbench.app.monitor import Monitor
 from workbench.ui.widgets.basics import describe, label, row, toggle
-from workbench.ui.workspace import Workspace
+from workbench.ui.widgets.timing import keep_fresh
 
 # In a narrower window the transport bar has no room for the title.
 _TITLED_WIDTH = 1420
 
 
 class CompareBar(QWidget):
-    def __init__(self, workspace: Workspace, comparing: Comparing) -> None:
+    def __init__(self, monitor: Monitor, comparing: Comparing) -> None:
         super().__init__()
-        self._workspace, self._comparing = workspace, comparing
+        self._monitor, self._comparing = monitor, comparing
         self.buttons = {side: toggle(side, partial(self._press, side)) for side in SIDES}
         title = label("Compare", "muted")
         self.setLayout(row(title, *self.buttons.values(), spacing=4))
         title.hide()
-        workspace.ticked.connect(lambda: title.setVisible(self.window().width() >= _TITLED_WIDTH))
-        workspace.keep_fresh(self, self._refresh, comparing.changed, workspace.monitor.changed)
+        monitor.ticked.connect(lambda: title.setVisible(self.window().width() >= _TITLED_WIDTH))
+        keep_fresh(self, self._refresh, comparing.changed, monitor.changed)
 
     def _press(self, side: str, _: bool) -> None:
         self._comparing.press(side)
@@ -29,7 +30,7 @@ class CompareBar(QWidget):
 
     def _refresh(self) -> None:
         comparing, choices = self._comparing, self._comparing.choices
-        self.setEnabled(not self._workspace.monitor.blind)
+        self.setEnabled(not self._monitor.blind)
         for side, key in comparing.sides.items():
             help = "Keep a snapshot of the present work, to compare later changes with (K)."
             if len(choices) > 1:

@@ -8,22 +8,30 @@ from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QFileDialog, QStackedWidget, QWidget
 
 from workbench.app.blind_testing import BlindTesting
-from workbench.app.comparing import Comparing
+from workbench.app.monitor import Monitor
+from workbench.app.session import Session
 from workbench.ui.compare.rating import RatingPage
 from workbench.ui.compare.results import ResultsPage
 from workbench.ui.compare.setting_up import SetUpPage
 from workbench.ui.widgets.basics import column, label, set_role, show_text
 from workbench.ui.widgets.focus import Dialog
-from workbench.ui.workspace import Workspace
 
 
 class BlindWindow(Dialog):
-    def __init__(self, workspace: Workspace, comparing: Comparing, parent: QWidget) -> None:
+    def __init__(
+        self,
+        session: Session,
+        monitor: Monitor,
+        testing: BlindTesting,
+        toggle_play: Callable[[], object],
+        parent: QWidget,
+    ) -> None:
         super().__init__("MUSHRA-like listening test", parent)
         set_role(self, "panel")
-        self.testing = testing = BlindTesting(workspace.session, workspace.monitor, comparing)
-        self.setting_up = SetUpPage(workspace, testing, self._choose_file)
-        self.rating, self.results = RatingPage(workspace, testing), ResultsPage(workspace, testing, self._choose_file)
+        self.testing = testing
+        self.setting_up = SetUpPage(session, monitor, testing, self._choose_file)
+        self.rating = RatingPage(monitor, toggle_play, testing)
+        self.results = ResultsPage(testing, self._choose_file)
         self.notice, self._pages = label(wrap=True), QStackedWidget()
         for page in (self.setting_up, self.rating, self.results):
             self._pages.addWidget(page)

@@ -5,6 +5,8 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
+from workbench.app.monitor import Monitor
+from workbench.app.session import Session
 from workbench.core.errors import WorkbenchError
 from workbench.core.messages import clock
 from workbench.core.parameters import Number
@@ -12,7 +14,6 @@ from workbench.evaluation.listening_tests.model import USUAL_ITEM_S, Item
 from workbench.io.limits import MAX_HOURS
 from workbench.ui.widgets.basics import STRETCH, Button, clear, column, label, row, set_role
 from workbench.ui.widgets.number import NumberEdit
-from workbench.ui.workspace import Workspace
 
 
 def item_text(item: Item) -> str:
@@ -22,9 +23,9 @@ def item_text(item: Item) -> str:
 class Items(QWidget):
     """The two times follow the selection. They can be typed too, as this window may cover the lanes."""
 
-    def __init__(self, workspace: Workspace, attempt: Callable[[Callable[[], object]], object]) -> None:
+    def __init__(self, session: Session, monitor: Monitor, attempt: Callable[[Callable[[], object]], object]) -> None:
         super().__init__()
-        self._workspace = workspace
+        self._session, self._monitor = session, monitor
         self._added: list[Item] = []
         self._times_s = [0.0, 0.0]
         self._followed: object = None
@@ -39,14 +40,14 @@ class Items(QWidget):
         self._list, self._hint = column(), label("Unless you add any, this part is the only item.", "muted", wrap=True)
         times = row(self.fields[0], label("to", "muted"), self.fields[1], self.add)
         self.setLayout(column(times, self._hint, self._list))
-        workspace.session.opened.connect(lambda _: self._show([]))
+        session.opened.connect(lambda _: self._show([]))
 
     @property
     def chosen(self) -> tuple[Item, ...]:
         return tuple(self._added or [self._typed()])
 
     def follow_selection(self) -> None:
-        rendition, selection = self._workspace.session.rendition, self._workspace.monitor.selection
+        rendition, selection = self._session.rendition, self._monitor.selection
         if not rendition:
             return
         rate, length = rendition.mixture.rate, rendition.mixture.length
@@ -57,7 +58,7 @@ class Items(QWidget):
                 self._type(end, sample / rate)
 
     def _type(self, end: int, seconds: float, gesture: Hashable = None) -> None:
-        rendition = self._workspace.session.rendition
+        rendition = self._session.rendition
         self._times_s[end] = min(seconds, rendition.mixture.length / rendition.mixture.rate if rendition else 0.0)
         self.fields[end].show_number(round(self._times_s[end], 2))
 

@@ -1,5 +1,6 @@
 """The page on which a listener rates. It knows stimuli by their place alone, so it cannot give one away."""
 
+from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import QEvent, Qt
@@ -7,10 +8,10 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QGridLayout, QSizePolicy, QWidget
 
 from workbench.app.blind_testing import BlindTesting
+from workbench.app.monitor import Monitor
 from workbench.evaluation.listening_tests.model import MAX_STIMULI, TOP_SCORE
 from workbench.ui.compare.scale import Grades, Scale
 from workbench.ui.widgets.basics import STRETCH, Button, column, label, row, toggle
-from workbench.ui.workspace import Workspace
 
 _INSTRUCTIONS = (
     "Rate how close each numbered sound comes to the reference. One of them is the reference, so give at least one "
@@ -19,9 +20,9 @@ _INSTRUCTIONS = (
 
 
 class RatingPage(QWidget):
-    def __init__(self, workspace: Workspace, testing: BlindTesting) -> None:
+    def __init__(self, monitor: Monitor, toggle_play: Callable[[], object], testing: BlindTesting) -> None:
         super().__init__()
-        self._workspace, self._testing = workspace, testing
+        self._monitor, self._toggle_play, self._testing = monitor, toggle_play, testing
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.heading, self.state = label("", "heading", wrap=True), label("", "muted")
         self.reference = toggle("Reference", partial(self._hear, None), "Hear the reference (0).", "solo")
@@ -31,13 +32,13 @@ class RatingPage(QWidget):
         grid.setContentsMargins(0, 0, 0, 0)
         grid.setHorizontalSpacing(4)
         grid.setRowStretch(1, 1)
-        grid.addWidget(Grades(workspace), 1, 0)
+        grid.addWidget(Grades(), 1, 0)
         grid.addWidget(self.reference, 2, 0)
         self.scales, self.buttons, self.figures = [], [], []
         for place in range(MAX_STIMULI):
             name = f"sound {place + 1}"
             self.figures.append(figure := label("", "heading"))
-            self.scales.append(scale := Scale(workspace, f"Rating of {name}", partial(self._rate, place)))
+            self.scales.append(scale := Scale(f"Rating of {name}", partial(self._rate, place)))
             self.buttons.append(
                 button := toggle(str(place + 1), partial(self._hear, place), "", "solo", f"Hear {name}")
             )
@@ -48,7 +49,7 @@ class RatingPage(QWidget):
                 widget.setSizePolicy(QSizePolicy.Policy.Ignored, widget.sizePolicy().verticalPolicy())
                 grid.addWidget(widget, line, place + 1)
         self._grid = grid
-        self.play = Button("Play", workspace.toggle_play, "Play or pause (Space).")
+        self.play = Button("Play", toggle_play, "Play or pause (Space).")
         self.play.setMinimumWidth(70)
         self.leave = Button("Stop for now", testing.leave, "Your ratings are kept. Use the same name to go on later.")
         self.back = Button("Back", partial(testing.move, -1), "Return to the item before this one.")
@@ -57,7 +58,7 @@ class RatingPage(QWidget):
         layout = column(self.heading, label(_INSTRUCTIONS, "muted", wrap=True), self._board, bottom, spacing=10)
         layout.setStretch(2, 1)
         self.setLayout(layout)
-        workspace.ticked.connect(self._show_playing)
+        monitor.ticked.connect(self._show_playing)
 
     def refresh(self) -> None:
         test, trial = self._testing.test, self._testing.trial
@@ -87,12 +88,12 @@ class RatingPage(QWidget):
 
     def _show_playing(self) -> None:
         if self.isVisible():
-            self.play.show_text("Pause" if self._workspace.monitor.playing else "Play")
+            self.play.show_text("Pause" if self._monitor.playing else "Play")
 
     def _hear(self, place: int | None, _: bool = True) -> None:
         self._testing.hear(place)
-        if self._workspace.monitor.blind and not self._workspace.monitor.playing:
-            self._workspace.toggle_play()
+        if self._monitor.blind and not self._monitor.playing:
+            self._toggle_play()
         (self if place is None else self.scales[place]).setFocus()
 
     def _rate(self, place: int, score: int) -> None:

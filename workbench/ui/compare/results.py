@@ -14,6 +14,7 @@ from workbench.evaluation.listening_tests.ratings import Mean, Results, means_cs
 from workbench.project.snapshots import LONGEST_NAME
 from workbench.ui.compare.items import item_text
 from workbench.ui.compare.setting_up import ChooseFile
+from workbench.ui.theme import current_theme
 from workbench.ui.widgets.basics import (
     STRETCH,
     Button,
@@ -28,7 +29,6 @@ from workbench.ui.widgets.basics import (
     scrolling,
     toggle,
 )
-from workbench.ui.workspace import Workspace
 
 _INSET = 6
 _SCREENING = (
@@ -40,13 +40,13 @@ _SCREENING = (
 class Interval(QWidget):
     """A mean and its confidence interval, on the five grades."""
 
-    def __init__(self, workspace: Workspace, mean: Mean, is_control: bool) -> None:
+    def __init__(self, mean: Mean, is_control: bool) -> None:
         super().__init__()
-        self._workspace, self._mean, self._is_control = workspace, mean, is_control
+        self._mean, self._is_control = mean, is_control
         self.setMinimumSize(200, 26)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        theme, mean = self._workspace.theme, self._mean
+        theme, mean = current_theme(), self._mean
 
         def point(score: float, height: float = 0.5) -> QPointF:
             share = min(max(score / TOP_SCORE, 0.0), 1.0)
@@ -65,9 +65,9 @@ class Interval(QWidget):
 
 
 class ResultsPage(QWidget):
-    def __init__(self, workspace: Workspace, testing: BlindTesting, choose_file: ChooseFile) -> None:
+    def __init__(self, testing: BlindTesting, choose_file: ChooseFile) -> None:
         super().__init__()
-        self._workspace, self._testing, self._choose_file = workspace, testing, choose_file
+        self._testing, self._choose_file = testing, choose_file
         self.listener = QLineEdit(placeholderText="Listener's name", maxLength=LONGEST_NAME)
         help = "A name that has been used goes on where that listener stopped, or repeats the test if they finished it."
         describe(self.listener, "Listener's name", help)
@@ -162,7 +162,7 @@ class ResultsPage(QWidget):
         for line, (key, mean) in enumerate(means.items(), 1):
             name, figure = test.conditions[key], f"{mean.value:.1f}"
             figure += "" if mean.margin is None else f" ± {mean.margin:.1f}"
-            interval = Interval(self._workspace, mean, key in CONTROLS)
+            interval = Interval(mean, key in CONTROLS)
             describe(interval, f"{name}: {figure}")
             self._table.addWidget(label(name, "muted" if key in CONTROLS else "", wrap=True), line, 0)
             self._table.addWidget(interval, line, 1)

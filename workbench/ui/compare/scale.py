@@ -7,8 +7,8 @@ from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent,
 from PySide6.QtWidgets import QSizePolicy, QSlider, QWidget
 
 from workbench.evaluation.listening_tests.model import GRADES, TOP_SCORE
+from workbench.ui.theme import current_theme
 from workbench.ui.widgets.basics import describe
-from workbench.ui.workspace import Workspace
 
 _MARGIN = 10
 _GRADE = TOP_SCORE // len(GRADES)
@@ -22,7 +22,7 @@ def _y(widget: QWidget, score: float) -> float:
 class Scale(QSlider):
     """It has no handle until it is rated, so that no starting value sways the listener."""
 
-    def __init__(self, workspace: Workspace, name: str, rate: Callable[[int], object]) -> None:
+    def __init__(self, name: str, rate: Callable[[int], object]) -> None:
         super().__init__(Qt.Orientation.Vertical)
         self.setMaximum(TOP_SCORE)
         describe(self, name, "Click or drag to rate it from 0 to 100, or use the up and down arrows.")
@@ -30,7 +30,7 @@ class Scale(QSlider):
         self.setStyleSheet("QSlider { min-height: 160px; max-height: 4000px; }")
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        self._workspace, self._rate = workspace, rate
+        self._rate = rate
         self._rated = self._heard = False
         self.valueChanged.connect(lambda score: rate(score))
 
@@ -60,7 +60,7 @@ class Scale(QSlider):
         event.ignore()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        theme, middle = self._workspace.theme, self.width() / 2
+        theme, middle = current_theme(), self.width() / 2
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), QColor(theme.selected if self._heard else theme.card))
             painter.setPen(QColor(theme.line))
@@ -79,14 +79,13 @@ class Scale(QSlider):
 
 
 class Grades(QWidget):
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self) -> None:
         super().__init__()
         describe(self, "Grades", f"From the bottom, {_GRADE} points each: {', '.join(GRADES).lower()}.")
-        self._workspace = workspace
         self.setMinimumWidth(self.fontMetrics().horizontalAdvance(f"{max(GRADES, key=len)}  {TOP_SCORE}"))
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        theme, align = self._workspace.theme, Qt.AlignmentFlag
+        theme, align = current_theme(), Qt.AlignmentFlag
 
         def write(text: str, score: float, colour: str, side: Qt.AlignmentFlag) -> None:
             painter.setPen(QColor(colour))

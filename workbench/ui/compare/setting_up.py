@@ -7,6 +7,8 @@ from pathlib import Path
 from PySide6.QtWidgets import QLayout, QWidget
 
 from workbench.app.blind_testing import BlindTesting
+from workbench.app.monitor import Monitor
+from workbench.app.session import Session
 from workbench.core.errors import WorkbenchError
 from workbench.evaluation.listening_tests.file_format import TEST_SUFFIX, folder_of_tests
 from workbench.evaluation.listening_tests.model import BlindTest
@@ -26,7 +28,7 @@ from workbench.ui.widgets.basics import (
     scrolling,
     sentence,
 )
-from workbench.ui.workspace import Workspace
+from workbench.ui.widgets.timing import keep_fresh
 
 ChooseFile = Callable[[str, Path, Callable[[Path], object]], None]
 AUTOMATIC, STEMS = "automatic", "/stems"
@@ -69,15 +71,15 @@ class Ticks(QWidget):
 
 
 class SetUpPage(QWidget):
-    def __init__(self, workspace: Workspace, testing: BlindTesting, choose_file: ChooseFile) -> None:
+    def __init__(self, session: Session, monitor: Monitor, testing: BlindTesting, choose_file: ChooseFile) -> None:
         super().__init__()
-        self._workspace, self._testing = workspace, testing
+        self._session, self._testing = session, testing
         self.rated, self.stems = Ticks("Rate this snapshot.", True), Ticks("Include it in the reference.", False)
         help = (
             "Automatic is the true stems of the lanes that the snapshots play. Without true stems, it is the mixture."
         )
         self.reference = Picker("Reference", {}, lambda _: self._follow(), help)
-        self.items = Items(workspace, self._attempt)
+        self.items = Items(session, monitor, self._attempt)
         self._no_snapshots = label("There are none yet. Press K to keep one.", "bad", wrap=True)
         rated, reference = column(self._no_snapshots, self.rated), column(self.reference, self.stems, spacing=8)
         sections = row(
@@ -97,14 +99,14 @@ class SetUpPage(QWidget):
         layout = column(label(_INTRODUCTION, wrap=True), sections, bottom, spacing=10)
         layout.setStretch(1, 1)
         self.setLayout(layout)
-        workspace.keep_fresh(self, self._follow, workspace.session.edited, workspace.monitor.changed)
+        keep_fresh(self, self._follow, session.edited, monitor.changed)
 
     def refresh(self) -> None:
         self._follow()
         self._testing.list_tests(self._list_earlier)
 
     def _follow(self) -> None:
-        project = self._workspace.session.project
+        project = self._session.project
         stems = {s.id: project.names.get(s.id, s.name) for s in project.sources if s.role == "reference"}
         snapshots = {snapshot.id: snapshot.name for snapshot in project.snapshots}
         offered = {f"/{key}": f"Snapshot “{name}”" for key, name in snapshots.items()}
@@ -142,7 +144,7 @@ class SetUpPage(QWidget):
             self._testing.fail(WorkbenchError(sentence(str(problem))))
 
     def _create(self) -> None:
-        project, wanted = self._workspace.session.project, {*self.rated.ticked, self._reference_snapshot}
+        project, wanted = self._session.project, {*self.rated.ticked, self._reference_snapshot}
         frozen = Project(project.sources, snapshots=tuple(s for s in project.snapshots if s.id in wanted))
         chosen = self.reference.currentData()
         sources = {AUTOMATIC: (MIXTURE,), MIXTURE: (MIXTURE,), STEMS: self.stems.ticked}.get(chosen, ())

@@ -8,6 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
 from workbench.app.comparing import PRESENT, SIDES, Comparing
+from workbench.app.monitor import Audition, Monitor
 from workbench.project.model import Snapshot
 from workbench.ui.widgets.basics import (
     STRETCH,
@@ -22,12 +23,13 @@ from workbench.ui.widgets.basics import (
     toggle,
 )
 from workbench.ui.widgets.number import InlineEdit, number_text
-from workbench.ui.workspace import Workspace
+from workbench.ui.widgets.timing import keep_fresh
 
 
 def _summary(snapshot: Snapshot) -> str:
     methods = " → ".join(step.separator.name for step in snapshot.state.steps if not step.bypassed)
-    return (methods or "No steps") + ", binaural" * snapshot.binaural
+    chain = methods or "No steps"
+    return f"{chain}, binaural" if snapshot.binaural else chain
 
 
 class SnapshotCard(QWidget):
@@ -81,17 +83,17 @@ class SnapshotCard(QWidget):
 
 
 class SnapshotsPanel(QWidget):
-    def __init__(self, workspace: Workspace, comparing: Comparing, show_test: Callable[[], object]) -> None:
+    def __init__(self, monitor: Monitor, comparing: Comparing, show_test: Callable[[], object]) -> None:
         super().__init__()
         self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
         set_role(self, "panel")
-        self._workspace, self._comparing = workspace, comparing
+        self._monitor, self._comparing = monitor, comparing
         self.cards: dict[str, SnapshotCard] = {}
         self.take = Button("Keep a snapshot", comparing.take, "Keep the chain, the mix and the stage as they are (K).")
         self.test = Button("Blind test…", show_test, "Rate the snapshots in a blind, MUSHRA-like listening test.")
         self.state, self._list = label("", "muted", wrap=True), column(spacing=5)
         self.setLayout(column(row(self.take, self.test), self._list, self.state, STRETCH, margin=8, spacing=7))
-        workspace.keep_fresh(self, self.refresh, comparing.changed, workspace.monitor.changed)
+        keep_fresh(self, self.refresh, comparing.changed, monitor.changed)
 
     def refresh(self) -> None:
         choices, sides = self._comparing.choices, self._comparing.sides
@@ -105,18 +107,18 @@ class SnapshotsPanel(QWidget):
             elif self._list.indexOf(self.cards[key]) != place:
                 self._list.insertWidget(place, self.cards[key])
             self.cards[key].refresh(snapshot, sides)
-            self.cards[key].setEnabled(not self._workspace.monitor.blind)
+            self.cards[key].setEnabled(not self._monitor.blind)
         self.state.setText(self._explanation(choices))
 
     def _explanation(self, choices: dict[str, Snapshot]) -> str:
-        wanted, monitor = self._comparing.wanted, self._workspace.monitor
+        wanted, monitor = self._comparing.wanted, self._monitor
         if monitor.blind:
             return "A blind test is playing."
         if len(choices) == 1:
             return "Keep a snapshot, change something, and hear whether it helped with A and B in the bar above."
         if wanted is None:
             return "Press C to switch between A and B while the song plays. All are matched to the quietest."
-        if not monitor.audition:
+        if not isinstance(monitor.heard, Audition):
             return "Matching loudness…"
         where = "the selection" if monitor.selection else "the song"
         lanes = "" if wanted == PRESENT else " The lanes still show your present work."

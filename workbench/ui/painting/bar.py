@@ -6,9 +6,10 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
+from workbench.app.monitor import Monitor
+from workbench.app.toolbox import SELECT, Toolbox
 from workbench.core.parameters import Number
 from workbench.methods.paint.strokes import TOOLS
-from workbench.ui.painting.toolbox import SELECT, Toolbox
 from workbench.ui.widgets.basics import STRETCH, Button, Picker, column, label, row, set_role, toggle
 from workbench.ui.widgets.number import NumberControl
 
@@ -33,10 +34,10 @@ _SETTING_WIDTH = 130
 
 
 class PaintBar(QWidget):
-    def __init__(self, toolbox: Toolbox) -> None:
+    def __init__(self, toolbox: Toolbox, monitor: Monitor) -> None:
         """It stays empty until it is first needed, which keeps it off the way to the first picture."""
         super().__init__()
-        self._toolbox = toolbox
+        self._toolbox, self._monitor = toolbox, monitor
         self.buttons: dict[str, Button] = {}
         self.settings: dict[str, NumberControl] = {}
         self.hide()
@@ -67,11 +68,11 @@ class PaintBar(QWidget):
         self.setLayout(column(row(*self.buttons.values(), STRETCH, self.into, spacing=3), below, margin=6, spacing=2))
         QShortcut(QKeySequence(_FILL_KEY), self, toolbox.fill_selection)
         self._escape = QShortcut(QKeySequence("Esc"), self, partial(toolbox.take, SELECT))
-        toolbox.workspace.monitor.changed.connect(self._refresh)
+        self._monitor.changed.connect(self._refresh)
 
     def _refresh(self) -> None:
-        toolbox, rendition = self._toolbox, self._toolbox.workspace.session.rendition
-        if not toolbox.step or not rendition:
+        toolbox = self._toolbox
+        if not toolbox.step:
             self.hide()
             return
         if not self.buttons:
@@ -82,13 +83,13 @@ class PaintBar(QWidget):
         for name, control in self.settings.items():
             control.setVisible(name == setting)
             control.show_value(getattr(toolbox.settings, name))
-        names = {str(number): f"To {rendition.name(stem)}" for number, stem in enumerate(toolbox.stems, start=1)}
+        names = {str(number): f"To {name}" for number, name in enumerate(toolbox.stems.values(), start=1)}
         self.into.offer({"0": "To the other stem", **names})
         self.into.choose(str(toolbox.into))
         self.into.setVisible(toolbox.moves)
         self.hint.setText(usage if toolbox.tool == SELECT else f"{usage} Esc returns to selecting.")
         # While there is a selection, Escape belongs to the menu, and clears that first.
-        self._escape.setEnabled(not toolbox.workspace.monitor.selection)
+        self._escape.setEnabled(not self._monitor.selection)
         self.show()
 
     def _take(self, tool: str, checked: bool) -> None:

@@ -6,8 +6,8 @@ import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
+from workbench.app.toolbox import Toolbox
 from workbench.methods.paint.strokes import Stroke
-from workbench.ui.painting.toolbox import Toolbox
 from workbench.ui.timeline.lane import LaneStrip
 
 _SPACING = 3
@@ -40,7 +40,9 @@ class Draft:
 
     def extend(self, point: QPointF, spacing: float = _SPACING) -> None:
         if QLineF(point, self._pixel(*self.points[-1])).length() >= spacing:
-            self.points[1 if self.tool == "rectangle" else len(self.points) :] = [self._place(point)]
+            if self.tool == "rectangle":
+                del self.points[1:]
+            self.points.append(self._place(point))
 
     def band_hz(self, pixels: float) -> tuple[float, float]:
         """The frequencies this far below and above the first point."""

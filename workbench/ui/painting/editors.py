@@ -4,31 +4,28 @@ from collections.abc import Callable, Hashable, Mapping
 from functools import partial
 from typing import Any
 
-import numpy as np
 from PySide6.QtWidgets import QWidget
-from shiboken6 import isValid
 
 from workbench.app import chain
-from workbench.core.arrays import Array
+from workbench.app.pan_profile import PanProfile
+from workbench.app.session import Session
+from workbench.app.stem_colours import StemColours
 from workbench.core.parameters import Intervals
-from workbench.engine.jobs import Job
-from workbench.methods.masking import transform
+from workbench.engine.rendition import Rendition
 from workbench.methods.paint.method import Paint
 from workbench.methods.pan.method import CENTRE, RANGES, THIRDS, Pan
 from workbench.project.steps import Step, stem_address
-from workbench.spectrograms.pan_energy import CELLS, pan_profile
 from workbench.ui.painting.pan_plot import PanPlot, position_text
 from workbench.ui.widgets.basics import STRETCH, Button, column, label, row
-from workbench.ui.workspace import Workspace
+from workbench.ui.widgets.timing import listen
 
 Tune = Callable[[Mapping[str, Any], Hashable], object]
-_NEW_HALF_WIDTH = 0.1
 
 
 class StrokesEditor(QWidget):
-    def __init__(self, workspace: Workspace, step_id: str, tune: Tune) -> None:
+    def __init__(self, session: Session, step_id: str, tune: Tune) -> None:
         super().__init__()
-        self._session, self._step_id = workspace.session, step_id
+        self._session, self._step_id = session, step_id
         self.guide, self.count = label("", "muted", wrap=True), label()
         help = "Remove all strokes. Undo brings them back."
         self.clear = Button("Clear", lambda: tune({"strokes": ()}, None), help, "small", "Clear the strokes")
@@ -36,9 +33,8 @@ class StrokesEditor(QWidget):
         self.cut = Button("Cut out a new stem instead", self._keep_first_input, help, "small")
         self.setLayout(column(self.guide, self.cut, row(self.count, STRETCH, self.clear), spacing=4))
 
-    def refresh(self, step: Step) -> None:
-        rendition = self._session.rendition
-        assert rendition and isinstance(step.separator, Paint)
+    def refresh(self, step: Step, rendition: Rendition) -> None:
+        assert isinstance(step.separator, Paint)
         count, names = len(step.separator.strokes), [rendition.name(entry.address) for entry in step.inputs]
         self.count.setText(f"{count or 'No'} stroke{'s' * (count != 1)}")
         self.clear.setEnabled(count > 0)
@@ -55,12 +51,11 @@ class StrokesEditor(QWidget):
 
 
 class RangesEditor(QWidget):
-    def __init__(self, workspace: Workspace, tune: Tune) -> None:
+    def __init__(self, colours: StemColours, profile: PanProfile, tune: Tune) -> None:
         super().__init__()
-        self._workspace, self._tune = workspace, tune
-        self._measured: object = None
+        self._colours, self._profile, self._tune = colours, profile, tune
         self._names: list[str] = []
-        self.plot, self.readout = PanPlot(workspace, self._set), label("", "muted", wrap=True)
+        self.plot, self.readout = PanPlot(self._set), label("", "muted", wrap=True)
         help = "One range that extracts the centre, where lead voice, bass and kick usually are."
         self.centre = Button("Centre", partial(self._set, CENTRE), help, "small", "Extract the centre")
         help = "Three ranges: left, centre and right."
@@ -69,27 +64,19 @@ class RangesEditor(QWidget):
         self.remove = Button("✕", self._remove, "Remove the chosen range.", "small", "Remove range")
         buttons = row(self.centre, self.thirds, STRETCH, self.add, self.remove, spacing=3)
         self.setLayout(column(self.plot, self.readout, buttons, spacing=3))
+        listen(self, profile.arrived, self.plot.show_profile)
 
-    def refresh(self, step: Step) -> None:
-        workspace, rendition = self._workspace, self._workspace.session.rendition
-        assert rendition and isinstance(step.separator, Pan)
+    def refresh(self, step: Step, rendition: Rendition) -> None:
+        assert isinstance(step.separator, Pan)
         ranges = step.separator.ranges
         stems = [stem_address(step.id, stem) for stem in step.separator.range_stems]
         self._names = [rendition.name(stem) for stem in stems]
-        self.plot.show_ranges(ranges, [workspace.colours.of(stem) for stem in stems])
+        self.plot.show_ranges(ranges, [self._colours.of(stem) for stem in stems])
         self.add.setEnabled(len(ranges) < RANGES.most)
         self.remove.setEnabled(len(ranges) > 1)
         self._show_readout()
         if node := step.id in rendition.steps and rendition.steps[step.id].node:
-            signal, stft = node.sources[0], transform(step.separator.window_ms, node.layout.rate)
-            if self._measured != (signal.key, stft):
-                self._measured = signal.key, stft
-                job = Job(partial(pan_profile, signal, stft), partial(self._show_profile, self._measured))
-                workspace.tiles.replace([job], (step.id, "pan profile"))
-
-    def _show_profile(self, measured: object, profile: Array) -> None:
-        if isValid(self) and measured == self._measured:
-            self.plot.show_profile(profile)
+            self._profile.request(node.sources[0], step.separator.window_ms)
 
     def _show_readout(self) -> None:
         low, high = self.plot.ranges[self.plot.chosen]
@@ -100,12 +87,7 @@ class RangesEditor(QWidget):
         self._tune({"ranges": ranges}, gesture)
 
     def _add(self) -> None:
-        places = np.linspace(-1, 1, CELLS)
-        merit = np.zeros(CELLS) if self.plot.profile is None else self.plot.profile.copy()
-        for low, high in self.plot.ranges:
-            merit[(places > low - _NEW_HALF_WIDTH) & (places < high + _NEW_HALF_WIDTH)] -= 2
-        place = float(places[merit.argmax()])
-        new = max(round(place - _NEW_HALF_WIDTH, 2), -1), min(round(place + _NEW_HALF_WIDTH, 2), 1)
+        new = self._profile.strongest_free_range(self.plot.ranges)
         self._set((*self.plot.ranges, new)[: RANGES.most])
 
     def _remove(self) -> None:
@@ -113,7 +95,7 @@ class RangesEditor(QWidget):
         self._set(kept or self.plot.ranges)
 
 
-def editors_for(workspace: Workspace, step: Step, tune: Tune) -> list[StrokesEditor | RangesEditor]:
+def editors_for(session: Session, colours: StemColours, step: Step, tune: Tune) -> list[StrokesEditor | RangesEditor]:
     if isinstance(step.separator, Paint):
-        return [StrokesEditor(workspace, step.id, tune)]
-    return [RangesEditor(workspace, tune)] if isinstance(step.separator, Pan) else []
+        return [StrokesEditor(session, step.id, tune)]
+    return [RangesEditor(colours, PanProfile(session), tune)] if isinstance(step.separator, Pan) else []

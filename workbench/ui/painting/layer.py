@@ -3,23 +3,20 @@
 import time
 from functools import lru_cache, partial
 
-from PySide6.QtCore import QEvent, QObject, QPointF, Qt
-from PySide6.QtGui import QColor, QCursor, QKeyEvent, QMouseEvent, QPainter, QPixmap
+from PySide6.QtCore import QEvent, QObject, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QCursor, QImage, QKeyEvent, QMouseEvent, QPainter, QPixmap
 from shiboken6 import isValid
 
-from workbench.app.session import Notice
+from workbench.app.overlay import Overlay
+from workbench.app.toolbox import SELECT, Toolbox
 from workbench.core.arrays import Array
-from workbench.engine.jobs import Job
-from workbench.methods.paint.strokes import Stroke
 from workbench.project.steps import MIXTURE
-from workbench.spectrograms.wand import wand_stroke
 from workbench.ui.painting.draft import Draft
-from workbench.ui.painting.overlay import Overlay
 from workbench.ui.painting.pen import Pen
-from workbench.ui.painting.toolbox import SELECT, Toolbox
 from workbench.ui.timeline.lane import LaneStrip
 from workbench.ui.timeline.strip import GRAB_DISTANCE, GUTTER
 from workbench.ui.widgets.basics import ARROWS, CONFIRM_KEYS
+from workbench.ui.widgets.timing import listen
 
 _LEFT = Qt.MouseButton.LeftButton
 # During playback a brush is heard while it moves, at a pace that lets each version be rendered.
@@ -39,6 +36,21 @@ def _ring(size: int) -> QPixmap:
     return pixmap
 
 
+def _draw_overlay(painter: QPainter, strip: LaneStrip, overlay: Overlay, pixels: Array) -> None:
+    """If the view has moved on, the overlay is stretched into place until its successor arrives."""
+    left, right = strip.visible_x(overlay.start), strip.visible_x(overlay.stop)
+    if strip.pane.axis.warp != overlay.axis.warp or left >= right:
+        return
+    samples_per_column = (overlay.stop - overlay.start) / overlay.columns
+    first, last = ((strip.sample_at(x) - overlay.start) / samples_per_column for x in (left, right))
+    top, bottom = (1 - strip.pane.axis.position([overlay.axis.high_hz, overlay.axis.low_hz])).tolist()
+    image = QImage(pixels.data, overlay.columns, overlay.rows, QImage.Format.Format_ARGB32_Premultiplied)
+    height = strip.height() / strip.planes
+    for plane in range(strip.planes):
+        target = QRectF(left, (plane + top) * height, right - left, (bottom - top) * height)
+        painter.drawImage(target, image, QRectF(first, 0, last - first, overlay.rows))
+
+
 class PaintLayer(QObject):
     def __init__(self, toolbox: Toolbox, strip: LaneStrip) -> None:
         super().__init__(strip)
@@ -51,7 +63,7 @@ class PaintLayer(QObject):
         self._wanted: Overlay | None = None
         self._shown: tuple[Overlay, Array] | None = None
         strip.layers.append(self._paint)
-        toolbox.changed.connect(self._follow_toolbox)
+        listen(self, toolbox.changed, self._follow_toolbox)
         self._follow_toolbox()
 
     def _follow_toolbox(self) -> None:
@@ -132,7 +144,7 @@ class PaintLayer(QObject):
     def _move(self, draft: Draft, point: QPointF) -> None:
         if draft.tool != "wand":
             draft.extend(point)
-        playing = self._toolbox.workspace.monitor.playing
+        playing = self._strip.monitor.playing
         if playing and draft.is_brushed and time.monotonic() - self._sent_at >= _LIVE_EVERY_S:
             self._send(draft)
         self._strip.update()
@@ -146,26 +158,11 @@ class PaintLayer(QObject):
     def _finish(self, draft: Draft) -> None:
         self._draft = None
         if draft.tool == "wand":
-            self._wave_wand(draft)
+            self._toolbox.wave_wand(self._strip.address, draft.points[0][0], draft.band_hz(GRAB_DISTANCE), draft.into)
         elif not draft.is_empty:
             self._finished, self._wanted = [*self._finished, draft], None
             self._send(draft)
         self._strip.update()
-
-    def _wave_wand(self, draft: Draft) -> None:
-        toolbox, session = self._toolbox, self._toolbox.workspace.session
-        assert toolbox.paint and session.rendition
-        signal = session.rendition.signals[self._strip.address]
-        place = (draft.points[0][0], draft.band_hz(GRAB_DISTANCE), toolbox.settings.tolerance_db, draft.into)
-        find = partial(wand_stroke, signal, toolbox.paint.stft(signal.rate), *place)
-
-        def found(stroke: Stroke | None) -> None:
-            if not stroke:
-                session.noticed.emit(Notice("There is no sound where you clicked.", fleeting=True))
-            else:
-                toolbox.add(draft.step_id, stroke)
-
-        toolbox.jobs.add(Job(lambda _: find(), found))
 
     def _paint(self, painter: QPainter) -> None:
         toolbox, strip = self._toolbox, self._strip
@@ -177,10 +174,10 @@ class PaintLayer(QObject):
             wanted = Overlay(toolbox.paint, colours, strip.pane.rate, *strip.extent(), strip.pane.axis, *size)
             if wanted != self._wanted:
                 self._wanted = wanted
-                toolbox.jobs.replace([Job(wanted.pixels, partial(self._receive, wanted), grace_s=0)], id(self))
+                toolbox.request_overlay(wanted, id(self), partial(self._receive, wanted))
         painter.save()
         if self._shown:
-            self._shown[0].draw(self._shown[1], painter, strip)
+            _draw_overlay(painter, strip, *self._shown)
         for mark in filter(None, (*self._finished, self._draft, self._pen)):
             mark.paint(painter)
         painter.restore()

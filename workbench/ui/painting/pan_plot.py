@@ -9,9 +9,9 @@ from PySide6.QtWidgets import QWidget
 
 from workbench.core.arrays import Array
 from workbench.core.parameters import Intervals
+from workbench.ui.theme import current_theme
 from workbench.ui.timeline.strip import GRAB_DISTANCE
 from workbench.ui.widgets.basics import describe
-from workbench.ui.workspace import Workspace
 
 _HEIGHT = 124
 _LABELS = 16
@@ -36,7 +36,7 @@ def _shifted(edges: tuple[float, float], moving: tuple[bool, bool], shift: float
 
 
 class PanPlot(QWidget):
-    def __init__(self, workspace: Workspace, edited: Callable[[Intervals, Hashable], object]) -> None:
+    def __init__(self, edited: Callable[[Intervals, Hashable], object]) -> None:
         super().__init__()
         help = (
             "Peaks are sounds at that position. Drag a range or its edges. "
@@ -46,7 +46,7 @@ class PanPlot(QWidget):
         self.setFixedHeight(_HEIGHT)
         self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        self._workspace, self._edited = workspace, edited
+        self._edited = edited
         self.ranges: Intervals = ()
         self.chosen = 0
         self.profile: Array | None = None
@@ -65,7 +65,7 @@ class PanPlot(QWidget):
         return _MARGIN + (position + 1) / 2 * (self.width() - 2 * _MARGIN)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        theme, floor = self._workspace.theme, self.height() - _LABELS
+        theme, floor = current_theme(), self.height() - _LABELS
         with QPainter(self) as painter:
             font = painter.font()
             font.setPointSizeF(7.5)

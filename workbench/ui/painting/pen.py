@@ -16,7 +16,7 @@ class Pen:
 
     def __init__(self, strip: LaneStrip) -> None:
         self._strip = strip
-        self._go_to(QPointF(strip.x_of(strip.workspace.monitor.player.position), self._area.height() / 2))
+        self._go_to(QPointF(strip.x_of(strip.monitor.player.position), self._area.height() / 2))
 
     @property
     def point(self) -> QPointF:
@@ -57,8 +57,6 @@ class Pen:
 
     def _go_to(self, point: QPointF) -> None:
         strip, point = self._strip, self._within(point)
-        self._sample, self._hertz = (
-            strip.sample_at(point.x()),
-            float(strip.pane.axis.hertz(strip.position_at(point.y()))),
-        )
+        self._sample = strip.sample_at(point.x())
+        self._hertz = float(strip.pane.axis.hertz(strip.position_at(point.y())))
         strip.hover(point)

@@ -4,12 +4,13 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QUrl
+from PySide6.QtCore import QSettings, QUrl
 from PySide6.QtGui import QDesktopServices, QShowEvent
 from PySide6.QtWidgets import QWidget
 
-from workbench.app.exporting import Choose, refusal
-from workbench.app.session import Notice
+from workbench.app.exporting import Choose, Exporting, refusal
+from workbench.app.monitor import Alone, Audition, Monitor, Patch
+from workbench.app.session import Notice, Session
 from workbench.core.errors import WorkbenchError
 from workbench.core.messages import clock
 from workbench.engine.rendition import Rendition
@@ -33,7 +34,7 @@ from workbench.ui.widgets.basics import (
 )
 from workbench.ui.widgets.focus import Dialog
 from workbench.ui.widgets.folder import FolderField
-from workbench.ui.workspace import Workspace
+from workbench.ui.widgets.timing import keep_fresh
 
 _CONTENTS = {"stems": "Stems, a file each", "mix": "The audible mix", "binaural": "Binaural mix"}
 
@@ -53,9 +54,11 @@ def _binaural(rendition: Rendition) -> dict[str, Signal]:
 
 
 class ExportPanel(Dialog):
-    def __init__(self, workspace: Workspace, parent: QWidget) -> None:
+    def __init__(
+        self, session: Session, monitor: Monitor, exporting: Exporting, settings: QSettings, parent: QWidget
+    ) -> None:
         super().__init__("Export", parent)
-        self._workspace, self._session = workspace, workspace.session
+        self._session, self._monitor, self._exporting = session, monitor, exporting
         self._agreed: list[Path] = []
         help = "Stems ignore gain, mute and solo. The mix is what you hear; the binaural mix, from the stage."
         self.what = Picker("What to export", {}, lambda _: self._revise(), help)
@@ -67,7 +70,7 @@ class ExportPanel(Dialog):
         self.checks: dict[str, Check] = {}
         self._check_list, self._stems = column(spacing=5), QWidget()
         self._stems.setLayout(self._check_list)
-        self.folder = FolderField(workspace)
+        self.folder = FolderField(settings)
         self.folder.edit.textChanged.connect(lambda: self._revise())
         self.message, self._progress = label("", "bad", wrap=True), Bar()
         self.refusal = label("", "bad", wrap=True)
@@ -91,12 +94,12 @@ class ExportPanel(Dialog):
         self.setLayout(column(self._fields, self.refusal, self.message, self._progress, STRETCH, buttons, margin=12))
         self.setMinimumWidth(460)
         self._session.opened.connect(lambda _: self._start_afresh())
-        workspace.keep_fresh(self, self._refresh, self._session.rendered, workspace.monitor.changed)
-        workspace.ticked.connect(self._show_progress)
+        keep_fresh(self, self._refresh, self._session.rendered, monitor.changed)
+        monitor.ticked.connect(self._show_progress)
 
     def showEvent(self, event: QShowEvent) -> None:
         if not self.folder.edit.text():
-            self.folder.suggest()
+            self.folder.suggest(self._session.name)
         self._revise()
         self._show_progress()
         self.start.setFocus()
@@ -109,7 +112,7 @@ class ExportPanel(Dialog):
         self.checks = {}
 
     def _refresh(self) -> None:
-        rendition, selection = self._session.rendition, self._workspace.monitor.selection
+        rendition, selection = self._session.rendition, self._monitor.selection
         if not rendition:
             return
         # While a fit runs, the rendition is that of an earlier chain, and the export itself checks the new one.
@@ -150,29 +153,29 @@ class ExportPanel(Dialog):
         """Captures what is to be exported, as it is now."""
         if self.what.currentData() == "stems":
             return partial(_stems, {address: check.isChecked() for address, check in self.checks.items()})
-        return partial(_mix, self._workspace.monitor.heard()) if self.what.currentData() == "mix" else _binaural
+        return partial(_mix, self._monitor.audible_mix()) if self.what.currentData() == "mix" else _binaural
 
     def _show_makeup(self) -> None:
         """A forgotten solo would otherwise go into the file unnoticed."""
-        monitor, rendition, what = self._workspace.monitor, self._session.rendition, self.what.currentData()
+        monitor, rendition, what = self._monitor, self._session.rendition, self.what.currentData()
         gains = monitor.staging.gains if what == "binaural" else monitor.gains
         if what == "stems" or not rendition or self.refusal.text():
             text = ""
-        elif what == "mix" and monitor.selection_alone:
+        elif what == "mix" and isinstance(monitor.heard, Patch):
             text = "Only the selection, alone."
         else:
             text = f"With {', '.join(rendition.name(a) for a, gain in gains.items() if gain) or 'nothing'}."
             if silent := [rendition.name(a) for a, gain in gains.items() if not gain]:
                 text += f" Without {', '.join(silent)}."
-            if what == "mix" and monitor.binaural and not monitor.alone:
+            if what == "mix" and monitor.binaural and not isinstance(monitor.heard, Alone):
                 text += " Binaural, from the stage."
-        if text and monitor.audition:
+        if text and isinstance(monitor.heard, Audition):
             text = f"Your present work, not the snapshot that you hear. {text}"
         self.makeup.setText(text)
         self._makeup_row.setVisible(bool(text))
 
     def _export(self) -> None:
-        folder, selection = self.folder.path, self._workspace.monitor.selection
+        folder, selection = self.folder.path, self._monitor.selection
         if not folder:
             show_text(self.message, FolderField.NOT_A_PATH)
             return
@@ -180,7 +183,7 @@ class ExportPanel(Dialog):
         choose, format = self._chosen(), FORMATS[self.format.currentData()]
         agreed = self._agreed
         self._revise()
-        self._workspace.exporting.audio(choose, folder, format, span, self._finish, self._ask, agreed, self._fail)
+        self._exporting.audio(choose, folder, format, span, self._finish, self._ask, agreed, self._fail)
         self._show_progress()
 
     def _ask(self, taken: list[Path]) -> None:
@@ -197,21 +200,21 @@ class ExportPanel(Dialog):
 
     def _finish(self, exported: Exported) -> None:
         folder, count = exported.paths[0].parent, len(exported.paths)
-        self._workspace.settings.setValue("export_folder", str(folder.parent))
+        self.folder.remember(folder)
         self.hide()
         text = " ".join([f"Exported {count} file{'s' * (count > 1)} to {folder}.", *exported.notices])
         reveal = ("Show folder", lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(folder)))
         self._session.noticed.emit(Notice(text, actions=(reveal,), fleeting=not exported.notices))
 
     def _cancel(self) -> None:
-        if self._workspace.exporting.jobs.busy:
-            self._workspace.exporting.jobs.cancel()
+        if self._exporting.jobs.busy:
+            self._exporting.jobs.cancel()
         else:
             self.hide()
 
     def _show_progress(self) -> None:
         if self.isVisible():
-            queue = self._workspace.exporting.jobs
+            queue = self._exporting.jobs
             self._progress.setVisible(queue.busy)
             self._progress.show_share(queue.fraction or 0)
             self._fields.setEnabled(not queue.busy)

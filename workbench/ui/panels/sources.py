@@ -4,11 +4,13 @@ from collections.abc import Callable, Hashable
 
 from PySide6.QtWidgets import QWidget
 
+from workbench.app.monitor import Alone, Monitor
+from workbench.app.session import Session
 from workbench.core.parameters import Number
 from workbench.project.steps import STEM_ROLES, Role, Source
 from workbench.ui.widgets.basics import STRETCH, Button, clear, column, describe, label, panel, row, scrolling, toggle
 from workbench.ui.widgets.number import InlineEdit, NumberEdit
-from workbench.ui.workspace import Workspace
+from workbench.ui.widgets.timing import keep_fresh
 
 _OFFSET = Number("Offset", "", -600_000, 600_000, unit="ms")
 _TEXTS = {
@@ -18,10 +20,9 @@ _TEXTS = {
 
 
 class _SourceRow(QWidget):
-    def __init__(self, workspace: Workspace, source: Source) -> None:
+    def __init__(self, session: Session, monitor: Monitor, source: Source) -> None:
         super().__init__()
-        self._workspace, self._id = workspace, source.id
-        session = workspace.session
+        self._session, self._monitor, self._id = session, monitor, source.id
         self.hear = toggle("▶", self._hear, "Hear this alone. Click again to return to the lanes.", "solo", "Audition")
         self.name = InlineEdit("Name", lambda text: session.edit(session.project.renaming(source.id, text)))
         self.offset = NumberEdit(_OFFSET, self._move)
@@ -31,15 +32,14 @@ class _SourceRow(QWidget):
         self.setLayout(row(self.hear, self.name, self.offset, self.remove, spacing=4))
 
     def _hear(self, on: bool) -> None:
-        self._workspace.monitor.hear(self._id if on else None)
+        self._monitor.hear(self._id if on else None)
 
     def _move(self, milliseconds: float, gesture: Hashable) -> None:
-        session = self._workspace.session
-        session.edit(session.project.changing_source(self._id, offset_s=milliseconds / 1000))
+        self._session.edit(self._session.project.changing_source(self._id, offset_s=milliseconds / 1000))
 
     def refresh(self, source: Source) -> None:
-        project = self._workspace.session.project
-        self.hear.setChecked(self._workspace.monitor.alone == source.id)
+        project = self._session.project
+        self.hear.setChecked(self._monitor.heard == Alone(source.id))
         self.name.show_value(project.names.get(source.id, source.name))
         describe(self.name, "Name", str(source.path))
         self.offset.show_number(round(1000 * source.offset_s, 2))
@@ -47,9 +47,9 @@ class _SourceRow(QWidget):
 
 
 class _Group(QWidget):
-    def __init__(self, workspace: Workspace, role: Role, load: Callable[[Role, bool], object]) -> None:
+    def __init__(self, session: Session, monitor: Monitor, role: Role, load: Callable[[Role, bool], object]) -> None:
         super().__init__()
-        self._workspace, self._role = workspace, role
+        self._session, self._monitor, self._role = session, monitor, role
         self.rows: dict[str, _SourceRow] = {}
         self._list = column(spacing=3)
         title, purpose = _TEXTS[role]
@@ -65,15 +65,15 @@ class _Group(QWidget):
         self.setLayout(column(card))
 
     def _show(self, wanted: bool) -> None:
-        self._workspace.session.select_branch(self._role, wanted)
-        self._workspace.hear_lanes()
+        self._session.select_branch(self._role, wanted)
+        self._monitor.hear_lanes()
 
     def refresh(self) -> None:
-        session = self._workspace.session
+        session = self._session
         sources = [source for source in session.project.sources if source.role == self._role]
         if [source.id for source in sources] != list(self.rows):
             clear(self._list)
-            self.rows = {source.id: _SourceRow(self._workspace, source) for source in sources}
+            self.rows = {source.id: _SourceRow(session, self._monitor, source) for source in sources}
             for line in self.rows.values():
                 self._list.addWidget(line)
         for source in sources:
@@ -83,15 +83,14 @@ class _Group(QWidget):
 
 
 class SourcesPanel(QWidget):
-    def __init__(self, workspace: Workspace, load: Callable[[Role, bool], object]) -> None:
+    def __init__(self, session: Session, monitor: Monitor, load: Callable[[Role, bool], object]) -> None:
         """`load` asks the user for stems of a role: a folder, or else files."""
         super().__init__()
-        self.groups = {role: _Group(workspace, role, load) for role in STEM_ROLES}
+        self.groups = {role: _Group(session, monitor, role, load) for role in STEM_ROLES}
         content = panel()
         content.setLayout(column(*self.groups.values(), STRETCH, margin=8, spacing=8))
         self.setLayout(column(scrolling(content)))
-        session = workspace.session
-        workspace.keep_fresh(self, self._refresh, session.edited, session.rendered, workspace.monitor.changed)
+        keep_fresh(self, self._refresh, session.edited, session.rendered, monitor.changed)
 
     def _refresh(self) -> None:
         for group in self.groups.values():

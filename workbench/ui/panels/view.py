@@ -8,6 +8,9 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
+from workbench.app.session import Session
+from workbench.app.viewport import Viewport
+from workbench.app.waveforms import Waveforms
 from workbench.core.parameters import Number
 from workbench.core.plots import Axis, Curve, Plot
 from workbench.dsp.windows import invertibility, window
@@ -18,7 +21,6 @@ from workbench.ui.widgets.colour_bar import ColourBar
 from workbench.ui.widgets.form import ParameterForm
 from workbench.ui.widgets.number import NumberEdit
 from workbench.ui.widgets.plot import PlotView
-from workbench.ui.workspace import Workspace
 
 _BADGES = {
     "cola": ("good", "✓ COLA and invertible", "The shifted windows add up to a constant."),
@@ -50,9 +52,9 @@ def _window_plots(name: str) -> tuple[Plot, Plot]:
 
 
 class ViewPanel(QWidget):
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, session: Session, viewport: Viewport, waveforms: Waveforms) -> None:
         super().__init__()
-        self._workspace, self._viewport = workspace, workspace.viewport
+        self._viewport, self._waveforms = viewport, waveforms
         help = "Show a second view with its own settings. Time and frequency stay linked."
         self.compare = Check("Two views", self._viewport.compare, help)
         self.sides = [
@@ -62,7 +64,7 @@ class ViewPanel(QWidget):
         self.transform = ParameterForm(DEFAULT_VIEW, self._change, _TRANSFORM)
         self.colours = ParameterForm(DEFAULT_VIEW, self._change, {*_NAMES, "colour_map", "ticks"} - set(_TRANSFORM))
         self.resolution, self.badge = label("", "muted", wrap=True), label()
-        self._plots = [PlotView(workspace, 46) for _ in range(2)]
+        self._plots = [PlotView(46) for _ in range(2)]
         self._window_facts = QWidget()
         self._window_facts.setLayout(column(self.badge, row(*self._plots), spacing=4))
         self.bar = ColourBar(self._set_range, lambda: self._change({"auto_range": True}))
@@ -76,7 +78,7 @@ class ViewPanel(QWidget):
             column(*parts, row(self.compare, STRETCH, *self.sides, spacing=3), STRETCH, margin=10, spacing=7)
         )
         self.setLayout(column(scrolling(content)))
-        for event in (self._viewport.restyled, workspace.scanned, workspace.session.rendered):
+        for event in (self._viewport.restyled, waveforms.scanned, session.rendered):
             event.connect(self._refresh)
         self._shown: object = None
         self._refresh()
@@ -86,7 +88,7 @@ class ViewPanel(QWidget):
         assert isinstance(number, Number)
 
         def typed(value: float, gesture: Hashable) -> None:
-            floor, ceiling = self._workspace.levels(self._viewport.view)
+            floor, ceiling = self._waveforms.levels(self._viewport.view)
             self._set_range((value, ceiling) if name == "floor" else (floor, value))
 
         return NumberEdit(number, typed)
@@ -103,12 +105,8 @@ class ViewPanel(QWidget):
         self._viewport.restyle(side=index)
 
     def _refresh(self) -> None:
-        workspace, count = self._workspace, len(self._viewport.views)
-        view, rate = (
-            self._viewport.view,
-            workspace.session.rendition.mixture.rate if workspace.session.rendition else 44_100,
-        )
-        if self._shown == (shown := (view, rate, count, self._viewport.side, workspace.peak)):
+        view, rate, count = self._viewport.view, self._viewport.rate, len(self._viewport.views)
+        if self._shown == (shown := (view, rate, count, self._viewport.side, self._waveforms.peak)):
             return
         self._shown = shown
         self.compare.setChecked(count > 1)
@@ -128,8 +126,8 @@ class ViewPanel(QWidget):
         self.badge.setToolTip(help)
         for plot_view, plot in zip(self._plots, _window_plots(view.window), strict=True):
             plot_view.show_plot(plot)
-        levels = workspace.levels(view)
-        self.bar.show_range(levels, workspace.levels(view.changed({"auto_range": True})), view.colour_map)
+        levels = self._waveforms.levels(view)
+        self.bar.show_range(levels, self._waveforms.levels(view.changed({"auto_range": True})), view.colour_map)
         for field, value in zip(self.limits, levels, strict=True):
             field.show_number(float(f"{value:.3g}"))
         self._unit.setText(view.unit)

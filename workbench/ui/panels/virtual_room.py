@@ -1,43 +1,50 @@
 """Records stems in a simulated room, and opens the result as a mixture with its references."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSettings, Qt
 from PySide6.QtWidgets import QWidget
 
+from workbench.app.exporting import Exporting
+from workbench.engine.rendition import Rendition
 from workbench.project.steps import STEM_ROLES
 from workbench.spatial.virtual_room import VirtualRoom
-from workbench.ui.shell.file_commands import FileCommands
 from workbench.ui.widgets.basics import STRETCH, Button, Check, column, label, panel, row, show_text
 from workbench.ui.widgets.focus import Dialog
 from workbench.ui.widgets.folder import FolderField
 from workbench.ui.widgets.form import ParameterForm
 from workbench.ui.widgets.plot import PlotView
-from workbench.ui.workspace import Workspace
 
 
 class VirtualRoomDialog(Dialog):
-    def __init__(self, workspace: Workspace, files: FileCommands, parent: QWidget) -> None:
+    def __init__(
+        self,
+        name: str,
+        rendition: Rendition,
+        exporting: Exporting,
+        settings: QSettings,
+        open_paths: Callable[[list[Path]], object],
+        parent: QWidget,
+    ) -> None:
+        """`name` is the song's."""
         super().__init__("Record in a virtual room", parent)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self._workspace, self._files, self._room = workspace, files, VirtualRoom()
-        rendition = workspace.session.rendition
-        assert rendition
+        self._exporting, self._open_paths, self._room = exporting, open_paths, VirtualRoom()
         loaded = [source.id for source in rendition.project.sources if source.role in STEM_ROLES]
         self._names = {address: rendition.name(address) for address in dict.fromkeys([*loaded, *rendition.lanes])}
         self.checks: dict[str, Check] = {}
-        for index, (address, name) in enumerate(self._names.items()):
-            text = name if address in loaded else f"{name} (separated)"
+        for index, (address, stem) in enumerate(self._names.items()):
+            text = stem if address in loaded else f"{stem} (separated)"
             self.checks[address] = Check(text, lambda _: self._refresh(), "Put this stem in the room.")
             self.checks[address].setChecked(index < self._room.microphones)
-        self.form, self._plan = ParameterForm(self._room, self._change), PlotView(workspace, captioned=True)
+        self.form, self._plan = ParameterForm(self._room, self._change), PlotView(captioned=True)
         self._plan.setMinimumSize(300, 280)
-        self.folder, self.problem = FolderField(workspace), label("", "bad", wrap=True)
-        self.folder.suggest(" in a room")
+        self.folder, self.problem = FolderField(settings), label("", "bad", wrap=True)
+        self.folder.suggest(f"{name} in a room")
         self.record = Button("Record", self._record, "Write the recording into the folder, and open it.", "primary")
         stems = column(label("Stems", "heading"), *self.checks.values(), STRETCH)
         self.form.setFixedWidth(240)
@@ -59,8 +66,7 @@ class VirtualRoomDialog(Dialog):
     def _refresh(self) -> None:
         self.form.show_values(self._room)
         plan, problem = self._room.plan([self._names[a] for a in self._chosen]), self._room.problem(len(self._chosen))
-        curves = tuple(replace(curve, stem="") for curve in plan.curves)
-        self._plan.show_plot(replace(plan, curves=curves, caption="" if problem else plan.caption))
+        self._plan.show_plot(replace(plan, caption="" if problem else plan.caption))
         show_text(self.problem, problem if self._names else "Load reference stems, or separate the song, first.")
         self.record.setEnabled(not problem)
 
@@ -68,9 +74,5 @@ class VirtualRoomDialog(Dialog):
         if not (folder := self.folder.path):
             show_text(self.problem, FolderField.NOT_A_PATH)
             return
-        self._workspace.exporting.recording(self._room, self._chosen, folder, partial(self._open, self._files, folder))
+        self._exporting.recording(self._room, self._chosen, folder, partial(self._open_paths, [folder]))
         self.close()
-
-    @staticmethod
-    def _open(files: FileCommands, folder: Path) -> None:
-        files.open_paths([folder])

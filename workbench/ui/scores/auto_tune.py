@@ -7,7 +7,8 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QMenu, QWidget
 
 from workbench.app import chain
-from workbench.app.tuning import Run, Sweep
+from workbench.app.session import Session
+from workbench.app.tuning import Run, Sweep, Tuning
 from workbench.core.messages import clock
 from workbench.core.parameters import Number
 from workbench.core.plots import Axis, Curve, Plot
@@ -20,7 +21,6 @@ from workbench.ui.scores.drawing import figure
 from workbench.ui.widgets.bar import Bar
 from workbench.ui.widgets.basics import Button, column, label, row, sentence, set_role
 from workbench.ui.widgets.plot import PlotView
-from workbench.ui.workspace import Workspace
 
 _PLOT_HEIGHT = 140
 _PROGRESS_MS = 100
@@ -31,9 +31,9 @@ _SHOWN_RANGE_DB = 20.0
 class AutoTune(QWidget):
     """The progress and outcome of a run. The card puts `buttons` in its form's footer."""
 
-    def __init__(self, workspace: Workspace, step_id: str) -> None:
+    def __init__(self, session: Session, tuning: Tuning, step_id: str) -> None:
         super().__init__()
-        self._workspace, self._tuning, self._step_id = workspace, workspace.tuning, step_id
+        self._session, self._tuning, self._step_id = session, tuning, step_id
         help = "Search this step's main settings for the best mean SI-SDR on the selection. One Undo takes it back."
         self.start = Button("Auto-tune", partial(self._tuning.tune, step_id), help, "small")
         help = "Plot the mean SI-SDR over the whole range of one setting."
@@ -47,7 +47,7 @@ class AutoTune(QWidget):
         self.stop = Button("Stop", self._tuning.stop, "Stop now. Auto-tune keeps the best so far.", "small")
         self.dismiss = Button("✕", self._tuning.dismiss, "Hide this result.", "flat", "Hide the result")
         self.outcome = label("", "muted", wrap=True)
-        self.plot = PlotView(workspace, _PLOT_HEIGHT, self._go_to)
+        self.plot = PlotView(_PLOT_HEIGHT, self._go_to)
         self._plotted: object = None
         line = row(self.outcome, self.stop, self.dismiss)
         line.setStretch(0, 1)
@@ -63,7 +63,7 @@ class AutoTune(QWidget):
 
     @property
     def _separator(self) -> Separator:
-        return self._workspace.session.project.step(self._step_id).separator
+        return self._session.project.step(self._step_id).separator
 
     def refresh(self) -> None:
         run, separator = self._run, self._separator
@@ -113,7 +113,7 @@ class AutoTune(QWidget):
 
     def _judged(self, run: Run) -> str:
         """A result outlasts the selection that it is for, and excerpts score otherwise than the whole."""
-        if not (rendition := self._workspace.session.rendition):
+        if not (rendition := self._session.rendition):
             return ""
         rate, (start, stop) = rendition.mixture.rate, run.span or (0, rendition.mixture.length)
         where = f"{clock(start / rate, 1)} to {clock(stop / rate, 1)}" if run.span else "the file"
@@ -133,7 +133,7 @@ class AutoTune(QWidget):
     def _go_to(self, value: float, _: float) -> None:
         if (run := self._run) and run.sweep:
             nearest = SliderScale(self._numbers()[run.swept], run.sweep.values[-1]).rounded(value)
-            chain.tune(self._workspace.session, self._step_id, {run.swept: nearest})
+            chain.tune(self._session, self._step_id, {run.swept: nearest})
 
 
 def _sweep_plot(sweep: Sweep, number: Number, current: float) -> Plot:

@@ -9,11 +9,12 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
+from workbench.app.stem_colours import StemColours
 from workbench.core.arrays import Array
 from workbench.evaluation.measures import SCALE_INVARIANT, Variant
 from workbench.evaluation.score_text import score_text
+from workbench.ui.theme import current_theme
 from workbench.ui.widgets.basics import describe
-from workbench.ui.workspace import Workspace
 
 # Beyond these a frame is all but silent or all but perfect, and would only squeeze the others together.
 _LOWEST_DB, _HIGHEST_DB = -30.0, 60.0
@@ -86,9 +87,9 @@ def draw_arrow(painter: QPainter, base: QPointF, direction: QPointF, colour: QCo
 class Gauge(QWidget):
     """Where a score lies on the way from its floor to its ceiling."""
 
-    def __init__(self, workspace: Workspace, stem: str) -> None:
+    def __init__(self, colours: StemColours, stem: str) -> None:
         super().__init__()
-        self._workspace, self._stem, self._variant = workspace, stem, SCALE_INVARIANT
+        self._colours, self._stem, self._variant = colours, stem, SCALE_INVARIANT
         self.values: tuple[float, float, float] | None = None
         """Floor, score and ceiling."""
         self.setFixedHeight(14)
@@ -114,8 +115,8 @@ class Gauge(QWidget):
         return "–" if math.isnan(self.values[index]) else figure(self.values[index], self._variant.decimals)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        theme, share = self._workspace.theme, self.share
-        ink, middle = theme.ink(self._workspace.colours.of(self._stem)), self.height() / 2
+        theme, share = current_theme(), self.share
+        ink, middle = theme.ink(self._colours.of(self._stem)), self.height() / 2
         with QPainter(self) as painter:
             use_small_font(painter)
             painter.setPen(QColor(theme.muted))
@@ -138,9 +139,9 @@ class Gauge(QWidget):
 class Distribution(QWidget):
     """A box plot of each stem's frame scores."""
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, colours: StemColours) -> None:
         super().__init__()
-        self._workspace = workspace
+        self._colours = colours
         self.scale = Scale.of([])
         self.boxes: dict[str, tuple[Array, str]] = {}
         """By stem, its percentiles and its count of defined frames."""
@@ -168,7 +169,7 @@ class Distribution(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         if not self.boxes:
             return
-        theme, bottom = self._workspace.theme, self.height() - _AXIS_HEIGHT
+        theme, bottom = current_theme(), self.height() - _AXIS_HEIGHT
         with QPainter(self) as painter:
             use_small_font(painter)
             painter.setPen(QColor(theme.muted))
@@ -181,14 +182,14 @@ class Distribution(QWidget):
                 top = index * _BOX_ROW
                 painter.drawText(QRectF(0, top, self.width(), _BOX_ROW), right, count)
                 if len(marks):
-                    self._draw_box(painter, marks.tolist(), top, theme.ink(self._workspace.colours.of(stem)))
+                    self._draw_box(painter, marks.tolist(), top, theme.ink(self._colours.of(stem)))
 
     def _draw_box(self, painter: QPainter, marks: list[float], top: int, ink: QColor) -> None:
         least, lower, median, upper, most = map(self._x, marks)
         painter.fillRect(QRectF(QPointF(least, top + 7), QPointF(most, top + 8)), ink)
         painter.fillRect(QRectF(QPointF(lower, top + 3), QPointF(upper, top + 12)), ink)
         if not self.scale.beyond(marks[2]):
-            painter.fillRect(QRectF(median - 1, top + 1, 2, 13), QColor(self._workspace.theme.text))
+            painter.fillRect(QRectF(median - 1, top + 1, 2, 13), QColor(current_theme().text))
         for end in (marks[0], marks[-1]):
             if side := self.scale.beyond(end):
                 draw_arrow(painter, QPointF(self._x(end) + side, top + 7.5), QPointF(side, 0), ink)

@@ -7,38 +7,45 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPixmap
 from PySide6.QtWidgets import QLabel
 
-from workbench.app.scoring import Board
+from workbench.app.monitor import Monitor
+from workbench.app.scoring import Board, Scoring
+from workbench.app.session import Session
+from workbench.app.stem_colours import StemColours
+from workbench.app.viewport import Viewport
 from workbench.core.messages import clock
 from workbench.ui.scores.drawing import Scale, draw_arrow, figure, tick, use_small_font, with_unit
-from workbench.ui.timeline.strip import GUTTER, Strip
+from workbench.ui.theme import current_theme
+from workbench.ui.timeline.strip import GUTTER, Strip, finite_runs
 from workbench.ui.widgets.basics import label, tip
-from workbench.ui.workspace import Workspace
 
 _HEIGHT = 64
 _MARGIN = 6
 
 
-def score_caption(workspace: Workspace) -> QLabel:
+def score_caption(scoring: Scoring) -> QLabel:
     """Names the measure that the strip shows."""
-    caption, scoring = label("", "muted", wrap=True), workspace.scoring
+    caption = label("", "muted", wrap=True)
     scoring.changed.connect(lambda: caption.setText(with_unit(scoring.board.variant) if scoring.board else ""))
     return caption
 
 
 class ScoreStrip(Strip):
-    def __init__(self, workspace: Workspace) -> None:
-        super().__init__(workspace, "Score over time")
+    def __init__(
+        self, session: Session, monitor: Monitor, viewport: Viewport, scoring: Scoring, colours: StemColours
+    ) -> None:
+        super().__init__(monitor, viewport, "Score over time")
+        self.session, self.scoring, self.colours = session, scoring, colours
         help = "Each stem's score, frame by frame, by the measure that is chosen in the Scores panel."
         self.setToolTip(tip(f"{help} A silent frame leaves a gap, and an arrow marks one beyond the scale."))
         self.setFixedHeight(_HEIGHT)
         self._picture, self._drawn = QPixmap(), object()
-        workspace.scoring.changed.connect(self.update)
+        scoring.changed.connect(self.update)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         """The curves are kept as a picture, since the playhead repaints forty times a second."""
-        theme, board, ratio = self.workspace.theme, self.workspace.scoring.board, self.devicePixelRatioF()
-        if (wish := (board, theme, self.extent(), self.size(), ratio)) != self._drawn:
-            self._picture, self._drawn = QPixmap(self.size() * ratio), wish
+        theme, board, ratio = current_theme(), self.scoring.board, self.devicePixelRatioF()
+        if (look := (board, theme, self.extent(), self.size(), ratio)) != self._drawn:
+            self._picture, self._drawn = QPixmap(self.size() * ratio), look
             self._picture.setDevicePixelRatio(ratio)
             self._picture.fill(QColor(theme.panel))
             with QPainter(self._picture) as painter:
@@ -52,7 +59,7 @@ class ScoreStrip(Strip):
             self.paint_playhead(painter, theme.text)
 
     def _draw(self, painter: QPainter, board: Board) -> None:
-        theme, scale = self.workspace.theme, Scale.of(board.over_time.values())
+        theme, scale = current_theme(), Scale.of(board.over_time.values())
         levels, heights = (scale.low, scale.high), (self.height() - _MARGIN, _MARGIN)
         use_small_font(painter)
         painter.setPen(QColor(theme.muted))
@@ -72,9 +79,9 @@ class ScoreStrip(Strip):
             edges = np.minimum(start + frame * np.arange(first, min(last, len(scores)) + 1), stop)
             centres = ((edges[:-1] + edges[1:]) / 2).tolist()
             xs, ys = list(map(self.x_of, centres)), np.interp(scores[first:last], levels, heights)
-            painter.setPen(theme.ink(self.workspace.colours.of(stem)))
+            painter.setPen(theme.ink(self.colours.of(stem)))
             painter.setBrush(painter.pen().color())
-            for run in np.ma.clump_unmasked(np.ma.masked_invalid(ys)) if len(ys) else ():
+            for run in finite_runs(ys):
                 points = [QPointF(x, y) for x, y in zip(xs[run], ys[run].tolist(), strict=True)]
                 painter.drawPolyline(points)
                 if len(points) == 1:
@@ -85,7 +92,7 @@ class ScoreStrip(Strip):
 
     def hover(self, point: QPointF) -> None:
         super().hover(point)
-        board, rendition = self.workspace.scoring.board, self.workspace.session.rendition
+        board, rendition = self.scoring.board, self.session.rendition
         sample = self.sample_at(point.x())
         if board and rendition and board.comparison.spans[0][0] <= sample < board.comparison.spans[0][1]:
             index = math.floor((sample - board.comparison.spans[0][0]) / board.comparison.frame)
@@ -93,4 +100,4 @@ class ScoreStrip(Strip):
             framed = {stem: values[index] for stem, values in board.over_time.items() if index < len(values)}
             scores = [f"{rendition.name(stem)} {figure(framed[stem], board.variant.decimals)}" for stem in framed]
             time = clock(sample / board.comparison.rate, 3)
-            self.workspace.pointed.emit("     ".join([time, f"{with_unit(board.variant)}:", *scores]))
+            self.viewport.pointed.emit("     ".join([time, f"{with_unit(board.variant)}:", *scores]))

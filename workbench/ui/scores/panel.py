@@ -5,14 +5,17 @@ from functools import partial
 
 from PySide6.QtWidgets import QGridLayout, QWidget
 
-from workbench.app.scoring import Board, part_address
+from workbench.app.monitor import Alone, Monitor
+from workbench.app.scoring import Board, Scoring, part_address
+from workbench.app.session import Session
+from workbench.app.stem_colours import StemColours
 from workbench.core.messages import clock
 from workbench.engine.rendition import Rendition
 from workbench.evaluation.measures import VARIANTS
 from workbench.evaluation.renditions import reference_names, stem_names
 from workbench.project.steps import Role
 from workbench.ui.scores.drawing import Distribution, with_unit
-from workbench.ui.scores.stem_scores import CARD_MARGIN, FigureRow, StemScores
+from workbench.ui.scores.stem_scores import CARD_MARGIN, FigureRow, ScoreCard
 from workbench.ui.widgets.basics import (
     STRETCH,
     Button,
@@ -28,7 +31,7 @@ from workbench.ui.widgets.basics import (
     tip,
     toggle,
 )
-from workbench.ui.workspace import Workspace
+from workbench.ui.widgets.timing import keep_fresh
 
 _PARTS = {
     "reference": "What the stem should sound like.",
@@ -39,10 +42,17 @@ _PARTS = {
 
 
 class ScoresPanel(QWidget):
-    def __init__(self, workspace: Workspace, add_stems: Callable[[Role], object]) -> None:
+    def __init__(
+        self,
+        session: Session,
+        monitor: Monitor,
+        scoring: Scoring,
+        colours: StemColours,
+        add_stems: Callable[[Role], object],
+    ) -> None:
         super().__init__()
-        self._workspace, self._scoring = workspace, workspace.scoring
-        self.rows: dict[str, StemScores] = {}
+        self._session, self._monitor, self._scoring, self._colours = session, monitor, scoring, colours
+        self.rows: dict[str, ScoreCard] = {}
         titles = {key: variant.title for key, variant in VARIANTS.items()}
         self.variant = Picker("Measure", titles, lambda key: self._scoring.use(VARIANTS[key]))
         help = "Score the lanes against the true stems, or a step's stems against its inputs to see what it preserved."
@@ -54,7 +64,7 @@ class ScoresPanel(QWidget):
         self.span, self._heading, self._list = label("", "muted"), FigureRow("muted"), column(spacing=5)
         self._heading.setContentsMargins(CARD_MARGIN, 0, CARD_MARGIN, 0)
         self.span.setContentsMargins(CARD_MARGIN, 3, 0, 0)
-        self.distribution, self._frames = Distribution(workspace), label("", "muted")
+        self.distribution, self._frames = Distribution(colours), label("", "muted")
         self.heard = Picker("Stem to hear", {}, self._change_heard, "The stem whose parts the buttons below play.")
         self.listen = {
             part: toggle(f"▶ {part.title()}", partial(self._hear, part), f"{help} Click again for the lanes.", "solo")
@@ -75,11 +85,10 @@ class ScoresPanel(QWidget):
         parts = (self.variant, self.against, self.problem, self.hint, self.load, self._results, STRETCH)
         content.setLayout(column(*parts, margin=8, spacing=5))
         self.setLayout(column(scrolling(content)))
-        changes = (self._scoring.changed, workspace.session.rendered, workspace.monitor.changed, workspace.rethemed)
-        workspace.keep_fresh(self, self._refresh, *changes)
+        keep_fresh(self, self._refresh, scoring.changed, session.rendered, monitor.changed)
 
     def _refresh(self) -> None:
-        scoring, rendition = self._scoring, self._workspace.session.rendition
+        scoring, rendition = self._scoring, self._session.rendition
         if not rendition:
             return
         steps = {
@@ -116,21 +125,23 @@ class ScoresPanel(QWidget):
         if list(self.rows) != list(comparison.stems):
             for old in self.rows.values():
                 discard(old)
-            self.rows = {stem: StemScores(self._workspace, stem) for stem in comparison.stems}
+            self.rows = {
+                stem: ScoreCard(self._session, self._scoring, self._colours, stem) for stem in comparison.stems
+            }
             for new in self.rows.values():
                 self._list.addWidget(new)
         for entry in self.rows.values():
-            entry.refresh(board)
+            entry.refresh(board, rendition)
         self._details.setVisible(bool(comparison.scored))
         waiting = "" if board.over_time else "…"
         self._frames.setText(f"{with_unit(board.variant)}, in frames of {comparison.frame_s:g} s{waiting}")
         self.distribution.show_frames(board.over_time, board.variant)
         self.heard.offer({stem: rendition.name(stem) for stem in comparison.scored})
         for part, button in self.listen.items():
-            button.setChecked(self._workspace.monitor.alone == part_address(self.heard.currentData(), part))
+            button.setChecked(self._monitor.heard == Alone(part_address(self.heard.currentData(), part)))
 
     def _hear(self, part: str, on: bool) -> None:
-        self._workspace.monitor.hear(part_address(self.heard.currentData(), part) if on else None)
+        self._monitor.hear(part_address(self.heard.currentData(), part) if on else None)
 
     def _change_heard(self, stem: str) -> None:
         for part, button in self.listen.items():

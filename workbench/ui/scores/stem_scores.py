@@ -7,15 +7,18 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QBoxLayout, QMenu, QSizePolicy, QWidget
 
-from workbench.app.scoring import Board
+from workbench.app.scoring import Board, Scoring
+from workbench.app.session import Session
+from workbench.app.stem_colours import StemColours
+from workbench.engine.rendition import Rendition
 from workbench.evaluation.measures import Variant
 from workbench.evaluation.renditions import reference_names
 from workbench.ui.scores.drawing import Gauge, figure
+from workbench.ui.theme import current_theme
 from workbench.ui.widgets.basics import Button, column, describe, label, literal, row, set_role, show_text
-from workbench.ui.workspace import Workspace
 
 _MAX_FIGURES = 4
-_FIGURES_WIDTH, _LEAST_FIGURE_WIDTH = 184, 50
+_FIGURES_WIDTH, _MIN_FIGURE_WIDTH = 184, 50
 _UNDEFINED = "–"
 CARD_MARGIN = 6
 
@@ -45,16 +48,16 @@ class FigureRow(QWidget):
             cell.setVisible(index < len(texts))
             if index < len(texts):
                 cell.setText(texts[index])
-                cell.setFixedWidth(max(_FIGURES_WIDTH // len(texts), _LEAST_FIGURE_WIDTH))
+                cell.setFixedWidth(max(_FIGURES_WIDTH // len(texts), _MIN_FIGURE_WIDTH))
 
 
-class StemScores(QWidget):
-    def __init__(self, workspace: Workspace, stem: str) -> None:
+class ScoreCard(QWidget):
+    def __init__(self, session: Session, scoring: Scoring, colours: StemColours, stem: str) -> None:
         super().__init__()
         self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
         set_role(self, "card")
-        self._workspace, self._scoring, self._stem = workspace, workspace.scoring, stem
-        self.figures, self.gauge = FigureRow(), Gauge(workspace, stem)
+        self._session, self._scoring, self._colours, self._stem = session, scoring, colours, stem
+        self.figures, self.gauge = FigureRow(), Gauge(colours, stem)
         help = "The references that this stem is scored against. Tick several to score against their sum."
         self.pairing = Button("", None, help, "flat", "Pairing")
         self.pairing.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
@@ -68,15 +71,13 @@ class StemScores(QWidget):
         self.flags.hide()
         self.setLayout(column(self.figures, self.pairing, self.gauge, self.flags, margin=CARD_MARGIN, spacing=0))
 
-    def refresh(self, board: Board) -> None:
+    def refresh(self, board: Board, rendition: Rendition) -> None:
         """Figures that are being recomputed stay, dimmed."""
-        workspace, stem, variant = self._workspace, self._stem, board.variant
-        rendition, theme = workspace.session.rendition, workspace.theme
-        assert rendition
+        stem, variant = self._stem, board.variant
         name, self._references = rendition.name(stem), board.comparison.pairs[stem]
         self.figures.name.setText(name)
         describe(self.figures.name, name)
-        style = f"QLabel {{ color: {theme.ink(workspace.colours.of(stem)).name()}; font-weight: bold }}"
+        style = f"QLabel {{ color: {current_theme().ink(self._colours.of(stem)).name()}; font-weight: bold }}"
         if style != self.figures.name.styleSheet():
             self.figures.name.setStyleSheet(style)
         scores = board.tables.get("stems", {}).get(stem)
@@ -113,10 +114,10 @@ class StemScores(QWidget):
 
     def _fit_pairing(self) -> None:
         text = self.fontMetrics().elidedText(self._pairing_text, Qt.TextElideMode.ElideRight, self.width() - 38)
-        self.pairing.setText(literal(text) + " ▾" * self.pairing.isEnabled())
+        self.pairing.setText(literal(f"{text} ▾" if self.pairing.isEnabled() else text))
 
     def _fill_menu(self) -> None:
-        session = self._workspace.session
+        session = self._session
         self.menu.clear()
         automatic = self.menu.addAction(
             "Automatic: by name, or else one to one", partial(self._scoring.pair, self._stem, None)

@@ -1,15 +1,21 @@
 """The Separate panel: a recipe, and the chain as a card for each step."""
 
+from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QMenu, QWidget
 
 from workbench.app import chain
+from workbench.app.documents import Documents
+from workbench.app.monitor import Monitor
+from workbench.app.session import Session
+from workbench.app.tuning import Tuning
 from workbench.core.errors import WorkbenchError
 from workbench.methods.contract import Separator
 from workbench.methods.registry import METHODS
 from workbench.project.recipes import Recipe
+from workbench.project.steps import Step
 from workbench.ui.separate.recipe_choice import RecipeChoice
 from workbench.ui.separate.recipe_dialog import RecipeDialog
 from workbench.ui.separate.step_card import StepCard
@@ -26,20 +32,27 @@ from workbench.ui.widgets.basics import (
     scrolling,
     tip,
 )
-from workbench.ui.workspace import Workspace
+from workbench.ui.widgets.timing import keep_fresh, listen
 
 
 class SeparatePanel(QWidget):
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(
+        self,
+        session: Session,
+        monitor: Monitor,
+        documents: Documents,
+        tuning: Tuning,
+        new_card: Callable[[Step, Callable[[str, str], None]], StepCard],
+    ) -> None:
         super().__init__()
-        self._workspace, self._session = workspace, workspace.session
+        self._session, self._monitor, self._new_card = session, monitor, new_card
         self.cards: dict[str, StepCard] = {}
         self._recipes: dict[str, Recipe] = {}
         help = "A ready chain. If there are steps already, you choose whether it is added or replaces them."
         self.recipe = Picker("Recipe", {}, lambda key: self.use_recipe(self._recipes[key]), help)
         self.recipe.setPlaceholderText("Choose a recipe…")
         self._save = Button(
-            "Save…", lambda: RecipeDialog(workspace, self).show(), "Keep this chain as a recipe.", "", "Save recipe"
+            "Save…", lambda: RecipeDialog(documents, self).show(), "Keep this chain as a recipe.", "", "Save recipe"
         )
         top = row(self.recipe, self._save)
         top.setStretch(0, 1)
@@ -65,20 +78,20 @@ class SeparatePanel(QWidget):
         self._area = scrolling(content)
         self.setLayout(column(self._area, self.same, spacing=0))
         changes = (self._session.edited, self._session.rendered, self._session.reported)
-        workspace.keep_fresh(self, self._refresh, *changes, workspace.monitor.changed, workspace.tuning.changed)
+        keep_fresh(self, self._refresh, *changes, monitor.changed, tuning.changed)
         self._session.edited.connect(self._drop_stale_cards)
         # At once: until the new project has rendered, nothing can be added to it.
         self._session.opened.connect(lambda _: self.setEnabled(False))
-        workspace.documents.recipes_listed.connect(self._list_recipes)
-        workspace.documents.recipe_opened.connect(self.use_recipe)
-        workspace.documents.list_recipes()
+        documents.recipes_listed.connect(self._list_recipes)
+        documents.recipe_opened.connect(self.use_recipe)
+        documents.list_recipes()
 
     def add_step(self, method: type[Separator]) -> None:
         try:
             chain.add_step(self._session, method())
         except WorkbenchError as problem:
             self._session.fail(problem)
-        self._workspace.hear_lanes()
+        self._monitor.hear_lanes()
 
     def _list_recipes(self, recipes: list[Recipe]) -> None:
         self._recipes = {str(index): recipe for index, recipe in enumerate(recipes)}
@@ -89,19 +102,19 @@ class SeparatePanel(QWidget):
 
     def use_recipe(self, recipe: Recipe) -> None:
         if self._session.project.steps and self._session.rendition:
-            question = RecipeChoice(self._workspace, recipe, self)
+            question = RecipeChoice(self._session, self._monitor, recipe, self)
             # After Cancel, the list must again name the chain that is there.
             question.finished.connect(self._refresh)
-            self._session.edited.connect(self._workspace.while_alive(question, question.close))
+            listen(question, self._session.edited, question.close)
             question.present()
         else:
             chain.apply_recipe(self._session, recipe.chain)
-            self._workspace.hear_lanes()
+            self._monitor.hear_lanes()
 
     def _replace_step(self, step_id: str, recipe_name: str) -> None:
         recipe = next(recipe for recipe in self._recipes.values() if recipe.name == recipe_name)
         chain.replace_step(self._session, step_id, recipe.chain)
-        self._workspace.hear_lanes()
+        self._monitor.hear_lanes()
 
     def _selected_lanes(self) -> list[str]:
         """The lanes that hold the selected step's sound, if it only shares its input out among them."""
@@ -130,7 +143,7 @@ class SeparatePanel(QWidget):
         if not rendition:
             return
         new = [step for step in project.steps if step.id not in self.cards]
-        self.cards |= {step.id: StepCard(self._workspace, step, self._replace_step) for step in new}
+        self.cards |= {step.id: self._new_card(step, self._replace_step) for step in new}
         for index, step in enumerate(project.steps):
             if self._list.indexOf(self.cards[step.id]) != index:
                 self._list.insertWidget(index, self.cards[step.id])
@@ -153,6 +166,6 @@ class SeparatePanel(QWidget):
         self._starters.setVisible(not project.steps)
         self.add.setVisible(bool(project.steps))
         self._save.setEnabled(bool(project.steps))
-        monitor, lanes = self._workspace.monitor, self._selected_lanes()
+        monitor, lanes = self._monitor, self._selected_lanes()
         gains = {monitor.gains.get(lane, 0.0) for lane in lanes}
         self.same.setVisible(len(lanes) > 1 and len(gains) == 1 and gains != {0.0} and not monitor.binaural)

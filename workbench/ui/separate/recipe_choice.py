@@ -4,21 +4,22 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
 from workbench.app import chain
+from workbench.app.monitor import Monitor
+from workbench.app.session import Session
 from workbench.core.errors import WorkbenchError
 from workbench.project.recipes import Recipe
 from workbench.project.steps import MIXTURE
 from workbench.ui.widgets.basics import STRETCH, Button, Picker, column, label, row
 from workbench.ui.widgets.focus import Dialog
-from workbench.ui.workspace import Workspace
 
 
 class RecipeChoice(Dialog):
-    def __init__(self, workspace: Workspace, recipe: Recipe, parent: QWidget) -> None:
+    def __init__(self, session: Session, monitor: Monitor, recipe: Recipe, parent: QWidget) -> None:
         super().__init__("Use a recipe", parent)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setWindowModality(Qt.WindowModality.WindowModal)
         self.setMinimumWidth(440)
-        self._workspace, self._session, self._recipe = workspace, workspace.session, recipe
+        self._session, self._monitor, self._recipe = session, monitor, recipe
         rendition = self._session.rendition
         assert rendition
 
@@ -44,10 +45,10 @@ class RecipeChoice(Dialog):
             chain.add_recipe(self._session, self._recipe.chain, self.stem.currentData() or MIXTURE)
         except WorkbenchError as problem:
             self._session.fail(problem)
-        self._workspace.hear_lanes()
+        self._monitor.hear_lanes()
         self.close()
 
     def _replace(self) -> None:
         chain.apply_recipe(self._session, self._recipe.chain)
-        self._workspace.hear_lanes()
+        self._monitor.hear_lanes()
         self.close()

@@ -3,17 +3,18 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLineEdit, QWidget
 
+from workbench.app.documents import Documents
 from workbench.ui.widgets.basics import STRETCH, Button, column, describe, label, row, show_text
 from workbench.ui.widgets.focus import Dialog
-from workbench.ui.workspace import Workspace
+from workbench.ui.widgets.timing import while_alive
 
 
 class RecipeDialog(Dialog):
-    def __init__(self, workspace: Workspace, parent: QWidget) -> None:
+    def __init__(self, documents: Documents, parent: QWidget) -> None:
         super().__init__("Save recipe", parent)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setMinimumWidth(400)
-        self._workspace, self._may_replace = workspace, False
+        self._documents, self._may_replace = documents, False
         self.title, self.description = QLineEdit(maxLength=80), QLineEdit(maxLength=300)
         describe(self.title, "Name")
         describe(self.description, "When to use it")
@@ -36,5 +37,5 @@ class RecipeDialog(Dialog):
 
     def _save(self) -> None:
         title, description = self.title.text().strip(), self.description.text().strip()
-        taken = None if self._may_replace else self._workspace.while_alive(self, lambda: self._ask(True))
-        self._workspace.documents.save_recipe(title, description, self._workspace.while_alive(self, self.close), taken)
+        taken = None if self._may_replace else while_alive(self, lambda: self._ask(True))
+        self._documents.save_recipe(title, description, while_alive(self, self.close), taken)

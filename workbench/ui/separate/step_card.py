@@ -9,6 +9,12 @@ from PySide6.QtGui import QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QGridLayout, QWidget
 
 from workbench.app import chain
+from workbench.app.inference import Inference
+from workbench.app.monitor import Alone, Monitor
+from workbench.app.session import Session
+from workbench.app.stem_colours import StemColours
+from workbench.app.tuning import Tuning
+from workbench.app.viewport import Viewport
 from workbench.engine.rendition import Rendition, StepState
 from workbench.engine.weights import MissingWeights
 from workbench.methods.contract import Refusal, Report, Separator
@@ -37,18 +43,28 @@ from workbench.ui.widgets.basics import (
 )
 from workbench.ui.widgets.form import ParameterForm
 from workbench.ui.widgets.plot import PlotList
-from workbench.ui.workspace import Workspace
 
 _PLOT_HEIGHT = 118
 _TRANSFORM_FIELDS = ("window", "window_length", "hop")
 
 
 class StepCard(QWidget):
-    def __init__(self, workspace: Workspace, step: Step, replace_by_recipe: Callable[[str, str], None]) -> None:
+    def __init__(
+        self,
+        session: Session,
+        monitor: Monitor,
+        viewport: Viewport,
+        colours: StemColours,
+        tuning: Tuning,
+        inference: Inference,
+        step: Step,
+        replace_by_recipe: Callable[[str, str], None],
+    ) -> None:
         """`replace_by_recipe` takes a step's id and a recipe's name."""
         super().__init__()
         self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
-        self._workspace, self._session, self.step_id = workspace, workspace.session, step.id
+        self._session, self._monitor, self._viewport, self._colours = session, monitor, viewport, colours
+        self.step_id = step.id
         self.method = method = type(step.separator)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setAccessibleName(f"{method.title} step")
@@ -66,15 +82,15 @@ class StepCard(QWidget):
         heading.setStretch(1, 1)
 
         self.inputs, self.guides = StepInputs(self._session, step.id), StepGuides(self._session, step.id)
-        self.editors = editors_for(workspace, step, self._tune)
+        self.editors = editors_for(session, colours, step, self._tune)
         self.form = ParameterForm(method(), self._tune)
-        self.auto_tune = AutoTune(workspace, step.id)
+        self.auto_tune = AutoTune(session, tuning, step.id)
         self.form.footer.addLayout(self.auto_tune.buttons)
         self._shared_fields = [name for name in _TRANSFORM_FIELDS if name in method.declared()]
         if self._shared_fields:
             help = "Take the window and hop that the spectrogram uses."
             self.form.more_layout.addWidget(Button("Use view settings", self._use_view_settings, help, "small"))
-        self.plots = PlotList(workspace, _PLOT_HEIGHT)
+        self.plots = PlotList(_PLOT_HEIGHT)
         self.remarks, self._state = label("", "muted", wrap=True), label("", "muted", wrap=True)
         self._offers, self._auditions = column(spacing=3), QGridLayout()
         self._auditions.setSpacing(3)
@@ -84,7 +100,7 @@ class StepCard(QWidget):
         self.remedy = Button(
             "Use the filter-and-remix recipe", lambda: replace_by_recipe(step.id, self._remedy), help, "small"
         )
-        self.weights = WeightsOffer(workspace, method) if issubclass(method, Pretrained) else QWidget()
+        self.weights = WeightsOffer(inference, method) if issubclass(method, Pretrained) else QWidget()
         self._problem_box.setLayout(column(self.problem, self.remedy, self.weights, margin=7))
         self._problem_box.hide()
         self._report: Report | None = None
@@ -107,7 +123,7 @@ class StepCard(QWidget):
         self.guides.refresh(step)
         self.guides.setVisible(step.separator.guide_counts[-1] > 0)
         for editor in self.editors:
-            editor.refresh(step)
+            editor.refresh(step, rendition)
         separator = step.separator.adapted(state.layout) if state.layout else step.separator
         self.form.show_values(separator, rendition.mixture.rate / 2)
         missing = state.problem.cause if isinstance(state.problem, MissingWeights) else ""
@@ -123,7 +139,7 @@ class StepCard(QWidget):
 
     def _show_auditions(self, state: StepState) -> None:
         """Outputs without a lane of their own can be heard from here."""
-        rendition, monitor = self._session.rendition, self._workspace.monitor
+        rendition, monitor = self._session.rendition, self._monitor
         assert rendition
         addresses = [a for a in state.stems + state.extras if state.node and a not in rendition.lanes]
         if addresses != list(self.auditions):
@@ -135,7 +151,7 @@ class StepCard(QWidget):
                 self._auditions.addWidget(button, *divmod(index, 2))
         for address, button in self.auditions.items():
             button.show_text(f"▶ {rendition.name(address)}")
-            button.setChecked(monitor.alone == address)
+            button.setChecked(monitor.heard == Alone(address))
 
     def _show_report(self, report: Report) -> None:
         if report is self._report:
@@ -145,7 +161,7 @@ class StepCard(QWidget):
             for index, (text, _) in enumerate(report.offers):
                 self._offers.addWidget(Button(text, partial(self._accept_offer, index), "", "small"))
         self._report = report
-        self.plots.show_plots(report.plots, self.step_id)
+        self.plots.show_plots(report.plots, self._colours.of_step(self.step_id))
         show_text(self.remarks, " ".join(report.remarks))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
@@ -159,14 +175,14 @@ class StepCard(QWidget):
 
     def _tune(self, changes: Mapping[str, Any], gesture: Hashable = None) -> None:
         self._session.select_branch(self.step_id)
-        if self._workspace.monitor.alone == MIXTURE:  # The change could not be heard.
-            self._workspace.hear_lanes()
+        if self._monitor.heard == Alone(MIXTURE):  # The change could not be heard.
+            self._monitor.hear_lanes()
         chain.tune(self._session, self.step_id, changes, gesture)
 
     def _change_method(self, name: str) -> None:
         if METHODS.get(name, self.method) is not self.method:
             chain.change_method(self._session, self.step_id, METHODS[name])
-            self._workspace.hear_lanes()
+            self._monitor.hear_lanes()
 
     def _enable(self, on: bool) -> None:
         chain.bypass(self._session, self.step_id, not on)
@@ -175,11 +191,11 @@ class StepCard(QWidget):
         chain.remove_step(self._session, self.step_id)
 
     def _use_view_settings(self) -> None:
-        view = self._workspace.viewport.view
+        view = self._viewport.view
         self._tune({name: getattr(view, name) for name in self._shared_fields})
 
     def _audition(self, address: str, on: bool) -> None:
-        self._workspace.monitor.hear(address if on else None)
+        self._monitor.hear(address if on else None)
 
     def _accept_offer(self, index: int) -> None:
         assert self._report

@@ -4,16 +4,16 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog, QWidget
 
+from workbench.app.inference import Inference
 from workbench.engine.weights import offer
 from workbench.methods.pretrained import Pretrained
 from workbench.ui.widgets.basics import Button, column, label, row
-from workbench.ui.workspace import Workspace
 
 
 class WeightsOffer(QWidget):
-    def __init__(self, workspace: Workspace, method: type[Pretrained]) -> None:
+    def __init__(self, inference: Inference, method: type[Pretrained]) -> None:
         super().__init__()
-        self._inference, self._method = workspace.inference, method
+        self._inference, self._method = inference, method
         self.download = Button("Download", lambda: self._inference.download(method), "Needed only once.", "small")
         self.choose = Button("From a folder…", self._choose, f"One that holds {method.weights.file}.", "small")
         terms = label(f"The download is {offer(method)}. See that page for their terms.", wrap=True)

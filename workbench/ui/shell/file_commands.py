@@ -4,21 +4,21 @@ import os
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
+from typing import Any
 from urllib.parse import quote, unquote_to_bytes
 
-from PySide6.QtCore import QStandardPaths, Qt
+from PySide6.QtCore import QSettings, QStandardPaths, Qt
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
-from workbench.app.session import Notice
+from workbench.app.documents import Documents
+from workbench.app.session import Notice, Session
 from workbench.core.names import safe_name
 from workbench.project.recovery import Abandoned
 from workbench.project.stem_files import AUDIO_SUFFIXES
-from workbench.project.steps import MIXTURE, Role, Source
+from workbench.project.steps import Role, Source
 from workbench.project.storage import PROJECT_SUFFIX
-from workbench.spectrograms.figure import Figure, Tint
 from workbench.ui.shell.choice_dialog import ChoiceDialog
 from workbench.ui.widgets.number import finish_typing
-from workbench.ui.workspace import Workspace
 
 _MAX_RECENT = 8
 _AUDIO = " ".join(f"*{suffix}" for suffix in AUDIO_SUFFIXES)
@@ -26,9 +26,16 @@ _PICTURES = {"PNG picture": ".png", "PDF picture": ".pdf", "SVG picture": ".svg"
 
 
 class FileCommands:
-    def __init__(self, workspace: Workspace, parent: QWidget) -> None:
-        self._workspace, self._session, self._documents = workspace, workspace.session, workspace.documents
-        self._parent = parent
+    def __init__(
+        self,
+        session: Session,
+        documents: Documents,
+        stored_view: Callable[[], dict[str, Any]],
+        settings: QSettings,
+        parent: QWidget,
+    ) -> None:
+        self._session, self._documents, self._stored_view = session, documents, stored_view
+        self._settings, self._parent = settings, parent
         self._documents.used.connect(self._remember)
         self._documents.locate.connect(self._locate)
         self._documents.ask_to_save.connect(self.after_saving)
@@ -37,7 +44,7 @@ class FileCommands:
 
     @property
     def recent(self) -> list[Path]:
-        stored = self._workspace.settings.value("recent", [], list)
+        stored = self._settings.value("recent", [], list)
         return [Path(os.fsdecode(unquote_to_bytes(str(path)))) for path in stored] if isinstance(stored, list) else []
 
     def open(self) -> None:
@@ -74,7 +81,7 @@ class FileCommands:
         if rename or not path:
             path = self._ask_for_name("Save project", self._session.name, {"Project": PROJECT_SUFFIX})
         if path:
-            self._documents.save(path, self._workspace.stored_view(), then)
+            self._documents.save(path, self._stored_view(), then)
 
     def after_saving(self, proceed: Callable[[], object]) -> None:
         """Go on once unsaved work is saved or given up."""
@@ -117,20 +124,8 @@ class FileCommands:
         text = f"Unsaved work on “{name}” from {state.saved_at:%d %b, %H:%M} was recovered."
         self._session.noticed.emit(Notice(text, actions=actions, lasting=True))
 
-    def export_figure(self, numbers: bool) -> None:
-        """What is in view of the lane that holds the selection, or else of the mixture."""
-        workspace, rendition, selection = self._workspace, self._session.rendition, self._workspace.monitor.selection
-        assert rendition
-        address = selection.address if selection else MIXTURE
-        title = self._session.name if address == MIXTURE else f"{self._session.name}: {rendition.name(address)}"
-        viewport = workspace.viewport
-        span = round(viewport.start), round(viewport.stop)
-        tinted = rendition.lanes if address == MIXTURE and viewport.by_stem else ()
-        tints = [Tint(rendition.name(lane), rendition.signals[lane], workspace.colours.of(lane)) for lane in tinted]
-        figure = Figure(rendition.signals[address], viewport.view, title, *span, viewport.band, workspace.peak, tints)
-        name = f"{self._session.name} {rendition.name(address)}"
-        if path := self._ask_for_name("Export spectrogram", name, {"NumPy arrays": ".npz"} if numbers else _PICTURES):
-            workspace.exporting.figure(figure, path)
+    def ask_for_figure_name(self, suggestion: str, numbers: bool) -> Path | None:
+        return self._ask_for_name("Export spectrogram", suggestion, {"NumPy arrays": ".npz"} if numbers else _PICTURES)
 
     @property
     def _folder(self) -> str:
@@ -163,7 +158,7 @@ class FileCommands:
     def _remember(self, path: Path) -> None:
         """Quoted, since Qt's strings cannot hold a name that is not valid text."""
         recent = dict.fromkeys(quote(os.fsencode(path)) for path in [path, *self.recent])
-        self._workspace.settings.setValue("recent", list(recent)[:_MAX_RECENT])
+        self._settings.setValue("recent", list(recent)[:_MAX_RECENT])
 
     def _locate(self, source: Source, found: Callable[[Path], None]) -> None:
         if paths := self._ask_for_audio(f"Where is {source.path.name}?"):

@@ -8,10 +8,11 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMenu
 
+from workbench.app.monitor import Alone, Audition, Binaural, Patch
 from workbench.project.steps import MIXTURE
 from workbench.ui.shell.docks import PLACES
 from workbench.ui.shell.key_help import KeyHelp
-from workbench.ui.theme import THEMES
+from workbench.ui.theme import THEMES, current_theme
 from workbench.ui.widgets.basics import literal
 
 if TYPE_CHECKING:
@@ -32,14 +33,8 @@ class Menus:
         self._build_play(menus["Play"])
         self._build_view(menus["View"])
         self._add(menus["Help"], "Keys and gestures", lambda: KeyHelp(menus, window).show(), "F1", self._always)
-        session, workspace = self._workspace.session, self._workspace
-        for event in (
-            session.edited,
-            session.rendered,
-            workspace.monitor.changed,
-            workspace.viewport.restyled,
-            workspace.rethemed,
-        ):
+        workspace = self._workspace
+        for event in (workspace.session.edited, workspace.monitor.changed, workspace.viewport.restyled):
             event.connect(self._refresh)
         self._refresh()
 
@@ -88,15 +83,25 @@ class Menus:
         self._add(menu, "Save as…", partial(files.save, rename=True), "Ctrl+Shift+S")
         menu.addSeparator()
         self._add(menu, "Export audio…", self._window.export.present, "Ctrl+E")
-        self._add(menu, "Export picture…", partial(files.export_figure, False), "Ctrl+Shift+E")
-        self._add(menu, "Export numbers…", partial(files.export_figure, True))
+        self._add(menu, "Export picture…", partial(self._export_figure, False), "Ctrl+Shift+E")
+        self._add(menu, "Export numbers…", partial(self._export_figure, True))
         menu.addSeparator()
         self._add(menu, "Quit", self._window.close, "Ctrl+Q", self._always)
 
     def _show_virtual_room(self) -> None:
         from workbench.ui.panels.virtual_room import VirtualRoomDialog
 
-        VirtualRoomDialog(self._workspace, self._window.files, self._window).show()
+        window, session, exporting = self._window, self._workspace.session, self._workspace.exporting
+        if rendition := session.rendition:
+            VirtualRoomDialog(
+                session.name, rendition, exporting, window.settings, window.files.open_paths, window
+            ).show()
+
+    def _export_figure(self, numbers: bool) -> None:
+        if rendition := self._workspace.session.rendition:
+            name, figure = self._workspace.figure_in_view(rendition)
+            if path := self._window.files.ask_for_figure_name(name, numbers):
+                self._workspace.exporting.figure(figure, path)
 
     def _list_recent(self, menu: QMenu) -> None:
         menu.clear()
@@ -127,59 +132,60 @@ class Menus:
             self._workspace.session.undo()
 
     def _build_play(self, menu: QMenu) -> None:
-        workspace, monitor = self._workspace, self._workspace.monitor
-        self._add(menu, "Play or pause", workspace.toggle_play, "Space")
-        self._add(menu, "To the start", workspace.go_to_start, "Home")
+        viewport, monitor = self._workspace.viewport, self._workspace.monitor
+        self._add(menu, "Play or pause", viewport.toggle_play, "Space")
+        self._add(menu, "To the start", viewport.go_to_start, "Home")
         self._add(menu, "Loop", lambda: monitor.set_looping(not monitor.looping), "L", checked=lambda: monitor.looping)
         menu.addSeparator()
         self._add(
-            menu, "Switch between mixture and stems", lambda: monitor.hear(None if monitor.alone else MIXTURE), "0"
+            menu,
+            "Switch between mixture and stems",
+            lambda: monitor.hear(None if isinstance(monitor.heard, Alone) else MIXTURE),
+            "0",
         )
         self._add(
             menu,
             "Hear the selection alone",
-            lambda: monitor.hear_selection(not monitor.selection_alone),
+            lambda: monitor.hear_selection(not isinstance(monitor.heard, Patch)),
             "H",
             lambda: monitor.selection,
-            lambda: monitor.selection_alone,
+            lambda: isinstance(monitor.heard, Patch),
         )
         self._add(
             menu,
             "Binaural",
-            lambda: monitor.hear_binaural(not monitor.hears_stage),
+            lambda: monitor.hear_binaural(monitor.heard != Binaural()),
             "G",
-            checked=lambda: monitor.hears_stage,
+            checked=lambda: monitor.heard == Binaural(),
         )
         solos = menu.addMenu("Solo")
         for number in range(1, 10):
             self._add(
-                solos, f"Stem {number}", partial(self._solo, number - 1), str(number), partial(self._has_lane, number)
+                solos, f"Stem {number}", partial(monitor.solo, number - 1), str(number), partial(self._has_lane, number)
             )
         menu.addSeparator()
-        comparing = self._window.compare.comparing
+        comparing = self._workspace.comparing
         self._add(menu, "Keep a snapshot", comparing.take, "K")
         self._add(menu, "Switch between A and B", comparing.switch, "C")
-        self._add(menu, "Stop comparing", comparing.stop, "Shift+C", lambda: monitor.audition and not monitor.blind)
-        self._add(menu, "Blind listening test…", self._window.compare.show_test)
+        self._add(
+            menu,
+            "Stop comparing",
+            comparing.stop,
+            "Shift+C",
+            lambda: isinstance(monitor.heard, Audition) and not monitor.blind,
+        )
+        self._add(menu, "Blind listening test…", self._window.show_blind_test)
 
     def _has_lane(self, number: int) -> bool:
         rendition = self._workspace.session.rendition
         return rendition is not None and number <= len(rendition.lanes)
 
-    def _solo(self, index: int) -> None:
-        session, monitor = self._workspace.session, self._workspace.monitor
-        assert session.rendition
-        address = session.rendition.lanes[index]
-        soloed = [lane for lane in session.rendition.lanes if session.project.fader(lane).solo]
-        session.edit(session.project.soloing(None if soloed == [address] and not monitor.alone else address))
-        monitor.hear(None)
-
     def _build_view(self, menu: QMenu) -> None:
         workspace, viewport = self._workspace, self._workspace.viewport
         self._add(menu, "Fit", viewport.fit, "F")
-        self._add(menu, "Zoom in", partial(self._zoom, 1 / _ZOOM_STEP), "+ =")
-        self._add(menu, "Zoom out", partial(self._zoom, _ZOOM_STEP), "-")
-        self._add(menu, "Zoom to the selection", self._zoom_to_selection, "Z", lambda: workspace.monitor.selection)
+        self._add(menu, "Zoom in", partial(viewport.zoom_at_playhead, 1 / _ZOOM_STEP), "+ =")
+        self._add(menu, "Zoom out", partial(viewport.zoom_at_playhead, _ZOOM_STEP), "-")
+        self._add(menu, "Zoom to the selection", viewport.zoom_to_selection, "Z", lambda: workspace.monitor.selection)
         self._add(
             menu,
             "Follow the playhead",
@@ -206,16 +212,14 @@ class Menus:
         self._add(menu, "Reset the panels", self._window.arrange_docks)
         menu.addSeparator()
         for name in THEMES:
-            current = partial(lambda theme: workspace.theme is theme, THEMES[name])
-            self._add(menu, f"{name.capitalize()} theme", partial(workspace.set_theme, name), "", self._always, current)
+            choose, is_current = partial(self._set_theme, name), partial(self._has_theme, name)
+            self._add(menu, f"{name.capitalize()} theme", choose, "", self._always, is_current)
 
-    def _zoom(self, factor: float) -> None:
-        viewport, position = self._workspace.viewport, self._workspace.monitor.player.position
-        viewport.zoom(
-            factor, position if viewport.start <= position <= viewport.stop else viewport.start + viewport.span / 2
-        )
+    @staticmethod
+    def _has_theme(name: str) -> bool:
+        return current_theme() is THEMES[name]
 
-    def _zoom_to_selection(self) -> None:
-        if selection := self._workspace.monitor.selection:
-            self._workspace.viewport.band = selection.band
-            self._workspace.viewport.show(selection.start, selection.stop - selection.start)
+    def _set_theme(self, name: str) -> None:
+        self._window.settings.setValue("theme", name)
+        THEMES[name].apply()
+        self._refresh()

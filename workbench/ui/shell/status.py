@@ -5,16 +5,17 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
+from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QMenu, QSizePolicy, QStatusBar
 
-from workbench.app.session import Notice
-from workbench.engine.jobs import JobQueue
+from workbench.app.activity import EXPORTING, Activity
+from workbench.app.monitor import Monitor
+from workbench.app.session import Notice, Session
 from workbench.playback.link import OutputChoice
 from workbench.ui import warm_up
 from workbench.ui.shell.banners import Banners
 from workbench.ui.widgets.bar import Bar
 from workbench.ui.widgets.basics import Button, label, literal
-from workbench.ui.workspace import Workspace
 
 # Work that is over sooner than this is not worth a flicker.
 _PATIENCE_S = 0.15
@@ -22,10 +23,18 @@ _RATES = {0: "The project's rate", 44_100: "44.1 kHz", 48_000: "48 kHz", 96_000:
 
 
 class Status(QStatusBar):
-    def __init__(self, workspace: Workspace, banners: Banners) -> None:
+    def __init__(
+        self,
+        session: Session,
+        monitor: Monitor,
+        activity: Callable[[], Activity],
+        settings: QSettings,
+        banners: Banners,
+    ) -> None:
         super().__init__(sizeGripEnabled=False)
-        self._workspace, self._banners, self._player = workspace, banners, workspace.monitor.player
-        self._player.choice = OutputChoice(str(workspace.settings.value("output_device", "")))
+        self._session, self._player, self._current_activity = session, monitor.player, activity
+        self._settings, self._banners = settings, banners
+        self._player.choice = OutputChoice(str(settings.value("output_device", "")))
         self.readout, self.activity, self._format = label("", "muted"), label("", "muted"), label("", "muted")
         self.readout.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.readout.setIndent(8)
@@ -41,19 +50,18 @@ class Status(QStatusBar):
             self.addPermanentWidget(widget)
         self._cancellable: Callable[[], object] | None = None
         self._idle_at, self._device_notice = 0.0, ""
-        workspace.pointed.connect(self.readout.setText)
-        workspace.session.rendered.connect(self._describe_project)
-        workspace.ticked.connect(self._tick)
+        session.rendered.connect(self._describe_project)
+        monitor.ticked.connect(self._tick)
         self._tick()
 
     def _describe_project(self) -> None:
-        rendition = self._workspace.session.rendition
-        assert rendition
+        rendition = self._session.rendition
+        if not rendition:
+            return
         channels = rendition.mixture.channels
         layout = {1: "mono", 2: "stereo"}.get(channels, f"{channels} channels")
-        self._format.setText(
-            f"   {rendition.mixture.rate / 1000:g} kHz {layout}   " + "✓ stems add up   " * rendition.adds_up
-        )
+        adds_up = "✓ stems add up   " if rendition.adds_up else ""
+        self._format.setText(f"   {rendition.mixture.rate / 1000:g} kHz {layout}   {adds_up}")
 
     def _tick(self) -> None:
         self._show_activity()
@@ -70,32 +78,15 @@ class Status(QStatusBar):
                 self._banners.tell(Notice(notice, True, tuple(actions), lasting=True))
 
     def _show_activity(self) -> None:
-        workspace = self._workspace
-        documents = workspace.documents
-        work: list[tuple[JobQueue, str]] = [
-            (workspace.exporting.jobs, "Exporting"),
-            (documents.opening, "Opening"),
-            (workspace.session.fitting, "Fitting"),
-            (documents.saving, "Saving"),
-            (documents.checking, "Reading"),
-            (workspace.inference.installing, "Getting weights"),
-            (workspace.inference.computing, "Separating"),
-            (workspace.tiles, "Drawing"),
-        ]
-        queue, text = next(((queue, text) for queue, text in work if queue.busy), (None, ""))
-        if warm_up.is_preparing() and queue is not workspace.exporting.jobs:
-            queue, text = None, "Preparing"
-        if not text:
+        activity = self._current_activity()
+        if warm_up.is_preparing() and activity.text != EXPORTING:
+            activity = Activity("Preparing")
+        if not activity.text:
             self._idle_at = time.monotonic()
         lasting = time.monotonic() - self._idle_at > _PATIENCE_S
-        fraction = queue.fraction if lasting and queue and queue is not workspace.tiles else None
-        stops = {
-            workspace.exporting.jobs: workspace.exporting.jobs.cancel,
-            workspace.session.fitting: workspace.session.abandon_fit,
-            workspace.inference.installing: workspace.inference.installing.cancel,
-        }
-        self._cancellable = stops.get(queue) if queue and fraction is not None else None
-        self.activity.setText(f"{text}…" if lasting else "")
+        fraction = activity.fraction if lasting else None
+        self._cancellable = None if fraction is None else activity.cancel
+        self.activity.setText(f"{activity.text}…" if lasting else "")
         self._progress.setVisible(fraction is not None)
         self._progress.show_share(fraction or 0)
         self._cancel.setVisible(self._cancellable is not None)
@@ -115,5 +106,5 @@ class Status(QStatusBar):
         self._devices.addAction("Reconnect and look for devices", self._player.connect)
 
     def _choose(self, choice: OutputChoice) -> None:
-        self._workspace.settings.setValue("output_device", choice.device)
+        self._settings.setValue("output_device", choice.device)
         self._player.connect(choice)

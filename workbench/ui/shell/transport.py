@@ -7,13 +7,16 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QColor, QIcon, QPainter, QPixmap
 from PySide6.QtWidgets import QSizePolicy, QToolBar, QWidget
 
+from workbench.app.monitor import Alone, Binaural, Lanes, Monitor, Patch
+from workbench.app.session import Session
+from workbench.app.viewport import Viewport
 from workbench.core.messages import clock
 from workbench.core.parameters import Number
 from workbench.project.steps import MIXTURE
 from workbench.ui.shell.file_commands import FileCommands
+from workbench.ui.theme import current_theme
 from workbench.ui.widgets.basics import STRETCH, Button, describe, label, row, set_role, toggle
 from workbench.ui.widgets.number import NumberEdit, Slider
-from workbench.ui.workspace import Workspace
 
 _VOLUME = Number("Volume", "The level of playback only.", -48, 6, unit="dB")
 _CLIP_LIGHT_S = 1.0
@@ -38,15 +41,20 @@ def _icon(shape: str, colour: str) -> QIcon:
 
 class Transport(QToolBar):
     def __init__(
-        self, workspace: Workspace, files: FileCommands, export: Callable[[], object], compare: QWidget
+        self,
+        session: Session,
+        monitor: Monitor,
+        viewport: Viewport,
+        files: FileCommands,
+        export: Callable[[], object],
+        compare: QWidget,
     ) -> None:
         super().__init__("Transport", movable=False)
         self.setObjectName("transport")
         self.toggleViewAction().setVisible(False)
-        self._workspace, self._monitor = workspace, workspace.monitor
-        monitor = self._monitor
-        self._home = Button("", workspace.go_to_start, "To the start (Home)", name="To the start")
-        self.play = Button("", workspace.toggle_play, "Play or pause (Space)", "primary", "Play")
+        self._session, self._monitor = session, monitor
+        self._home = Button("", viewport.go_to_start, "To the start (Home)", name="To the start")
+        self.play = Button("", viewport.toggle_play, "Play or pause (Space)", "primary", "Play")
         self.play.setFixedWidth(52)
         self.loop = toggle("Loop", monitor.set_looping, "Loop the selection, or else the whole file (L)")
         self.clock, self._length = label("", "clock"), label("", "muted")
@@ -83,9 +91,8 @@ class Transport(QToolBar):
             self.addWidget(widget)
         self._limited, self._lit_until = 0, 0.0
         self._icons: object = None
-        for event in (monitor.changed, workspace.session.rendered, workspace.rethemed):
-            event.connect(self._refresh)
-        workspace.ticked.connect(self._tick)
+        monitor.changed.connect(self._refresh)
+        monitor.ticked.connect(self._tick)
         self._refresh()
         self._tick()
 
@@ -95,20 +102,17 @@ class Transport(QToolBar):
         self._volume_field.show_number(gain_db)
 
     def _refresh(self) -> None:
-        monitor, rendition = self._monitor, self._workspace.session.rendition
+        monitor, rendition = self._monitor, self._session.rendition
         for widget in (self._for_audio, self._save):
             widget.setEnabled(rendition is not None)
-        has_stems, mixing = (
-            bool(rendition and rendition.lanes),
-            not (monitor.selection_alone or monitor.hears_stage or monitor.audition),
-        )
+        heard, has_stems = monitor.heard, bool(rendition and rendition.lanes)
         self.loop.setChecked(monitor.looping)
         self.stems.setEnabled(has_stems)
-        self.stems.setChecked(mixing and has_stems and monitor.alone is None)
-        self.mixture.setChecked(mixing and tuple(monitor.gains) == (MIXTURE,))
-        self.binaural.setChecked(monitor.hears_stage)
+        self.stems.setChecked(heard == Lanes() and has_stems)
+        self.mixture.setChecked(isinstance(heard, Lanes | Alone) and tuple(monitor.gains) == (MIXTURE,))
+        self.binaural.setChecked(heard == Binaural())
         self.selection.setEnabled(monitor.selection is not None)
-        self.selection.setChecked(monitor.selection_alone and not monitor.audition)
+        self.selection.setChecked(isinstance(heard, Patch))
         length = clock(rendition.mixture.length / rendition.mixture.rate if rendition else 0)
         self._length.setText(f"/ {length}")
         self.clock.ensurePolished()
@@ -116,7 +120,7 @@ class Transport(QToolBar):
         self.clock.setFixedSize(self.clock.fontMetrics().horizontalAdvance(f" {length}"), 26)
 
     def _tick(self) -> None:
-        player, rendition, theme = self._monitor.player, self._workspace.session.rendition, self._workspace.theme
+        player, rendition, theme = self._monitor.player, self._session.rendition, current_theme()
         self.clock.setText(clock(player.position / rendition.mixture.rate if rendition else 0))
         if (icons := (self._monitor.playing, theme)) != self._icons:
             self._icons = icons

@@ -1,20 +1,25 @@
 """The main window: it puts the parts in place, and remembers where the user moved them."""
 
+from functools import cached_property, partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QByteArray, QMargins, QSize, Qt
+from PySide6.QtCore import QByteArray, QMargins, QSettings, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
 from PySide6.QtWidgets import QMainWindow, QMessageBox, QStackedWidget, QWidget
 
+from workbench.io.folders import state_folder
 from workbench.ui import warm_up
 from workbench.ui.compare.bar import CompareBar
-from workbench.ui.compare.dock import CompareDock
+from workbench.ui.compare.snapshots import SnapshotsPanel
+from workbench.ui.driver import Driver
 from workbench.ui.panels.export import ExportPanel
 from workbench.ui.panels.inspector import Inspector
 from workbench.ui.panels.sources import SourcesPanel
 from workbench.ui.panels.view import ViewPanel
 from workbench.ui.scores.panel import ScoresPanel
 from workbench.ui.separate.panel import SeparatePanel
+from workbench.ui.separate.step_card import StepCard
 from workbench.ui.shell.banners import Banners
 from workbench.ui.shell.docks import Area, Dock, arrange
 from workbench.ui.shell.file_commands import FileCommands
@@ -23,11 +28,14 @@ from workbench.ui.shell.status import Status
 from workbench.ui.shell.transport import Transport
 from workbench.ui.shell.welcome import welcome
 from workbench.ui.stage.panel import StagePanel
-from workbench.ui.theme import ICONS
+from workbench.ui.theme import ICONS, THEMES
 from workbench.ui.timeline.timeline import Timeline
-from workbench.ui.widgets.basics import column
+from workbench.ui.widgets.basics import column, scrolling
 from workbench.ui.widgets.focus import ReadingOrder
-from workbench.ui.workspace import Workspace
+from workbench.ui.widgets.timing import single_shot
+
+if TYPE_CHECKING:
+    from workbench.ui.compare.blind_window import BlindWindow
 
 _FIRST_SIZE = QSize(1760, 1000)
 _FRAME = QMargins(2, 32, 2, 6)
@@ -38,13 +46,18 @@ _SETTLE_MS = 600
 class Window(ReadingOrder, QMainWindow):
     def __init__(self) -> None:
         super().__init__()
-        self.workspace = workspace = Workspace(self)
+        self.settings = QSettings(str(state_folder() / "settings.ini"), QSettings.Format.IniFormat)
+        THEMES.get(str(self.settings.value("theme")), THEMES["dark"]).apply()
+        self.driver = Driver(self)
+        self.workspace = workspace = self.driver.workspace
+        session, monitor = workspace.session, workspace.monitor
         self.setWindowIcon(QIcon(str(ICONS / "app.svg")))
         self.setAcceptDrops(True)
         self.setDockOptions(QMainWindow.DockOption.AllowTabbedDocks | QMainWindow.DockOption.AllowNestedDocks)
         self.setCorner(Qt.Corner.BottomLeftCorner, Area.LeftDockWidgetArea)
-        self.files, self.banners = FileCommands(workspace, self), Banners()
-        self.timeline, self.export = Timeline(workspace), ExportPanel(workspace, self)
+        self.files = FileCommands(session, workspace.documents, workspace.stored_view, self.settings, self)
+        self.banners, self.timeline = Banners(), Timeline(workspace)
+        self.export = ExportPanel(session, monitor, workspace.exporting, self.settings, self)
         self._pages, centre = QStackedWidget(), QWidget()
         self._pages.addWidget(welcome(self.files))
         self._pages.addWidget(self.timeline)
@@ -52,33 +65,22 @@ class Window(ReadingOrder, QMainWindow):
         layout.setStretch(1, 1)
         centre.setLayout(layout)
         self.setCentralWidget(centre)
-        self.compare = CompareDock(workspace, self)
-        self.compare_bar = CompareBar(workspace, self.compare.comparing)
-        self.transport = Transport(workspace, self.files, self.export.present, self.compare_bar)
-        self.status = Status(workspace, self.banners)
+        self.compare_bar = CompareBar(monitor, workspace.comparing)
+        self.transport = Transport(
+            session, monitor, workspace.viewport, self.files, self.export.present, self.compare_bar
+        )
+        self.status = Status(session, monitor, workspace.activity, self.settings, self.banners)
+        workspace.viewport.pointed.connect(self.status.readout.setText)
         self.addToolBar(self.transport)
         self.setStatusBar(self.status)
-
-        self.separate, self.view, self.inspector = SeparatePanel(workspace), ViewPanel(workspace), Inspector(workspace)
-        self.stage, self.scores = StagePanel(workspace), ScoresPanel(workspace, self.files.add_stems)
-        self.sources = SourcesPanel(workspace, self.files.add_stems)
-        right = {"View": self.view, "Stage": self.stage, "Scores": self.scores, "Sources": self.sources}
-        homes: dict[Area, dict[str, QWidget]] = {
-            Area.LeftDockWidgetArea: {"Separate": self.separate},
-            Area.RightDockWidgetArea: {**right, "A/B": self.compare},
-            Area.BottomDockWidgetArea: {"Inspector": self.inspector},
-        }
-        self.docks = {
-            title: Dock(title, content, area, self) for area in homes for title, content in homes[area].items()
-        }
+        self.docks = self._build_docks()
         self.transport.binaural.clicked.connect(self.docks["Stage"].bring_up)
         self.docks["Scores"].visibilityChanged.connect(workspace.scoring.watch)
         self.docks["Inspector"].toggleViewAction().setShortcut("I")
         self.menus = Menus(self)
 
         self._may_close = False
-        self._settle = workspace.timer(_SETTLE_MS, self._prepare)
-        session = workspace.session
+        self._settle = single_shot(self, _SETTLE_MS, self._prepare)
         session.noticed.connect(self.banners.tell)
         session.withdrawn.connect(self.banners.dismiss)
         session.opened.connect(lambda _: self._show_project())
@@ -90,6 +92,45 @@ class Window(ReadingOrder, QMainWindow):
             self.resize(room.boundedTo(_FIRST_SIZE))
         self._settle.start()
         workspace.documents.find_abandoned(self.files.offer_recovery)
+
+    def _build_docks(self) -> dict[str, Dock]:
+        workspace = self.workspace
+        session, monitor, viewport, colours = (
+            workspace.session,
+            workspace.monitor,
+            workspace.viewport,
+            workspace.colours,
+        )
+        new_card = partial(StepCard, session, monitor, viewport, colours, workspace.tuning, workspace.inference)
+        self.separate = SeparatePanel(session, monitor, workspace.documents, workspace.tuning, new_card)
+        self.view = ViewPanel(session, viewport, workspace.waveforms)
+        self.stage = StagePanel(workspace.cast, workspace.ear_responses, monitor, colours, workspace.documents)
+        self.scores = ScoresPanel(session, monitor, workspace.scoring, colours, self.files.add_stems)
+        self.sources = SourcesPanel(session, monitor, self.files.add_stems)
+        self.snapshots = SnapshotsPanel(monitor, workspace.comparing, self.show_blind_test)
+        self.inspector = Inspector(workspace.inspecting, colours)
+        homes = (
+            ("Separate", self.separate, Area.LeftDockWidgetArea),
+            ("View", self.view, Area.RightDockWidgetArea),
+            ("Stage", self.stage, Area.RightDockWidgetArea),
+            ("Scores", self.scores, Area.RightDockWidgetArea),
+            ("Sources", self.sources, Area.RightDockWidgetArea),
+            ("A/B", scrolling(self.snapshots), Area.RightDockWidgetArea),
+            ("Inspector", self.inspector, Area.BottomDockWidgetArea),
+        )
+        return {title: Dock(title, content, area, self) for title, content, area in homes}
+
+    @cached_property
+    def blind_test(self) -> "BlindWindow":
+        """It is loaded when first shown, since launch time matters."""
+        from workbench.ui.compare.blind_window import BlindWindow
+
+        workspace = self.workspace
+        testing, toggle_play = workspace.blind_testing, workspace.viewport.toggle_play
+        return BlindWindow(workspace.session, workspace.monitor, testing, toggle_play, self)
+
+    def show_blind_test(self) -> None:
+        self.blind_test.present()
 
     @property
     def _has_project(self) -> bool:
@@ -105,7 +146,7 @@ class Window(ReadingOrder, QMainWindow):
         return [self.transport, *left, self.banners, self._pages, *others, self.status]
 
     def _stored(self, key: str) -> QByteArray:
-        value = self.workspace.settings.value(key)
+        value = self.settings.value(key)
         return value if isinstance(value, QByteArray) else QByteArray()
 
     def _show_project(self) -> None:
@@ -125,7 +166,8 @@ class Window(ReadingOrder, QMainWindow):
 
     def _show_title(self) -> None:
         session = self.workspace.session
-        self.setWindowTitle(f"{session.name}{' •' * session.has_unsaved_work} — Stem Workbench".lstrip(" —"))
+        unsaved = " •" if session.has_unsaved_work else ""
+        self.setWindowTitle(f"{session.name}{unsaved} — Stem Workbench".lstrip(" —"))
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         """A stem on its way out to a DAW must not replace the project if it is let go too early."""
@@ -142,11 +184,14 @@ class Window(ReadingOrder, QMainWindow):
             self.files.after_saving(self._close_now)
         event.setAccepted(self._may_close)
         if self._may_close:
-            self.workspace.settings.setValue("geometry", self.saveGeometry())
+            self.settings.setValue("geometry", self.saveGeometry())
             if self._has_project:
-                self.workspace.settings.setValue("docks", self.saveState())
+                self.settings.setValue("docks", self.saveState())
             self.hide()
-            self.workspace.close()
+            for timer in self.findChildren(QTimer):
+                timer.stop()
+            self.driver.close()
+            self.settings.sync()
 
     def _agrees_to_stop_export(self) -> bool:
         buttons = QMessageBox.StandardButton

@@ -1,62 +1,28 @@
-"""The selected sound's responses at the two ears, with the time and level differences between them."""
+"""Shows the selected sound's responses at the two ears."""
 
-import numpy as np
 from PySide6.QtWidgets import QWidget
 
-from workbench.core.arrays import Array
-from workbench.core.plots import Axis, Curve, Plot
-from workbench.dsp.convolution import fast_size, spectrum
-from workbench.engine.jobs import Job
-from workbench.engine.threads import Priority
-from workbench.project.stage import Place, wrapped_deg
-from workbench.spatial.hrtf import Head, ear_differences, find_onsets
-from workbench.spatial.scene import SoundScene
-from workbench.ui.stage.cast import Cast, side_text
+from workbench.app.cast import Cast
+from workbench.app.ear_responses import EarResponses
+from workbench.app.monitor import Monitor
+from workbench.core.plots import Plot
 from workbench.ui.widgets.basics import Picker, column, label
 from workbench.ui.widgets.plot import PlotView
 
 _VIEWS = {"time": "Ear responses in time", "frequency": "Ear responses by frequency"}
-_SHOWN_MS = 3.0
-_LEAD_IN_MS = 0.4
-_ORBIT_REFRESH_S = 0.1
-
-
-def describe_ears(scene: SoundScene, head: Head, place: Place, seconds: float, view: str) -> Plot:
-    """For the middle of a pair. Runs on a worker."""
-    (pair,) = scene.point_responses(head, [place], seconds)
-    azimuth, _, distance = (float(values[0]) for values in scene.relative_positions([place], seconds))
-    heard = f"Heard from {side_text(round(wrapped_deg(azimuth)), '°')}, {distance:.1f} m away"
-    summary = f"{heard}\n{_differences_text(*ear_differences(pair, head.rate))}"
-    x: Array
-    if view == "time":
-        times = 1000 * np.arange(head.taps) / head.rate
-        first = max(0.0, 1000 * float(find_onsets(pair).min()) / head.rate - _LEAD_IN_MS)
-        shown = (times >= first) & (times <= first + _SHOWN_MS)
-        x, ears, axes = times[shown], pair[:, shown], (Axis("", "ms"), Axis(""))
-    else:
-        size, top = fast_size(2 * head.taps), min(20_000, head.rate / 2)
-        hertz = np.fft.rfftfreq(size, 1 / head.rate)
-        x, ears = hertz[1:], 20 * np.log10(np.abs(spectrum(pair, size))[:, 1:] + 1e-6)
-        axes = Axis("", "Hz", True, (top / 200, top)), Axis("", "dB", limits=(-35, 40))
-    return Plot("", *axes, (Curve(x, ears[0], "L"), Curve(x, ears[1], "R")), caption=summary)
-
-
-def _differences_text(lead_s: float, louder_db: float) -> str:
-    ear, sign = ("Left", 1) if lead_s >= 0 else ("Right", -1)
-    level = "louder" if round(sign * louder_db, 1) >= 0 else "softer"
-    return f"{ear} ear: {1000 * abs(lead_s):.2f} ms earlier, {abs(louder_db):.1f} dB {level}"
 
 
 class EarPlot(QWidget):
-    def __init__(self, cast: Cast) -> None:
+    def __init__(self, cast: Cast, responses: EarResponses, monitor: Monitor) -> None:
         super().__init__()
-        self._cast, self._jobs = cast, cast.workspace.session.jobs.queue(Priority.VIEW)
+        self._cast, self._responses = cast, responses
         self.picker = Picker("Ear responses", _VIEWS, lambda _: self._follow(), "How the two responses are plotted.")
-        self.view, self.summary = PlotView(cast.workspace, 150), label("", "muted", wrap=True)
+        self.view, self.summary = PlotView(150), label("", "muted", wrap=True)
         self.setLayout(column(self.summary, self.picker, self.view, spacing=4))
         self.setVisible(False)
         cast.changed.connect(self._follow)
-        cast.workspace.ticked.connect(self._follow_orbit)
+        responses.arrived.connect(self._show)
+        monitor.ticked.connect(self._follow_orbit)
 
     def _follow_orbit(self) -> None:
         place = self._cast.staging.chosen_place(self._cast.selected)
@@ -64,14 +30,7 @@ class EarPlot(QWidget):
             self._follow()
 
     def _follow(self) -> None:
-        scene, ears = self._cast.staging.scene, self._cast.staging.ears
-        place = scene.places.get(self._cast.selected)
-        self.setVisible(bool(place and ears))
-        if not (place and ears):
-            return
-        seconds = self._cast.seconds // _ORBIT_REFRESH_S * _ORBIT_REFRESH_S if place.orbit_deg_s else 0.0
-        asked = scene, ears.head, place, seconds, self.picker.currentData()
-        self._jobs.request(Job(lambda _: describe_ears(*asked), self._show, key=asked, grace_s=0))
+        self.setVisible(self._responses.request(self.picker.currentData()))
 
     def _show(self, plot: Plot) -> None:
         self.view.show_plot(plot)

@@ -5,11 +5,12 @@ from functools import partial
 
 from PySide6.QtWidgets import QGridLayout, QWidget
 
+from workbench.app.cast import LISTENER, Cast
+from workbench.app.monitor import Monitor
 from workbench.core.parameters import Number, Parameters
 from workbench.project.model import LOUDEST_GAIN_DB, QUIETEST_GAIN_DB
 from workbench.project.stage import Listener, Place
 from workbench.project.steps import MIXTURE
-from workbench.ui.stage.cast import LISTENER, Cast
 from workbench.ui.stage.sideways import SidewaysControl
 from workbench.ui.widgets.basics import Button, Picker, column, row, toggle
 from workbench.ui.widgets.number import NumberControl
@@ -24,12 +25,14 @@ _SIDEWAYS = {
 
 
 class MemberForm(QWidget):
-    def __init__(self, cast: Cast) -> None:
+    def __init__(self, cast: Cast, monitor: Monitor) -> None:
         super().__init__()
         self._cast = cast
         self.picker = Picker("Selected on the stage", {}, cast.select, "The sound, or the listener, to adjust.")
-        self.mute = toggle("Mute", self._mute, "Silence this sound on the stage.", "small")
-        self.remove = Button("Remove", self._remove, "Take this file off the stage.", "small")
+        self.mute = toggle(
+            "Mute", lambda muted: cast.change_fader(muted=muted), "Silence this sound on the stage.", "small"
+        )
+        self.remove = Button("Remove", cast.remove_selected, "Take this file off the stage.", "small")
         self.gain = NumberControl(_GAIN, 0.0, self._set_gain)
         self.controls: dict[str, NumberControl] = {}
         """By parameter name."""
@@ -38,7 +41,7 @@ class MemberForm(QWidget):
         heading.setStretch(0, 1)
         self.setLayout(column(heading, self._sound, self._listener))
         cast.changed.connect(self._follow)
-        cast.workspace.ticked.connect(self._follow_orbit)
+        monitor.ticked.connect(self._follow_orbit)
         self._follow()
 
     def _grid(self, defaults: Parameters, *others: QWidget) -> QWidget:
@@ -68,7 +71,7 @@ class MemberForm(QWidget):
         values = {**place.values(), "azimuth_deg": self._azimuth(place)} if place else scene.listener.values()
         for name, value in values.items():
             self.controls[name].show_value(value)
-        fader = cast.workspace.session.project.fader(cast.selected)
+        fader = cast.fader
         self.gain.show_value(fader.gain_db)
         self.mute.setChecked(fader.muted)
         for control in (self.gain, self.mute):  # Stems have these in their lanes.
@@ -91,16 +94,4 @@ class MemberForm(QWidget):
             self._cast.move(self._cast.selected, {name: value}, gesture)
 
     def _set_gain(self, gain_db: float, gesture: Hashable) -> None:
-        self._change_fader(gesture, gain_db=gain_db)
-
-    def _mute(self, muted: bool) -> None:
-        self._change_fader(None, muted=muted)
-
-    def _change_fader(self, gesture: Hashable, **changes: object) -> None:
-        session = self._cast.workspace.session
-        self._cast.listen()
-        session.edit(session.project.changing_fader(self._cast.selected, **changes), gesture)
-
-    def _remove(self) -> None:
-        session = self._cast.workspace.session
-        session.edit(session.project.without(self._cast.selected))
+        self._cast.change_fader(gesture, gain_db=gain_db)

@@ -9,10 +9,14 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QBoxLayout, QFileDialog, QMenu, QSizePolicy, QWidget
 
+from workbench.app.cast import Cast
+from workbench.app.documents import Documents
+from workbench.app.ear_responses import EarResponses
+from workbench.app.monitor import Monitor
+from workbench.app.stem_colours import StemColours
 from workbench.project.stage import LAYOUTS, Acoustics
 from workbench.project.stem_files import AUDIO_SUFFIXES
 from workbench.spatial.binaural_filters import hrtf_name
-from workbench.ui.stage.cast import Cast
 from workbench.ui.stage.ear_plot import EarPlot
 from workbench.ui.stage.member_form import MemberForm
 from workbench.ui.stage.stage_map import StageMap
@@ -29,22 +33,24 @@ from workbench.ui.widgets.basics import (
     set_role,
 )
 from workbench.ui.widgets.form import ParameterForm
-from workbench.ui.workspace import Workspace
+from workbench.ui.widgets.timing import keep_fresh, single_shot
 
 _SETTINGS_WIDTH = 300
-_LEAST_SETTINGS_HEIGHT = 76
-_LEAST_MAP_HEIGHT = 150
+_MIN_SETTINGS_HEIGHT = 76
+_MIN_MAP_HEIGHT = 150
 # The set is read this long after the panel comes into view, so that a song's first picture goes first.
 _PREPARE_DELAY_MS = 700
 
 
 class StagePanel(QWidget):
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(
+        self, cast: Cast, ears: EarResponses, monitor: Monitor, colours: StemColours, documents: Documents
+    ) -> None:
         super().__init__()
         self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
         set_role(self, "panel")
-        self.cast = cast = Cast(workspace)
-        self._workspace, self._staging = workspace, cast.staging
+        self.cast = cast
+        self._documents, self._staging = documents, cast.staging
         self._added = self._staging.added
         self._expecting_file = False
         self.set_button = self._menu_button("Head", "The measured head through which you listen.", self._offer_sets)
@@ -52,7 +58,9 @@ class StagePanel(QWidget):
         self.layout_button = self._menu_button("Layout", "Arrange all the sounds.", self._offer_layouts)
         self.layout_button.setText("Layout ▾")
         self.add_button = Button("+ File", self._ask_for_audio, "Add an audio file as a sound.", "flat", "Add a file")
-        self.map, self.member, self.ears = StageMap(cast), MemberForm(cast), EarPlot(cast)
+        self.map = StageMap(cast, monitor, colours)
+        self.member = MemberForm(cast, monitor)
+        self.ears = EarPlot(cast, ears, monitor)
         self.acoustics = ParameterForm(Acoustics(), self._tune)
 
         self._bar, settings = QWidget(), QWidget()
@@ -68,18 +76,18 @@ class StagePanel(QWidget):
         describe(self.scroll_area, "Stage settings")
         self.scroll_area.setToolTip("")
         self._body = column(self.map, self.scroll_area, spacing=4)
-        self.soloed = Hint("Only what is soloed is heard.", Button("Hear all", self._end_solos, role="small"))
+        self.soloed = Hint("Only what is soloed is heard.", Button("Hear all", cast.end_solos, role="small"))
         self.setLayout(column(self._bar, self._body, self.soloed, spacing=0))
 
-        self._preparing = workspace.timer(_PREPARE_DELAY_MS, self._staging.prepare)
+        self._preparing = single_shot(self, _PREPARE_DELAY_MS, self._staging.prepare)
         cast.changed.connect(self._follow)
-        workspace.keep_fresh(self, cast.changed.emit, workspace.monitor.changed, workspace.rethemed)
+        keep_fresh(self, cast.changed.emit, monitor.changed)
 
     def sizeHint(self) -> QSize:
         return QSize(_SETTINGS_WIDTH, 420)
 
     def minimumSizeHint(self) -> QSize:
-        return QSize(260, self._bar.sizeHint().height() + _LEAST_MAP_HEIGHT + _LEAST_SETTINGS_HEIGHT)
+        return QSize(260, self._bar.sizeHint().height() + _MIN_MAP_HEIGHT + _MIN_SETTINGS_HEIGHT)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         height = max(0, self.height() - self._bar.sizeHint().height() - self._body.spacing())
@@ -89,7 +97,7 @@ class StagePanel(QWidget):
         if beside:
             shares = self.width() - _SETTINGS_WIDTH, _SETTINGS_WIDTH
         else:
-            side = max(_LEAST_MAP_HEIGHT, min(self.width() - 12, height - _LEAST_SETTINGS_HEIGHT, round(0.68 * height)))
+            side = max(_MIN_MAP_HEIGHT, min(self.width() - 12, height - _MIN_SETTINGS_HEIGHT, round(0.68 * height)))
             shares = side, max(1, height - side)
         for index, share in enumerate(shares):
             self._body.setStretch(index, share)
@@ -97,7 +105,7 @@ class StagePanel(QWidget):
 
     def add_files(self, paths: list[Path]) -> None:
         self._expecting_file = True
-        self._workspace.documents.add_stems(paths, "stage")
+        self._documents.add_stems(paths, "stage")
 
     def choose_set(self, hrtf: Path | None) -> None:
         self.cast.listen()
@@ -114,18 +122,13 @@ class StagePanel(QWidget):
             staging.prepare()
         elif self.isVisible() and not self._preparing.isActive():
             self._preparing.start()
-        soloed = [a for a in staging.addresses if self._workspace.session.project.fader(a).solo]
-        self.soloed.setVisible(0 < len(soloed) < len(staging.addresses))
+        self.soloed.setVisible(self.cast.has_solos)
         added = [address for address in staging.added if address in staging.addresses]
         new, self._added = [address for address in added if address not in self._added], tuple(added)
         if new and self._expecting_file:
             self._expecting_file = False
             self.cast.select(new[0])
             self.cast.listen()
-
-    def _end_solos(self) -> None:
-        self._workspace.session.edit(self._workspace.session.project.soloing(None))
-        self.cast.listen()
 
     def _tune(self, changes: Mapping[str, Any], gesture: Hashable) -> None:
         self.cast.listen()

@@ -2,17 +2,17 @@
 
 from dataclasses import replace
 
+from workbench.app.cast import side_text
 from workbench.core.parameters import Number
 from workbench.core.typed_text import parse_sideways
 from workbench.project.stage import wrapped_deg
-from workbench.ui.stage.cast import side_text
 from workbench.ui.widgets.basics import tip
 from workbench.ui.widgets.number import Edited, NumberControl, NumberEdit, field_spelling
 
 
 class _SideEdit(NumberEdit):
     def show_number(self, value: float) -> None:
-        self.show_value(side_text(value, self._number.unit))
+        self.show_value(side_text(value, self._number.unit, field_spelling()))
 
     def value_of(self, text: str) -> float:
         """30 L, 30° r or −30; a direction may be any angle."""
@@ -29,7 +29,7 @@ class SidewaysControl(NumberControl):
     def __init__(self, number: Number, name: str, help: str, edited: Edited) -> None:
         number = replace(number, label=name, help=help)
         super().__init__(number, 0, lambda value, gesture: edited(0 - value, gesture), _SideEdit(number, edited))
-        example = side_text(30 if number.maximum > 30 else 1, number.unit)
+        example = side_text(30 if number.maximum > 30 else 1, number.unit, field_spelling())
         self.field.setToolTip(tip(f"Type a number with L or R, such as {example}."))
 
     def show_value(self, value: float) -> None:

@@ -6,13 +6,17 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
 from PySide6.QtGui import QFont, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import QWidget
 
+from workbench.app.cast import LISTENER, Cast
+from workbench.app.monitor import Monitor
+from workbench.app.stem_colours import StemColours
 from workbench.project.stage import Listener, Place
 from workbench.ui.stage import drawing, moves
-from workbench.ui.stage.cast import LISTENER, Cast
+from workbench.ui.theme import current_theme
 from workbench.ui.widgets.basics import CONFIRM_KEYS, describe
+from workbench.ui.widgets.timing import single_shot
 
 _HANDLE = "listener/facing"
-_LEAST_REACH_M = 2.4
+_MIN_REACH_M = 2.4
 _GLOW_RANGE_DB = 42
 _GLOW_FALL = 0.04
 _HINT = "Drag a sound or the head.\nThe wheel raises a sound."
@@ -24,21 +28,22 @@ _HELP = (
 
 
 class StageMap(QWidget):
-    def __init__(self, cast: Cast) -> None:
+    def __init__(self, cast: Cast, monitor: Monitor, colours: StemColours) -> None:
         super().__init__()
         describe(self, "Stage, seen from above", _HELP)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setMouseTracking(True)
         self._cast, self._staging = cast, cast.staging
-        self._reach_m = _LEAST_REACH_M
+        self._monitor, self._colours = monitor, colours
+        self._reach_m = _MIN_REACH_M
         self._glows: dict[str, float] = {}
         self._orbit_time = 0.0
         self._held: tuple[str, QPointF, Place | None] | None = None
         """What is being dragged, where it is from the pointer, and the place that it had."""
         self._gesture = object()
-        self._wheel_rest = cast.workspace.timer(500, self._end_gesture)
+        self._wheel_rest = single_shot(self, 500, self._end_gesture)
         cast.changed.connect(self._refit)
-        cast.workspace.ticked.connect(self._animate)
+        monitor.ticked.connect(self._animate)
 
     @property
     def view(self) -> drawing.Projection:
@@ -61,15 +66,15 @@ class StageMap(QWidget):
             scene = self._staging.scene
             radii = [math.hypot(scene.listener.ahead_m, scene.listener.left_m)]
             farthest = max(radii + [moves.floor_radius(place) for place in scene.places.values()])
-            self._reach_m = _LEAST_REACH_M * 1.5 ** max(
-                0, math.ceil(math.log(farthest / _LEAST_REACH_M / 0.92 + 1e-9, 1.5))
+            self._reach_m = _MIN_REACH_M * 1.5 ** max(
+                0, math.ceil(math.log(farthest / _MIN_REACH_M / 0.92 + 1e-9, 1.5))
             )
         self.update()
 
     def _animate(self) -> None:
         if not self.isVisible():
             return
-        peaks, places = self._cast.workspace.monitor.player.status.peaks, self._staging.scene.places
+        peaks, places = self._monitor.player.status.peaks, self._staging.scene.places
         glows = {}
         for address in places:
             level = 1 + 20 * math.log10(peaks.get(address, 0) + 1e-9) / _GLOW_RANGE_DB
@@ -80,7 +85,7 @@ class StageMap(QWidget):
             self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        scene, view, spots, theme = self._staging.scene, self.view, self.spots(), self._cast.workspace.theme
+        scene, view, spots, theme = self._staging.scene, self.view, self.spots(), current_theme()
         gains, selected = self._staging.gains, self._cast.selected
         pucks = [self._puck(a, place, spots[a], bool(gains[a]), scene.listener) for a, place in scene.places.items()]
         with QPainter(self) as painter:
@@ -106,7 +111,7 @@ class StageMap(QWidget):
         return drawing.Puck(
             centre,
             cast.name(address),
-            cast.workspace.theme.ink(cast.workspace.colours.of(address)),
+            current_theme().ink(self._colours.of(address)),
             self._glows.get(address, 0),
             audible,
             address == cast.selected,

@@ -1,21 +1,24 @@
 """The controls at the left of a lane."""
 
 import math
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from pathlib import Path
 
 from PySide6.QtCore import QMimeData, QPoint, Qt, QUrl
 from PySide6.QtGui import QColor, QDrag, QGuiApplication, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QLabel, QWidget
 
-from workbench.app.session import Notice
+from workbench.app.monitor import Monitor
+from workbench.app.session import Notice, Session
+from workbench.app.stem_colours import StemColours
+from workbench.app.viewport import Viewport
 from workbench.core.parameters import Number
 from workbench.project.model import LOUDEST_GAIN_DB, QUIETEST_GAIN_DB
 from workbench.project.steps import MIXTURE
+from workbench.ui.theme import current_theme
 from workbench.ui.widgets.bar import Bar
 from workbench.ui.widgets.basics import STRETCH, Button, Check, column, describe, label, row, set_role, toggle
 from workbench.ui.widgets.number import InlineEdit, NumberEdit, Slider
-from workbench.ui.workspace import Workspace
 
 WIDTH = 132
 _GAIN = Number(
@@ -37,12 +40,12 @@ class Meter(Bar):
 class DragHandle(QLabel):
     """Drags the stem out as a file. The drag begins once the file is written, so that no drop finds half of it."""
 
-    def __init__(self, workspace: Workspace, address: str) -> None:
+    def __init__(self, dragged: Callable[[], object]) -> None:
         super().__init__("⠿")
         describe(self, "Drag out as a file", "Drag this into a DAW or a folder, to get the stem as a WAV file.")
         set_role(self, "muted")
         self.setCursor(Qt.CursorShape.OpenHandCursor)
-        self._workspace, self._address = workspace, address
+        self._dragged = dragged
         self._pressed: QPoint | None = None
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
@@ -50,43 +53,42 @@ class DragHandle(QLabel):
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if self._pressed is not None and (event.position().toPoint() - self._pressed).manhattanLength() > 4:
-            self._pressed, workspace = None, self._workspace
-            workspace.exporting.for_dragging(self._address, lambda path: drag_file(workspace, path))
+            self._pressed = None
+            self._dragged()
 
 
-def drag_file(workspace: Workspace, path: Path) -> None:
+def drag_file(source: QWidget, session: Session, path: Path) -> None:
     if not QGuiApplication.mouseButtons() & Qt.MouseButton.LeftButton:
-        workspace.session.noticed.emit(Notice(f"“{path.name}” is ready now. Drag it again.", fleeting=True))
+        session.noticed.emit(Notice(f"“{path.name}” is ready now. Drag it again.", fleeting=True))
         return
-    drag, data = QDrag(workspace), QMimeData()
+    drag, data = QDrag(source), QMimeData()
     data.setUrls([QUrl.fromLocalFile(path)])
     drag.setMimeData(data)
     drag.exec(Qt.DropAction.CopyAction)
 
 
 class Header(QWidget):
-    def __init__(self, workspace: Workspace, address: str) -> None:
+    def __init__(self, session: Session, viewport: Viewport, address: str) -> None:
         super().__init__()
-        self.workspace, self.address = workspace, address
+        self.session, self.viewport, self.address = session, viewport, address
         self.setFixedWidth(WIDTH)
         self.fold = Button("▾", self._toggle_fold, "Collapse or expand this lane.", "flat", "Collapse")
         self.body = QWidget()
 
     def _toggle_fold(self) -> None:
-        viewport = self.workspace.viewport
-        viewport.restyle(collapsed=viewport.collapsed ^ {self.address})
+        self.viewport.restyle(collapsed=self.viewport.collapsed ^ {self.address})
 
     def refresh(self) -> None:
-        collapsed = self.address in self.workspace.viewport.collapsed
+        collapsed = self.address in self.viewport.collapsed
         self.fold.setText("▸" if collapsed else "▾")
         self.body.setVisible(not collapsed)
 
 
 class MixtureHeader(Header):
-    def __init__(self, workspace: Workspace) -> None:
-        super().__init__(workspace, MIXTURE)
+    def __init__(self, session: Session, viewport: Viewport) -> None:
+        super().__init__(session, viewport, MIXTURE)
         help = "Colour the mixture by the stem that dominates each place."
-        self.by_stem = Check("By stem", lambda wanted: workspace.viewport.restyle(by_stem=wanted), help)
+        self.by_stem = Check("By stem", lambda wanted: viewport.restyle(by_stem=wanted), help)
         self.body.setLayout(row(self.by_stem, margin=5))
         self.setLayout(
             column(row(self.fold, label("mixture", "heading"), STRETCH, spacing=0), self.body, STRETCH, spacing=0)
@@ -95,15 +97,23 @@ class MixtureHeader(Header):
 
     def refresh(self) -> None:
         super().refresh()
-        rendition = self.workspace.session.rendition
-        self.by_stem.setChecked(self.workspace.viewport.by_stem)
+        rendition = self.session.rendition
+        self.by_stem.setChecked(self.viewport.by_stem)
         self.by_stem.setVisible(bool(rendition and rendition.lanes))
 
 
 class StemHeader(Header):
-    def __init__(self, workspace: Workspace, address: str) -> None:
-        super().__init__(workspace, address)
-        session = workspace.session
+    def __init__(
+        self,
+        session: Session,
+        monitor: Monitor,
+        viewport: Viewport,
+        colours: StemColours,
+        address: str,
+        dragged: Callable[[], object],
+    ) -> None:
+        super().__init__(session, viewport, address)
+        self.monitor, self.colours = monitor, colours
         self.name = InlineEdit(
             "Stem name", lambda text: session.edit(session.project.renaming(address, text)), "Click to rename."
         )
@@ -113,7 +123,7 @@ class StemHeader(Header):
             "S", lambda on: self._change(solo=on), "Hear only the soloed stems. Keys 1–9 solo one.", "solo", "Solo"
         )
         self.gain_field, self.gain = NumberEdit(_GAIN, self._set_gain), Slider(_GAIN, 0.0, self._set_gain)
-        self.meter, self.handle = Meter(), DragHandle(workspace, address)
+        self.meter, self.handle = Meter(), DragHandle(dragged)
         self.body.setLayout(
             column(row(self.mute, self.solo, self.gain_field, spacing=3), self.gain, self.meter, spacing=1)
         )
@@ -126,18 +136,14 @@ class StemHeader(Header):
         self._change(gesture, gain_db=gain_db)
 
     def _change(self, gesture: Hashable = None, **changes: object) -> None:
-        session = self.workspace.session
-        session.edit(session.project.changing_fader(self.address, **changes), gesture)
-        self.workspace.hear_lanes()
+        self.session.edit(self.session.project.changing_fader(self.address, **changes), gesture)
+        self.monitor.hear_lanes()
 
     def refresh(self) -> None:
         super().refresh()
-        session = self.workspace.session
-        fader, colour = (
-            session.project.fader(self.address),
-            self.workspace.theme.ink(self.workspace.colours.of(self.address)),
-        )
-        self.name.show_value(session.rendition.names.get(self.address, "") if session.rendition else "")
+        fader, rendition = self.session.project.fader(self.address), self.session.rendition
+        colour = current_theme().ink(self.colours.of(self.address))
+        self.name.show_value(rendition.names.get(self.address, "") if rendition else "")
         self.mute.setChecked(fader.muted)
         self.solo.setChecked(fader.solo)
         self.gain.show_value(fader.gain_db)

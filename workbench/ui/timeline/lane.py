@@ -20,14 +20,16 @@ from PySide6.QtGui import (
 )
 
 from workbench.app.events import Event
-from workbench.app.monitor import Selection
+from workbench.app.monitor import Monitor, Selection
+from workbench.app.pane import Pane
+from workbench.app.session import Session
+from workbench.app.viewport import Viewport
 from workbench.core.messages import clock
 from workbench.spectrograms.axes import FrequencyAxis, note_name
-from workbench.spectrograms.tiles import Picture, Tile
-from workbench.ui.timeline.pane import Pane
+from workbench.spectrograms.tiles import Picture, Tile, TileRenderer
+from workbench.ui.theme import current_theme
 from workbench.ui.timeline.strip import GUTTER, ZOOM_PER_NOTCH, Strip, notches
 from workbench.ui.widgets.number import number_text
-from workbench.ui.workspace import Workspace
 
 DIM_AFTER_S = 0.25
 """Pictures that are replaced sooner than this would only flicker."""
@@ -37,10 +39,10 @@ _BAND_PER_KEY = 0.025
 
 
 class LaneStrip(Strip):
-    def __init__(self, workspace: Workspace, pane: Pane, address: str) -> None:
-        super().__init__(workspace, "Spectrogram", address)
+    def __init__(self, session: Session, monitor: Monitor, viewport: Viewport, pane: Pane, address: str) -> None:
+        super().__init__(monitor, viewport, "Spectrogram", address)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        self.pane = pane
+        self.session, self.pane = session, pane
         self.left_by_key: Event[[int]] = Event()
         """With 1 for the lane above, and −1 for the one below."""
         self._framed = False
@@ -58,7 +60,7 @@ class LaneStrip(Strip):
 
     @property
     def planes(self) -> int:
-        rendition = self.workspace.session.rendition
+        rendition = self.session.rendition
         return rendition.mixture.channels if rendition and self.pane.view.channel == "each" else 1
 
     def ys_of(self, hertz: float) -> list[float]:
@@ -72,10 +74,8 @@ class LaneStrip(Strip):
         plane = min(max((y if reference_y is None else reference_y) // height, 0), self.planes - 1)
         return min(max(1 + plane - y / height, 0.0), 1.0)
 
-    def follow_scene(self) -> None:
-        scene = self.pane.scene
-        assert scene
-        content = next((scene.content(lane) for lane in scene.lanes if lane.address == self.address), None)
+    def follow_renderer(self, renderer: TileRenderer) -> None:
+        content = next((renderer.content(lane) for lane in renderer.lanes if lane.address == self.address), None)
         if content != self._content:
             self._content, self._content_since = content, time.monotonic()
         self.update()
@@ -86,11 +86,11 @@ class LaneStrip(Strip):
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             if self.collapsed:
-                painter.fillRect(event.rect(), QColor(self.workspace.theme.panel))
+                painter.fillRect(event.rect(), QColor(current_theme().panel))
             else:
                 self._paint_content(painter, event.rect())
             if self._framed and self.hasFocus():
-                painter.setPen(QPen(QColor(self.workspace.theme.accent), 2))
+                painter.setPen(QPen(QColor(current_theme().accent), 2))
                 painter.setBrush(Qt.BrushStyle.NoBrush)
                 painter.drawRect(self.picture_rect.adjusted(1, 1, -1, -1))
 
@@ -110,16 +110,18 @@ class LaneStrip(Strip):
         """Between the picture and the selection."""
 
     def _paint_channel_labels(self, painter: QPainter) -> None:
-        rendition = self.workspace.session.rendition
+        rendition = self.session.rendition
+        if not rendition or self.planes == 1:
+            return
         painter.setPen(QColor("white"))
-        for plane, text in enumerate(rendition.mixture.channel_labels if rendition and self.planes > 1 else ()):
+        for plane, text in enumerate(rendition.mixture.channel_labels):
             top = plane * self.height() // self.planes
             painter.fillRect(0, top, self.width(), 1 if plane else 0, QColor("#687080"))
             painter.drawText(GUTTER + 5, top + 13, text)
 
     def _axis_picture(self) -> QPixmap:
         """Text is slow to draw, and the axis rarely changes."""
-        ratio, theme = self.devicePixelRatioF(), self.workspace.theme
+        ratio, theme = self.devicePixelRatioF(), current_theme()
         look = (self.pane.axis, self.height(), self.planes, self.pane.view.ticks, theme, ratio)
         if look != self._axis_look:
             self._axis_look, self._axis = look, QPixmap(round(GUTTER * ratio), round(self.height() * ratio))
@@ -132,7 +134,7 @@ class LaneStrip(Strip):
 
     def _paint_axis(self, painter: QPainter) -> None:
         height = self.height() / self.planes
-        painter.setPen(QColor(self.workspace.theme.muted))
+        painter.setPen(QColor(current_theme().muted))
         for position, text in self.pane.axis.ticks(height / _TICK_SPACING, self.pane.view.ticks == "notes"):
             y = (1 - position) * height
             for top in (plane * height for plane in range(self.planes) if 4 <= y <= height - 4):
@@ -243,7 +245,7 @@ class LaneStrip(Strip):
 
     def _move_band_edge(self, edge: int, shift: float) -> None:
         """The bottom is 0 and the top 1. Without a selection, it starts from all that is in view."""
-        monitor, axis = self.workspace.monitor, self.pane.axis
+        monitor, axis = self.monitor, self.pane.axis
         selection = monitor.selection or Selection(round(self.viewport.start), round(self.viewport.stop))
         band = list(selection.band or (axis.low_hz, axis.high_hz))
         band[edge] = float(axis.hertz(min(max(float(axis.position(band[edge])) + shift, 0), 1)))
@@ -252,16 +254,17 @@ class LaneStrip(Strip):
 
     def hover(self, point: QPointF) -> None:
         super().hover(point)
-        self.workspace.pointed.emit(self.readout(point) if self.picture_rect.contains(point.toPoint()) else "")
+        self.viewport.pointed.emit(self.readout(point) if self.picture_rect.contains(point.toPoint()) else "")
 
     def leaveEvent(self, event: QEvent) -> None:
-        self.workspace.pointed.emit("")
+        self.viewport.pointed.emit("")
 
     def readout(self, point: QPointF) -> str:
         """Time, frequency, note and level."""
         sample, hertz = self.sample_at(point.x()), float(self.pane.axis.hertz(self.position_at(point.y())))
         parts = [clock(sample / self.pane.rate), f"{hertz:,.0f} Hz" if hertz >= 100 else f"{hertz:.1f} Hz"]
-        parts += [note_name(hertz, with_cents=True)] if hertz >= 8 else []
+        if hertz >= 8:
+            parts.append(note_name(hertz, with_cents=True))
         for tile in self.pane.tiles():
             if tile.start <= sample < tile.stop and tile.shows(self.address, self._content):
                 values = tile.pictures[self.address].values

@@ -8,14 +8,16 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen
 
 from workbench.app import chain
+from workbench.app.monitor import Monitor
+from workbench.app.pane import Pane
+from workbench.app.session import Session
+from workbench.app.viewport import Viewport
 from workbench.core.parameters import Number
 from workbench.core.plots import Trace
 from workbench.project.steps import MIXTURE
 from workbench.ui.timeline.lane import LaneStrip
-from workbench.ui.timeline.pane import Pane
-from workbench.ui.timeline.strip import GRAB_DISTANCE, GUTTER
+from workbench.ui.timeline.strip import GRAB_DISTANCE, GUTTER, finite_runs
 from workbench.ui.widgets.number import number_text
-from workbench.ui.workspace import Workspace
 
 _TAG_HEIGHT = 17
 _UNIT_TRACE_SHARE = 0.25
@@ -30,12 +32,12 @@ class _Cutoff:
 
 
 class MixtureStrip(LaneStrip):
-    def __init__(self, workspace: Workspace, pane: Pane) -> None:
-        super().__init__(workspace, pane, MIXTURE)
+    def __init__(self, session: Session, monitor: Monitor, viewport: Viewport, pane: Pane) -> None:
+        super().__init__(session, monitor, viewport, pane, MIXTURE)
         self._grabbed: tuple[_Cutoff, float, object] | None = None
 
     def _cutoffs(self) -> Iterator[_Cutoff]:
-        session, axis = self.workspace.session, self.pane.axis
+        session, axis = self.session, self.pane.axis
         playing = session.rendition.playing if session.rendition else ()
         for step in (step for step in session.project.steps if step.id in playing):
             for name, number in step.separator.declared().items():
@@ -73,7 +75,7 @@ class MixtureStrip(LaneStrip):
         first, last = np.searchsorted(xs, [clip.left(), clip.right()])
         near = slice(max(0, first - 2), last + 2)
         painter.setPen(QPen(QColor("white"), 1))
-        for run in np.ma.clump_unmasked(np.ma.masked_invalid(ys[near])) if len(ys[near]) else ():
+        for run in finite_runs(ys[near]):
             painter.drawPolyline(
                 [QPointF(x, y) for x, y in zip(xs[near][run].tolist(), ys[near][run].tolist(), strict=True)]
             )
@@ -115,9 +117,7 @@ class MixtureStrip(LaneStrip):
             cutoff, pressed_y, gesture = self._grabbed
             hertz = float(f"{self.pane.axis.hertz(self.position_at(event.position().y(), pressed_y)):.3g}")
             hertz = min(max(hertz, cutoff.number.minimum, self.pane.axis.low_hz), self.pane.axis.high_hz)
-            chain.tune(
-                self.workspace.session, cutoff.step_id, {cutoff.name: min(hertz, cutoff.number.maximum)}, gesture
-            )
+            chain.tune(self.session, cutoff.step_id, {cutoff.name: min(hertz, cutoff.number.maximum)}, gesture)
         super().mouseMoveEvent(event)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:

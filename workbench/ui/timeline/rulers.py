@@ -1,34 +1,36 @@
 """The waveform, the time ruler and the overview of the whole file."""
 
-from functools import partial
-
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QPen, QResizeEvent
 
+from workbench.app.monitor import Monitor
+from workbench.app.session import Session
+from workbench.app.viewport import Viewport
+from workbench.app.waveforms import WaveformPicture, Waveforms
 from workbench.core.messages import clock
-from workbench.engine.jobs import Job, JobQueue
 from workbench.spectrograms.axes import time_ticks
 from workbench.spectrograms.waveform import Waveform
+from workbench.ui.theme import current_theme
 from workbench.ui.timeline.strip import GUTTER, Strip
-from workbench.ui.workspace import Workspace
 
 _DOTS_FROM_PIXELS_PER_SAMPLE = 7
 
 
 class Ruler(Strip):
-    def __init__(self, workspace: Workspace) -> None:
-        super().__init__(workspace, "Time ruler")
+    def __init__(self, session: Session, monitor: Monitor, viewport: Viewport) -> None:
+        super().__init__(monitor, viewport, "Time ruler")
+        self.session = session
         self.setFixedHeight(20)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        theme, rendition = self.workspace.theme, self.workspace.session.rendition
+        theme, rendition = current_theme(), self.session.rendition
         with QPainter(self) as painter:
             painter.fillRect(event.rect(), QColor(theme.panel))
             if not rendition:
                 return
             painter.setClipRect(event.rect() & self.picture_rect)
-            self.paint_time_selection(painter, 110 if self.workspace.monitor.player.controls.loop else 60)
+            self.paint_time_selection(painter, 110 if self.monitor.player.controls.loop else 60)
             rate = rendition.mixture.rate
             painter.setPen(QColor(theme.muted))
             most = (self.width() - GUTTER) / (60 if self.viewport.span > rate else 90)
@@ -41,38 +43,28 @@ class Ruler(Strip):
 
 
 class WaveformStrip(Strip):
-    def __init__(self, workspace: Workspace, queue: JobQueue, name: str = "Waveform") -> None:
-        super().__init__(workspace, name)
-        self.waveform: Waveform | None = None
-        self._jobs = queue
-        self._asked: object = None
+    def __init__(self, monitor: Monitor, viewport: Viewport, waveforms: Waveforms, name: str = "Waveform") -> None:
+        super().__init__(monitor, viewport, name)
+        self._picture = WaveformPicture(waveforms)
+        self._picture.arrived.connect(self.update)
+
+    @property
+    def waveform(self) -> Waveform | None:
+        return self._picture.waveform
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.request()
 
     def request(self) -> None:
-        overview, (first, last) = self.workspace.overview, self.extent()
-        if not overview or not self.isVisible():
-            self.waveform = self._asked = None
-            return
-        start, stop = int(first), min(int(last) + 2, overview.signal.length)
-        ratio = self.devicePixelRatioF()
-        size = round((self.width() - GUTTER) * ratio), round(self.height() * ratio)
-        wish = (overview, overview.scanned, start, stop, size)
-        if wish != self._asked and start < stop:
-            self._asked = wish
-            self._jobs.replace(
-                [Job(lambda _: overview.draw(start, stop, *size), partial(self._show, overview), grace_s=0)], self
-            )
-
-    def _show(self, overview: object, waveform: Waveform) -> None:
-        if overview is self.workspace.overview:
-            self.waveform = waveform
-            self.update()
+        if self.isVisible():
+            ratio = self.devicePixelRatioF()
+            self._picture.request(*self.extent(), round((self.width() - GUTTER) * ratio), round(self.height() * ratio))
+        else:
+            self._picture.forget()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
-            painter.fillRect(event.rect(), QColor(self.workspace.theme.panel))
+            painter.fillRect(event.rect(), QColor(current_theme().panel))
             painter.setClipRect(event.rect() & self.picture_rect)
             if self.waveform and self.waveform.samples is not None:
                 self._paint_samples(painter, self.waveform)
@@ -82,13 +74,13 @@ class WaveformStrip(Strip):
 
     def paint_marks(self, painter: QPainter) -> None:
         self.paint_time_selection(painter, 40)
-        self.paint_playhead(painter, self.workspace.theme.text)
+        self.paint_playhead(painter, current_theme().text)
 
     def _paint_coverage(self, painter: QPainter, waveform: Waveform) -> None:
         assert waveform.coverage is not None
         height, width = waveform.coverage.shape
         image = QImage(waveform.coverage.data, width, height, width, QImage.Format.Format_Indexed8)
-        theme = self.workspace.theme
+        theme = current_theme()
         image.setColorTable([QColor(theme.panel).rgb(), QColor(theme.waveform).rgb()])
         left, right = self.visible_x(waveform.start), self.visible_x(waveform.stop)
         first, last = (
@@ -98,7 +90,7 @@ class WaveformStrip(Strip):
 
     def _paint_samples(self, painter: QPainter, waveform: Waveform) -> None:
         assert waveform.samples is not None
-        clip, theme = painter.clipBoundingRect(), self.workspace.theme
+        clip, theme = painter.clipBoundingRect(), current_theme()
         first = max(waveform.start, int(self.sample_at(clip.left() - 4)))
         samples = waveform.samples[
             :, first - waveform.start : max(0, int(self.sample_at(clip.right() + 4)) + 2 - waveform.start)
@@ -120,18 +112,18 @@ class WaveformStrip(Strip):
 
     def hover(self, point: QPointF) -> None:
         super().hover(point)
-        overview, waveform, sample = self.workspace.overview, self.waveform, round(self.sample_at(point.x()))
-        if overview and waveform and waveform.start <= sample < waveform.stop:
+        waveform, sample = self.waveform, round(self.sample_at(point.x()))
+        if waveform and waveform.start <= sample < waveform.stop:
             values = () if waveform.samples is None else waveform.samples[:8, sample - waveform.start]
-            parts = [clock(sample / overview.signal.rate, 5 if len(values) else 3), f"sample {sample:,}"]
-            self.workspace.pointed.emit("     ".join(parts + [f"{value:+.5f}" for value in values]))
+            parts = [clock(sample / self.viewport.rate, 5 if len(values) else 3), f"sample {sample:,}"]
+            self.viewport.pointed.emit("     ".join(parts + [f"{value:+.5f}" for value in values]))
 
 
 class OverviewStrip(WaveformStrip):
     """The whole file, with the part in view as a frame that can be dragged."""
 
-    def __init__(self, workspace: Workspace, queue: JobQueue) -> None:
-        super().__init__(workspace, queue, "Overview")
+    def __init__(self, monitor: Monitor, viewport: Viewport, waveforms: Waveforms) -> None:
+        super().__init__(monitor, viewport, waveforms, "Overview")
         self.setToolTip("The whole file. Drag to move the view; double-click to fit.")
         self.setFixedHeight(22)
         self.setCursor(Qt.CursorShape.OpenHandCursor)
@@ -143,13 +135,11 @@ class OverviewStrip(WaveformStrip):
     def paint_marks(self, painter: QPainter) -> None:
         super().paint_marks(painter)
         left, right = self.x_of(self.viewport.start), self.x_of(self.viewport.stop)
-        shade = QColor(self.workspace.theme.panel)
+        shade = QColor(current_theme().panel)
         shade.setAlpha(150)
         painter.fillRect(QRectF(0, 0, left, self.height()), shade)
         painter.fillRect(QRectF(right, 0, self.width(), self.height()), shade)
-        painter.setPen(
-            QColor(self.workspace.theme.accent if right - left < self.width() - GUTTER else self.workspace.theme.line)
-        )
+        painter.setPen(QColor(current_theme().accent if right - left < self.width() - GUTTER else current_theme().line))
         painter.drawRect(QRectF(left, 0, max(2.0, right - left - 1), self.height() - 1))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:

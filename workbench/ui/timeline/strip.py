@@ -2,14 +2,17 @@
 
 from dataclasses import replace
 
+import numpy as np
 from PySide6.QtCore import QPointF, QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QWheelEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from workbench.app.monitor import Selection
+from workbench.app.monitor import Monitor, Selection
+from workbench.app.viewport import Viewport
+from workbench.core.arrays import Array
 from workbench.project.steps import MIXTURE
+from workbench.ui.theme import current_theme
 from workbench.ui.widgets.basics import describe, set_role
-from workbench.ui.workspace import Workspace
 
 GUTTER = 38
 """Pixels left of the picture, for the frequency axis."""
@@ -26,14 +29,19 @@ def notches(event: QWheelEvent) -> float:
     return (event.angleDelta().y() or event.angleDelta().x()) / 120
 
 
+def finite_runs(values: Array) -> list[slice]:
+    """Return the stretches of a curve between its gaps."""
+    return np.ma.clump_unmasked(np.ma.masked_invalid(values)) if len(values) else []
+
+
 class Strip(QWidget):
-    def __init__(self, workspace: Workspace, name: str, address: str = MIXTURE) -> None:
+    def __init__(self, monitor: Monitor, viewport: Viewport, name: str, address: str = MIXTURE) -> None:
         super().__init__()
         self.address = address
         describe(self, name)
         self.setToolTip("")
         set_role(self, "strip")
-        self.workspace, self.viewport = workspace, workspace.viewport
+        self.monitor, self.viewport = monitor, viewport
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Expanding)
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
@@ -70,24 +78,24 @@ class Strip(QWidget):
 
     @property
     def selection(self) -> Selection | None:
-        return self.viewport.draft or self.workspace.monitor.selection
+        return self.viewport.draft or self.monitor.selection
 
     def move_playhead(self) -> None:
-        x = int(self.visible_x(self.workspace.monitor.player.position))
+        x = int(self.visible_x(self.monitor.player.position))
         if x != self._playhead_x:
             self.update(self._playhead_x - 1, 0, 3, self.height())
             self.update(x - 1, 0, 3, self.height())
             self._playhead_x = x
 
     def paint_playhead(self, painter: QPainter, colour: str) -> None:
-        x = int(self.visible_x(self.workspace.monitor.player.position))
+        x = int(self.visible_x(self.monitor.player.position))
         if x != self._playhead_x:
             self.move_playhead()
         painter.fillRect(x, 0, 1, self.height(), QColor(colour))
 
     def paint_time_selection(self, painter: QPainter, alpha: int) -> None:
         if selection := self.selection:
-            colour, left = QColor(self.workspace.theme.accent), self.visible_x(selection.start)
+            colour, left = QColor(current_theme().accent), self.visible_x(selection.start)
             colour.setAlpha(alpha)
             painter.fillRect(QRectF(left, 0, max(1.0, self.visible_x(selection.stop) - left), self.height()), colour)
 
@@ -99,10 +107,10 @@ class Strip(QWidget):
 
     def _fixed_edge(self, x: float) -> int | None:
         """If `x` is at an edge of the selection, the sample at its other edge."""
-        selection = self.selection
-        for near, far in ((selection.stop, selection.start), (selection.start, selection.stop)) if selection else ():
-            if abs(self.x_of(near) - x) <= GRAB_DISTANCE:
-                return far
+        if selection := self.selection:
+            for near, far in ((selection.stop, selection.start), (selection.start, selection.stop)):
+                if abs(self.x_of(near) - x) <= GRAB_DISTANCE:
+                    return far
         return None
 
     def hover(self, point: QPointF) -> None:
@@ -141,14 +149,14 @@ class Strip(QWidget):
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         draft, self.viewport.draft = self.viewport.draft, None
         if draft:
-            self.workspace.monitor.select(draft if draft.start < draft.stop else None)
+            self.monitor.select(draft if draft.start < draft.stop else None)
         elif self._pressed:
-            self.workspace.monitor.player.seek(self._whole_sample(self._pressed.x()))
+            self.monitor.player.seek(self._whole_sample(self._pressed.x()))
         self._pressed = self._panning = None
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """The arrows move the playhead, and with Shift select from it. The page keys pan."""
-        monitor, viewport, key = self.workspace.monitor, self.viewport, Qt.Key(event.key())
+        monitor, viewport, key = self.monitor, self.viewport, Qt.Key(event.key())
         step = _SIDEWAYS.get(key, 0) * max(1, round(viewport.span / 50))
         position = monitor.player.position
         if step and event.modifiers() & Qt.KeyboardModifier.ShiftModifier:

@@ -1,27 +1,28 @@
-"""The lanes on their shared time axis: the mixture, then one for each stem, in one view or two side by side."""
+"""The lanes on their shared time axis: the mixture, then one for each stem, in one view or two side by side.
+
+Like the window, the timeline puts parts together, and hands each what it needs of the workspace.
+"""
 
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, Qt
 from PySide6.QtWidgets import QBoxLayout, QWidget
 
-from workbench.engine.threads import Priority
+from workbench.app.workspace import Workspace
 from workbench.project.steps import MIXTURE
 from workbench.spectrograms.tiles import Tile
 from workbench.ui.painting.bar import PaintBar
 from workbench.ui.painting.layer import PaintLayer
-from workbench.ui.painting.toolbox import Toolbox
 from workbench.ui.scores.over_time import ScoreStrip, score_caption
 from workbench.ui.timeline import header
 from workbench.ui.timeline.header import Header, MixtureHeader, StemHeader
 from workbench.ui.timeline.lane import DIM_AFTER_S, LaneStrip
 from workbench.ui.timeline.mixture_lane import MixtureStrip
-from workbench.ui.timeline.pane import Pane
 from workbench.ui.timeline.rulers import OverviewStrip, Ruler, WaveformStrip
 from workbench.ui.timeline.strip import GUTTER, Strip
 from workbench.ui.widgets.basics import column, discard, label, panel, row, scrolling, set_role
-from workbench.ui.workspace import Workspace
+from workbench.ui.widgets.timing import once_a_frame, single_shot
 
 _COLLAPSED_HEIGHT = 22
 _LOWEST_LANE = 68
@@ -52,12 +53,17 @@ class Timeline(QWidget):
         self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
         set_role(self, "panel")
         self._workspace = workspace
-        self.panes = [Pane(workspace, index) for index in range(2)]
+        session, monitor, viewport, scoring = (
+            workspace.session,
+            workspace.monitor,
+            workspace.viewport,
+            workspace.scoring,
+        )
+        self.panes, self.toolbox = workspace.panes, workspace.toolbox
         self.rows: dict[str, LaneRow] = {}
-        waveforms = workspace.session.jobs.queue(Priority.VIEW)
-        self.waveforms = [WaveformStrip(workspace, waveforms) for _ in self.panes]
-        self.rulers = [Ruler(workspace) for _ in self.panes]
-        self.overview = OverviewStrip(workspace, waveforms)
+        self.waveforms = [WaveformStrip(monitor, viewport, workspace.waveforms) for _ in self.panes]
+        self.rulers = [Ruler(session, monitor, viewport) for _ in self.panes]
+        self.overview = OverviewStrip(monitor, viewport, workspace.waveforms)
         for strip in self.waveforms:
             strip.setFixedHeight(_WAVEFORM_HEIGHT)
         self._title = label("", "muted")
@@ -69,15 +75,15 @@ class Timeline(QWidget):
         lanes.setLayout(self._lanes)
         self._area = area = scrolling(lanes)
         self._above = column(_line(self._title, self.waveforms), _line(QWidget(), self.rulers), spacing=0)
-        self.scores, self._score_row = [ScoreStrip(workspace) for _ in self.panes], QWidget()
-        caption = score_caption(workspace)
+        self.scores = [ScoreStrip(session, monitor, viewport, scoring, workspace.colours) for _ in self.panes]
+        self._score_row = QWidget()
+        caption = score_caption(scoring)
         caption.setContentsMargins(9, 0, 0, 0)
         self._score_row.setLayout(_line(caption, self.scores))
         self._score_row.hide()
-        workspace.scoring.changed.connect(lambda: self._score_row.setVisible(workspace.scoring.board is not None))
+        scoring.changed.connect(lambda: self._score_row.setVisible(scoring.board is not None))
         self._below = column(self._score_row, _line(QWidget(), [self.overview]), spacing=3)
-        self.toolbox = Toolbox(workspace)
-        self.paint_bar = PaintBar(self.toolbox)
+        self.paint_bar = PaintBar(self.toolbox, monitor)
         layout = column(self.paint_bar, self._above, area, self._below, spacing=3)
         layout.setContentsMargins(0, 4, 6, 4)
         layout.setStretchFactor(area, 1)
@@ -85,19 +91,18 @@ class Timeline(QWidget):
         bar = area.verticalScrollBar()
         bar.rangeChanged.connect(lambda _, high: self._leave_room(bar.sizeHint().width() if high else 0))
 
-        self._request_timer = workspace.timer(0, self._request)
-        self._dim_timer = workspace.timer(round(1000 * DIM_AFTER_S) + 30, self._repaint)
-        session, viewport = workspace.session, workspace.viewport
-        session.opened.connect(lambda _: self._forget())
+        self._request_timer = single_shot(self, 0, self._request)
+        self._dim_timer = single_shot(self, round(1000 * DIM_AFTER_S) + 30, self._repaint)
+        self._refresh_soon = once_a_frame(self, self._refresh_controls)
+        session.opened.connect(lambda _: self._request_waveforms())
         session.rendered.connect(self._arrange)
-        session.edited.connect(workspace.soon(self._refresh_controls))
+        session.edited.connect(self._refresh_soon)
         viewport.restyled.connect(self._arrange)
         viewport.moved.connect(self._follow_viewport)
-        workspace.rethemed.connect(self._arrange)
-        workspace.scanned.connect(self._request_timer.start)
+        workspace.waveforms.scanned.connect(self._request_timer.start)
         workspace.inference.advanced.connect(self._request_timer.start)
-        workspace.monitor.changed.connect(self._follow_selection)
-        workspace.ticked.connect(self._tick)
+        monitor.changed.connect(self._follow_selection)
+        monitor.ticked.connect(self._tick)
         self._marked: object = None
         for index, pane in enumerate(self.panes):
             pane.arrived.connect(partial(self._show_tile, index))
@@ -107,6 +112,10 @@ class Timeline(QWidget):
         """Whether every picture in view is final."""
         panes = self.panes[: len(self._workspace.viewport.views)]
         return not self._request_timer.isActive() and all(pane.complete for pane in panes)
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.StyleChange and self.isVisible():
+            self._refresh_soon()
 
     def enter(self) -> None:
         self.activateWindow()
@@ -123,23 +132,28 @@ class Timeline(QWidget):
         for layout in (self._above, self._below):
             layout.setContentsMargins(0, 0, scroll_bar_width, 0)
 
-    def _forget(self) -> None:
-        for pane in self.panes:
-            pane.forget()
+    def _request_waveforms(self) -> None:
         for strip in (*self.waveforms, self.overview):
             strip.request()
 
     def _new_row(self, address: str) -> LaneRow:
         workspace = self._workspace
+        shared = workspace.session, workspace.monitor, workspace.viewport
         if address == MIXTURE:
-            lane = LaneRow(MixtureHeader(workspace), [MixtureStrip(workspace, pane) for pane in self.panes])
+            strips: list[LaneStrip] = [MixtureStrip(*shared, pane) for pane in self.panes]
+            head: Header = MixtureHeader(workspace.session, workspace.viewport)
         else:
-            lane = LaneRow(StemHeader(workspace, address), [LaneStrip(workspace, pane, address) for pane in self.panes])
+            strips = [LaneStrip(*shared, pane, address) for pane in self.panes]
+            head = StemHeader(*shared, workspace.colours, address, partial(self._drag_out, address))
+        lane = LaneRow(head, strips)
         for strip in lane.strips:
             strip.resized.connect(self._request_timer.start)
             strip.left_by_key.connect(partial(self._enter_neighbour, strip))
             PaintLayer(self.toolbox, strip)
         return lane
+
+    def _drag_out(self, address: str) -> None:
+        self._workspace.exporting.for_dragging(address, partial(header.drag_file, self, self._workspace.session))
 
     def _enter_neighbour(self, strip: LaneStrip, upwards: int) -> None:
         side = self.panes.index(strip.pane)
@@ -179,14 +193,15 @@ class Timeline(QWidget):
             second.setVisible(len(viewport.views) > 1)
         name = self._workspace.session.name
         self._title.setText(self.fontMetrics().elidedText(name, Qt.TextElideMode.ElideMiddle, header.WIDTH - 12))
-        self._workspace.soon(self._refresh_controls)()
+        self._refresh_soon()
         self._request_timer.start()
 
     def _refresh_controls(self) -> None:
         for lane in self.rows.values():
             lane.header.refresh()
-        for strip in self.rows[MIXTURE].strips if self.rows else ():
-            strip.update()
+            if lane.header.address == MIXTURE:  # It shows the cutoffs of the steps.
+                for strip in lane.strips:
+                    strip.update()
 
     def _follow_viewport(self) -> None:
         self._repaint()
@@ -203,25 +218,21 @@ class Timeline(QWidget):
             strip.update()
 
     def _request(self) -> None:
-        viewport = self._workspace.viewport
-        if not self._workspace.session.rendition or not self.rows:
+        rendition, ratio = self._workspace.session.rendition, self.devicePixelRatioF()
+        if not rendition or not self.rows:
             return
-        for waveform in (*self.waveforms, self.overview):
-            waveform.request()
-        for index, pane in enumerate(self.panes):
-            if index >= len(viewport.views):
+        self._request_waveforms()
+        for side, pane in enumerate(self.panes):
+            if side >= len(self._workspace.viewport.views):
                 pane.forget()
                 continue
-            strips, ratio, before = (
-                [lane.strips[index] for lane in self.rows.values()],
-                self.devicePixelRatioF(),
-                pane.scene,
-            )
+            strips = [lane.strips[side] for lane in self.rows.values()]
             heights = {strip.address: 0 if strip.collapsed else round(strip.height() * ratio) for strip in strips}
-            pane.request(max(1, strips[0].width() - GUTTER) * ratio, heights)
-            if not before or not pane.scene or before.key != pane.scene.key:
+            before = pane.renderer
+            pane.request(rendition, max(1, strips[0].width() - GUTTER) * ratio, heights)
+            if pane.renderer and not (before and before.key == pane.renderer.key):
                 for strip in strips:
-                    strip.follow_scene()
+                    strip.follow_renderer(pane.renderer)
                 if not self._dim_timer.isActive():
                     self._dim_timer.start()
 

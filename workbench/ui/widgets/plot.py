@@ -4,15 +4,15 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QEvent, QTimer
+from PySide6.QtCore import QEvent
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QBoxLayout, QSizePolicy, QWidget
 
 from workbench.core.plots import Plot
-from workbench.project.steps import stem_address
 from workbench.ui import warm_up
+from workbench.ui.theme import current_theme
 from workbench.ui.widgets.basics import column, describe, discard, label, row, show_text
-from workbench.ui.workspace import Workspace
+from workbench.ui.widgets.timing import single_shot
 
 if TYPE_CHECKING:
     from workbench.ui.widgets.plot_canvas import PlotCanvas
@@ -21,11 +21,17 @@ _LOADING_RETRY_MS = 100
 # Plots that follow a drag are redrawn at this pace, which leaves the thread free for the sound and the lanes.
 _REDRAW_MS = 40
 
+StemColour = Callable[[str, str], str]
+"""Gives the colour of the stem that a curve names, or else its second argument."""
+
+
+def _plain(stem: str, otherwise: str) -> str:
+    return otherwise
+
 
 class PlotView(QWidget):
     def __init__(
         self,
-        workspace: Workspace,
         height: int | None = None,
         picked: Callable[[float, float], object] | None = None,
         captioned: bool = False,
@@ -34,7 +40,8 @@ class PlotView(QWidget):
         super().__init__()
         self.plot: Plot | None = None
         self.canvas: PlotCanvas | None = None
-        self._workspace, self._picked, self._step_id, self._captioned = workspace, picked, "", captioned
+        self._picked, self._captioned = picked, captioned
+        self._stem_colour: StemColour = _plain
         self._zoomable = height is None
         self._title, self._caption, self._room = label("", "muted"), label("", "muted", wrap=True), QWidget()
         self._title.setMinimumWidth(40)
@@ -45,13 +52,11 @@ class PlotView(QWidget):
         layout = column(self._title, self._room, self._caption, spacing=2)
         layout.setStretch(1, 1)
         self.setLayout(layout)
-        self._timer = QTimer(self, singleShot=True)
-        self._timer.timeout.connect(self._draw)
+        self._timer = single_shot(self, _REDRAW_MS, self._draw)
 
-    def show_plot(self, plot: Plot, step_id: str = "") -> None:
-        """Curves that name a stem of this step, or else an address, take its colour."""
+    def show_plot(self, plot: Plot, stem_colour: StemColour = _plain) -> None:
         if plot is not self.plot:
-            self.plot, self._step_id = plot, step_id
+            self.plot, self._stem_colour = plot, stem_colour
             describe(self, plot.title or "Plot", plot.caption)
             show_text(self._title, plot.title)
             show_text(self._caption, plot.caption if self._captioned else "")
@@ -82,10 +87,7 @@ class PlotView(QWidget):
             assert layout
             layout.addWidget(self.canvas)
         self.canvas.setAccessibleName(self.accessibleName())
-        self.canvas.draw(self.plot, self._workspace.theme, self._colour)
-
-    def _colour(self, stem: str, otherwise: str) -> str:
-        return self._workspace.colours.of(stem_address(self._step_id, stem) if self._step_id else stem, otherwise)
+        self.canvas.draw(self.plot, current_theme(), self._stem_colour)
 
 
 class PlotList(QWidget):
@@ -93,23 +95,22 @@ class PlotList(QWidget):
 
     def __init__(
         self,
-        workspace: Workspace,
         height: int | None = None,
         picked: Callable[[int, float, float], object] | None = None,
     ) -> None:
         super().__init__()
         self.views: list[PlotView] = []
-        self._workspace, self._height, self._picked = workspace, height, picked
+        self._height, self._picked = height, picked
         self._layout: QBoxLayout = column() if height else row(spacing=10)
         self.setLayout(self._layout)
 
-    def show_plots(self, plots: Sequence[Plot], step_id: str = "") -> None:
+    def show_plots(self, plots: Sequence[Plot], stem_colour: StemColour = _plain) -> None:
         while len(self.views) > len(plots):
             discard(self.views.pop())
         while len(self.views) < len(plots):
             picked = partial(self._picked, len(self.views)) if self._picked else None
-            self.views.append(PlotView(self._workspace, self._height, picked, captioned=not self._height))
+            self.views.append(PlotView(self._height, picked, captioned=not self._height))
             self._layout.addWidget(self.views[-1], 1)
         for view, plot in zip(self.views, plots, strict=True):
-            view.show_plot(plot, step_id)
+            view.show_plot(plot, stem_colour)
         self.setVisible(bool(plots) or not self._height)

@@ -3,13 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-from PySide6.QtCore import QRectF
-from PySide6.QtGui import QImage, QPainter
 
 from workbench.core.arrays import Array, Progress
 from workbench.methods.paint.method import Paint
 from workbench.spectrograms.axes import FrequencyAxis
-from workbench.ui.timeline.lane import LaneStrip
 
 _STEPS = 16
 _FILL = 0.25
@@ -48,18 +45,3 @@ class Overlay:
             for colour in self.colours
         )
         return np.concatenate([[0], first, second[::-1]]).astype(np.uint32)
-
-    def draw(self, pixels: Array, painter: QPainter, strip: LaneStrip) -> None:
-        """If the view has moved on, it is stretched into place until its successor arrives."""
-        left, right = strip.visible_x(self.start), strip.visible_x(self.stop)
-        if strip.pane.axis.warp != self.axis.warp or left >= right:
-            return
-        first, last = (
-            (strip.sample_at(x) - self.start) / (self.stop - self.start) * self.columns for x in (left, right)
-        )
-        top, bottom = (1 - strip.pane.axis.position([self.axis.high_hz, self.axis.low_hz])).tolist()
-        image = QImage(pixels.data, self.columns, self.rows, QImage.Format.Format_ARGB32_Premultiplied)
-        height = strip.height() / strip.planes
-        for plane in range(strip.planes):
-            target = QRectF(left, (plane + top) * height, right - left, (bottom - top) * height)
-            painter.drawImage(target, image, QRectF(first, 0, last - first, self.rows))
