@@ -7,6 +7,7 @@ from pathlib import Path
 
 from workbench.core.arrays import Progress, no_progress
 from workbench.core.errors import WorkbenchError
+from workbench.engine.cancellation import POLL_S
 from workbench.engine.signals import FileSignal, Signal
 from workbench.io.decoding.decoded_file import DecodedAudio, stream_key
 from workbench.io.digest import file_digest, sound_digest
@@ -22,15 +23,15 @@ class Library:
     def __init__(self) -> None:
         self._files: dict[tuple[Path, int], DecodedAudio] = {}
         self._sound_digests: dict[str, str] = {}
-        """By the key of a decoded file, which changes whenever anything about the file does."""
+        """They are stored by the key of the decoded file, which changes whenever anything about the file does."""
 
     @property
     def paths(self) -> set[Path]:
-        """Of every file that it has opened, also for a source that was removed since."""
+        """The paths of all files that it has opened, including those of sources that were removed since."""
         return {path for path, _ in list(self._files)}
 
     def file(self, source: Source) -> DecodedAudio:
-        """The file, which starts decoding when first asked for."""
+        """Return the source's file, which starts decoding when it is first asked for."""
         key = (source.path, source.stream)
         return self._files.get(key) or self._files.setdefault(key, DecodedAudio(*key))
 
@@ -45,7 +46,7 @@ class Library:
         return [file.notice for file in files if file.notice]
 
     def reading_again(self, sources: Sequence[Source]) -> "Library":
-        """A library that shares this one's files, but reads these sources as they are on disk now.
+        """Make a library that shares this one's files, but reads these sources as they are on disk now.
 
         This library is not affected until it takes the other over, so the new audio can be checked first.
         """
@@ -87,7 +88,7 @@ class Library:
         return bool(source.sound_digest) and source.sound_digest == self._sound_digest(self.file(source), progress)
 
     def with_digests(self, sources: Sequence[Source]) -> tuple[Source, ...]:
-        """With the digests of the audio as it was heard, which is not what is on disk if a file has changed since."""
+        """Give the sources the digests of their audio as it was opened, even if a file has changed on disk since."""
         intact_paths = {source.path for source in sources if self.is_unchanged(source)}
         file_digests = {}
         for path in intact_paths:
@@ -103,7 +104,7 @@ class Library:
             file.close()
 
     def _known_sound(self, source: Source) -> str:
-        """Its sound digest, or "" if that would have to wait for the decoder."""
+        """Return the source's sound digest, or "" if that would have to wait for the decoder."""
         with suppress(WorkbenchError):
             if (file := self.file(source)).finished:
                 return self._sound_digest(file, no_progress)
@@ -118,6 +119,6 @@ class Library:
 
 def _wait_for(files: Sequence[DecodedAudio], progress: Progress) -> None:
     for index, file in enumerate(files):
-        while not file.wait(0.05):
+        while not file.wait(POLL_S):
             share = min(1.0, file.available / file.expected_length) if file.expected_length else 0.0
             progress((index + share) / len(files))

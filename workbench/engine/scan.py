@@ -1,4 +1,4 @@
-"""Passes over long spans, in order, on all cores, in bounded memory."""
+"""Scans: passes over long spans, which run in order, on all cores and in bounded memory."""
 
 import threading
 from collections import deque

@@ -19,7 +19,7 @@ _MAX_SHARE_OF_FREE_SPACE = 0.1
 
 
 class Spool:
-    """Safe to use from any thread. What cannot be stored is not found later, and so is rendered again.
+    """Any thread may use it. What cannot be stored is not found later, and so is rendered again.
 
     The system deletes the file when the spool is dropped or the process ends, even by a kill.
     """
@@ -28,7 +28,7 @@ class Spool:
         self._file: IO[bytes] | None = None
         self._used_bytes = 0
         self._entries: dict[Hashable, tuple[int, list[tuple[int, ...]]]] = {}
-        """The offset in the file, and the shape of each array."""
+        """Each entry has its offset in the file, and the shapes of its arrays."""
         self._lock = threading.Lock()
 
     @property
