@@ -9,6 +9,7 @@ from contextlib import ExitStack, suppress
 import psutil
 
 from tests.loopback import Recorder, wait_until
+from workbench.playback.link import Link, OutputChoice
 
 APP = """
 import sys, time
@@ -63,3 +64,10 @@ def test_no_audio_process_outlives_its_app(sound_server):
         for app, end in zip(apps, endings, strict=True):
             end(app)
         wait_until(lambda: all(app.poll() is not None for app in apps) and all(map(has_ended, devices)))
+
+
+def test_what_a_crashed_audio_process_printed_is_logged(caplog):
+    link = Link("no rate", OutputChoice(), lambda: None)
+    wait_until(lambda: caplog.records)
+    assert "stopped unexpectedly" in link.problem
+    assert caplog.records[0].levelname == "WARNING" and "ValueError" in caplog.text

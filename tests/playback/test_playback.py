@@ -17,7 +17,7 @@ from tests.support import demo, rendered, tone
 from workbench.engine.signals import ArraySignal
 from workbench.io.encoding.encoder import FORMATS
 from workbench.methods.hpss import Hpss
-from workbench.playback import supply
+from workbench.playback import prefetch
 from workbench.playback.link import OutputChoice
 from workbench.playback.player import Player
 from workbench.tasks.export import export
@@ -136,7 +136,7 @@ def test_the_previous_sound_plays_on_while_new_settings_are_slow_to_render(sound
     player.play()
     wait_until(lambda: level() == 0.25, player.poll)
     player.load({"stem": Slow(tone(1000, 30, LOOPBACK_RATE, 0.5), LOOPBACK_RATE)}, {"stem": 1.0})
-    beyond_the_lookahead = player.status.position + (supply._LOOKAHEAD_S + 0.5) * LOOPBACK_RATE
+    beyond_the_lookahead = player.status.position + (prefetch._LOOKAHEAD_S + 0.5) * LOOPBACK_RATE
     wait_until(lambda: player.status.position > beyond_the_lookahead, player.poll, timeout=15)
     assert level() == 0.25
     ready.set()

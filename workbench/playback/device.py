@@ -10,6 +10,7 @@ import pickle
 import sys
 import threading
 import time
+import traceback
 from collections import deque
 from typing import IO, Any
 
@@ -31,6 +32,7 @@ class Output:
     def __init__(self, mixer: Mixer, rate: int, device_rate: int, channels: int) -> None:
         self.status = DeviceStatus()
         self.positions: deque[int] = deque([0], maxlen=1)
+        """The positions of the buffers that are still in the device, so that the first is the one being heard."""
         self._mixer, self._channels = mixer, channels
         self._limiter = Limiter(device_rate)
         self._ready = np.empty((0, channels), np.float32)
@@ -45,10 +47,10 @@ class Output:
         mixer = self._mixer
         while len(self._ready) < len(out):
             audio = mixer.pull()
-            frames = np.ascontiguousarray((audio if self._channels == 2 else audio.mean(axis=0, keepdims=True)).T)
-            self._ready = np.concatenate(
-                [self._ready, self._resampler.resample_chunk(frames) if self._resampler else frames]
-            )
+            frames = np.ascontiguousarray(audio.T) if self._channels == 2 else audio.mean(axis=0)[:, None]
+            if self._resampler:
+                frames = self._resampler.resample_chunk(frames)
+            self._ready = np.concatenate([self._ready, frames])
         out[:] = self._limiter.apply(self._ready[: len(out)].T).T
         self._ready = self._ready[len(out) :]
         if mixer.seek_number != self.status.seek_number:
@@ -76,6 +78,10 @@ def _receive(commands: IO[bytes], mixer: Mixer) -> None:
                 mixer.ears = message
             else:
                 mixer.receive(message)
+    except EOFError:  # The app has ended.
+        pass
+    except Exception:
+        traceback.print_exc()
     finally:
         os._exit(0)  # A regular exit would close the stream, which hangs on a frozen server.
 
@@ -145,6 +151,8 @@ def main() -> None:
     threading.Thread(target=_receive, args=(commands, mixer), daemon=True).start()
     try:
         _send(channel, Failure(_play(channel, mixer, rate, sys.argv[2], int(sys.argv[3]))))
+    except Exception:
+        traceback.print_exc()
     finally:
         os._exit(1)
 

@@ -1,11 +1,13 @@
 """The app's end of one audio process. No call here waits for that process."""
 
+import logging
 import pickle
 import queue
 import subprocess
 import sys
 import threading
 import time
+from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -14,6 +16,7 @@ from workbench.playback.protocol import Command, Devices, DeviceStatus, Failure
 
 _START_TIMEOUT_S = 10.0
 _TIMEOUT_S = 2.5
+_MAX_LOGGED_LINES = 50
 
 
 @dataclass(frozen=True)
@@ -34,7 +37,7 @@ class Link:
         self._process: subprocess.Popen[bytes] | None = None
         self._closed = False
         self._advanced = advanced
-        self._last_look, self._last_callbacks, self._quiet_s = time.monotonic(), 0, 0.0
+        self._last_check, self._last_callbacks, self._stalled_s = time.monotonic(), 0, 0.0
         command = [sys.executable, "-P", "-m", "workbench.playback.device", str(rate), choice.device, str(choice.rate)]
         self._thread = threading.Thread(target=self._run, args=(command,), name="audio-link", daemon=True)
         self._thread.start()
@@ -46,9 +49,12 @@ class Link:
     def check(self) -> None:
         """Notice a frozen device. Call it several times a second; time in which we were not running is not counted."""
         now, callbacks = time.monotonic(), self.status.callbacks
-        self._quiet_s = self._quiet_s + min(now - self._last_look, 0.25) if callbacks == self._last_callbacks else 0.0
-        self._last_look, self._last_callbacks = now, callbacks
-        if self._quiet_s > (_TIMEOUT_S if callbacks else _START_TIMEOUT_S):
+        if callbacks == self._last_callbacks:
+            self._stalled_s += min(now - self._last_check, 0.25)
+        else:
+            self._stalled_s = 0.0
+        self._last_check, self._last_callbacks = now, callbacks
+        if self._stalled_s > (_TIMEOUT_S if callbacks else _START_TIMEOUT_S):
             self._fail("The sound device stopped responding.")
 
     def close(self) -> None:
@@ -68,12 +74,13 @@ class Link:
     def _run(self, command: list[str]) -> None:
         pipe = subprocess.PIPE
         try:
-            process = self._process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL)
+            process = self._process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe)
         except OSError as error:
             self._fail(f"The audio process could not start ({error.strerror}).")
             return
         writer = threading.Thread(target=self._write, args=(process,), name="audio-link", daemon=True)
         writer.start()
+        threading.Thread(target=self._log, args=(process,), name="audio-link", daemon=True).start()
         assert process.stdout
         with process.stdout, suppress(EOFError, OSError, pickle.UnpicklingError):
             while not self._closed:
@@ -92,6 +99,16 @@ class Link:
             moved, self.status = message.position != self.status.position, message
             if moved:
                 self._advanced()
+
+    def _log(self, process: subprocess.Popen[bytes]) -> None:
+        """Log the end of what the process printed. Sound libraries always print, so only a failure is a warning."""
+        assert process.stderr
+        with process.stderr:
+            text = b"".join(deque(process.stderr, _MAX_LOGGED_LINES)).decode(errors="replace").strip()
+        self._thread.join()  # That thread finds out whether the process failed.
+        if text:
+            level = logging.WARNING if self.problem else logging.DEBUG
+            logging.getLogger("workbench").log(level, "The audio process printed:\n%s", text)
 
     def _write(self, process: subprocess.Popen[bytes]) -> None:
         assert process.stdin

@@ -12,13 +12,13 @@ from workbench.spatial.binaural_filters import BinauralFilters
 from workbench.spatial.stream import Stream
 
 _SEAM_FADE = np.linspace(0, 1, SEAM, dtype=np.float32)
-# Nearly half a second: time enough to render the next piece, and less than the first piece after a jump.
+# This is nearly half a second: time enough to render the next piece, and less than the first piece after a jump.
 _PREBUFFER_PULLS = 40
 
 
 @dataclass(frozen=True, eq=False)
 class _Generation:
-    """The blocks of one generation."""
+    """The blocks that were rendered with one set of settings. A higher number is newer."""
 
     number: int
     lanes: tuple[str, ...]
@@ -40,7 +40,7 @@ class _Generation:
 
 @dataclass(frozen=True, eq=False)
 class _Mix:
-    """Everything that decides what is heard. When any of it changes, the old voice fades into the new one."""
+    """Everything that decides what is heard. When any of it changes, the old mix fades into the new one."""
 
     generation: _Generation
     controls: Controls
@@ -54,15 +54,19 @@ class _Mix:
         return self.generation.number, self.gains, self.controls.volume, self.controls.seek_number, self.controls.loop
 
     def lanes(self, position: int, count: int) -> Array:
-        """Shaped (lanes, channels, count)."""
+        """Read the next samples, shaped (lanes, channels, count)."""
         runs = [self._run(*run) for run in self.controls.runs(position, count)]
         return runs[0] if len(runs) == 1 else np.concatenate(runs, axis=-1)
 
     def _run(self, start: int, stop: int) -> Array:
+        """Read one span of the file. The end of a loop is crossfaded into what leads up to the loop's start."""
         audio, loop = self.generation.read(start, stop), self.controls.loop
         if loop and loop[0] >= SEAM and stop > loop[1] - SEAM:
-            audio, first, period = audio.copy(), max(start, loop[1] - SEAM), loop[1] - loop[0]
-            tail, fade = audio[..., first - start :], _SEAM_FADE[first - loop[1] + SEAM :][: stop - first]
+            audio = audio.copy()
+            seam_start, period = loop[1] - SEAM, loop[1] - loop[0]
+            first = max(start, seam_start)
+            tail = audio[..., first - start :]
+            fade = _SEAM_FADE[first - seam_start : stop - seam_start]
             tail += fade * (self.generation.read(first - period, stop - period) - tail)
         return audio
 
@@ -103,22 +107,24 @@ class Mixer:
         return not self.controls.loop and self.position >= self.controls.length
 
     def receive(self, delivery: Delivery) -> None:
-        """Older generations stay for as long as they hold a block that no newer one has: stale beats silent."""
-        generations, covered, needed, mix = [], set[int](), delivery.still_needed, self._mix
+        """Store new blocks. An older generation stays while it holds a block that no newer one has, to avoid a gap."""
+        needed, mix = delivery.still_needed, self._mix
         if mix and mix.controls.loop != self.controls.loop:
             needed = needed.union(self._prebuffer(mix.controls))
         known = {generation.number: generation for generation in self._generations}
         earlier = known[delivery.generation].blocks if delivery.generation in known else {}
         known[delivery.generation] = _Generation(delivery.generation, delivery.lanes, {**earlier, **delivery.blocks})
-        for generation in sorted(known, reverse=True):
-            blocks = {n: audio for n, audio in known[generation].blocks.items() if n in needed}
+        kept = []
+        covered: set[int] = set()
+        for _, generation in sorted(known.items(), reverse=True):
+            blocks = {number: audio for number, audio in generation.blocks.items() if number in needed}
             if not covered.issuperset(blocks):
-                generations.append(_Generation(generation, known[generation].lanes, blocks))
+                kept.append(replace(generation, blocks=blocks))
                 covered.update(blocks)
-        self._generations = tuple(generations)
+        self._generations = tuple(kept)
 
     def pull(self) -> Audio:
-        """The next (2, frames) samples."""
+        """Mix the next (2, frames) samples."""
         controls, previous, previous_position = self.controls, self._mix, self.position
         sought = controls.seek_number != self.seek_number
         if sought:
@@ -128,7 +134,7 @@ class Mixer:
             self.starved += 1
         controls = mix.controls if mix else controls
         changed = (mix and mix.identity) != (previous and previous.identity)
-        start, self.peaks = self.position, self.peaks if mix else {}
+        start = self.position
         parts: list[tuple[_Mix, Array, Array | float]] = []
         if changed and previous:
             parts.append((previous, previous.lanes(previous_position, self.frames), 1 - self._fade))
@@ -140,6 +146,8 @@ class Mixer:
             fades = changed and (previous is not None or start > 0)
             parts.append((mix, lanes, self._fade if fades else 1.0))
             self.position = min(controls.runs(start, self.frames)[-1][1], controls.length)
+        else:
+            self.peaks = {}
         if not (controls.scene or self._stage.active):
             self._stage.rest(sounding=bool(mix))
             silence = np.zeros((2, self.frames), np.float32)
@@ -155,23 +163,27 @@ class Mixer:
     def _prebuffer(self, controls: Controls) -> list[int]:
         return controls.blocks(self.position, _PREBUFFER_PULLS * self.frames)
 
-    def _next_mix(self, controls: Controls, going_on: _Mix | None) -> _Mix | None:
-        """A new way through the file is taken only with a lead in hand. Until then the old loop, or silence, holds."""
+    def _is_buffered(self, controls: Controls) -> bool:
+        held = {number for generation in self._generations for number in generation.blocks}
+        return held.issuperset(self._prebuffer(controls))
+
+    def _next_mix(self, controls: Controls, current: _Mix | None) -> _Mix | None:
+        """Apply a start, seek or loop change only once about 0.5 s of its audio is buffered.
+
+        Until then the old loop plays on, or there is silence.
+        """
         if not self._wants_sound(controls):
             return None
-        is_new_way = not going_on or going_on.controls.loop != controls.loop
-        if is_new_way and not all(
-            any(n in generation.blocks for generation in self._generations) for n in self._prebuffer(controls)
-        ):
-            if not going_on:
-                return None
-            old_way = replace(controls, loop=going_on.controls.loop)
-            if self._wants_sound(old_way) and (mix := self._newest_ready(old_way)):
+        if not current:
+            return self._newest_ready(controls) if self._is_buffered(controls) else None
+        if current.controls.loop != controls.loop and not self._is_buffered(controls):
+            with_old_loop = replace(controls, loop=current.controls.loop)
+            if self._wants_sound(with_old_loop) and (mix := self._newest_ready(with_old_loop)):
                 return mix
         return self._newest_ready(controls)
 
     def _newest_ready(self, controls: Controls) -> _Mix | None:
-        """It must also cover the pull after this one, in which it may have to fade out."""
+        """Find the newest generation that covers this pull and the next, in which it may have to fade out."""
         needed = controls.blocks(self.position, 2 * self.frames)
         for generation in self._generations:
             if generation.lanes in controls.gains and all(number in generation.blocks for number in needed):
@@ -180,7 +192,7 @@ class Mixer:
 
 
 class Limiter:
-    """Protects ears. Below full scale, once it has recovered, it changes no sample."""
+    """Protects the listener's ears. Below full scale, once it has recovered, it changes no sample."""
 
     def __init__(self, rate: int) -> None:
         self.overloads = 0

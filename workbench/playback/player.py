@@ -117,8 +117,12 @@ class Player:
     def set_loop(self, loop: tuple[int, int] | None) -> None:
         if loop:
             loop = (loop[0], max(loop[1], loop[0] + 2 * SEAM))
-        if loop != self.controls.loop:
-            self._control(loop=loop, **(self._jump(loop[0]) if loop and not loop[0] <= self.position < loop[1] else {}))
+        if loop == self.controls.loop:
+            return
+        if loop and not loop[0] <= self.position < loop[1]:
+            self._control(loop=loop, **self._jump(loop[0]))
+        else:
+            self._control(loop=loop)
 
     def _jump(self, sample: int) -> dict[str, int]:
         return {"seek_number": self.controls.seek_number + 1, "seek_to": min(max(sample, 0), self.controls.length)}
@@ -151,13 +155,13 @@ class Player:
 
     def _control(self, **changes: Any) -> None:
         controls = replace(self.controls, **changes)
-        # Sent first: the render thread must not deliver for a position that the device has not heard of.
+        # They are sent first: the render thread must not deliver for a position that the device has not heard of.
         if self._link:
             self._link.send(controls)
         self.controls = controls
         self._prefetcher.wake()
 
     def _fail(self, error: Exception) -> None:
-        """On a render thread."""
+        """A render thread reports a failure here, which `poll` then raises."""
         if self.controls.playing:
             self._failure = as_problem(error)

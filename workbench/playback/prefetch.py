@@ -29,6 +29,8 @@ _RESERVE_CHECK_S = 0.1
 
 @dataclass(frozen=True, eq=False)
 class LaneSet:
+    """The signals that play. The generation rises whenever one of them changes."""
+
     generation: int
     lanes: Mapping[str, Signal]
     rate: int
@@ -36,7 +38,7 @@ class LaneSet:
 
 @dataclass(eq=False)
 class _Transfer:
-    """One programme on its way to one audio process."""
+    """Tracks which blocks of one lane set an audio process has been sent."""
 
     link: Link
     lane_set: LaneSet
@@ -44,7 +46,7 @@ class _Transfer:
 
 
 class Prefetcher:
-    """One thread renders the newest programme. While that is slow to come, a second keeps the previous one playing."""
+    """One thread renders the newest generation. While that is slow, a second keeps the previous one playing."""
 
     def __init__(
         self,
@@ -55,10 +57,13 @@ class Prefetcher:
         self._wanted, self._controls, self._failed = wanted, controls, failed
         self._rendering: _Transfer | None = None
         self._delivered: _Transfer | None = None
+        """The newest transfer that has sent any blocks."""
         self._reserve: _Transfer | None = None
+        """An older one, whose blocks play until those of a newer one arrive."""
         self._woken, self._closed, self._sending = threading.Event(), threading.Event(), threading.Lock()
         self._threads = [
-            threading.Thread(target=run, name="playback", daemon=True) for run in (self._follow, self._keep_reserve)
+            threading.Thread(target=run, name="playback", daemon=True)
+            for run in (self._render_newest, self._keep_reserve)
         ]
         for thread in self._threads:
             thread.start()
@@ -72,10 +77,11 @@ class Prefetcher:
         for thread in self._threads:
             thread.join(5)
 
-    def _follow(self) -> None:
+    def _render_newest(self) -> None:
         while self._woken.wait() and not self._closed.is_set():
             self._woken.clear()
-            (link, lane_set), transfer = self._wanted(), self._rendering
+            link, lane_set = self._wanted()
+            transfer = self._rendering
             if not link or not lane_set or link.problem:
                 self._rendering = self._delivered = self._reserve = None
                 continue
@@ -91,49 +97,53 @@ class Prefetcher:
                 self._failed(error)
 
     def _piece_s(self, transfer: _Transfer) -> float:
-        if self._holds(transfer, 0):
+        if self._is_buffered(transfer, 0):
             return _LATER_PIECE_S
-        return _FIRST_PIECE_S if self._holds(self._delivered, 0) or self._holds(self._reserve, 0) else _COLD_PIECE_S
+        return (
+            _FIRST_PIECE_S
+            if self._is_buffered(self._delivered, 0) or self._is_buffered(self._reserve, 0)
+            else _COLD_PIECE_S
+        )
 
     def _keep_reserve(self) -> None:
         while not self._closed.wait(_RESERVE_CHECK_S):
             previous = self._delivered
             superseded = previous and previous is not self._rendering and previous.link is self._wanted()[0]
             if previous and superseded and self._controls().playing:
-                if self._holds(previous, _MIN_RESERVE_S) or not self._holds(self._reserve, _MIN_RESERVE_S):
+                if self._is_buffered(previous, _MIN_RESERVE_S) or not self._is_buffered(self._reserve, _MIN_RESERVE_S):
                     self._reserve = previous
-                if not self._holds(self._reserve, _MIN_RESERVE_S):
-                    with suppress(Exception):  # What matters is the newest programme, whose thread reports failures.
-                        self._deliver(previous, max(_COLD_PIECE_S, 2 * self._held_s(self._reserve)))
+                if not self._is_buffered(self._reserve, _MIN_RESERVE_S):
+                    with suppress(Exception):  # What matters is the newest generation, whose thread reports failures.
+                        self._deliver(previous, max(_COLD_PIECE_S, 2 * self._buffered_s(self._reserve)))
 
-    def _ahead(self, transfer: _Transfer, seconds: float) -> list[int]:
-        """The blocks that play next."""
+    def _next_blocks(self, transfer: _Transfer, seconds: float) -> list[int]:
         controls, status = self._controls(), transfer.link.status
         position = status.position if status.seek_number == controls.seek_number else controls.seek_to
         return controls.blocks(position, max(1, round(seconds * transfer.lane_set.rate)))
 
-    def _holds(self, transfer: _Transfer | None, seconds: float) -> bool:
-        return transfer is not None and transfer.sent.issuperset(self._ahead(transfer, seconds))
+    def _is_buffered(self, transfer: _Transfer | None, seconds: float) -> bool:
+        return transfer is not None and transfer.sent.issuperset(self._next_blocks(transfer, seconds))
 
-    def _held_s(self, transfer: _Transfer | None) -> float:
+    def _buffered_s(self, transfer: _Transfer | None) -> float:
         if not transfer:
             return 0
-        held = takewhile(transfer.sent.__contains__, self._ahead(transfer, _LOOKAHEAD_S))
+        held = takewhile(transfer.sent.__contains__, self._next_blocks(transfer, _LOOKAHEAD_S))
         return len(list(held)) * BLOCK / transfer.lane_set.rate
 
     def _deliver(self, transfer: _Transfer, piece_s: float) -> bool:
         """Render and send about this much of the most urgent missing blocks, and tell whether there were any."""
-        missing = [number for number in self._ahead(transfer, _LOOKAHEAD_S) if number not in transfer.sent]
+        missing = [number for number in self._next_blocks(transfer, _LOOKAHEAD_S) if number not in transfer.sent]
         if not missing:
             return False
-        lane_set, scope, blocks = transfer.lane_set, Scope(), dict[int, Array]()
+        lane_set, scope = transfer.lane_set, Scope()
+        blocks: dict[int, Array] = {}
         signals = list(lane_set.lanes.values())
-        for run in _adjacent(missing[: max(1, len(self._ahead(transfer, piece_s)))]):
+        for run in _consecutive_runs(missing[: max(1, len(self._next_blocks(transfer, piece_s)))]):
             audio = _stacked(signals, read_together(signals, run.start * BLOCK, run.stop * BLOCK, scope))
             blocks |= dict(zip(run, np.split(audio, len(run), axis=-1), strict=True))
         # The device forgets all that is not needed now, whichever thread sent it.
         with self._sending:
-            needed = frozenset(self._ahead(transfer, _LOOKAHEAD_S))
+            needed = frozenset(self._next_blocks(transfer, _LOOKAHEAD_S))
             transfer.link.send(Delivery(lane_set.generation, tuple(lane_set.lanes), blocks, needed))
             transfer.sent |= frozenset(blocks)
             for known in (transfer, self._rendering, self._delivered, self._reserve):
@@ -143,7 +153,7 @@ class Prefetcher:
 
 
 def _stacked(signals: list[Signal], lanes: list[Audio]) -> Array:
-    """Stereo lanes, with a third channel if any of them feeds the stage with one."""
+    """Stack the lanes in stereo, with a third channel if any of them feeds the stage with one."""
     ready = [
         lane if isinstance(signal, Feed) and len(lane) > 1 else to_stereo(lane, signal.channel_names)
         for signal, lane in zip(signals, lanes, strict=True)
@@ -154,7 +164,7 @@ def _stacked(signals: list[Signal], lanes: list[Audio]) -> Array:
     return audio
 
 
-def _adjacent(numbers: list[int]) -> list[range]:
+def _consecutive_runs(numbers: list[int]) -> list[range]:
     runs: list[range] = []
     for number in sorted(numbers):
         if runs and runs[-1].stop == number:

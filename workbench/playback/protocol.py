@@ -14,7 +14,7 @@ SEAM = 64
 
 @dataclass(frozen=True)
 class Controls:
-    """The whole wish of the listener, sent again on every change."""
+    """All that the listener has set. It is sent whole on every change."""
 
     length: int = 0
     playing: bool = False
@@ -23,9 +23,9 @@ class Controls:
     seek_to: int = 0
     volume: float = 1.0
     gains: Mapping[tuple[str, ...], tuple[float, ...]] = field(default_factory=dict)
-    """For each recent set of lanes: old audio keeps its old balance until the new has arrived."""
+    """Each recent set of lanes has an entry, so that old audio keeps its balance until the new has arrived."""
     scene: SoundScene | None = None
-    """With one, the lanes that have a place in it are heard from there."""
+    """If there is one, the lanes that have a place in it are heard from there."""
 
     def runs(self, position: int, count: int) -> list[tuple[int, int]]:
         """The spans of the file that the next `count` samples come from."""
@@ -53,7 +53,7 @@ class Controls:
 @dataclass(frozen=True, eq=False)
 class Delivery:
     generation: int
-    """Rises whenever any lane's content changes."""
+    """It rises whenever any lane's content changes."""
     lanes: tuple[str, ...]
     blocks: Mapping[int, Array]
     """By number, each shaped (lanes, 2, BLOCK), or for the stage (lanes, 3, BLOCK) with the channels of `Feed`."""
