@@ -17,7 +17,7 @@ def cannot_write(path: Path | str, cause: str | OSError) -> WorkbenchError:
 
 
 def shown(path: Path | str) -> str:
-    """A name may hold line breaks, bytes that are no text, or codes that a terminal would obey."""
+    """Make a name safe to show. It may hold line breaks, bytes that are no text, or codes that a terminal obeys."""
     return _UNPRINTABLE.sub("?", " ".join(str(path).splitlines()))
 
 

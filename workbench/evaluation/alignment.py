@@ -25,10 +25,10 @@ _SMOOTHING_HZ = 5.0
 # Bands this far below the mixture's mean power hold rounding and coding noise, which whitening must not raise.
 _WHITENING_FLOOR = 1e-4
 # The peak, in standard deviations of the correlation, that chance does not reach.
-_CONVINCING = 20.0
+_MIN_PEAK_SIGMAS = 20.0
 # A loop matches about as well a bar later, so a delay within a codec's range wins if it has this share of the peak.
 _CODEC_DELAY_S = 0.1
-_AS_GOOD = 0.8
+_MIN_SHARE_OF_PEAK = 0.8
 
 
 def find_delay(stem: Signal, mixture: Signal) -> int | None:
@@ -40,16 +40,16 @@ def find_delay(stem: Signal, mixture: Signal) -> int | None:
     reach = round(LONGEST_DELAY_S * mixture.rate)
     strength = np.abs(excerpts.correlation(reach))
     best = int(np.argmax(strength))
-    if not strength[best] > _CONVINCING * np.sqrt(np.mean(strength**2)):
+    if not strength[best] > _MIN_PEAK_SIGMAS * np.sqrt(np.mean(strength**2)):
         return None
     near = round(_CODEC_DELAY_S * mixture.rate)
     best_near = reach - near + int(np.argmax(strength[reach - near : reach + near + 1]))
-    is_repeat = abs(best - best_near) > near and strength[best_near] >= _AS_GOOD * strength[best]
+    is_repeat = abs(best - best_near) > near and strength[best_near] >= _MIN_SHARE_OF_PEAK * strength[best]
     return excerpts.refined((best_near if is_repeat else best) - reach)
 
 
 class _Excerpts:
-    """All of a short stem. Of a long one, the places where it plays loudest: a stem may rest for minutes."""
+    """Holds all of a short stem, or the loudest places of a long one, since a stem may rest for minutes."""
 
     def __init__(self, stem: Signal, mixture: Signal) -> None:
         self._mixture, self._rate = mixture, mixture.rate
@@ -68,7 +68,7 @@ class _Excerpts:
         return audio if len(audio) == self._channels else audio.mean(axis=0, keepdims=True)
 
     def correlation(self, reach: int) -> Array:
-        """At the delays from -reach to reach."""
+        """The whitened cross-correlation, at the delays from -reach to reach."""
         from scipy.fft import irfft, next_fast_len, rfft
         from scipy.ndimage import uniform_filter1d
 
@@ -86,8 +86,11 @@ class _Excerpts:
         return irfft(cross, size)[: 2 * reach + 1]
 
     def refined(self, delay: int) -> int:
-        """A bass line's peak is still a few samples wide. Whitening each moment apart lets the rests of the other
-        instruments decide, where the stem's faint overtones lie bare."""
+        """Correct a delay by a few samples, since a bass line's peak is still that wide.
+
+        Each frame is whitened on its own. That lets the rests of the other instruments decide, where the stem's faint
+        overtones lie bare.
+        """
         from scipy.fft import irfft, next_fast_len
 
         frame = 2 * next_fast_len(math.ceil(_FRAME_S * self._rate / 2), real=True)

@@ -24,15 +24,15 @@ class Comparison:
     references: Mapping[str, Signal]
     stems: Mapping[str, Signal]
     pairs: Pairs
-    """Those that the user chose. After `paired`, every stem has an entry."""
+    """The pairs that the user chose. After `paired`, every stem has an entry."""
     mixture: Signal | None = None
     spans: Spans = ()
-    """What is scored; by default, all."""
+    """The spans that are scored. By default it is the whole length."""
     frame_s: float = 1.0
     against_truth: bool = True
     """False where the references are a step's inputs. Then each stem is scored against the closest of them."""
     names: Names = field(default_factory=dict)
-    """Of references and stems. By default, a key is its own name."""
+    """The names of references and stems. By default, a key is its own name."""
     telling_names: Names = field(default_factory=dict)
     """The names to pair by, where those that are shown say nothing of what is meant."""
     within: Pairs = field(default_factory=dict)
@@ -84,33 +84,34 @@ class Comparison:
         return " + ".join(str(self.name(key)) for key in references)
 
     def reference_row(self, reference: str) -> int:
-        """Its place in `all_products`."""
+        """The reference's row in `all_products`."""
         return list(self.references).index(reference)
 
     def stem_row(self, stem: str) -> int:
         return len(self.references) + list(self.stems).index(stem)
 
     def paired(self, progress: Progress) -> "Comparison":
+        """Complete the pairs, so that every stem has its references or a reason to have none."""
         products = self.all_products(progress).sum(axis=0)
 
-        def fit(stem: str, reference: str) -> float:
+        def score(stem: str, reference: str) -> float:
             row, column = self.reference_row(reference), self.stem_row(stem)
             score_db = si_sdr(products[row, row], products[row, column], products[column, column])
             return float(np.nan_to_num(score_db, nan=-2 * LIMIT_DB))
 
         if self.against_truth:
             references, stems = ({k: self.telling_name(k) for k in keys} for keys in (self.references, self.stems))
-            pairing = pair_stems(references, stems, self.pairs, self.within, fit)
+            pairing = pair_stems(references, stems, self.pairs, self.within, score)
         else:
-            pairing = Pairing({stem: (max(self.references, key=partial(fit, stem)),) for stem in self.stems}, {})
+            pairing = Pairing({stem: (max(self.references, key=partial(score, stem)),) for stem in self.stems}, {})
         return replace(self, pairs=pairing.pairs, reasons=pairing.reasons)
 
     def floor(self) -> "Comparison":
-        """With the untouched mixture in the place of every stem."""
+        """The baseline: this comparison with the untouched mixture in the place of every stem."""
         return replace(self, stems=dict.fromkeys(self.scored, self._mixed()))
 
     def ceiling(self) -> "Comparison":
-        """With every stem cut from the mixture by an oracle mask."""
+        """The upper bound: this comparison with every stem cut from the mixture by an oracle mask."""
         masked = {stem: OracleMasked(self._mixed(), self._sum(self.pairs[stem])) for stem in self.scored}
         return replace(self, stems=masked)
 

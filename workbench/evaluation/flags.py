@@ -22,7 +22,7 @@ class Flag:
 
 
 def flags_of(comparison: Comparison, progress: Progress) -> dict[str, tuple[Flag, ...]]:
-    """For every stem of a paired comparison."""
+    """Find the flags of every stem of a paired comparison."""
     products = comparison.all_products(progress).sum(axis=0)
     return {stem: tuple(_flags(comparison, stem, products)) for stem in comparison.stems}
 
@@ -34,7 +34,7 @@ def _flags(comparison: Comparison, stem: str, products: Array) -> list[Flag]:
     if not comparison.against_truth:
         return []
     flags = []
-    own_db, own_energy = _fit(comparison, stem, target, products)
+    own_db, own_energy = _score_against(comparison, stem, target, products)
     if ancestors := comparison.descent.get(stem):
         text = f"It is made from the reference {comparison.listed(ancestors)}, so its scores flatter the method."
         flags.append(Flag("from-reference", text))
@@ -46,8 +46,8 @@ def _flags(comparison: Comparison, stem: str, products: Array) -> list[Flag]:
     sounding = {key for key in comparison.references if energies[comparison.reference_row(key)]}
     if len(sounding) > 1 and sounding <= set(target):
         flags.append(Flag("whole-mixture", "Its target is the sum of all references, which takes no separating."))
-    fits = {rival: _fit(comparison, stem, rival, products) for rival in _rivals(comparison, target)}
-    closer = {rival: fit[0] for rival, fit in fits.items() if looks_swapped(own_db, own_energy, *fit)}
+    rival_scores = {rival: _score_against(comparison, stem, rival, products) for rival in _rivals(comparison, target)}
+    closer = {rival: score[0] for rival, score in rival_scores.items() if looks_swapped(own_db, own_energy, *score)}
     if closer:
         rival = max(closer, key=closer.__getitem__)
         text = f"It looks swapped: against {comparison.listed(rival)} its SI-SDR is {score_text(closer[rival])} dB."
@@ -62,7 +62,7 @@ def _rivals(comparison: Comparison, target: tuple[str, ...]) -> list[tuple[str, 
     return [group for group in dict.fromkeys(groups) if group and set(group).isdisjoint(target)]
 
 
-def _fit(comparison: Comparison, stem: str, group: tuple[str, ...], products: Array) -> tuple[float, float]:
+def _score_against(comparison: Comparison, stem: str, group: tuple[str, ...], products: Array) -> tuple[float, float]:
     """The stem's SI-SDR against a sum of references, and the energy of that sum."""
     rows, column = [comparison.reference_row(key) for key in group], comparison.stem_row(stem)
     energy = products[np.ix_(rows, rows)].sum()

@@ -26,7 +26,7 @@ class Level:
 
 
 def measure(audio: Audio, rate: int) -> Level:
-    """Of (2, samples). What is shorter than one gating block is measured as it sounds when looped."""
+    """Measure stereo audio. What is shorter than one gating block is measured as it sounds when looped."""
     import pyloudnorm
 
     if not audio.any():

@@ -28,11 +28,11 @@ class Variant:
     title: str
     help: str
     labels: Mapping[str, str]
-    """By key, the leading measure first."""
+    """The label of each measure, by its key. The leading measure comes first."""
     compute: Callable[[Comparison, Progress], Array]
-    """Shaped (measures, scored stems)."""
+    """It returns the scores, shaped (measures, scored stems)."""
     compute_frames: Callable[[Comparison, Progress], Array]
-    """The leading measure in each of the comparison's frames, shaped (scored stems, frames)."""
+    """It returns the leading measure in each of the comparison's frames, shaped (scored stems, frames)."""
     filters: Callable[[Comparison], int] = lambda _: 0
     unit: str = "dB"
     decimals: int = 2
@@ -52,10 +52,11 @@ class Variant:
         return dict(zip(comparison.scored, self.compute_frames(comparison, progress), strict=True))
 
     def table(self, comparison: Comparison, progress: Progress) -> Table:
-        """Of a comparison that is paired. Stems without a reference are undefined."""
+        """Score a paired comparison. The scores of a stem without a reference are undefined."""
         self._check_size(comparison)
         values = self.compute(comparison, progress).T.tolist() if comparison.scored else []
-        rows, undefined = dict(zip(comparison.scored, values, strict=True)), [math.nan] * len(self.labels)
+        rows = dict(zip(comparison.scored, values, strict=True))
+        undefined = [math.nan] * len(self.labels)
         return {stem: dict(zip(self.labels, rows.get(stem, undefined), strict=True)) for stem in comparison.stems}
 
     def _check_size(self, comparison: Comparison) -> None:
@@ -68,16 +69,17 @@ def defined_median(values: Iterable[float]) -> float:
     return float(np.median(defined)) if defined else math.nan
 
 
-def _own(tables: Array, comparison: Comparison) -> Array:
+def _against_targets(tables: Array, comparison: Comparison) -> Array:
+    """Pick each stem's scores against its own target from tables shaped (measures, sources, stems)."""
     return tables[:, comparison.targets, np.arange(len(comparison.scored))]
 
 
 def _scale_invariant(comparison: Comparison, progress: Progress) -> Array:
     products = comparison.products(progress).sum(axis=0)
-    return _own(scale_invariant_tables(products, len(comparison.sources)), comparison)
+    return _against_targets(scale_invariant_tables(products, len(comparison.sources)), comparison)
 
 
-def _own_products(comparison: Comparison, progress: Progress) -> Array:
+def _target_products(comparison: Comparison, progress: Progress) -> Array:
     """Each target's energy, its product with its stem, and that stem's energy: (3, scored stems, frames)."""
     products, targets = comparison.products(progress).T, comparison.targets
     stems = np.arange(len(comparison.sources), len(products))
@@ -85,11 +87,11 @@ def _own_products(comparison: Comparison, progress: Progress) -> Array:
 
 
 def _scale_invariant_frames(comparison: Comparison, progress: Progress) -> Array:
-    return si_sdr(*_own_products(comparison, progress))
+    return si_sdr(*_target_products(comparison, progress))
 
 
 def _sources(comparison: Comparison, progress: Progress) -> Array:
-    return _own(bss_eval_tables(*comparison.signals(), progress), comparison)
+    return _against_targets(bss_eval_tables(*comparison.signals(), progress), comparison)
 
 
 def _sources_frames(comparison: Comparison, progress: Progress) -> Array:
@@ -127,11 +129,11 @@ def _snr_db(target_energy: Array, cross: Array, stem_energy: Array) -> Array:
 
 
 def _snr(comparison: Comparison, progress: Progress) -> Array:
-    return _snr_db(*_own_products(comparison, progress).sum(axis=2))[None]
+    return _snr_db(*_target_products(comparison, progress).sum(axis=2))[None]
 
 
 def _snr_frames(comparison: Comparison, progress: Progress) -> Array:
-    return _snr_db(*_own_products(comparison, progress))
+    return _snr_db(*_target_products(comparison, progress))
 
 
 def _distances(comparison: Comparison, progress: Progress) -> Array:
@@ -196,7 +198,7 @@ METRICS = {key: variant for variant in VARIANTS.values() for key in variant.labe
 
 
 def measure(comparison: Comparison, metrics: Sequence[str] | None, progress: Progress) -> Table:
-    """These measures of a paired comparison; by default all, less the variants that it has too many sources for."""
+    """Score a paired comparison. By default all measures are taken, but for those that would need too many filters."""
     if metrics is None:
         metrics = [key for key, variant in METRICS.items() if variant.filters(comparison) <= MAX_FILTERS]
     check_metrics(metrics)

@@ -69,7 +69,7 @@ def pair_stems(references: Names, stems: Names, chosen: Pairs, within: Pairs, sc
 
 
 def share_out(references: Names, stems: Names, chosen: Pairs, within: Pairs) -> dict[str, Share]:
-    """For the stems of one step, which later steps may split further."""
+    """Find what each stem of one step is meant to hold, by names alone. Later steps may split these further."""
     parts = _Pairer(references, {}, {}, {}).parts
     return _Pairer({key: references[key] for key in parts}, stems, chosen, within).shares()
 
@@ -108,13 +108,13 @@ class _Pairer:
         self.reasons: dict[str, str] = {}
 
     def pair_equal_names(self) -> None:
-        for stem in self._waiting():
+        for stem in self._unpaired():
             if namesake := self._namesake(stem):
                 self.pairs[stem] = namesake
 
     def pair_known_names(self) -> None:
         """Give "vocals" every vocal reference, and "accompaniment" all the others, whatever the stems hold."""
-        for stem in self._waiting():
+        for stem in self._unpaired():
             meaning = self._stems[stem]
             if meaning.inverted:
                 self._pair_with_all_but(stem, meaning.source)
@@ -125,44 +125,46 @@ class _Pairer:
         self.pair_equal_names()
         self.pair_known_names()
         shares = {stem: Share(group, is_certain=True) for stem, group in self.pairs.items()}
-        waiting = self._waiting()
-        for stem in waiting:
+        unpaired = self._unpaired()
+        for stem in unpaired:
             is_collective = self._stems[stem].is_collective
-            possible = tuple(key for key in self._free(stem) if is_collective or self._could_be(stem, key))
-            shares[stem] = Share(possible, is_certain=len(waiting) == 1 and self._stems[stem].source in _LEFTOVERS)
+            possible = tuple(key for key in self._unclaimed(stem) if is_collective or self._could_be(stem, key))
+            shares[stem] = Share(possible, is_certain=len(unpaired) == 1 and self._stems[stem].source in _LEFTOVERS)
         return shares
 
     def pair_one_to_one(self, score: PairScore) -> None:
         """Give each stem that names cannot place one free reference, for the best total SI-SDR."""
-        stems = [stem for stem in self._waiting() if not self._stems[stem].is_collective]
-        possible = {(stem, key) for stem in stems for key in self._free(stem) if self._could_be(stem, key)}
-        free = [key for key in self.parts if any((stem, key) in possible for stem in stems)]
-        if stems and free:
-            merit = np.array([[score(s, r) if (s, r) in possible else _FORBIDDEN_DB for r in free] for s in stems])
-            for row, column in zip(*best_pairs(merit), strict=True):
-                if (stems[row], free[column]) in possible:
-                    self.pairs[stems[row]] = (free[column],)
+        stems = [stem for stem in self._unpaired() if not self._stems[stem].is_collective]
+        possible = {(stem, key) for stem in stems for key in self._unclaimed(stem) if self._could_be(stem, key)}
+        unclaimed = [key for key in self.parts if any((stem, key) in possible for stem in stems)]
+        if stems and unclaimed:
+            scores_db = np.array(
+                [[score(s, r) if (s, r) in possible else _FORBIDDEN_DB for r in unclaimed] for s in stems]
+            )
+            for row, column in zip(*best_pairs(scores_db), strict=True):
+                if (stems[row], unclaimed[column]) in possible:
+                    self.pairs[stems[row]] = (unclaimed[column],)
         for stem in stems:
             if stem in self.pairs:
                 continue
             source = self._stems[stem].source
-            if source and not self._holding(source):
+            if source and not self._references_of(source):
                 self._leave_unscored(stem, f"No reference is named as {source}.")
-            elif not self._inside(stem, self.parts):
+            elif not self._reachable(stem, self.parts):
                 self._leave_unscored(stem, _OUTSIDE)
             else:
                 self._leave_unscored(stem, "The other stems have taken every reference that it could be.")
 
     def pair_opposites(self) -> None:
         """Where no name tells the vocals, "accompaniment" gets all but what the stem "vocals" is paired with."""
-        for stem in self._waiting():
+        for stem in self._unpaired():
             meaning = self._stems[stem]
             if not meaning.inverted:
                 continue
             opposites = [key for key, other in self._stems.items() if other.source == meaning.source]
             excluded = {key for other in opposites if not self._stems[other].inverted for key in self.pairs[other]}
             remaining = tuple(key for key in self.parts if key not in excluded)
-            may_hold_it = [key for key in remaining if self._may_hide(key, meaning.source)]
+            may_hold_it = [key for key in remaining if self._may_contain(key, meaning.source)]
             unknown = [key for key in remaining if not self._references[key].source]
             if remaining and (excluded or not (may_hold_it or (unknown and len(remaining) > 1))):
                 self._pair_within(stem, remaining)
@@ -171,25 +173,25 @@ class _Pairer:
 
     def pair_leftovers(self, leftover: str) -> None:
         """Give a "rest" or "residual" every reference that no other stem has, even one that it does not hold."""
-        stems = [stem for stem in self._waiting() if self._stems[stem].source == leftover]
-        left = {stem: self._free(stem) for stem in stems}
+        stems = [stem for stem in self._unpaired() if self._stems[stem].source == leftover]
+        left = {stem: self._unclaimed(stem) for stem in stems}
         # With "drums" unscored, the drums lie somewhere in a reference such as "accompaniment", which is no rest.
         unplaced = [self._stems[stem].source for stem in self.reasons]
-        for stem, free in left.items():
-            if not free:
+        for stem, unclaimed in left.items():
+            if not unclaimed:
                 self._leave_unscored(stem, "The other stems leave it no reference.")
-            elif any(set(free).intersection(left[other]) for other in stems if other != stem):
+            elif any(set(unclaimed).intersection(left[other]) for other in stems if other != stem):
                 self._leave_unscored(stem, "Several stems share what the others leave.")
-            elif len(free) == len(self.parts) > 1:
+            elif len(unclaimed) == len(self.parts) > 1:
                 self._leave_unscored(stem, "No other stem has a reference, so it is not known what they leave.")
-            elif any(self._may_hide(key, source) for key in free for source in unplaced):
+            elif any(self._may_contain(key, source) for key in unclaimed for source in unplaced):
                 self._leave_unscored(stem, "The references do not tell it from a stem that is not scored.")
             else:
-                self.pairs[stem] = free
+                self.pairs[stem] = unclaimed
 
     def _pair_with_all_but(self, stem: str, source: str) -> None:
         alike = tuple(key for key, other in self._references.items() if other.inverted and other.source == source)
-        excluded = self._holding(source)
+        excluded = self._references_of(source)
         remaining = tuple(key for key in self.parts if key not in excluded)
         if excluded and remaining:
             self._pair_within(stem, remaining)
@@ -199,18 +201,18 @@ class _Pairer:
             self._pair_within(stem, alike)
 
     def _pair_within(self, stem: str, meant: Sequence[str]) -> None:
-        """With as much of what its name means as can have reached it."""
-        group = self._inside(stem, meant)
+        """Pair a stem with those of the references that it means which can have reached it."""
+        group = self._reachable(stem, meant)
         if stem in self._within and self._stems[stem].inverted:
             others = [other for other in self._stems if not self._stems[other].inverted]
-            held = {key for other in others for key in self._inside(other, self._named(other))}
+            held = {key for other in others for key in self._reachable(other, self._named(other))}
             group = tuple(key for key in group if key not in held)
         if group:
             self.pairs[stem] = group
         else:
             self._leave_unscored(stem, _OUTSIDE)
 
-    def _inside(self, stem: str, references: Sequence[str]) -> tuple[str, ...]:
+    def _reachable(self, stem: str, references: Sequence[str]) -> tuple[str, ...]:
         return tuple(key for key in references if key in self._within.get(stem, references))
 
     def _named(self, stem: str) -> tuple[str, ...]:
@@ -225,12 +227,12 @@ class _Pairer:
     def _named_source(self, stem: str) -> tuple[str, ...]:
         """The references of the source that a stem names, unless it may be just one of several."""
         meaning = self._stems[stem]
-        alike = self._holding(meaning.source) if meaning.source and not meaning.is_collective else ()
+        alike = self._references_of(meaning.source) if meaning.source and not meaning.is_collective else ()
         return alike if len(alike) == 1 or meaning.whole else ()
 
     def _meaning_here(self, stem_name: str) -> Meaning:
         meaning = meaning_of(stem_name)
-        if meaning.presumed and not self._holding(meaning.source):
+        if meaning.presumed and not self._references_of(meaning.source):
             return Meaning(REST) if meaning.inverted else Meaning()
         return meaning
 
@@ -238,20 +240,20 @@ class _Pairer:
         self.pairs[stem] = ()
         self.reasons[stem] = reason
 
-    def _waiting(self) -> list[str]:
+    def _unpaired(self) -> list[str]:
         return [stem for stem in self._stems if stem not in self.pairs]
 
-    def _free(self, taker: str) -> tuple[str, ...]:
-        """A stem "drums" that the user leaves unscored still keeps the drums from the others."""
+    def _unclaimed(self, taker: str) -> tuple[str, ...]:
+        """The references that no stem has yet. A stem "drums" that the user leaves unscored still claims the drums."""
         taken: set[str] = set()
         for stem, group in self.pairs.items():
             meaning = self._stems[stem]
-            taken.update(group if stem in self._chosen else self._inside(stem, group))
+            taken.update(group if stem in self._chosen else self._reachable(stem, group))
             if not group and stem in self._chosen and meaning.source and not meaning.inverted:
-                taken.update(self._holding(meaning.source))
-        return self._inside(taker, [key for key in self.parts if key not in taken])
+                taken.update(self._references_of(meaning.source))
+        return self._reachable(taker, [key for key in self.parts if key not in taken])
 
-    def _holding(self, source: str) -> tuple[str, ...]:
+    def _references_of(self, source: str) -> tuple[str, ...]:
         return tuple(key for key, other in self._references.items() if other.source == source and not other.inverted)
 
     def _could_be(self, stem: str, reference: str) -> bool:
@@ -259,20 +261,20 @@ class _Pairer:
         source = self._stems[stem].source
         if not source or source == MIXTURE:
             return True
-        if alike := self._holding(source):
+        if alike := self._references_of(source):
             return reference in alike
         return not self._references[reference].source
 
-    def _may_hide(self, reference: str, source: str) -> bool:
+    def _may_contain(self, reference: str, source: str) -> bool:
         """Whether a source without a reference of its own may be part of this one, as drums are of "backing"."""
-        if not source or source in _LEFTOVERS or self._holding(source):
+        if not source or source in _LEFTOVERS or self._references_of(source):
             return False
         meaning = self._references[reference]
         if meaning.inverted:
             return meaning.source != source
         # Among MUSDB's stems, "other" never holds these three. Beside "vocals" alone it holds everything else.
         main_sources = (VOCALS, DRUMS, BASS)
-        is_like_musdb = sum(bool(self._holding(main)) for main in main_sources) >= 2
+        is_like_musdb = sum(bool(self._references_of(main)) for main in main_sources) >= 2
         return meaning.source in _LEFTOVERS and not (is_like_musdb and source in main_sources)
 
     def _is_sum_of_others(self, reference: str) -> bool:
@@ -280,4 +282,4 @@ class _Pairer:
         meaning = self._references[reference]
         if meaning.source == MIXTURE:
             return len(self._references) > 1
-        return meaning.inverted and meaning.source == VOCALS and all(map(self._holding, (DRUMS, BASS, REST)))
+        return meaning.inverted and meaning.source == VOCALS and all(map(self._references_of, (DRUMS, BASS, REST)))

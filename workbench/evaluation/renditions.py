@@ -1,4 +1,7 @@
-"""What there is to score in a project."""
+"""What there is to score in a project, and which references each lane can hold.
+
+That is traced down the chain by the names of the stems that a lane was made from, so it needs no audio.
+"""
 
 from __future__ import annotations
 
@@ -68,7 +71,7 @@ def against_inputs(rendition: Rendition, step_id: str, spans: Spans = ()) -> Com
     if not state or not state.node:
         return None
     entries = rendition.project.step(step_id).inputs
-    keys = [entry.address + f" ({entry.channel})" * (entry.channel != "all") for entry in entries]
+    keys = [entry.address if entry.channel == "all" else f"{entry.address} ({entry.channel})" for entry in entries]
     stems = {address: rendition.signals[address] for address in state.stems}
     return Comparison(dict(zip(keys, state.node.sources, strict=False)), stems, {}, spans=spans, against_truth=False)
 
@@ -76,7 +79,7 @@ def against_inputs(rendition: Rendition, step_id: str, spans: Spans = ()) -> Com
 @dataclass(frozen=True)
 class Shares:
     telling_names: Names
-    """Of references and stems, the name that each is paired by."""
+    """The name that each reference and stem is paired by."""
     within: Pairs
     """For each stem that a step makes, the references of its inputs that the step's other stems leave it."""
 
@@ -101,7 +104,8 @@ class _Tracer:
         self._everything = Share(tuple(references), is_certain=False)
 
     def add(self, junction: Junction) -> None:
-        """A microphone hears every source, whatever it is called."""
+        """Share the references of a step's inputs out among its stems."""
+        # A microphone hears every source, whatever it is called.
         if junction.id in ("reference", "microphone"):
             return
         graph = self._rendition.graph
@@ -114,7 +118,7 @@ class _Tracer:
         is_certain = all(share.is_certain for share in inputs)
         if is_certain and len(junction.stems) == 1:
             # A merge of stems whose targets are known is all of those, although its name may say nothing.
-            names = {stem: name if self._tells(name) else REST for stem, name in names.items()}
+            names = {stem: name if self._is_informative(name) else REST for stem, name in names.items()}
         self.names |= names
         pools = dict.fromkeys(names, pool) if junction.id in graph.wirings else {}
         shares = share_out(self.references, names, self._rendition.project.pairings_of(names), pools)
@@ -137,15 +141,15 @@ class _Tracer:
 
     def _stem_name(self, stem: str) -> str:
         name = self._rendition.name(stem)
-        return next(filter(self._tells, [name, *self._earlier_names(stem)]), name)
+        return next(filter(self._is_informative, [name, *self._earlier_names(stem)]), name)
 
     def _earlier_names(self, address: str) -> list[str]:
-        """What its recipe called it, and what its file or method did."""
+        """The names that a stem had before the user's: from its recipe, and from its file or method."""
         project, identity = self._rendition.project, self._rendition.graph.identity(address)
         first = next((source.name for source in project.sources if source.id == identity), output_name(identity))
         return [project.first_names.get(identity, first), first]
 
-    def _tells(self, name: str) -> bool:
+    def _is_informative(self, name: str) -> bool:
         """Whether the name says which of these references a stem should be."""
         meaning = meaning_of(name)
         return meaning.is_collective or any(

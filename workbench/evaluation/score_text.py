@@ -20,8 +20,8 @@ def score_text(value: float, decimals: int = 2) -> str:
     return f"{value:z.{decimals}f}"
 
 
-def decimals_to_tell_apart(first: float, second: float, least: int = 2) -> int:
-    for decimals in range(least, _MAX_DECIMALS + 1):
+def decimals_to_tell_apart(first: float, second: float, minimum: int = 2) -> int:
+    for decimals in range(minimum, _MAX_DECIMALS + 1):
         if score_text(first, decimals) != score_text(second, decimals):
             return decimals
-    return least
+    return minimum

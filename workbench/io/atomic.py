@@ -30,7 +30,7 @@ def replacing(*paths: Path) -> Iterator[list[Path]]:
     _unfinished.update(temporaries)
     try:
         for temporary, target in pairs:
-            with _blaming(target):
+            with _failing_as(target):
                 _prepare(temporary, target)
         try:
             yield list(temporaries)
@@ -44,10 +44,10 @@ def replacing(*paths: Path) -> Iterator[list[Path]]:
             raise
         # A full disk may show only at the sync, so every file is synced before the first is renamed.
         for temporary, target in pairs:
-            with _blaming(target), temporary.open("r+b") as file:
+            with _failing_as(target), temporary.open("r+b") as file:
                 os.fsync(file.fileno())
         for temporary, target in pairs:
-            with _blaming(target):
+            with _failing_as(target):
                 temporary.replace(target)
     finally:
         _remove(temporaries)
@@ -74,7 +74,7 @@ def _remove_abandoned(folder: Path) -> None:
 
 
 def _prepare(temporary: Path, target: Path) -> None:
-    """Meets now the failures that would otherwise come after the work, with some targets already replaced."""
+    """Create the temporary file, and raise now what would otherwise fail after some targets are replaced."""
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
     except FileExistsError as error:
@@ -96,7 +96,8 @@ def _prepare(temporary: Path, target: Path) -> None:
 
 
 @contextmanager
-def _blaming(target: Path) -> Iterator[None]:
+def _failing_as(target: Path) -> Iterator[None]:
+    """Report an OSError as a failure to write this target."""
     try:
         yield
     except OSError as error:

@@ -17,6 +17,6 @@ def csv_text(rows: Iterable[Iterable[object]]) -> str:
 
 
 def _as_text(name: str) -> str:
-    """A spreadsheet would run a name that looks like a formula."""
+    """Put a quote before a name that looks like a formula, since a spreadsheet would run it."""
     name = shown(name)
     return f"'{name}" if name.lstrip().startswith(_FORMULA_STARTS) else name

@@ -5,7 +5,6 @@ ends, so a state whose lock can be taken is abandoned. Process ids would not do:
 """
 
 import shutil
-import sys
 import threading
 import uuid
 from collections.abc import Mapping
@@ -13,7 +12,9 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
+
+from filelock import FileLock
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.messages import cannot_write
@@ -32,7 +33,7 @@ class Recovery:
 
     def __init__(self) -> None:
         self._folder = _recovery_folder() / uuid.uuid4().hex
-        self._lock_file: BinaryIO | None = None
+        self._lock = _lock_of(self._folder)
         self._busy = threading.Lock()
 
     def write(
@@ -45,23 +46,21 @@ class Recovery:
             **asdict(version or FileVersion()),
         }
         with self._busy:
-            if self._lock_file is None:
-                try:
-                    self._folder.mkdir(parents=True, exist_ok=True)
-                    self._lock_file = _locked(self._folder)
-                except OSError as error:
-                    raise cannot_write(self._folder, error) from error
+            try:
+                self._folder.mkdir(parents=True, exist_ok=True)
+                if not self._lock.is_locked:
+                    self._lock.acquire()
+            except OSError as error:
+                raise cannot_write(self._folder, error) from error
             # This file never moves and comes from no stranger, so its paths are kept as they are.
             write_document(self._folder / _STATE, Document(project, window), store=str)
 
     def discard(self) -> None:
-        """After a save or a clean exit. A later `write` starts again."""
+        """Remove the state, after a save or at a clean exit. A later `write` starts again."""
         with self._busy:
             with suppress(OSError):  # The state goes first: without its lock it would look abandoned.
                 (self._folder / _STATE).unlink()
-            if self._lock_file is not None:
-                self._lock_file.close()
-                self._lock_file = None
+            self._lock.release()
             shutil.rmtree(self._folder, ignore_errors=True)
 
 
@@ -72,7 +71,7 @@ class Abandoned:
     project_path: Path | None
     file_version: FileVersion
     saved_at: datetime
-    """In local time."""
+    """It is in local time."""
     folder: Path
 
     def discard(self) -> None:
@@ -84,7 +83,7 @@ def find_abandoned() -> list[Abandoned]:
     found = []
     with suppress(OSError):
         for state in _recovery_folder().glob(f"*/{_STATE}"):
-            with suppress(OSError, WorkbenchError), _locked(state.parent):
+            with suppress(OSError, WorkbenchError), _lock_of(state.parent):
                 found.append(_read(state))
     return sorted(found, key=lambda abandoned: abandoned.saved_at)
 
@@ -102,19 +101,6 @@ def _read(state: Path) -> Abandoned:
     return Abandoned(document.project, view, project_path, version, saved_at, state.parent)
 
 
-def _locked(folder: Path) -> BinaryIO:
-    """The folder's lock, held until the file is closed. Raises OSError if it is taken, even by this process."""
-    file = (folder / "lock").open("ab")
-    try:
-        if sys.platform == "win32":
-            import msvcrt
-
-            msvcrt.locking(file.fileno(), msvcrt.LK_NBLCK, 1)
-        else:
-            import fcntl
-
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except OSError:
-        file.close()
-        raise
-    return file
+def _lock_of(folder: Path) -> FileLock:
+    """Acquiring it raises OSError at once if it is taken, even by this process. Any thread may release it."""
+    return FileLock(folder / "lock", timeout=0, thread_local=False)

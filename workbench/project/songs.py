@@ -16,7 +16,7 @@ from workbench.project.steps import MIXTURE
 @dataclass(frozen=True)
 class Song:
     name: str
-    """Safe as the name of a folder, which `song_name` then knows as this song."""
+    """It is safe as the name of a folder, which `song_name` then knows as this song."""
     path: Path
     """Its file, or else a folder of stems whose sum is the song."""
 
@@ -27,7 +27,7 @@ class Song:
 
 
 def song_name(path: Path) -> str:
-    """The same for `x.wav`, `x/mixture.wav`, `x.stem.mp4`, and the folders `x` and `x.stem`.
+    """The name "x" for each of `x.wav`, `x/mixture.wav`, `x.stem.mp4`, and the folders `x` and `x.stem`.
 
     It is made safe for any file system, so that a song's references and the folder of its stems have one name.
     """
@@ -38,7 +38,7 @@ def song_name(path: Path) -> str:
 
 
 def songs_in(folder: Path) -> Mapping[str, Path]:
-    """Its subfolders and .stem.mp4 files by name; none if it is one song itself, with stems of its own."""
+    """A folder's subfolders and .stem.mp4 files, by name. A folder with stems of its own is one song, and has none."""
     try:
         paths = [] if folder.is_file() else sorted(p for p in folder.iterdir() if not p.name.startswith("."))
         songs = [path for path in paths if path.is_dir() or path.stem.lower().endswith(".stem")]

@@ -17,12 +17,15 @@ def demo_folder() -> Path:
 
 
 def real(path: Path) -> Path:
-    """Unlike `Path.resolve`, this does not raise on a loop of links."""
+    """Resolve all links. Unlike `Path.resolve`, this does not raise on a loop of them."""
     return Path(os.path.realpath(path))
 
 
 def stored_path(audio: Path, folder: Path) -> str:
-    """`folder` holds the project and is free of links, so that ".." means the same however the project is reached."""
+    """The text under which a project in `folder` refers to a file.
+
+    The folder must be free of links, so that ".." means the same however the project is reached.
+    """
     audio_folder = real(audio.parent)
     if audio_folder == real(demo_folder()):
         return _DEMO_PREFIX + audio.name
@@ -33,7 +36,7 @@ def stored_path(audio: Path, folder: Path) -> str:
 
 
 def located_path(stored: str, folder: Path) -> Path:
-    """Asks nothing of the file system. Raises ValueError for text that cannot be a path."""
+    """Turn stored text back into a path, without touching the disk. Raises ValueError if it cannot be one."""
     if not stored or b"\0" in os.fsencode(stored):
         raise ValueError
     # Merely looking for //host/share makes Windows log in to that host. Such audio counts as moved, to be located.

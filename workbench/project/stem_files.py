@@ -26,7 +26,7 @@ AUDIO_SUFFIXES = tuple(_AUDIO_SUFFIX_LIST.split())
 
 Grouping = Literal["one song", "separate songs", "unclear"]
 
-_CONTAINER_SUFFIXES = (".stem.mp4", ".stem.m4a")
+_STEM_MP4_SUFFIXES = (".stem.mp4", ".stem.m4a")
 _MUSDB_STEMS = ("drums", "bass", "other", "vocals")
 _ACCOMPANIMENT_PARTS = {"drums", "bass", "other"}
 # The stems of a song differ in length by no more than a lossy codec's padding.
@@ -40,7 +40,7 @@ _STEM_WORD = re.compile(
 
 
 @dataclass(frozen=True)
-class _Part:
+class _Entry:
     """A mixture or a stem, before it has a role and an id."""
 
     name: str
@@ -57,14 +57,16 @@ def grouping(paths: Sequence[Path]) -> Grouping:
     paths = _absolute(paths)
     if _is_one_plain_file(paths):
         return "one song"
-    parts = _parts(paths)
-    mixtures = [part for part in parts if part.is_mixture]
+    entries = _entries(paths)
+    mixtures = [entry for entry in entries if entry.is_mixture]
     if len(mixtures) > 1:
         return "separate songs"
-    if len({part.path for part in parts}) == 1 or (mixtures and not _is_container(mixtures[0].path)):
+    if len({entry.path for entry in entries}) == 1:
         return "one song"
-    named_like_stems = sum(bool(_STEM_WORD.search(part.name.casefold())) for part in parts)
-    return "one song" if not mixtures and 2 * named_like_stems > len(parts) and _are_of_one_length(parts) else "unclear"
+    if mixtures:
+        return "unclear" if _is_stem_mp4(mixtures[0].path) else "one song"
+    named_like_stems = sum(bool(_STEM_WORD.search(entry.name.casefold())) for entry in entries)
+    return "one song" if 2 * named_like_stems > len(entries) and _are_of_one_length(entries) else "unclear"
 
 
 def audio_files(paths: Sequence[Path]) -> list[Path]:
@@ -82,50 +84,52 @@ def file_source(source_id: str, role: Role, path: Path, track: int | None = None
 
 
 def unread_tracks_notice(source: Source) -> str:
-    """A sentence on the other audio tracks of its file, or "". The tracks of a .stem.mp4 are no alternatives."""
-    return "" if _is_container(source.path) else track_notice(source.path, source.stream)
+    """A sentence on the other audio tracks of the file, or "". A .stem.mp4 gets none: all its tracks are read."""
+    return "" if _is_stem_mp4(source.path) else track_notice(source.path, source.stream)
 
 
 def sources_for_opening(paths: Sequence[Path]) -> tuple[Source, ...]:
     """The mixture, if there is one, and then the references. See `grouping` for whether the paths are one song."""
     paths = _absolute(paths)
     if _is_one_plain_file(paths):
-        parts = [_Part(paths[0].name, paths[0], _default_stream(paths[0]), is_mixture=True)]
+        entries = [_Entry(paths[0].name, paths[0], _default_stream(paths[0]), is_mixture=True)]
     else:
-        parts = _parts(paths)
-    mixtures = [Source(MIXTURE, "mixture", part.name, part.path, part.stream) for part in parts if part.is_mixture]
+        entries = _entries(paths)
+    mixtures = [
+        Source(MIXTURE, "mixture", entry.name, entry.path, entry.stream) for entry in entries if entry.is_mixture
+    ]
     if len(mixtures) > 1:
         first, second = (shown(source.path) for source in mixtures[:2])
         raise WorkbenchError(f"Both {first} and {second} hold a mixture: open one song at a time.")
-    stems = [part for part in parts if not part.is_mixture]
-    return (*mixtures, *_numbered(stems, "reference", mixtures))
+    stems = [entry for entry in entries if not entry.is_mixture]
+    return (*mixtures, *_as_sources(stems, "reference", mixtures))
 
 
 def stem_sources(paths: Sequence[Path], role: Role, existing: Sequence[Source]) -> tuple[Source, ...]:
     """The stems that `existing` does not yet have in this role."""
     paths = _absolute(paths)
     if _is_one_plain_file(paths):
-        parts, skipped_roles = [_stem(paths[0])], {role}
+        entries, skipped_roles = [_stem(paths[0])], {role}
     else:
-        parts, skipped_roles = [part for part in _parts(paths) if not part.is_mixture], {role, "mixture"}
+        entries, skipped_roles = [entry for entry in _entries(paths) if not entry.is_mixture], {role, "mixture"}
     known = {(source.path, source.stream) for source in existing if source.role in skipped_roles}
-    new = [part for part in parts if (part.path, part.stream) not in known]
+    new = [entry for entry in entries if (entry.path, entry.stream) not in known]
     if not new:
-        cause = "the project already has all that is there" if parts else "there is only a mixture"
+        cause = "the project already has all that is there" if entries else "there is only a mixture"
         raise WorkbenchError(f"No stems to add from {_listed(paths)}: {cause}.")
-    return _numbered(new, role, existing)
+    return _as_sources(new, role, existing)
 
 
 def microphone_sources(paths: Sequence[Path]) -> tuple[Source, ...]:
     """One file for each microphone, in the order of the numbers in their names. A folder stands for its files."""
 
-    def natural(path: Path) -> list[str]:
+    def natural_order(path: Path) -> list[str]:
         return [part.zfill(12) if part.isdigit() else part for part in re.split(r"(\d+)", path.name.casefold())]
 
     files = [file for path in _absolute(paths) for file in (audio_files([path]) if is_folder(path) else [path])]
     if not files:
         raise _no_audio_in(paths)
-    return _numbered([_stem(file) for file in sorted(files, key=natural)], "microphone", ())
+    return _as_sources([_stem(file) for file in sorted(files, key=natural_order)], "microphone", ())
 
 
 def demo_sources() -> tuple[Source, ...]:
@@ -143,7 +147,7 @@ def _listed(paths: Sequence[Path]) -> str:
 
 
 def _is_one_plain_file(paths: Sequence[Path]) -> bool:
-    return len(paths) == 1 and not is_folder(paths[0]) and not _is_container(paths[0])
+    return len(paths) == 1 and not is_folder(paths[0]) and not _is_stem_mp4(paths[0])
 
 
 def is_folder(path: Path) -> bool:
@@ -163,25 +167,25 @@ def _default_stream(path: Path) -> int:
     return 0
 
 
-def _stem(path: Path) -> _Part:
-    return _Part(path.stem, path, _default_stream(path))
+def _stem(path: Path) -> _Entry:
+    return _Entry(path.stem, path, _default_stream(path))
 
 
-def _are_of_one_length(parts: Sequence[_Part]) -> bool:
+def _are_of_one_length(entries: Sequence[_Entry]) -> bool:
     durations_s = []
-    for part in parts:
+    for entry in entries:
         with suppress(WorkbenchError):  # A bad file is reported when it is decoded.
-            durations_s.append(audio_tracks(part.path)[part.stream].duration_s or 0.0)
+            durations_s.append(audio_tracks(entry.path)[entry.stream].duration_s or 0.0)
     return max(durations_s, default=0.0) - min(durations_s, default=0.0) <= _SAME_LENGTH_S
 
 
-def _is_container(path: Path) -> bool:
-    return bool(_container_stems(path))
+def _is_stem_mp4(path: Path) -> bool:
+    return bool(_stem_mp4_names(path))
 
 
-def _container_stems(path: Path) -> Sequence[str]:
+def _stem_mp4_names(path: Path) -> Sequence[str]:
     """The names of the stems that follow the mixture in a .stem.mp4. Any other file has none."""
-    if not path.name.lower().endswith(_CONTAINER_SUFFIXES):
+    if not path.name.lower().endswith(_STEM_MP4_SUFFIXES):
         return ()
     titles = [track.title for track in audio_tracks(path)[1:]]
     # MUSDB's .stem.mp4 files say "Vox" where its folders of the same songs say "vocals". Both get the folders' names.
@@ -191,7 +195,7 @@ def _container_stems(path: Path) -> Sequence[str]:
     return [title or f"stem {number}" for number, title in enumerate(titles, 1)]
 
 
-def _parts(paths: Sequence[Path]) -> list[_Part]:
+def _entries(paths: Sequence[Path]) -> list[_Entry]:
     audio = audio_files(paths)
     if not audio:
         raise _no_audio_in(paths)
@@ -200,7 +204,7 @@ def _parts(paths: Sequence[Path]) -> list[_Part]:
     sums = {"linear_mixture"} if len(names) > 1 else set()
     if names >= _ACCOMPANIMENT_PARTS:
         sums.add("accompaniment")
-    return [part for file in audio if file.stem.lower() not in sums for part in _parts_in(file)]
+    return [entry for file in audio if file.stem.lower() not in sums for entry in _entries_in(file)]
 
 
 def _files_in(folder: Path) -> list[Path]:
@@ -210,20 +214,20 @@ def _files_in(folder: Path) -> list[Path]:
         raise cannot_read(folder, error) from error
 
 
-def _parts_in(file: Path) -> list[_Part]:
-    if names := _container_stems(file):
-        stems = [_Part(name, file, stream) for stream, name in enumerate(names, 1)]
-        return [_Part(file.name, file, 0, is_mixture=True), *stems]
+def _entries_in(file: Path) -> list[_Entry]:
+    if names := _stem_mp4_names(file):
+        stems = [_Entry(name, file, stream) for stream, name in enumerate(names, 1)]
+        return [_Entry(file.name, file, 0, is_mixture=True), *stems]
     if file.stem.lower() == MIXTURE:
-        return [_Part(file.name, file, _default_stream(file), is_mixture=True)]
+        return [_Entry(file.name, file, _default_stream(file), is_mixture=True)]
     return [_stem(file)]
 
 
-def _numbered(parts: Sequence[_Part], role: Role, existing: Sequence[Source]) -> tuple[Source, ...]:
-    if (count := len(existing) + len(parts)) > MAX_SOURCES:
-        raise cannot_read(parts[0].path.parent, f"that makes {count} sources, and the limit is {MAX_SOURCES}")
+def _as_sources(entries: Sequence[_Entry], role: Role, existing: Sequence[Source]) -> tuple[Source, ...]:
+    if (count := len(existing) + len(entries)) > MAX_SOURCES:
+        raise cannot_read(entries[0].path.parent, f"that makes {count} sources, and the limit is {MAX_SOURCES}")
     sources = list(existing)
-    for part in parts:
+    for entry in entries:
         fresh = unused_id(role, (source.id for source in sources))
-        sources.append(Source(fresh, role, part.name, part.path, part.stream))
+        sources.append(Source(fresh, role, entry.name, entry.path, entry.stream))
     return tuple(sources[len(existing) :])

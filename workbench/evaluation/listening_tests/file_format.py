@@ -40,7 +40,7 @@ def new_test_path(song: str, seed: str) -> Path:
 
 
 def saved_tests() -> list[Path]:
-    """The last one changed comes first."""
+    """The tests in the default folder, with the one that was changed last first."""
     return sorted(folder_of_tests().glob(f"*{TEST_SUFFIX}"), key=lambda path: -path.lstat().st_mtime)
 
 

@@ -67,16 +67,16 @@ class BlindTest:
     reference_snapshot: str = ""
     seed: str = field(default_factory=lambda: random.randbytes(8).hex())
     ratings: Mapping[ListenerRun, Mapping[int, Scores]] = field(default_factory=dict)
-    """By run and the item's index."""
+    """They are keyed by run, and then by the item's index."""
 
     def __post_init__(self) -> None:
         snapshots = {snapshot.id for snapshot in self.project.snapshots}
         sources = {MIXTURE, *(source.id for source in self.project.sources)}
-        most = MAX_STIMULI - len(CONTROLS)
+        max_snapshots = MAX_STIMULI - len(CONTROLS)
         if not self.project.sources or not snapshots.isdisjoint(CONTROLS):
             raise WorkbenchError("a test needs audio, and snapshots with ids of their own")
-        if not 1 <= len(snapshots - {self.reference_snapshot}) <= most:
-            raise WorkbenchError(f"a test rates 1 to {most} snapshots, not counting one that is the reference")
+        if not 1 <= len(snapshots - {self.reference_snapshot}) <= max_snapshots:
+            raise WorkbenchError(f"a test rates 1 to {max_snapshots} snapshots, not counting one that is the reference")
         if not 1 <= len(self.items) <= MAX_ITEMS:
             raise WorkbenchError(f"a test has 1 to {MAX_ITEMS} items")
         has_sources = self.reference_sources and sources.issuperset(self.reference_sources)
@@ -106,18 +106,18 @@ class BlindTest:
 
     def next_run(self, name: str) -> ListenerRun:
         """This listener's unfinished run, or else a new one. A name in another case is the same listener."""
-        alike = [known for known in self.listeners if _plain(known) == _plain(name)]
+        alike = [known for known in self.listeners if _normalised(known) == _normalised(name)]
         listener = alike[0] if alike and name not in alike else name
         runs = self.runs_of(listener)
         unfinished = (run for run in runs if len(self.finished(run)) < len(self.items))
         return next(unfinished, ListenerRun(listener, runs[-1].number + 1 if runs else 1))
 
     def item_order(self, run: ListenerRun) -> list[int]:
-        """Random, but the same when a listener comes back to a run."""
-        return self._chance(run).sample(range(len(self.items)), len(self.items))
+        """The order is random, but the same when a listener comes back to a run."""
+        return self._random(run).sample(range(len(self.items)), len(self.items))
 
     def stimulus_order(self, run: ListenerRun, item: int) -> list[str]:
-        return self._chance(run, item).sample(list(self.conditions), len(self.conditions))
+        return self._random(run, item).sample(list(self.conditions), len(self.conditions))
 
     def scores(self, run: ListenerRun, item: int) -> Scores:
         return self.ratings.get(run, {}).get(item, {})
@@ -136,18 +136,18 @@ class BlindTest:
 
     def sounds_like(self, other: "BlindTest") -> bool:
         """Whether ratings of the one hold for the other. Names and the places of files may differ."""
-        return self._sounds() == other._sounds()
+        return self._stimuli() == other._stimuli()
 
-    def _sounds(self) -> tuple[object, ...]:
+    def _stimuli(self) -> tuple[object, ...]:
         sources = [(s.id, s.digest, s.sound_digest, s.stream, s.offset_s) for s in self.project.sources]
         snapshots = [replace(snapshot, name="") for snapshot in self.project.snapshots]
         return sources, snapshots, self.items, self.reference_sources, self.reference_snapshot, self.seed
 
-    def _chance(self, run: ListenerRun, *item: int) -> random.Random:
+    def _random(self, run: ListenerRun, *item: int) -> random.Random:
         """A first run is seeded by the name alone, as in the files of version 1, whose unfinished runs go on."""
         listener = run.listener if run.number == 1 else (run.listener, run.number)
         return random.Random(repr((self.seed, listener, *item)))
 
 
-def _plain(name: str) -> list[str]:
+def _normalised(name: str) -> list[str]:
     return unicodedata.normalize("NFKC", name).casefold().split()

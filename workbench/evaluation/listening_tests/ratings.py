@@ -36,7 +36,7 @@ def _finished_trials(test: BlindTest, listener: str) -> list[tuple[int, Scores]]
 
 
 def _item_means(test: BlindTest, listener: str, condition: str) -> dict[int, float]:
-    """Repeats make a listener's rating of an item surer, and give it no more weight."""
+    """A listener's mean score for each item. Repeats make it surer, and give it no more weight."""
     ratings: dict[int, list[int]] = {}
     for item, scores in _finished_trials(test, listener):
         ratings.setdefault(item, []).append(scores[condition])
@@ -53,20 +53,20 @@ def screened_out(test: BlindTest) -> dict[str, str]:
         high = [anchor[item] > _SCREENING_SCORE for anchor in anchors if item in anchor]
         return 100 * sum(high) <= _MAX_PERCENT_OF_LISTENERS * len(high)
 
-    telling = {item for item in range(len(test.items)) if anchor_is_audible(item)}
+    valid_items = {item for item in range(len(test.items)) if anchor_is_audible(item)}
     reasons = {}
     for listener, trials in finished.items():
-        slips = {
+        errors = {
             f"the hidden reference below {_SCREENING_SCORE}": [
                 scores[HIDDEN_REFERENCE] < _SCREENING_SCORE for _, scores in trials
             ],
             f"the 7 kHz anchor above {_SCREENING_SCORE}": [
-                scores[MID_ANCHOR] > _SCREENING_SCORE for item, scores in trials if item in telling
+                scores[MID_ANCHOR] > _SCREENING_SCORE for item, scores in trials if item in valid_items
             ],
         }
         faults = [
-            f"{fault} on {sum(items)} of {len(items)} item{'s' * (len(items) > 1)}"
-            for fault, items in slips.items()
+            f"{fault} on {sum(items)} of {len(items)} {'items' if len(items) > 1 else 'item'}"
+            for fault, items in errors.items()
             if 100 * sum(items) > _MAX_PERCENT_OF_ITEMS * len(items)
         ]
         if faults:
@@ -75,7 +75,7 @@ def screened_out(test: BlindTest) -> dict[str, str]:
 
 
 def mean_of(values: Sequence[float]) -> Mean:
-    """With Student's t interval."""
+    """The mean, with its 95% confidence interval from Student's t."""
     from scipy.special import stdtrit
 
     count = len(values)
@@ -108,9 +108,9 @@ def ratings_csv(test: BlindTest) -> str:
         listener, finished = run.listener, test.finished(run)
         for item in sorted(trials):
             where = (listener, item + 1, round(test.items[item].start_s, 3), round(test.items[item].stop_s, 3))
-            standing = ("yes" if item in finished else "no", excluded.get(listener, ""), run.number)
+            status = ("yes" if item in finished else "no", excluded.get(listener, ""), run.number)
             rated = (key for key in test.conditions if key in trials[item])
-            rows += [(*where, key, test.conditions[key], trials[item][key], *standing) for key in rated]
+            rows += [(*where, key, test.conditions[key], trials[item][key], *status) for key in rated]
     heading = ("listener", "item", "start_s", "stop_s", "condition", "name", "score", "finished", "screened_out", "run")
     return csv_text([heading, *rows])
 

@@ -16,9 +16,9 @@ from workbench.evaluation.metrics.correlations import pieces, read_piece, requir
 
 ORDER = 2048
 _SILENT_FRAME = 1e-6
-"""Of the power of the reference's loudest frame."""
+"""A frame is silent below this share of the power of the reference's loudest frame."""
 _FLOOR = 1e-4
-"""Of a frame's RMS magnitude. Without it, rounding noise in empty bands would decide the score."""
+"""This share of a frame's RMS magnitude is added, or rounding noise in empty bands would decide the score."""
 
 
 def defined_mean(distances: Array) -> float:
@@ -29,7 +29,7 @@ def defined_mean(distances: Array) -> float:
 def frame_distances(
     references: Sequence[Signal], estimates: Sequence[Signal], progress: Progress, order: int = ORDER
 ) -> Array:
-    """Of each estimate from the reference at its index, shaped (pairs, channels, frames).
+    """The distances of each estimate from the reference at its index, shaped (pairs, channels, frames).
 
     Frames are Hann windows of twice the order, half overlapped. Those in which the reference is silent are NaN,
     and so are all those of an estimate that is silent throughout.

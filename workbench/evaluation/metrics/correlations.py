@@ -13,12 +13,12 @@ from workbench.engine.signals import Scope, Signal, common_channels, read_togeth
 _TRANSFORM_PER_LAG = 8
 _BLOCKS_AT_ONCE = 8
 # What is longer would push the audio that playback needs out of the cache.
-_LONGEST_CACHED = 1_200_000
+_MAX_CACHED_SAMPLES = 1_200_000
 
 
 def read_piece(signals: Sequence[Signal], start: int, stop: int) -> list[Array]:
-    """Each signal with the channels that they have in common."""
-    shape, scope = (common_channels(signals), stop - start), Scope(keep=signals[0].length <= _LONGEST_CACHED)
+    """Read a span of each signal, with mono ones spread over the channels of the others."""
+    shape, scope = (common_channels(signals), stop - start), Scope(keep=signals[0].length <= _MAX_CACHED_SAMPLES)
     return [np.broadcast_to(audio, shape) for audio in read_together(signals, start, stop, scope)]
 
 
@@ -28,7 +28,7 @@ def require_finite(*arrays: Array) -> None:
 
 
 def pieces(signals: Sequence[Signal], unit: int, length: int | None = None) -> list[tuple[int, int]]:
-    """Spans that are worth a read each, made of whole units but for the last."""
+    """Cut the signals into spans that are worth a read each. All but the last are whole multiples of `unit`."""
     return spans(0, length or signals[0].length, -(-span_length(signals) // unit) * unit)
 
 

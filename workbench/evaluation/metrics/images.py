@@ -62,8 +62,10 @@ def image_scores(
 def _filters(
     references: Sequence[Signal], estimates: Sequence[Signal], targets: Sequence[int], progress: Progress
 ) -> tuple[Array, Array]:
-    """To each estimate from all references, (references, channels, estimates, channels, taps), and from its own,
-    (estimates, channels, channels, taps)."""
+    """Fit the filters that lead to each estimate, from all references and from its own.
+
+    They are shaped (references, channels, estimates, channels, taps) and (estimates, channels, channels, taps).
+    """
     lagged, _ = correlations(references, estimates, BSS_EVAL_TAPS, lambda fraction: progress(fraction / 2), apart=True)
     rows, channels = len(lagged), len(lagged) // len(references)
     among, towards = lagged[:, :rows], lagged[:, rows:]

@@ -10,12 +10,14 @@ from workbench.core.errors import WorkbenchError
 _LOADINGS = np.logspace(-15, -6, 10)
 # Up to this many unknowns, factorising is quicker than the recursion's many small steps.
 _SMALL_SYSTEM = 512
-_LARGEST_RESIDUAL = 1e-9
+_MAX_RESIDUAL = 1e-9
 
 
 def projection_filters(among: Array, towards: Array) -> Array:
-    """R⁻¹b, shaped (references, estimates, taps), from the references' lagged correlations `among` themselves and
-    `towards` the estimates. A silent reference gets zeros."""
+    """Solve for the filters R⁻¹b, shaped (references, estimates, taps). A silent reference gets zeros.
+
+    `among` holds the references' lagged correlations with each other (R), and `towards` those with the estimates (b).
+    """
     count, _, taps = among.shape
     norms = np.sqrt(np.diag(among[..., 0]))
     scales = 1 / np.where(norms, norms, 1)[:, None, None]
@@ -25,7 +27,7 @@ def projection_filters(among: Array, towards: Array) -> Array:
         # The recursion takes a hundredth of the arithmetic, but goes astray on references as poor as pure tones.
         with suppress(np.linalg.LinAlgError), np.errstate(all="ignore"):
             filters = _by_recursion(unit, wanted)
-            if _solves(both_ways, filters, wanted):
+            if _is_solution(both_ways, filters, wanted):
                 return filters * scales
     return _by_factorising(both_ways, wanted) * scales
 
@@ -55,22 +57,22 @@ def _by_recursion(among: Array, towards: Array) -> Array:
     return solution.reshape(taps, count, -1).transpose(1, 2, 0)
 
 
-def _solves(both_ways: Array, filters: Array, towards: Array) -> bool:
+def _is_solution(both_ways: Array, filters: Array, towards: Array) -> bool:
     from scipy.fft import irfft, rfft
 
     taps = filters.shape[2]
     spectra = np.einsum("abf,bef->aef", rfft(both_ways, 2 * taps), rfft(filters, 2 * taps))
     residuals = np.abs(irfft(spectra)[..., taps - 1 : -1] - towards).max(axis=(0, 2))
-    return bool((residuals <= _LARGEST_RESIDUAL * np.abs(towards).max(axis=(0, 2))).all())
+    return bool((residuals <= _MAX_RESIDUAL * np.abs(towards).max(axis=(0, 2))).all())
 
 
 def _by_factorising(both_ways: Array, towards: Array) -> Array:
-    """Pure tones and repeated references make the matrix singular, which the least possible loading mends."""
+    """Solve by Cholesky. Pure tones and repeated references make R singular, so its diagonal is loaded as needed."""
     count, _, taps = towards.shape
     blocks = np.lib.stride_tricks.sliding_window_view(both_ways[..., ::-1], taps, axis=2)[:, :, ::-1]
     for loading in _LOADINGS:
         with suppress(np.linalg.LinAlgError):
-            solved = _substituted(_cholesky(blocks, loading), towards.swapaxes(1, 2).reshape(count * taps, -1))
+            solved = _solve_with_factor(_cholesky(blocks, loading), towards.swapaxes(1, 2).reshape(count * taps, -1))
             return solved.reshape(count, taps, -1).swapaxes(1, 2)
     raise WorkbenchError("the references are too much alike to score against")
 
@@ -97,7 +99,7 @@ def _cholesky(blocks: Array, loading: float) -> list[Array]:
     return strips
 
 
-def _substituted(strips: list[Array], wanted: Array) -> Array:
+def _solve_with_factor(strips: list[Array], wanted: Array) -> Array:
     """The x of LLᵀx = wanted."""
     from scipy.linalg import solve_triangular
 

@@ -16,7 +16,7 @@ from workbench.core.arrays import Array, Audio
 from workbench.core.errors import WorkbenchError
 from workbench.core.messages import cannot_write
 from workbench.io.encoding.speakers import Arrangement, LfeGuard, arrange, has_low_passed_lfe
-from workbench.io.encoding.tagging import MAX_FLAC_COVER_BYTES, describe, set_channel_mask, write_tags
+from workbench.io.encoding.tagging import MAX_FLAC_COVER_BYTES, set_channel_mask, set_wav_info, write_tags
 from workbench.io.encoding.tags import NO_TAGS, Tags
 from workbench.io.limits import MAX_CHANNELS, MAX_RATE
 
@@ -157,7 +157,7 @@ class AudioWriter:
                 )
                 opened.callback(self._sound.close)
                 if format.container == "WAV":
-                    describe(self._sound, self._tags)
+                    set_wav_info(self._sound, self._tags)
             except OSError as error:
                 raise cannot_write(path, error) from error
             except soundfile.LibsndfileError as error:
@@ -182,7 +182,7 @@ class AudioWriter:
                 self._require_room()
                 if self._lfe_guard:
                     self._lfe_guard.check()
-                self._label()
+                self._add_metadata()
 
     def write(self, audio: Audio) -> None:
         """Appends a block of any length. Integer formats clip what passes their ceiling."""
@@ -206,7 +206,7 @@ class AudioWriter:
         except (soundfile.LibsndfileError, AssertionError) as error:  # soundfile asserts on a short write.
             raise self._failure(error) from error
 
-    def _label(self) -> None:
+    def _add_metadata(self) -> None:
         """Add the tags and the channel mask to the finished file."""
         from mutagen import MutagenError
 
@@ -261,7 +261,7 @@ def _container(format: Format, samples: int, arrangement: Arrangement, tags: Tag
 
 
 def _bitrate_mode(format: Format, rate: int) -> str | None:
-    """320 kbit/s overshoots least. Low rates stop at 160, where LAME's constant mode turns the audio down by 5%."""
+    """MP3 overshoots least at a constant 320 kbit/s. Low rates stop at 160, where that mode is 5% too quiet."""
     if format.container != "MP3":
         return None
     return "CONSTANT" if rate >= 32_000 else "VARIABLE"

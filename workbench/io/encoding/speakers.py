@@ -29,7 +29,7 @@ _VORBIS_LAYOUTS = {
 }
 # A layout with only one pair of surround speakers may call them either "side" or "back".
 _OTHER_SURROUND_NAME = {"SL": "BL", "SR": "BR", "BL": "SL", "BR": "SR"}
-# The encoder's own cutoff is a little higher at every rate.
+# libvorbis's own cutoff for an LFE channel is a little higher at every rate.
 _CUTOFF_HZ = 200
 # What lies above the cutoff may be dropped if it is a hundredth of the channel's energy, or mere noise at −80 dBFS.
 _NEGLIGIBLE_SHARE = 0.01
@@ -100,11 +100,12 @@ def _without_speakers(container: str, channels: int, dropped: Sequence[str]) -> 
 
 
 def has_low_passed_lfe(container: str, rate: int, channels: int) -> bool:
+    """Whether libvorbis takes the channels for 5.1, and keeps only the bass of the last. That cannot be turned off."""
     return container == "OGG" and channels == 6 and 40_000 <= rate <= 70_000
 
 
 class LfeGuard:
-    """Measures, block by block, how much of an LFE channel the encoder drops."""
+    """Measures how much of an LFE channel the encoder drops. A true LFE loses nothing, but it may carry any sound."""
 
     def __init__(self, rate: int) -> None:
         from scipy.signal import butter

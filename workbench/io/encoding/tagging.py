@@ -1,4 +1,4 @@
-"""Writes tags into the files that libsndfile has encoded, with mutagen."""
+"""Writes tags into the files that libsndfile encodes: Vorbis comments, ID3, and WAV's INFO, bext and channel mask."""
 
 from __future__ import annotations
 
@@ -91,7 +91,7 @@ def _id3(fields: dict[str, str], cover: Cover | None) -> ID3:
     return tag
 
 
-def describe(sound: SoundFile, tags: Tags) -> None:
+def set_wav_info(sound: SoundFile, tags: Tags) -> None:
     """Have libsndfile put INFO and bext chunks into the header. Call this before writing any audio."""
     for name in _INFO_FIELDS:
         if 0 < len(tags.text.get(name, "").encode()) <= _MAX_INFO_BYTES:

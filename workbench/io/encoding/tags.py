@@ -75,7 +75,7 @@ FIELDS = {
     "tracktotal": Field("TXXX", ("totaltracks",)),
     "disctotal": Field("TXXX", ("totaldiscs",)),
 }
-"""By Vorbis comment name. ID3 has no frame of its own for those marked TXXX, and stores them under that name."""
+"""The keys are Vorbis comment names. ID3 has no frame for those marked TXXX, and stores them under that name."""
 
 
 @dataclass(frozen=True)
@@ -87,7 +87,7 @@ class Cover:
 @dataclass(frozen=True)
 class Tags:
     text: Mapping[str, str] = field(default_factory=dict)
-    """By the names in `FIELDS`."""
+    """Its keys are those of `FIELDS`."""
     cover: Cover | None = None
     time_reference_s: Fraction | None = None
     """Broadcast WAV's position of the first sample, after midnight. A fraction stays exact at every sample rate."""
