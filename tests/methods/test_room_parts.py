@@ -4,14 +4,12 @@ import pytest
 from tests.support import noise, snr_db
 from workbench.core.arrays import no_progress
 from workbench.dsp.stft import Stft
-from workbench.methods.room import sawada
-from workbench.methods.room.clustering import source_scores
-from workbench.methods.room.coupled import auxiva
+from workbench.methods.room.clustering import in_parts, scatter_costs, source_scores
 from workbench.methods.room.demixing import Demixing, powers_of, spectra_of
-from workbench.methods.room.filters import BinFilters, LongFilters, long_responses
-from workbench.methods.room.orders import best_orders, reordered
-from workbench.methods.room.post_filter import PostFilter
-from workbench.methods.room.scatter import in_parts, scatter_costs
+from workbench.methods.room.fd_ica import solve_permutations
+from workbench.methods.room.filters import BinFilters, LongFilters, PostFilter, long_responses
+from workbench.methods.room.permutations import best_orders, reordered
+from workbench.methods.room.steering import auxiva
 
 BINS, FRAMES, BIN_HZ = 257, 120, 16.0
 
@@ -34,7 +32,7 @@ def share_in_one_order(shuffle, orders):
 @pytest.mark.parametrize(("distance_m", "alike"), [(0.04, False), (0.2, True), (0, True)])
 def test_sawada_recovers_scrambled_orders_by_direction_or_correlation(distance_m, alike):
     magnitudes, mixing, shuffle = scrambled(3, distance_m, alike)
-    orders = sawada.solve(magnitudes, mixing[:, :2], BIN_HZ * np.arange(BINS), distance_m, no_progress)
+    orders = solve_permutations(magnitudes, mixing[:, :2], BIN_HZ * np.arange(BINS), distance_m, no_progress)
     assert share_in_one_order(shuffle, orders) > (0.99 if alike else 0.85)
 
 
@@ -72,7 +70,7 @@ def test_the_post_filter_removes_leakage_and_spares_clean_stems():
 
     def filtered_snr(leak):
         stems = np.array([[1 - leak, leak], [leak, 1 - leak]], np.float32) @ truth
-        post_filter = PostFilter.learnt(powers_of(spectra_of([stems], stft)), stft, 0.1)
+        post_filter = PostFilter.fit(powers_of(spectra_of([stems], stft)), stft, 0.1)
         return snr_db(truth[0, 200:-200], post_filter.apply(stems[:, None], 0, 200, 19_800, 1)[0][0])
 
     assert filtered_snr(0.1) > 25  # From 17 dB.

@@ -18,7 +18,7 @@ _LOWEST_HZ, _HIGHEST_HZ = 100.0, 12_000.0
 
 
 def peak_delays(phasors: Array, bin_hz: float) -> Array:
-    """The delays in seconds, shaped (...), whose phases best match weighted phasors (bins, ...)."""
+    """Find the delays in seconds (...) that best match weighted phasors (bins, ...): the peaks of their inverse DFT."""
     from scipy.fft import irfft, next_fast_len
 
     size = next_fast_len(_OVERSAMPLING * len(phasors), real=True)
@@ -30,19 +30,22 @@ def peak_delays(phasors: Array, bin_hz: float) -> Array:
 
 
 @dataclass(frozen=True, eq=False)
-class Bearings:
+class Directions:
+    """Each source's delay and level difference between the microphones, overall and in bands."""
+
     frequencies: Array
     """The centres of some bands."""
     delays: Array
     """Shaped (1 + bands, sources): the seconds by which the next microphone hears later. Row 0 is for all bands."""
     balances: Array
-    """Likewise: the degrees at which the levels of the outermost microphones would pan the source."""
+    """In the same shape: the degrees to which the levels of the outermost microphones would pan the source."""
 
     @classmethod
-    def of(cls, pair: Array, powers: Array, bin_hz: float, gaps: int) -> "Bearings":
-        """From the mixing (bins, 2, sources) at microphones `gaps` places apart, and the powers (bins, sources)."""
+    def of(cls, pair: Array, powers: Array, bin_hz: float, gaps: int) -> "Directions":
+        """Measure A (bins, 2, sources) at two microphones `gaps` places apart, given the powers (bins, sources)."""
         count = min(len(pair), max(2, int(_HIGHEST_HZ / bin_hz)))
-        pair, hertz = pair[1:count], np.arange(1, count)[:, None] * bin_hz
+        pair = pair[1:count]
+        hertz = np.arange(1, count)[:, None] * bin_hz
         levels = np.square(np.abs(pair)) * powers[1:count, None] + 1e-30
         heard = levels.sum(axis=1)
         weights = np.sqrt(heard / heard.sum(axis=1, keepdims=True)) * heard.sum(axis=1, keepdims=True) ** 0.25
@@ -63,11 +66,12 @@ class Bearings:
         return bool(np.abs(self.delays[0]).max() * SPEED_OF_SOUND < _COINCIDENT_M)
 
     def left_to_right(self) -> Array:
+        """The order of the sources from left to right."""
         keys = (-self.balances[0],) if self.coincident else (-self.balances[0], -self.delays[0])
         return np.lexsort(keys)
 
-    def in_order(self, order: Array) -> "Bearings":
-        return Bearings(self.frequencies, self.delays[:, order], self.balances[:, order])
+    def in_order(self, order: Array) -> "Directions":
+        return Directions(self.frequencies, self.delays[:, order], self.balances[:, order])
 
     def azimuths(self, spacing_m: float) -> Array:
         """Degrees (1 + bands, sources), positive towards the first microphone. A spacing of 0 is unknown."""

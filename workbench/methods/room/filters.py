@@ -1,5 +1,6 @@
-"""The fitted filters that turn microphones into source images (sources, microphones, samples)."""
+"""The fitted filters that turn microphones into source images (sources, microphones, samples), and the post-filter."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,26 +8,37 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from workbench.core.arrays import Array
 from workbench.dsp.stft import Stft
+from workbench.methods.room.permutations import sum_nearby
 
 _FRAMES_AT_ONCE = 4  # The FFT vectorises over this many, and more only take memory.
+
+_OVERESTIMATE = 5.0
+_MAX_LEAKAGE = 0.3
+_SMOOTHING_BINS = 1
+_POST_FILTER_FRAMES = 64  # The spectra and masks are some ten times the size of the audio.
+_TINY = np.float32(1e-14)
 
 
 @dataclass(frozen=True, eq=False)
 class BinFilters:
-    """Unmixes each bin and projects each output back onto every microphone (Matsuoka and Nakashima 2001)."""
+    """Demixes each bin and projects each output back onto every microphone: the image of source k is aₖ wₖ x.
+
+    This fixes the scale that ICA leaves open. At microphone k it is the rule of K. Matsuoka and S. Nakashima,
+    "Minimal distortion principle for blind source separation", Proc. ICA, 2001.
+    """
 
     stft: Stft
     unmixing: Array
-    """Complex64 (sources, microphones, bins)."""
+    """The rows of W, complex64 (sources, microphones, bins)."""
     mixing: Array
-    """Likewise."""
+    """The columns of A, in the same shape."""
 
     def images(self, audio: Array, audio_start: int, start: int, stop: int) -> Array:
         """`audio` (microphones, samples) begins at sample `audio_start`, and reaches a window beyond the span."""
         spectra = self.stft.forward(audio, audio_start, self.stft.frames_touching(start, stop))
         images = np.empty((len(self.mixing), len(audio), stop - start), np.float32)
         for image, row, column in zip(images, self.unmixing, self.mixing, strict=True):
-            image[:] = self.stft.inverse(_combined(row, spectra) * column[:, None], start, stop)
+            image[:] = self.stft.inverse(_weighted_sum(row, spectra) * column[:, None], start, stop)
         return images
 
 
@@ -51,7 +63,7 @@ class LongFilters:
             batch = slice(first, first + _FRAMES_AT_ONCE)
             spectra = rfft(frames[:, batch])
             for index in np.ndindex(images.shape[:2]):
-                pieces = irfft(_combined(self.responses[index], spectra), 3 * reach, overwrite_x=True)
+                pieces = irfft(_weighted_sum(self.responses[index], spectra), 3 * reach, overwrite_x=True)
                 images[index][batch] = pieces[:, reach : 2 * reach]
         return images.reshape(*images.shape[:2], -1)[..., :length]
 
@@ -72,9 +84,65 @@ def long_responses(matrices: Array, stft: Stft, reach: int) -> Array:
     return rfft(taps, overwrite_x=True)
 
 
-def _combined(gains: Array, spectra: Array) -> Array:
-    """The sum (frames, bins) of spectra (microphones, frames, bins) under gains (microphones, bins)."""
+def _weighted_sum(gains: Array, spectra: Array | Sequence[Array]) -> Array:
+    """Sum gains[i] × spectra[i] over i, with no array that holds all the products."""
     total = gains[0] * spectra[0]
     for gain, spectrum in zip(gains[1:], spectra[1:], strict=True):
         total += gain * spectrum
     return total
+
+
+@dataclass(frozen=True, eq=False)
+class PostFilter:
+    """A Wiener filter that moves what the linear filters leave in the wrong stem to the source that sounds there.
+
+    Stem j is taken to hold the share gₖⱼ(f) of source k's power, with gₖₖ = 1. With Sⱼ(f, t) the spectrum of stem j and
+    Pⱼ its power summed over the channels, each stem is divided among the sources:
+
+        Ŝₖ = Σⱼ Sⱼ gₖⱼ Pₖ / Σᵢ gᵢⱼ Pᵢ.
+
+    The stems keep their sum. Where g is small the filter does nothing, and so does no harm.
+    """
+
+    stft: Stft
+    leakage: Array
+    """g, shaped (sources, stems, bins)."""
+    level: float
+    """The RMS of the recording, which keeps powers within float32's range."""
+
+    @classmethod
+    def fit(cls, powers: Array, stft: Stft, level: float) -> "PostFilter":
+        """Estimate g from the stems' powers P (bins, stems, frames): gₖⱼ = min(0.3, 5 exp(mean of ln(Pⱼ / Pₖ))).
+
+        The mean is weighted by Pₖ. It covers this bin and its neighbours, in the frames in which stem k is loudest.
+        """
+        logarithms = np.log(powers + _TINY)
+        leading = np.where(powers >= powers.max(axis=1, keepdims=True), powers, 0)
+        sums = np.vecdot(leading[:, :, None], logarithms[:, None]) - np.vecdot(leading, logarithms)[:, :, None]
+        weights = leading.sum(axis=2, keepdims=True)
+        sums = sum_nearby(sums.astype(float), _SMOOTHING_BINS)
+        weights = sum_nearby(weights.astype(float), _SMOOTHING_BINS)
+        log_ratios = np.minimum(0, sums / (np.abs(weights) + 1e-9))
+        leakage = np.minimum(_MAX_LEAKAGE, _OVERESTIMATE * np.exp(log_ratios))
+        leakage = np.maximum(leakage, np.eye(powers.shape[1]))
+        return cls(stft, np.ascontiguousarray(leakage.transpose(1, 2, 0), np.float32), level)
+
+    def apply(self, images: Sequence[Array], images_start: int, start: int, stop: int, count: int) -> list[Array]:
+        """Compute the first `count` stems, from images (channels, samples) that reach a window beyond the span."""
+        stems = np.empty((count, len(images[0]), stop - start), np.float32)
+        step = _POST_FILTER_FRAMES * self.stft.hop
+        for first in range(start, stop, step):
+            last = min(first + step, stop)
+            stems[..., first - start : last - start] = self._filtered(images, images_start, first, last, count)
+        return list(stems)
+
+    def _filtered(self, images: Sequence[Array], images_start: int, start: int, stop: int, count: int) -> list[Array]:
+        frames = self.stft.frames_touching(start, stop)
+        spectra = [self.stft.forward(image, images_start, frames) for image in images]
+        powers = np.array([np.square(np.abs(part) / np.float32(self.level)).sum(axis=0) + _TINY for part in spectra])
+        explained = np.einsum("kjf,ktf->jtf", self.leakage, powers)
+        stems = []
+        for power, leakage in zip(powers[:count], self.leakage, strict=False):
+            masks = power * leakage[:, None] / explained
+            stems.append(self.stft.inverse(_weighted_sum(masks, spectra), start, stop))
+        return stems

@@ -1,4 +1,4 @@
-"""Separation of sources recorded in a room, with one unmixing matrix for each frequency. See `dsp.room`."""
+"""Separation of sources recorded in a room, with one unmixing matrix for each frequency. The package says how."""
 
 import math
 from dataclasses import dataclass, replace
@@ -16,9 +16,8 @@ from workbench.methods.contract import Block, Layout, Reader, Report, Separator
 from workbench.methods.fields import octaves_up
 from workbench.methods.fit_excerpts import Excerpts, choose_spans, gather
 from workbench.methods.room.decimation import Decimation
+from workbench.methods.room.fitted import RoomFit, convergence_plot, direction_plot, remarks, unused_channels
 from workbench.methods.room.microphones import Microphones
-from workbench.methods.room.model import Model
-from workbench.methods.room.plots import convergence_plot, direction_plot, remarks, unused_channels
 
 _MAX_MICROPHONES = 8
 _FIT_SECONDS = 32
@@ -179,7 +178,7 @@ class Room(Separator):
     def context(self, layout: Layout) -> int:
         return self._decimation(layout).context(self._slow_context(layout))
 
-    def fit(self, read: Reader, layout: Layout, progress: Progress) -> Model:
+    def fit(self, read: Reader, layout: Layout, progress: Progress) -> RoomFit:
         from workbench.methods.room.fitting import fit_blend, fit_once
 
         transforms, slow = self._transforms(layout), self._slow(layout)
@@ -198,7 +197,7 @@ class Room(Separator):
         return replace(model, offsets=excerpts.moments.mean[0][:, None].astype(np.float32))
 
     def render(self, block: Block) -> list[Audio]:
-        model: Model = block.fitted
+        model: RoomFit = block.fitted
         decimation, context = self._decimation(block.layout), self._slow_context(block.layout)
         # The filters were fitted without any DC offset. The last stem carries it.
         first, audio = block.start - block.context, block.inputs[0] - model.offsets
@@ -212,14 +211,14 @@ class Room(Separator):
         empty = [np.zeros_like(stems[0]) for _ in range(len(self.stems(block.layout)) - len(stems) - 1)]
         return [*stems, *empty, block.core(block.inputs[0]) - sum(stems[1:], stems[0])]
 
-    def directions(self, layout: Layout, fitted: Model) -> dict[str, float]:
+    def directions(self, layout: Layout, fitted: RoomFit) -> dict[str, float]:
         """Each source's azimuth in degrees: 0 is broadside, and positive is towards the first microphone, the left."""
-        azimuths = fitted.bearings.azimuths(self.spacing_cm / 100)[0]
+        azimuths = fitted.directions.azimuths(self.spacing_cm / 100)[0]
         return dict(zip(self._source_names(layout), azimuths.tolist(), strict=False))
 
-    def report(self, layout: Layout, fitted: Model) -> Report:
+    def report(self, layout: Layout, fitted: RoomFit) -> Report:
         spacing_m, names = self.spacing_cm / 100, list(self.directions(layout, fitted))
-        plots = direction_plot(fitted.bearings, spacing_m, names), convergence_plot(fitted.attempts)
+        plots = direction_plot(fitted.directions, spacing_m, names), convergence_plot(fitted.runs)
         return Report(plots, tuple(remarks(fitted, layout.rate, self._decimation(layout).factor, spacing_m)))
 
     def _excerpts(self, read: Reader, layout: Layout, progress: Progress) -> Excerpts:

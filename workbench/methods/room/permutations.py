@@ -21,10 +21,12 @@ def _all_orders(sources: int) -> Array:
 
 
 def _totals(scores: Array) -> Array:
+    """The summed score of every possible order, shaped (bins, orders)."""
     return scores[:, _all_orders(scores.shape[1]), np.arange(scores.shape[1])].sum(axis=2)
 
 
 def best_orders(scores: Array) -> Array:
+    """The order with the highest total score in each bin."""
     if scores.shape[1] <= _MAX_TO_ENUMERATE:
         return _all_orders(scores.shape[1])[_totals(scores).argmax(axis=1)]
     from scipy.optimize import linear_sum_assignment
@@ -32,13 +34,16 @@ def best_orders(scores: Array) -> Array:
     return np.array([linear_sum_assignment(table.T, maximize=True)[1] for table in scores])
 
 
-def merit(scores: Array, orders: Array) -> Array:
+def total_scores(scores: Array, orders: Array) -> Array:
     """Each bin's total score in this order."""
     return np.take_along_axis(scores, orders[:, None], axis=1).sum(axis=(1, 2))
 
 
-def shares(scores: Array) -> Array:
-    """(bins, sources, outputs): the probability that an output is a source, if the scores are log-likelihoods."""
+def order_probabilities(scores: Array) -> Array:
+    """The probability (bins, sources, outputs) that an output is a source, by a softmax over all orders' totals.
+
+    With too many sources to list their orders, the best order has probability one.
+    """
     identity = np.eye(scores.shape[1])
     if len(identity) > _MAX_TO_ENUMERATE:
         return identity[best_orders(scores)]
@@ -48,7 +53,7 @@ def shares(scores: Array) -> Array:
 
 
 def reordered(values: Array, orders: Array) -> Array:
-    """Values (bins, outputs, ...) as (bins, sources, ...)."""
+    """Rearrange values (bins, outputs, ...) as (bins, sources, ...)."""
     return values[np.arange(len(orders))[:, None], orders]
 
 
@@ -57,7 +62,7 @@ def unit_length(values: Array) -> Array:
 
 
 def standardised(envelopes: Array) -> Array:
-    """Envelopes (..., frames) whose inner products are correlations."""
+    """Centre and normalise envelopes (..., frames), so that their inner products are correlations."""
     return unit_length(envelopes - envelopes.mean(axis=-1, keepdims=True))
 
 
@@ -70,7 +75,8 @@ def activities(powers: Array, gains: Array) -> tuple[Array, Array]:
     for first in range(0, len(powers), _BINS_AT_ONCE):
         band = slice(first, first + _BINS_AT_ONCE)
         heard = powers[band] * gains[band, :, None] + np.float32(1e-20)
-        activity[band], means[band] = standardised(heard / heard.sum(axis=1, keepdims=True)), heard.mean(axis=2)
+        activity[band] = standardised(heard / heard.sum(axis=1, keepdims=True))
+        means[band] = heard.mean(axis=2)
     return activity, means
 
 
