@@ -60,7 +60,7 @@ def test_long_filters_do_what_the_same_gains_do_between_transforms():
     stft, audio = Stft("hann", 256, 32), noise(1, 5000)
     gains = np.fft.rfft(noise(1, 256, seed=1)).astype(np.complex64)[None]
     expected = BinFilters(stft, gains, np.ones_like(gains)).images(audio, 0, 500, 4000)
-    actual = LongFilters(long_responses(gains[None], stft, 400), 400).images(audio, 0, 500, 4000)
+    actual = LongFilters.of(long_responses(gains[None], stft, 400), 400).images(audio, 0, 500, 4000)
     assert snr_db(expected, actual) > 45
 
 

@@ -86,7 +86,8 @@ def convolve(audio: Array, filters: Array, taps: int, size: int) -> Audio:
     step = (size - history) * math.ceil(rows / math.prod(audio.shape[1:-1]))
     for first in range(0, filtered.shape[-1], step):
         frames = Frames(audio[..., first : first + history + step], taps, size)
-        frames.through(filters, out=filtered[..., first : first + step])
+        for output in range(len(filtered)):
+            frames.through(filters[:, output, None], out=filtered[output, None, ..., first : first + step])
     return filtered
 
 

@@ -117,7 +117,7 @@ def averaged(runs: Sequence[Candidate], to_channels: Array, progress: Progress) 
         total = total + np.float32(run.weight) * long_responses(matrices, run.stft, reach)
         weights = weights + np.float32(run.weight) * long_responses(np.ones(len(heard)), run.stft, reach).real
     # The floor matters only for a run on its own, above its top bin.
-    return LongFilters((total / np.maximum(weights, 1e-4)).astype(np.complex64), reach)
+    return LongFilters.of(total / np.maximum(weights, 1e-4), reach)
 
 
 def first_images(runs: Sequence[Candidate], pieces: Sequence[Array], progress: Progress) -> list[Array]:

@@ -4,18 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from workbench.core.arrays import Array
+from workbench.dsp.convolution import convolve
 from workbench.dsp.stft import Stft
 from workbench.methods.room.permutations import sum_nearby
-
-_FRAMES_AT_ONCE = 4  # The FFT vectorises over this many, and more only take memory.
 
 _OVERESTIMATE = 5.0
 _MAX_LEAKAGE = 0.3
 _SMOOTHING_BINS = 1
-_POST_FILTER_FRAMES = 64  # The spectra and masks are some ten times the size of the audio.
+_FRAMES_AT_ONCE = 64  # The spectra and masks are some ten times the size of the audio.
 _TINY = np.float32(1e-14)
 
 
@@ -49,27 +47,24 @@ class LongFilters:
     responses: Array
     """Complex64 (sources, outputs, microphones, bins), on a transform of three times the reach."""
     reach: int
-    """The taps lie within this many samples on either side of zero."""
+    """The taps are centred on sample `reach`, and go this far to either side of it."""
+
+    @classmethod
+    def of(cls, responses: Array, reach: int) -> "LongFilters":
+        """Take responses whose taps are centred on zero, and delay them by a third of the transform."""
+        delay = np.resize(np.exp(-2j * np.pi / 3 * np.arange(3)), responses.shape[-1])
+        return cls(np.multiply(responses, delay, dtype=np.complex64), reach)
 
     def images(self, audio: Array, audio_start: int, start: int, stop: int) -> Array:
-        from scipy.fft import irfft, rfft
-
-        reach, length = self.reach, stop - start
-        needed = audio[:, start - audio_start - reach : stop - audio_start + reach]
-        padded = np.pad(needed, ((0, 0), (0, -length % reach)))
-        frames = sliding_window_view(padded, 3 * reach, axis=1)[:, ::reach]
-        images = np.empty((*self.responses.shape[:2], frames.shape[1], reach), np.float32)
-        for first in range(0, frames.shape[1], _FRAMES_AT_ONCE):
-            batch = slice(first, first + _FRAMES_AT_ONCE)
-            spectra = rfft(frames[:, batch])
-            for index in np.ndindex(images.shape[:2]):
-                pieces = irfft(_weighted_sum(self.responses[index], spectra), 3 * reach, overwrite_x=True)
-                images[index][batch] = pieces[:, reach : 2 * reach]
-        return images.reshape(*images.shape[:2], -1)[..., :length]
+        """`audio` (microphones, samples) begins at sample `audio_start`, and goes `reach` beyond the span."""
+        needed = audio[:, start - audio_start - self.reach : stop - audio_start + self.reach]
+        filters = self.responses.reshape(-1, *self.responses.shape[2:]).swapaxes(0, 1)
+        images = convolve(needed, filters, taps=2 * self.reach + 1, size=3 * self.reach)
+        return images.reshape(*self.responses.shape[:2], -1)
 
 
 def long_responses(matrices: Array, stft: Stft, reach: int) -> Array:
-    """Responses for `LongFilters` that do what gains (..., bins) do between a transform and its inverse.
+    """Make responses for `LongFilters.of` that do what gains (..., bins) do between a transform and its inverse.
 
     Averaged over the frames' positions, that is their periodic impulse response under the window's autocorrelation.
     Bins that `matrices` lacks at the top count as zero.
@@ -80,7 +75,8 @@ def long_responses(matrices: Array, stft: Stft, reach: int) -> Array:
     taper = irfft(np.square(np.abs(rfft(stft.analysis_window, 2 * length))))
     periodic = irfft(matrices.astype(np.complex64), length) / taper[0]
     taps = np.zeros((*periodic.shape[:-1], 3 * reach), np.float32)
-    taps[..., :length], taps[..., -length:] = periodic * taper[:length], periodic * taper[length:]
+    taps[..., :length] = periodic * taper[:length]
+    taps[..., -length:] = periodic * taper[length:]
     return rfft(taps, overwrite_x=True)
 
 
@@ -130,7 +126,7 @@ class PostFilter:
     def apply(self, images: Sequence[Array], images_start: int, start: int, stop: int, count: int) -> list[Array]:
         """Compute the first `count` stems, from images (channels, samples) that reach a window beyond the span."""
         stems = np.empty((count, len(images[0]), stop - start), np.float32)
-        step = _POST_FILTER_FRAMES * self.stft.hop
+        step = _FRAMES_AT_ONCE * self.stft.hop
         for first in range(start, stop, step):
             last = min(first + step, stop)
             stems[..., first - start : last - start] = self._filtered(images, images_start, first, last, count)
