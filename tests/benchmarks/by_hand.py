@@ -7,18 +7,7 @@ import librosa
 import numpy as np
 
 import workbench
-from tests.benchmarks.harness import (
-    Result,
-    in_full,
-    main,
-    median_times,
-    print_table,
-    report,
-    size,
-    some,
-    timed,
-    with_mean,
-)
+from tests.benchmarks.harness import main, print_table, race, size, some, with_mean
 from tests.benchmarks.material import RATE, corpus, load, shifted, song, songs_with
 from tests.methods.made_for import as_loud_as, gain_db, harmonic_stroke, loop_and_voice, mono, panned_apart
 from tests.support import recipe, stems_of
@@ -122,10 +111,8 @@ def quality():
 
 def speed():
     channel = mono(song())[0]
-    (own_s,) = median_times(lambda: workbench.separate(channel, RATE, "repet-sim"), runs=1)
-    librosa_foreground(channel[: 10 * RATE], RATE)
-    ratio = timed(librosa_foreground, channel, RATE) / own_s
-    report("`repet-sim` in mono", Result(ratio, "× librosa's `nn_filter` recipe", at_least=in_full(10)))
+    peers = {"librosa's `nn_filter` recipe": (lambda: librosa_foreground(channel, RATE), 10)}
+    race("`repet-sim` in mono", lambda: workbench.separate(channel, RATE, "repet-sim"), peers)
 
 
 if __name__ == "__main__":

@@ -13,7 +13,19 @@ import numpy as np
 from scipy.signal import oaconvolve
 
 import workbench
-from tests.benchmarks.harness import CHECKOUT, Result, in_full, main, median_times, options, report, size, some, timed
+from tests.benchmarks.harness import (
+    CHECKOUT,
+    Result,
+    in_full,
+    main,
+    median_times,
+    options,
+    race,
+    report,
+    size,
+    some,
+    timed,
+)
 from tests.benchmarks.material import RATE, song, write_song
 from tests.benchmarks.sweep import Checkout
 from workbench.core.arrays import no_progress
@@ -37,25 +49,13 @@ CHAINS = (
 
 
 def peers():
-    audio = song()
-    librosa.effects.hpss(audio[:, :RATE])
-    (ours,) = median_times(lambda: workbench.separate(audio, RATE, "hpss"))
-    theirs = timed(librosa.effects.hpss, audio)
-    report("`hpss`", Result(ours, "s"), Result(theirs / ours, "× `librosa.effects.hpss`", at_least=in_full(50)))
-
-    taps = FilterSplit().filters(RATE)[0].taps.astype(np.float32)[None]
-    ours, theirs = median_times(
-        lambda: workbench.separate(audio, RATE, "filter-split"), lambda: oaconvolve(audio, taps, "same", 1), runs=15
-    )
-    ratio = Result(theirs / ours, "× `oaconvolve`, one stem with the same taps", at_least=in_full(2))
-    report("`filter-split`, both stems", Result(1000 * ours, "ms"), ratio)
-
-    ours, theirs = median_times(
-        lambda: workbench.spectrogram(audio, RATE, scale="mel"),
-        lambda: librosa.power_to_db(librosa.feature.melspectrogram(y=audio, sr=RATE), top_db=None),
-        runs=15,
-    )
-    report("Mel spectrogram in dB", Result(1000 * ours, "ms"), Result(theirs / ours, "× librosa", at_least=in_full(3)))
+    audio, taps = song(), FilterSplit().filters(RATE)[0].taps.astype(np.float32)[None]
+    separate = partial(workbench.separate, audio, RATE)
+    race("`hpss`", partial(separate, "hpss"), {"`librosa.effects.hpss`": (partial(librosa.effects.hpss, audio), 50)})
+    scipy = {"`oaconvolve`, one stem with the same taps": (lambda: oaconvolve(audio, taps, "same", axes=1), 2)}
+    race("`filter-split`, both stems", partial(separate, "filter-split"), scipy, runs=15)
+    mel = {"librosa": (lambda: librosa.power_to_db(librosa.feature.melspectrogram(y=audio, sr=RATE), top_db=None), 3)}
+    race("Mel spectrogram in dB", lambda: workbench.spectrogram(audio, RATE, scale="mel"), mel, runs=15)
 
 
 def in_series(methods):

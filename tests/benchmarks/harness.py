@@ -5,10 +5,12 @@ A benchmark is a module that passes its parts, which are functions, to `main`.
 
 import argparse
 import os
+import re
 import sys
 import tempfile
 import time
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -83,8 +85,18 @@ def median_times(*functions, runs=5):
 
     They take turns, so that a change in the machine's speed falls on all of them.
     """
-    turns = [[timed(function) for function in functions] for _ in range(1 + size(runs, min(runs, 3)))]
+    turns = [[timed(function) for function in functions] for _ in range(1 + size(runs, max(1, runs // 3)))]
     return np.median(turns[1:], axis=0)
+
+
+def race(job, ours, peers, *notes, runs=3):
+    """Report our time, and how many times as long each of {name: (function, least ratio)} takes."""
+    own_s, *peers_s = median_times(ours, *(function for function, _ in peers.values()), runs=runs)
+    ratios = [
+        Result(seconds / own_s, f"× {name}", at_least=in_full(target))
+        for seconds, (name, (_, target)) in zip(peers_s, peers.items(), strict=True)
+    ]
+    report(job, Result(own_s, "s"), *ratios, *notes)
 
 
 def size(full, quick):
@@ -93,7 +105,7 @@ def size(full, quick):
 
 def some(items):
     """All the items, or in a quick run only the first."""
-    return list(items)[: size(None, 1)]
+    return list(islice(items, size(None, 1)))
 
 
 def in_full(target):
@@ -108,15 +120,9 @@ def chosen(jobs):
 
 def with_rows(page, name, rows):
     """Replace the rows of one part in the page. They begin with its name, and go on with an empty first cell."""
-    lines = page.splitlines(keepends=True)
-    first = next(index for index, line in enumerate(lines) if line.startswith(f"| `{name}` |"))
-    stop = first + 1
-    while stop < len(lines) and lines[stop].startswith("| |"):
-        stop += 1
-    labels = [f"`{name}`", *[""] * (len(rows) - 1)]
-    texts = (f"| {' | '.join([label, *cells])} |\n" for label, cells in zip(labels, rows, strict=True))
-    lines[first:stop] = (text.replace("|  ", "| ") for text in texts)
-    return "".join(lines)
+    old = re.search(rf"^\| `{name}` \|.*\n(\| \|.*\n)*", page, re.MULTILINE)[0]
+    new = "|".join(f" | {' | '.join(cells)} |\n" for cells in rows)
+    return page.replace(old, f"| `{name}`{new}".replace("|  ", "| "))
 
 
 def new_parser(description):

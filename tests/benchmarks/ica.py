@@ -11,16 +11,8 @@ import numpy as np
 import workbench
 from tests.benchmarks.harness import Result, in_full, main, median_times, print_table, report, size, some
 from tests.benchmarks.material import RATE, corpus
-from tests.methods.ica_mixes import (
-    DEFAULT,
-    SAME_CONTRAST,
-    load_songs,
-    ours,
-    random_mixes,
-    scikit_learn,
-    scores_by_method,
-    source_scores,
-)
+from tests.methods import ica_mixes
+from tests.methods.ica_mixes import DEFAULT, SAME_CONTRAST, load_songs, random_mixes, scores_by_method, source_scores
 from workbench.methods.ica.method import Ica
 
 MIXES_PER_SONG = 4
@@ -61,12 +53,12 @@ def speed():
     for count in (2, 3):
         rows = []
         for sources, _, mixtures in some(random_mixes(looped, count, 1)):
-            peer = partial(scikit_learn, mixtures, dtype=np.float32)
+            peer = partial(ica_mixes.scikit_learn, mixtures, dtype=np.float32)
             own_s, peer_s = median_times(partial(workbench.separate, mixtures, RATE, "ica"), peer, runs=3)
-            lead_db = np.mean(source_scores(sources, ours(mixtures)) - source_scores(sources, peer()))
-            rows.append((1000 * own_s, peer_s / own_s, lead_db))
-        own_ms, ratio, lead_db = np.median(rows, axis=0)
-        results = Result(own_ms, "ms"), Result(ratio, "× scikit-learn", at_least=in_full(8))
+            lead_db = np.mean(source_scores(sources, ica_mixes.ours(mixtures)) - source_scores(sources, peer()))
+            rows.append((own_s, peer_s / own_s, lead_db))
+        own_s, ratio, lead_db = np.median(rows, axis=0)
+        results = Result(own_s, "s"), Result(ratio, "× scikit-learn", at_least=in_full(8))
         report(f"Default `ica`, {count}×{count}", *results, f"SI-SDR {lead_db:+.0f} dB against it")
 
 

@@ -26,13 +26,9 @@ def call(job, audio, rate):
             raise ValueError(f"there is no job called {job!r}")
 
 
-def serve(path):
-    audio, rate = workbench.load(path)
+if __name__ == "__main__":
+    audio, rate = workbench.load(sys.argv[1])
     for job in sys.stdin:
         start = time.perf_counter()
         call(job, audio, rate)
         print(time.perf_counter() - start, flush=True)
-
-
-if __name__ == "__main__":
-    serve(sys.argv[1])

@@ -4,25 +4,14 @@ The corpus needs room/, rir/, solo/ and multitrack/. Times include the transform
 """
 
 import tracemalloc
-from functools import cache, partial
-from itertools import islice
+from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
 
 import workbench
-from tests.benchmarks.harness import (
-    Result,
-    in_full,
-    main,
-    median_times,
-    options,
-    print_table,
-    report,
-    size,
-    timed,
-    with_mean,
-)
+from tests.benchmarks import harness
+from tests.benchmarks.harness import Result, in_full, main, median_times, race, report, size, some, timed
 from tests.benchmarks.material import corpus
 from tests.benchmarks.room_scenes import made_scenes, peer, recorded_scenes, usual_window
 from workbench.core.arrays import no_progress
@@ -57,16 +46,16 @@ def estimates(scene):
 def compare(title, scenes):
     rows = {scene.name: {name: scene.gain_db(sources) for name, sources in estimates(scene)} for scene in scenes}
     gains = {name: np.array([row[name] for row in rows.values()]) for name in next(iter(rows.values()))}
-    print_table(title, list(gains), with_mean({scene: list(row.values()) for scene, row in rows.items()}))
+    harness.print_table(title, gains, harness.with_mean({scene: list(row.values()) for scene, row in rows.items()}))
     lead = np.mean(gains["default"] - np.maximum(gains["peer auxiva"], gains["peer ilrma"]))
     report(f"{title}: lead over each one's better peer", Result(lead, "dB", at_least=in_full(MARGIN_DB)))
     report(f"{title}: the worst", Result(gains["default"].min(), "dB", at_least=0))
 
 
 def quality():
-    if not options.quick:
+    compare("Made scenes", some(made_scenes(corpus(), UNSEEN_SEED, size(10, 3))))
+    if not harness.options.quick:
         compare("Recorded scenes", recorded_scenes(corpus()))
-    compare("Made scenes", islice(made_scenes(corpus(), UNSEEN_SEED, size(10, 3)), size(None, 1)))
 
 
 def fit_on_loop(mixture, rate, seconds):
@@ -83,11 +72,9 @@ def speed():
     alike = {"window_length": window, "hop": window // 4, "iterations": ITERATIONS}
     for algorithm, target in SPEED_UPS.items():
         own = partial(ours, mixture, rate, algorithm=algorithm, **alike)
-        theirs = cache(partial(peer, mixture, algorithm, window, ITERATIONS))
-        (own_s,) = median_times(own, runs=3)
-        ratio = Result(timed(theirs) / own_s, "× pyroomacoustics", at_least=in_full(target))
+        theirs = partial(peer, mixture, algorithm, window, ITERATIONS)
         lead = f"SI-SDR {scene.gain_db(own()) - scene.gain_db(theirs()):+.1f} dB against it"
-        report(f"`{algorithm}`, {ITERATIONS} iterations on {clip_s} s", Result(own_s, "s"), ratio, lead)
+        race(f"`{algorithm}`, {ITERATIONS} iterations on {clip_s} s", own, {"pyroomacoustics": (theirs, target)}, lead)
 
     (fit_s,) = median_times(partial(fit_on_loop, mixture, rate, clip_s), runs=1)
     report(f"The default's fit on {clip_s} s", Result(fit_s, "s", at_most=in_full(FIT_SHARE * clip_s)))

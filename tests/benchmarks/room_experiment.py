@@ -25,6 +25,7 @@ SPACING_CM = 6
 ROOM = VirtualRoom(width_m=7, depth_m=6, microphones=3, spacing_cm=SPACING_CM, distance_m=1.5)
 REVERBERATIONS_S = (0, 0.15, 0.4, 0.8)
 SPREADS_DEG = (30, 120)
+DIRECTIVITIES = ("directional", "omnidirectional")
 CEPSTRUM_ORDER = 2048
 # Without noise, the reference's empty bands between partials would be deeper than any microphone could record.
 NOISE_DB = -60
@@ -38,11 +39,8 @@ def trio():
     import render_demo as demo
 
     notes, flute, piano = demo.compose(), demo.INSTRUMENTS["flute"], demo.INSTRUMENTS["piano"]
-    violin = (
-        [replace(note, key=note.key - 24) for note in notes["glockenspiel"]],
-        replace(flute, program=VIOLIN_PROGRAM),
-    )
-    parts = (notes["flute"], flute), violin, (notes["piano"], piano)
+    melody = [replace(note, key=note.key - 24) for note in notes["glockenspiel"]]
+    parts = (notes["flute"], flute), (melody, replace(flute, program=VIOLIN_PROGRAM)), (notes["piano"], piano)
     audio = np.array([demo.synthesise(demo.midi_file(*part), reverb=False).mean(axis=0) for part in parts])
     audio = soxr.resample(audio.T, demo.RATE, RATE).T
     return audio / audio.std(axis=1, keepdims=True)
@@ -68,9 +66,7 @@ def recorded(players, responses):
 
 def quality():
     players, rows = trio(), {}
-    for seconds, spread, directivity in some(
-        product(REVERBERATIONS_S, SPREADS_DEG, ("directional", "omnidirectional"))
-    ):
+    for seconds, spread, directivity in some(product(REVERBERATIONS_S, SPREADS_DEG, DIRECTIVITIES)):
         room = replace(ROOM, reverberation_s=seconds, spread_deg=spread, directivity=directivity)
         responses = room.responses(len(players), RATE)
         times = reverberation_times(responses, RATE)

@@ -3,14 +3,14 @@
 The corpus needs multitrack/*/{bass,drums,other,vocals}.flac.
 """
 
-from functools import cache
+from functools import cache, partial
 
 import fast_bss_eval
 import numpy as np
 from scipy.fft import next_fast_len, rfft
 
 import workbench
-from tests.benchmarks.harness import Result, in_full, main, median_times, report, size, timed
+from tests.benchmarks.harness import Result, main, race, report, size, timed
 from tests.benchmarks.material import corpus, songs_with
 from tests.evaluation.peers import by_mir_eval
 from tests.support import si_sdr, stems_of
@@ -40,15 +40,11 @@ def peers():
     hiss = 1e-3 * np.random.default_rng(0).standard_normal(references.shape)
     estimates = np.float32(references + 0.3 * np.roll(references, 1, axis=0) + hiss)
     true, given = references[:, 0].astype(float), estimates[:, 0].astype(float)
-    (own_s,) = median_times(lambda: workbench.score(dict(enumerate(references)), dict(enumerate(estimates)), rate, V3))
+    ours = partial(workbench.score, dict(enumerate(references)), dict(enumerate(estimates)), rate, V3)
     # fast_bss_eval fails under NumPy 2.4 unless it may permute, which adds next to nothing to its time.
-    (fast_s,) = median_times(lambda: fast_bss_eval.bss_eval_sources(true, given), runs=3)
-    report(
-        f"SDR, SIR and SAR of 4 mono stems of {true.shape[1] / rate:.0f} s",
-        Result(1000 * own_s, "ms"),
-        Result(fast_s / own_s, "× fast_bss_eval", at_least=in_full(3)),
-        Result(timed(by_mir_eval, references, estimates) / own_s, "× mir_eval", at_least=in_full(20)),
-    )
+    others = {"fast_bss_eval": (lambda: fast_bss_eval.bss_eval_sources(true, given), 3)}
+    others["mir_eval"] = lambda: by_mir_eval(references, estimates), 20
+    race(f"SDR, SIR and SAR of 4 mono stems of {true.shape[1] / rate:.0f} s", ours, others)
 
 
 def updates():

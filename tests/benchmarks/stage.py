@@ -15,7 +15,7 @@ from scipy.signal import oaconvolve
 
 import workbench
 from tests import loopback
-from tests.benchmarks.harness import Result, in_full, main, median_times, options, report, size
+from tests.benchmarks.harness import Result, main, options, race, report, size
 from tests.benchmarks.material import RATE, corpus
 from tests.loopback import LOOPBACK_RATE, Recorder
 from tests.spatial import support
@@ -75,17 +75,13 @@ def speed():
         command = ["ffmpeg", "-v", "error", "-y", "-i", folder / "in.wav", "-af", graph, "-c:a", "pcm_f32le"]
         subprocess.run([*command, folder / "ffmpeg.wav"], check=True, cwd=bundled_sofa().parent)
 
-    peers = {"oaconvolve": lambda: soundfile.write(folder / "scipy.wav", scipy_in_memory().T, RATE, "FLOAT")}
-    peers |= {"sofalizer": sofalizer} if shutil.which("ffmpeg") else {}
-    to_array = partial(workbench.spatialize, list(zip(sounds, AZIMUTHS, strict=True)), RATE, **support.PLAIN)
-    works = (ours, partial(ours, **support.PLAIN), to_array, scipy_in_memory, *peers.values())
-    default_s, plain_s, array_s, scipy_s, *peers_s = median_times(*works, runs=3)
+    peers = {"`oaconvolve`": (lambda: soundfile.write(folder / "scipy.wav", scipy_in_memory().T, RATE, "FLOAT"), 2)}
+    peers |= {"`sofalizer`": (sofalizer, 2)} if shutil.which("ffmpeg") else {}
+    race(f"Binaural export of 4 still sources, {seconds} s", partial(ours, **support.PLAIN), peers)
     assert snr_db(*(soundfile.read(folder / name)[0] for name in ("scipy.wav", "ours.wav"))) > 100
-    target, times = in_full(2), zip(peers, peers_s, strict=True)
-    ratios = [Result(taken / plain_s, f"× `{name}`", at_least=target) for name, taken in times]
-    report(f"Binaural export of 4 still sources, {seconds} s", Result(plain_s, "s"), *ratios)
-    report("The same with equalisation and room", Result(default_s, "s"))
-    report("Plain, to an array", Result(array_s, "s"), Result(scipy_s / array_s, "× `oaconvolve`", at_least=target))
+    to_array = partial(workbench.spatialize, list(zip(sounds, AZIMUTHS, strict=True)), RATE, **support.PLAIN)
+    race("The same to an array", to_array, {"`oaconvolve`": (scipy_in_memory, 2)})
+    race("The export with equalisation and room", ours, {})
 
 
 class Rig:
