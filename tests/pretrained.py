@@ -4,25 +4,30 @@ import threading
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
+from hashlib import sha256
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import workbench
-from workbench.methods.pretrained import Pretrained, Weights
+from workbench.methods.contract import Separator, Weights
 from workbench.methods.registry import METHODS
 
 SEGMENT = 20_000
+PUBLISHED = "0.5"
+"""What the stand-in's weights file holds at its pinned revision."""
 
 
-def register_stand_in(monkeypatch, before_each_run=lambda start: None):
+def register_stand_in(monkeypatch, before_each_run=lambda start: None, called="stand-in"):
     """The method, whose weights file holds one gain, and a list that gains the start of each segment it runs on."""
     runs = []
 
     @dataclass(frozen=True)
-    class StandIn(Pretrained):
-        name = "stand-in"
+    class StandIn(Separator):
+        name = called
         title = "Stand-in"
         summary = "Takes a share of the input, twice as large in every other segment."
-        weights = Weights("someone/model", "gain.txt", 1, "neural", ("numpy",))
+        weights = Weights(
+            "someone/model", "c0ffee", "gain.txt", sha256(PUBLISHED.encode()).hexdigest(), 1, "neural", ("numpy",)
+        )
 
         @classmethod
         def load(cls, path):
@@ -40,7 +45,7 @@ def register_stand_in(monkeypatch, before_each_run=lambda start: None):
         def estimate(self, block, progress):
             before_each_run(block.start)
             runs.append(block.start)
-            return block.inputs[0][None] * block.fitted * (1 + block.start // SEGMENT % 2)
+            return block.inputs[0][None] * block.model * (1 + block.start // SEGMENT % 2)
 
         def render(self, block):
             return [block.analysis[0], block.core(block.inputs[0]) - block.analysis[0]]
@@ -67,7 +72,7 @@ def local_hub(monkeypatch, folder):
         def log_message(self, *_):
             pass
 
-    published = folder / "someone/model/resolve/main/gain.txt"
+    published = folder / "someone/model/resolve/c0ffee/gain.txt"
     published.parent.mkdir(parents=True)
     with HTTPServer(("127.0.0.1", 0), partial(Handler, directory=folder)) as server:
         monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{server.server_port}")

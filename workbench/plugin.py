@@ -4,7 +4,8 @@ from workbench.core.arrays import Array, Audio, Progress
 from workbench.core.errors import WorkbenchError
 from workbench.core.parameters import Choice, Matrix, Number, Switch
 from workbench.core.plots import Axis, Curve, Image, Plot, Trace
-from workbench.methods.contract import Block, Layout, Reader, Report, Separator
+from workbench.methods.contract import Block, Layout, Mask, Offer, Reader, Report, Separator, Weights
+from workbench.methods.whole_signal import WholeSignal
 from workbench.tasks.method_checks import check_separator
 
 __all__ = [
@@ -16,8 +17,10 @@ __all__ = [
     "Curve",
     "Image",
     "Layout",
+    "Mask",
     "Matrix",
     "Number",
+    "Offer",
     "Plot",
     "Progress",
     "Reader",
@@ -25,6 +28,8 @@ __all__ = [
     "Separator",
     "Switch",
     "Trace",
+    "Weights",
+    "WholeSignal",
     "WorkbenchError",
     "check_separator",
 ]

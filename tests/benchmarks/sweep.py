@@ -11,11 +11,10 @@ from tests.benchmarks import probe
 from tests.benchmarks.harness import CHECKOUT, Result, chosen, in_full, main, report, size, some, timed
 from tests.benchmarks.material import RATE, song, write_song
 from workbench.io.encoding.encoder import FORMATS
-from workbench.methods.pretrained import Pretrained
 from workbench.methods.registry import METHODS
 from workbench.spectrograms.settings import SCALES
 
-BUILT_IN = [name for name, method in METHODS.items() if not issubclass(method, Pretrained)]
+BUILT_IN = [name for name, method in METHODS.items() if not method.weights]
 # Twenty times the audio may take a half more than twenty times as long, for this is one noisy run.
 MAX_GROWTH = 30
 MAX_MB = 700

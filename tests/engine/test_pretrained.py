@@ -13,6 +13,8 @@ from workbench.cli import arguments, run
 from workbench.core.errors import Cancelled, WorkbenchError
 from workbench.engine.weights import download_weights, weights_path
 from workbench.io import disk_cache
+from workbench.project.model import Project
+from workbench.project.steps import Input
 
 AUDIO = noise(samples=6 * SEGMENT - 7)
 
@@ -90,14 +92,14 @@ def test_it_works_where_the_cache_cannot_be_written(installed):
 
 def test_work_starts_at_the_playhead_and_prefers_what_follows_it(installed):
     method, runs = installed
-    node = rendered(method(), AUDIO).steps["step-1"].node
-    assert node.compute_nearest(3 * SEGMENT + 5)
-    assert node.is_ready(3 * SEGMENT + 2000, 4 * SEGMENT - 2000)
-    assert not node.is_ready(3 * SEGMENT, 4 * SEGMENT - 2000)
-    while node.compute_nearest(3 * SEGMENT + 5):
+    estimates = rendered(method(), AUDIO).steps["step-1"].node.estimates
+    assert estimates.compute_nearest(3 * SEGMENT + 5)
+    assert estimates.is_ready(3 * SEGMENT + 2000, 4 * SEGMENT - 2000)
+    assert not estimates.is_ready(3 * SEGMENT, 4 * SEGMENT - 2000)
+    while estimates.compute_nearest(3 * SEGMENT + 5):
         pass
     assert [start // SEGMENT for start in runs] == [3, 4, 5, 2, 1, 0]
-    assert node.fraction_done == 1
+    assert estimates.fraction_done == 1
 
 
 def test_nothing_is_downloaded_until_the_user_asks(stand_in, hub, capsys):
@@ -118,8 +120,8 @@ def test_a_failed_or_cancelled_download_keeps_the_weights_that_were_there(instal
 
     with pytest.raises(WorkbenchError, match=r"Cannot download.*404"):
         workbench.download_weights("stand-in")
-    hub[0].write_text("<html>Please sign in</html>")
-    with pytest.raises(WorkbenchError, match="what arrived is unusable"):
+    hub[0].write_text("0.75")
+    with pytest.raises(WorkbenchError, match="what arrived is not the published file"):
         workbench.download_weights("stand-in")
     hub[0].write_text("0.5")
     with pytest.raises(Cancelled):
@@ -149,3 +151,23 @@ def test_without_its_extra_a_method_says_how_to_install_it(stand_in, monkeypatch
     for attempt in (share, lambda: workbench.download_weights("stand-in")):
         with pytest.raises(WorkbenchError, match=r'pip install "\.\[neural\]"'):
             attempt()
+
+
+def test_two_models_in_a_chain_are_each_loaded_once(monkeypatch, tmp_path):
+    methods, loads = [register_stand_in(monkeypatch, called=name)[0] for name in ("one", "two")], []
+    (tmp_path / "gain.txt").write_text("0.25")
+    for method in methods:
+        workbench.import_weights(method.name, tmp_path)
+        monkeypatch.setattr(method, "load", lambda path: loads.append(path.parent.name) or 0.25)
+    chain = Project.of(methods[0]()).with_step(methods[1](), (Input("step-1/rest"),))
+    for _ in range(3):
+        rendered(chain, AUDIO).require_complete()
+    assert loads == ["one", "two"]
+
+
+def test_a_new_version_of_a_method_is_not_served_from_the_disk(installed, monkeypatch):
+    method, runs = installed
+    share()
+    monkeypatch.setattr(method, "version", 2)
+    share()
+    assert len(runs) == 12

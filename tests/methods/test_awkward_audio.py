@@ -5,7 +5,6 @@ import pytest
 
 import workbench
 from tests.support import RATE, noise
-from workbench.methods.pretrained import Pretrained
 from workbench.methods.registry import METHODS
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -44,7 +43,7 @@ UNMIXABLE = {
 REFUSALS = {"ica": UNMIXABLE, "room": UNMIXABLE | {"less-than-a-window": "too few"}}
 """All that may be refused, with the cause: too few independent channels, or too few samples to learn them from."""
 
-LOCAL = [name for name, method in METHODS.items() if not issubclass(method, Pretrained)]
+LOCAL = [name for name, method in METHODS.items() if not method.weights]
 OTHER_ALGORITHMS = [
     (name, algorithm)
     for name in LOCAL

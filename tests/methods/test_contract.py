@@ -4,13 +4,12 @@ import pytest
 
 from tests.support import demo
 from workbench.methods.paint.strokes import Stroke
-from workbench.methods.pretrained import Pretrained
 from workbench.methods.registry import BUILT_IN, METHODS
 from workbench.plugin import check_separator
 from workbench.tasks.method_checks import described, variants
 
 # Those that need weights are checked in their own test files.
-VARIANTS = [variant for method in BUILT_IN if not issubclass(method, Pretrained) for variant in variants(method)]
+VARIANTS = [variant for method in BUILT_IN if not method.weights for variant in variants(method)]
 STROKES = (
     Stroke("brush", ((0.2, 300), (1.4, 900), (2.9, 400)), radius_octaves=0.5),
     Stroke("harmonic", ((0.5, 440), (2.5, 523))),

@@ -41,6 +41,11 @@ def write_model(folder, settings=TINY, **metadata):
     return model
 
 
+@pytest.fixture(autouse=True)
+def at_the_tiny_models_rate(monkeypatch):
+    monkeypatch.setattr("workbench.methods.demucs.MODEL_RATE", MODEL_RATE)
+
+
 @pytest.fixture
 def model(tmp_path):
     model = write_model(tmp_path)
@@ -89,7 +94,7 @@ def test_a_dead_channel_a_twin_and_a_dc_offset_change_nothing(model):
 
 
 def test_a_run_can_be_abandoned_halfway_and_taken_up_again(model):
-    node, reports = rendered(Demucs(), demo(seconds=1)).steps["step-1"].node, []
+    estimates, reports = rendered(Demucs(), demo(seconds=1)).steps["step-1"].node.estimates, []
 
     def cancel_soon(fraction):
         reports.append(fraction)
@@ -97,10 +102,10 @@ def test_a_run_can_be_abandoned_halfway_and_taken_up_again(model):
             raise Cancelled
 
     with pytest.raises(Cancelled):
-        node.compute_nearest(0, cancel_soon)
-    assert not node.is_ready(0, RATE)
-    assert node.compute_nearest(0)
-    assert node.is_ready(0, RATE)
+        estimates.compute_nearest(0, cancel_soon)
+    assert not estimates.is_ready(0, RATE)
+    assert estimates.compute_nearest(0)
+    assert estimates.is_ready(0, RATE)
 
 
 def test_silence_stays_silent(model):

@@ -14,6 +14,7 @@ from workbench.methods.contract import Layout, Refusal
 from workbench.methods.filter_split import FilterSplit
 from workbench.methods.ica import fastica as ica_samples
 from workbench.methods.ica.method import Ica
+from workbench.methods.registry import make_separator
 from workbench.methods.remix import Remix
 from workbench.project.model import Project
 from workbench.project.steps import MIXTURE, Input, Source
@@ -176,7 +177,8 @@ def test_the_scatter_plot_shows_the_true_directions(sources):
 
 
 def test_the_copied_matrix_gives_the_sources_at_their_levels(sources):
-    ((_, copy),) = report_of(Ica(), MIXING @ sources).offers
+    (offer,) = report_of(Ica(), MIXING @ sources).offers
+    copy = make_separator(offer.method, offer.settings)
     levels = np.sqrt(np.mean(MIXING**2, axis=0))
     for stem, source, level in zip(stems_of(copy, MIXING @ sources).values(), sources, levels, strict=True):
         assert snr_db(level * source, stem[0]) > 60

@@ -2,7 +2,7 @@
 
 import threading
 
-from tests.pretrained import SEGMENT, install_gain, local_hub, register_stand_in
+from tests.pretrained import PUBLISHED, SEGMENT, install_gain, local_hub, register_stand_in
 from workbench.project.steps import MIXTURE
 from workbench.ui.separate.panel import SeparatePanel
 
@@ -16,7 +16,7 @@ def add_card(window, settle, method):
 
 def test_the_card_asks_before_it_downloads(window, settle, monkeypatch, tmp_path):
     with local_hub(monkeypatch, tmp_path / "hub") as (published, requests):
-        published.write_text("0.25")
+        published.write_text(PUBLISHED)
         card = add_card(window, settle, register_stand_in(monkeypatch)[0])
         assert card.problem.text() == "Its weights are not installed."
         assert not requests

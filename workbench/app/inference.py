@@ -7,11 +7,11 @@ from pathlib import Path
 from workbench.app.events import Event
 from workbench.app.session import Session
 from workbench.core.arrays import Progress
+from workbench.engine.estimates import MAX_AT_ONCE, Estimates
 from workbench.engine.jobs import Job
-from workbench.engine.pretrained_node import MAX_AT_ONCE, PretrainedNode
 from workbench.engine.threads import THREADS, Priority
 from workbench.engine.weights import download_weights, import_weights
-from workbench.methods.pretrained import Pretrained
+from workbench.methods.contract import Separator
 
 # One thread fewer than there are cores, so that the segment at the playhead does not have to share one.
 _WORKERS = min(THREADS, MAX_AT_ONCE) - 1
@@ -30,37 +30,38 @@ class Inference:
 
     def is_ready(self, start: float, stop: float) -> bool:
         """Whether the stems of this span can be read without waiting for a model."""
-        nodes, rendition = self._nodes(), self._session.rendition
-        if not nodes or not rendition:
+        steps, rendition = self._estimates().values(), self._session.rendition
+        if not steps or not rendition:
             return True
         reach = max(signal.context for signal in rendition.signals.values())
-        return all(node.is_ready(int(start) - reach + node.context, int(stop) + reach - node.context) for node in nodes)
+        return all(step.is_ready(int(start) - reach + step.context, int(stop) + reach - step.context) for step in steps)
 
-    def download(self, method: type[Pretrained]) -> None:
+    def download(self, method: type[Separator]) -> None:
         self._install(partial(download_weights, method))
 
-    def take_from(self, method: type[Pretrained], folder: Path) -> None:
+    def take_from(self, method: type[Separator], folder: Path) -> None:
         self._install(lambda _: import_weights(method, folder))
 
     def _install(self, work: Callable[[Progress], None]) -> None:
         if not self.installing.busy:
             self.installing.replace([Job(work, lambda _: self._session.refresh())])
 
-    def _nodes(self) -> list[PretrainedNode]:
+    def _estimates(self) -> dict[str, Estimates]:
+        """Those of the playing steps, by their nodes' keys."""
         states = self._session.rendition.steps.values() if self._session.rendition else ()
-        return [state.node for state in states if isinstance(state.node, PretrainedNode)]
+        return {state.node.key: state.node.estimates for state in states if state.node and state.node.estimates}
 
     def _follow_rendition(self) -> None:
         self.computing.replace(
-            Job(partial(self._compute, node), lambda _: self.advanced.emit(), key=(node.key, worker))
-            for node in self._nodes()
-            if node.fraction_done < 1
+            Job(partial(self._compute, estimates), lambda _: self.advanced.emit(), key=(key, worker))
+            for key, estimates in self._estimates().items()
+            if estimates.fraction_done < 1
             for worker in range(_WORKERS)
         )
 
-    def _compute(self, node: PretrainedNode, progress: Progress) -> None:
-        progress(node.fraction_done)
-        while node.compute_nearest(self.playhead, progress):
-            progress(node.fraction_done)
+    def _compute(self, estimates: Estimates, progress: Progress) -> None:
+        progress(estimates.fraction_done)
+        while estimates.compute_nearest(self.playhead, progress):
+            progress(estimates.fraction_done)
             self._session.dispatch(self.advanced.emit)
-        node.wait_for_all(progress)
+        estimates.wait_for_all(progress)

@@ -133,9 +133,9 @@ class Staging:
     def _locating_steps(self) -> dict[str, Callable[[], Mapping[str, float]]]:
         states = self._session.rendition.steps if self._session.rendition else {}
         return {
-            step_id: partial(directions, state.layout, state.node.fitted)
+            step_id: state.node.directions
             for step_id, state in states.items()
-            if state.node and (directions := getattr(state.node.separator, "directions", None))
+            if state.node and state.node.separator.provides("directions")
         }
 
     def _arrange(self, azimuths: Mapping[str, float]) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 from workbench.cli.run import Terminal
 from workbench.core.errors import WorkbenchError
 from workbench.core.messages import shown
-from workbench.engine.weights import download_weights, import_weights, pretrained_method, weights_key, weights_path
+from workbench.engine.weights import download_weights, import_weights, pretrained_method, require_weights, weights_path
 from workbench.methods.registry import METHODS
 from workbench.tasks.opening import load_installed_plugins
 
@@ -29,7 +29,7 @@ def run(options: argparse.Namespace, terminal: Terminal) -> None:
                 download_weights(method, progress)
         elif options.folder:
             import_weights(method, options.folder)
-        weights_key(method)
+        require_weights(method)
     except WorkbenchError as error:
         raise WorkbenchError(f"{method.name}: {error}") from None
     print(shown(weights_path(method)))

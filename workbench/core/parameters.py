@@ -11,37 +11,41 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, field, fields, replace
 from functools import cache
-from typing import Any, Literal, Self, get_type_hints
+from typing import Any, Literal, Self, get_args, get_type_hints
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.typed_text import AmbiguousNumber, Spelling, parse_choice, parse_number
 
 MethodStage = Literal["fit", "analyse", "render"]
-METHOD_STAGES: tuple[MethodStage, ...] = ("fit", "analyse", "render")
+"""The stages of a method's work, in order. See `methods.contract`."""
+_YES = ("true", "1", "yes", "on")
+_NO = ("false", "0", "no", "off")
 
 
 @dataclass(frozen=True)
 class Parameter(ABC):
+    """Declares one field: its label and help, and which values it takes."""
+
     label: str
     help: str
     _: KW_ONLY
-    stage: MethodStage = "render"
-    """The first stage whose results a change makes stale."""
+    stage: MethodStage = "fit"
+    """The first stage of a method that reads it. A change repeats that stage and the later ones."""
     more: bool = False
-    """Rarely needed: folded under "More"."""
+    """Whether it is rarely needed, and so folded under "More"."""
     when: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)
     """It has an effect only while each of these other fields holds one of the listed values."""
 
     @abstractmethod
     def parse(self, value: Any) -> Any:
-        """The canonical form of a Python, JSON or command-line value. Raises ValueError or TypeError."""
+        """Turn a Python, JSON or command-line value into its canonical form. Raises ValueError or TypeError."""
 
     @abstractmethod
     def domain(self) -> str:
-        """The permitted values, in words."""
+        """Describe the permitted values in words."""
 
     def stored(self, value: Any) -> Any:
-        """The canonical form as JSON can hold it, and as `parse` takes it back."""
+        """Turn the canonical form into one that JSON can hold, and that `parse` takes back."""
         return value
 
     def applies_to(self, values: "Parameters") -> bool:
@@ -62,6 +66,8 @@ class Number(Parameter):
     """A frequency that is drawn, and can be dragged, on the spectrogram."""
     zero: str = ""
     """What the window shows for a 0 that is no amount, such as "automatic"."""
+    follows: str = ""
+    """The name of another field. When only that one is changed, this one keeps its ratio to it."""
 
     def parse(self, value: Any) -> float:
         number = self.read(value) if isinstance(value, str) else float(value)
@@ -100,7 +106,10 @@ class Choice(Parameter):
 @dataclass(frozen=True)
 class Switch(Parameter):
     def parse(self, value: Any) -> bool:
-        return ("false", "0", "no", "off", "true", "1", "yes", "on").index(str(value).strip().lower()) >= 4
+        word = str(value).strip().lower()
+        if word not in _YES + _NO:
+            raise ValueError
+        return word in _YES
 
     def domain(self) -> str:
         return "true or false"
@@ -129,7 +138,7 @@ class Matrix(Parameter):
 
 @dataclass(frozen=True)
 class Drawn(Parameter):
-    """Edited on a picture, and not in the generated form."""
+    """A parameter that is edited on a picture, and so is left out of the generated form."""
 
 
 Intervals = tuple[tuple[float, float], ...]
@@ -176,48 +185,56 @@ class Parameters:
     @cache
     def declared(cls) -> dict[str, Parameter]:
         hints = get_type_hints(cls, include_extras=True)
-        return {entry.name: hints[entry.name].__metadata__[0] for entry in fields(cls)}
+        declared = {}
+        for entry in fields(cls):
+            parameter = getattr(hints[entry.name], "__metadata__", [None])[0]
+            if not isinstance(parameter, Parameter):
+                example = "Annotated[float, Number(...)]"
+                raise WorkbenchError(f"{cls.__name__}.{entry.name} must be declared as a parameter, as in {example}")
+            declared[entry.name] = parameter
+        return declared
 
     def values(self) -> dict[str, Any]:
         return {name: parameter.stored(getattr(self, name)) for name, parameter in self.declared().items()}
 
     def values_up_to(self, stage: MethodStage) -> tuple[Any, ...]:
         """The values on which the result of a stage depends."""
-        stages = METHOD_STAGES[: METHOD_STAGES.index(stage) + 1]
+        order = get_args(MethodStage)
+        stages = order[: order.index(stage) + 1]
         return tuple(getattr(self, name) for name, parameter in self.declared().items() if parameter.stage in stages)
 
     def changed(self, changes: Mapping[str, Any]) -> Self:
-        """A copy with some values replaced, and with whatever follows from them."""
+        """Make a copy with some values replaced, along with the values that follow from them."""
         declared = self.declared()
         for name in changes:
             if name not in declared:
                 raise WorkbenchError(f"there is no parameter {name!r}; there are: {', '.join(declared) or 'none'}")
         parsed = {name: self._parse(name, declared[name], value) for name, value in changes.items()}
-        return replace(self, **(self.meant_by(parsed) | self.implied_by(parsed) | parsed))
+        return replace(self, **(self.dependent_defaults(parsed) | self.implied_by(parsed) | parsed))
 
     def given(self, settings: Mapping[str, Any]) -> Self:
-        """Like `changed`, for settings that a user typed: one that would be ignored is an error."""
+        """Do as `changed` does, for settings that a user typed. A setting that would have no effect is an error."""
         result = self.changed(settings)
         for name in settings:
-            needs = self.declared()[name].when.items()
-            unmet = [
-                f"{other} is {_either(allowed)}" for other, allowed in needs if getattr(result, other) not in allowed
-            ]
+            unmet = []
+            for other, allowed in self.declared()[name].when.items():
+                if getattr(result, other) not in allowed:
+                    unmet.append(f"{other} is {_either(allowed)}")
             if unmet and getattr(result, name) != getattr(self, name):
                 raise WorkbenchError(f"{name} has no effect unless {' and '.join(unmet)}")
         return result
 
     @classmethod
-    def meant_by(cls, stated: Mapping[str, Any]) -> dict[str, Any]:
-        """Values that these settings mean without saying so, even in a file."""
+    def dependent_defaults(cls, stated: Mapping[str, Any]) -> dict[str, Any]:
+        """Give the defaults that depend on which other settings are stated. They also hold when a file is read."""
         return {}
 
     def implied_by(self, changes: Mapping[str, Any]) -> dict[str, Any]:
-        """Values that follow these changes unless they are given too. A hop keeps its share of the window."""
-        values = self.values()
-        if "window_length" not in changes or not {"hop", "window_length"} <= values.keys():
-            return {}
-        hop = self.declared()["hop"]
-        assert isinstance(hop, Number)
-        scaled = round(values["hop"] * changes["window_length"] / values["window_length"])
-        return {"hop": min(max(scaled, hop.minimum), hop.maximum)}
+        """Give the values that an edit changes along with those that it states, unless it states them too."""
+        implied = {}
+        for name, parameter in self.declared().items():
+            if isinstance(parameter, Number) and parameter.follows in changes and getattr(self, parameter.follows):
+                scaled = getattr(self, name) * changes[parameter.follows] / getattr(self, parameter.follows)
+                scaled = min(max(scaled, parameter.minimum), parameter.maximum)
+                implied[name] = round(scaled) if parameter.integer else scaled
+        return implied

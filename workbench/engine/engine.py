@@ -5,13 +5,11 @@ from collections.abc import Mapping, Sequence
 from workbench.core.arrays import Progress, no_progress
 from workbench.core.errors import WorkbenchError
 from workbench.engine.cache import Cache, Share, SplitCache
-from workbench.engine.node import Node, StemSignal
-from workbench.engine.pretrained_node import PretrainedNode
+from workbench.engine.node import Node
 from workbench.engine.regions import Crossfaded, idle_outputs
 from workbench.engine.rendition import Rendition, StepState
 from workbench.engine.signals import Aligned, Signal, Stacked, Sum, pick_channel
 from workbench.methods.contract import Layout, Separator
-from workbench.methods.pretrained import Pretrained
 from workbench.project.graph import Graph, Wiring
 from workbench.project.model import Project
 from workbench.project.steps import MIXTURE, Input, producer, stem_address
@@ -95,12 +93,9 @@ class _Nodes:
 
         def outputs(separator: Separator) -> dict[str, Signal]:
             if separator not in nodes:
-                kind: type[Node] = PretrainedNode if isinstance(separator, Pretrained) else Node
-                nodes[separator] = kind(separator, inputs, origin, self._cache, guides)
+                nodes[separator] = Node(separator, inputs, origin, self._cache, guides)
             names = (*separator.stems(wiring.layout), *separator.extras())
-            return {
-                stem_address(step.id, name): StemSignal(nodes[separator], index) for index, name in enumerate(names)
-            }
+            return {stem_address(step.id, name): nodes[separator].output(index) for index, name in enumerate(names)}
 
         own = outputs(step.separator)
         if step.regions:

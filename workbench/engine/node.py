@@ -1,7 +1,7 @@
-"""One step at work: it feeds a separator with blocks, and caches what comes out."""
+"""One step at work. A node feeds a separator with blocks, checks what comes out, and caches it."""
 
-from collections.abc import Sequence
-from contextlib import closing
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from functools import cached_property
 from itertools import groupby
@@ -9,22 +9,37 @@ from typing import Any
 
 import numpy as np
 
-from workbench.core.arrays import Audio, Progress, trimmed
+from workbench.core.arrays import Array, Audio, Progress, trimmed
+from workbench.core.errors import Cancelled, WorkbenchError
 from workbench.core.parameters import MethodStage
+from workbench.core.plots import Trace
 from workbench.engine.cache import Cache, size_of
 from workbench.engine.cancellation import cancellable, check_cancelled
+from workbench.engine.channel_groups import ChannelGroups
+from workbench.engine.estimates import Estimates, Ledger
 from workbench.engine.file_scan import ScanningReader
 from workbench.engine.fit_reader import FitReader
 from workbench.engine.plan import SHORTEST_SPAN, Plan, Steps, StepUse, efficient_span, joined, needs_chunks, round_up
 from workbench.engine.scan import spans
-from workbench.engine.signals import Aligned, Scope, Signal, common_channels, content_key, files_behind, read_together
-from workbench.methods.contract import Block, Layout, Report, Separator
+from workbench.engine.signals import (
+    Aligned,
+    Scope,
+    Signal,
+    Sum,
+    common_channels,
+    content_key,
+    files_behind,
+    read_together,
+)
+from workbench.engine.weights import installed_key, load_model
+from workbench.methods.contract import Block, Layout, Mask, Report, Separator
+from workbench.methods.failures import MethodError
 
 CACHE_BLOCK = 8192
 # Even whole-file scans keep an analysis this small: it evicts little, and spares the next scan the costly part.
 _SMALL_ANALYSIS_BYTES = 2**17
 # How much of each end of a signal is needed to tell a DC offset from a bass note.
-_OFFSET_S = 0.4
+_DC_OFFSET_S = 0.4
 
 
 def layout_of(inputs: Sequence[Signal], origin: Signal | None, guides: Sequence[Signal] = ()) -> Layout:
@@ -33,10 +48,12 @@ def layout_of(inputs: Sequence[Signal], origin: Signal | None, guides: Sequence[
 
 
 class Node:
-    """A step renders in one of two ways.
+    """A separator with its inputs. `fit` must come before any read.
 
-    For playback, and in chains with little context, it renders just the span that is asked for.
+    For playback, and in chains with little context, a node renders just the span that is asked for.
     Otherwise it renders chunks on a fixed grid, which neighbouring reads and other threads share.
+
+    `output`, `masks`, `trace` and `inspect` count samples at the input's rate, and all else at the working rate.
     """
 
     def __init__(
@@ -48,80 +65,184 @@ class Node:
         guides: Sequence[Signal] = (),
     ) -> None:
         self.separator = separator
-        self.layout = layout_of(inputs, origin, guides)
+        self.input_layout = given = layout_of(inputs, origin, guides)
+        rate, channels = separator.working_rate(given), separator.working_channels(given)
+        self.layout = replace(given, rate=rate, length=-(-given.length * rate // given.rate))
+        """The input's layout at the method's working rate."""
         self._material = [*inputs, origin] if origin else list(inputs)
-        self.sources = [*self._material, *(Aligned(guide, self.layout.rate, self.layout.length) for guide in guides)]
-        separator.check(self.layout)
-        self.context = separator.context(self.layout)
-        self.segment = separator.segment(self.layout)
-        self._part = separator.part(self.layout)
+        self.sources = [_conformed(self.layout, signal) for signal in (*self._material, *guides)]
+        self._method = separator if channels == given.channels else ChannelGroups(separator, self.layout, channels)
+
+        seen = replace(self.layout, channels=channels)
+        separator.check(seen)
+        self.context = separator.context(seen)
+        self.segment = separator.segment(seen)
+        self._part = separator.part(seen)
+        self._stem_count = len(separator.stems(seen))
+        self._output_count = self._stem_count + len(separator.extras())
         self._block = self._part or CACHE_BLOCK
         self.chunk = self.segment or efficient_span(self.context)
+        if separator.provides("estimate"):
+            # A span also reads the estimates of both its neighbours, so it should be several segments long.
+            self.chunk = round_up(efficient_span(self.context), self.segment or 1)
+
+        self._method_key = (separator.name, separator.version, separator.revision, installed_key(type(separator)))
         self.key = self._key("render")
-        self.fitted: Any = None
-        self._cache = cache
         self._analysis_key = self._key("analyse")
+        self._cache = self._fits = cache
         self._chunks = cache.shared_work(self.key)
         self._analyses = cache.shared_work(self._analysis_key)
+        self._model: Any = None
+        self.fitted: Any = None
+        self.estimates: Estimates | None = None
+        """Present after the fit, if the method's analysis is slow."""
 
     def _key(self, stage: MethodStage) -> str:
         keys = [signal.key for signal in self.sources]
-        method = self.separator.name, self.separator.version
-        return content_key(method, stage, self.separator.values_up_to(stage), keys, self.layout)
+        return content_key(self._method_key, stage, self.separator.values_up_to(stage), keys, self.layout)
+
+    def output(self, index: int) -> Signal:
+        """A stem or an extra, at the input's rate."""
+        if self.layout == self.input_layout:
+            return StemSignal(self, index)
+        if index != self._stem_count - 1 or not self.separator.adds_up:
+            return _conformed(self.input_layout, StemSignal(self, index))
+        # Resampling loses the top of the spectrum. The last stem is the remainder, so that the stems still add up.
+        has_origin = len(self._material) > self.layout.inputs
+        whole = self._material[-1:] if has_origin else self._material
+        others = [self.output(other) for other in range(index)]
+        return Sum([*whole, *others], [1.0] * len(whole) + [-1.0] * len(others))
+
+    # Fitting.
 
     def fit(self, fits: Cache, progress: Progress) -> None:
-        """Must come before any read."""
-        if not self.separator.provides("fit"):
-            return
-        key = self._key("fit")
-        known = fits.get(key)
-        if known is None:
-            known = (self._run_fit(progress),)
-            fits.put(key, known)
-        self.fitted = known[0]
+        """Make the step ready to be read, or raise why it cannot run. `fits` keeps what should outlive the node."""
+        self._fits = fits
+        if failure := fits.get((self.key, "failure")):
+            function, cause = failure
+            raise MethodError(self.separator, function, cause, self.key)
+        if self.separator.weights:
+            self._model = load_model(type(self.separator))
+        if self.separator.provides("fit"):
+            self.fitted = self._shared_fit(progress)
+        if self.separator.provides("estimate"):
+            self.estimates = self._new_estimates()
 
-    def _run_fit(self, progress: Progress) -> Any:
-        latest = 0.0
+    def _shared_fit(self, progress: Progress) -> Any:
+        """Find or compute the fit. While a node holds it, others get it too, even if it is too large for the cache."""
+        key, latest = self._key("fit"), 0.0
 
         def report(fraction: float) -> None:
             nonlocal latest
             latest = fraction
             progress(fraction)
 
-        report(0.0)
-        with closing(FitReader(self.sources)) as reader, cancellable(lambda: progress(latest)):
-            files = files_behind(self.sources[: self.layout.inputs])
-            read = ScanningReader(
-                lambda start, stop: self._as_block(start, stop, 0, reader.read(start, stop)), files, self._cache
-            )
-            return self.separator.fit(read, self.layout, report)
+        def compute(_: None) -> tuple[Any]:
+            """The tuple tells a fit that is None from one that is missing."""
+            report(0.0)
+            with closing(FitReader(self.sources)) as reader:
+                files = files_behind(self._material[: self.layout.inputs])
+                read = ScanningReader(
+                    lambda start, stop: self._as_block(start, stop, 0, reader.read(start, stop)), files, self._cache
+                )
+                return (self._method.fit(read, self.layout, report),)
+
+        self._fitting = self._cache.shared_work(key)
+        self._fit_task = self._fitting.task("fit")
+        with cancellable(lambda: progress(latest)):
+            known = self._fit_task.result(lambda: self._fits.get(key), lambda: None, compute)
+        self._fits.put(key, known)
+        return known[0]
+
+    def _new_estimates(self) -> Estimates:
+        if not self.segment:
+            raise MethodError(self.separator, "segment", "a method that estimates needs segments", self.key)
+        ledger = self._fits.get(self._analysis_key) or Ledger()
+        self._fits.put(self._analysis_key, ledger)
+        fit_key = self._key("fit") if self.separator.provides("fit") else ""
+        key = content_key(self._method_key, self.separator.values_up_to("analyse"), fit_key)
+        grid = self.layout, self.input_layout.rate, self.segment, self.context
+        return Estimates(key, *grid, self.block, self._estimate, ledger, self._cache)
+
+    def _estimate(self, block: Block, progress: Progress) -> Array:
+        with self._blamed("estimate"):
+            estimate = np.asarray(self._method.estimate(block, progress), np.float32)
+            if estimate.shape[-1:] != block.inputs[0].shape[-1:]:
+                raise ValueError("its last axis must span the segment and the context")
+            return estimate
+
+    @contextmanager
+    def _blamed(self, function: str) -> Iterator[None]:
+        """Blame this step for any failure of a function of its method, or of the checks on the result.
+
+        The step's next `fit` raises the failure again. So it becomes the step's problem, and the other steps play on.
+        """
+        try:
+            yield
+        except Cancelled:
+            raise
+        except Exception as error:
+            cause = error.cause if isinstance(error, MethodError) else str(error)
+            self._fits.put((self.key, "failure"), (function, cause))
+            raise MethodError(self.separator, function, cause, self.key) from error.__cause__ or error
+
+    # What the method shows.
 
     def report(self) -> Report:
-        """The same object for as long as the step is unchanged, which spares the window from drawing it again."""
+        """Give the same object for as long as the step is unchanged, which spares the window from drawing it again."""
         report = self._cache.get((self.key, "report"))
         if report is None:
-            report = self.separator.report(self.layout, self.fitted)
+            try:
+                report = self._method.report(self.layout, self.fitted)
+            except WorkbenchError as error:  # A faulty plot is no reason to silence the step.
+                report = _report_of(error)
             self._cache.put((self.key, "report"), report)
         return report
 
-    def _as_block(self, start: int, stop: int, context: int, pieces: Sequence[Audio]) -> Block:
-        """Make a block from a piece of each source. Mono material is spread over the step's channels."""
-        channels, count = self.layout.channels, len(self._material)
-        audio = [piece if len(piece) == channels else np.repeat(piece, channels, axis=0) for piece in pieces[:count]]
-        inputs = tuple(audio[: self.layout.inputs])
-        origin = audio[-1] if count > self.layout.inputs else None
-        return Block(self.layout, start, stop, context, inputs, origin, self.fitted, guides=tuple(pieces[count:]))
+    def inspect(self, start: int, stop: int) -> Report:
+        blocks = self.blocks(*self._at_working_rate(start, stop), Scope())
+        try:
+            return self._method.inspect(blocks)
+        except WorkbenchError as error:
+            return _report_of(error)
+
+    def trace(self, start: int, stop: int, scope: Scope) -> Trace | None:
+        block = self.block(*self._at_working_rate(start, stop), scope)
+        with self._blamed("trace"):
+            return self._method.trace(block)
+
+    def directions(self) -> dict[str, float]:
+        return self._method.directions(self.layout, self.fitted)
+
+    def masks(self, start: int, stop: int) -> dict[str, Mask]:
+        """By stem, the masks of all frames that touch this span. It is empty if the method does not mask."""
+        if not self.separator.provides("masks"):
+            return {}
+        start, stop = self._at_working_rate(start, stop)
+        pieces = []
+        for span in spans(start, stop, self.chunk):
+            check_cancelled()
+            for block in self.blocks(*span, Scope(keep=False)):
+                with self._blamed("masks"):
+                    pieces.append(self._method.masks(block))
+        return {stem: _joined_mask([piece[stem] for piece in pieces], start, stop) for stem in pieces[0]}
+
+    def _at_working_rate(self, start: int, stop: int) -> tuple[int, int]:
+        rate, input_rate = self.layout.rate, self.input_layout.rate
+        return start * rate // input_rate, -(-stop * rate // input_rate)
+
+    # Blocks.
 
     def block(self, start: int, stop: int, scope: Scope) -> Block:
-        """Any span, without its analysis."""
+        """Read any span into a block, without its analysis."""
         passes_an_end = start < self.context or stop + self.context > self.layout.length
-        # A method with segments takes the offset out of each one by itself.
+        # A method with segments takes the DC offset out of each one by itself.
         if self.segment or not self.context or not passes_an_end:
             return self._block_with(self.context, start, stop, scope)
         # Otherwise a DC offset would end in a step, which filters and masks turn into a click.
-        wide = self._block_with(max(self.context, round(_OFFSET_S * self.layout.rate)), start, stop, scope)
+        wide = self._block_with(max(self.context, round(_DC_OFFSET_S * self.layout.rate)), start, stop, scope)
         spare = wide.context - self.context
-        inputs = tuple(trimmed(replace(wide, inputs=(audio,)).continued().inputs[0], spare) for audio in wide.inputs)
+        inputs = tuple(trimmed(wide.with_dc_continued(audio), spare) for audio in wide.inputs)
         origin = None if wide.origin is None else trimmed(wide.origin, spare)
         guides = tuple(trimmed(guide, spare) for guide in wide.guides)
         return replace(wide, context=self.context, inputs=inputs, origin=origin, guides=guides)
@@ -130,15 +251,25 @@ class Node:
         pieces = read_together(self.sources, start - context, stop + context, scope)
         return self._as_block(start, stop, context, pieces)
 
+    def _as_block(self, start: int, stop: int, context: int, pieces: Sequence[Audio]) -> Block:
+        """Make a block from a piece of each source. Mono material is spread over the step's channels."""
+        channels, count = self.layout.channels, len(self._material)
+        audio = [piece if len(piece) == channels else np.repeat(piece, channels, axis=0) for piece in pieces[:count]]
+        inputs, guides = tuple(audio[: self.layout.inputs]), tuple(pieces[count:])
+        origin = audio[-1] if count > self.layout.inputs else None
+        return Block(self.layout, start, stop, context, inputs, origin, self.fitted, guides=guides, model=self._model)
+
     def blocks(self, start: int, stop: int, scope: Scope) -> list[Block]:
-        """Consecutive blocks, ready to render, that cover the span: itself, or whole parts of segments."""
-        if not self.segment:
-            return [self.block(start, stop, scope)]
-        pieces = spans(start - start % self._part, round_up(stop, self._part), self.segment)
+        """Cover a span with consecutive blocks that are ready to render. With segments, they are whole parts."""
+        pieces = [(start, stop)]
+        if self.segment and not self.estimates:
+            pieces = spans(start - start % self._part, round_up(stop, self._part), self.segment)
         return [self._analysed(self.block(*piece, scope), scope) for piece in pieces]
 
     def _analysed(self, block: Block, scope: Scope) -> Block:
-        """The block with the analysis of the segment that it lies in."""
+        """Add the estimates of the block's span, or the analysis of the segment that it lies in."""
+        if self.estimates:
+            return replace(block, analysis=self.estimates.read(block.start, block.stop, scope.plan))
         if not self.segment:
             return block
         first = block.start - block.start % self.segment
@@ -149,13 +280,16 @@ class Node:
             return block if is_whole else self.block(first, first + self.segment, scope)
 
         def analyse(segment: Block) -> Any:
-            analysis = self.separator.analyse(segment)
+            with self._blamed("analyse"):
+                analysis = self._method.analyse(segment)
             if scope.keep or size_of(analysis) <= _SMALL_ANALYSIS_BYTES:
                 self._cache.put(key, analysis)
             return analysis
 
         analysis = self._analyses.task(key).result(lambda: self._cache.get(key), whole_segment, analyse)
         return replace(block, analysis=analysis)
+
+    # Rendering.
 
     def read(self, output: int, start: int, stop: int, scope: Scope) -> Audio:
         first, last, outputs = scope.recent.get(self.key, (0, 0, ()))
@@ -170,7 +304,10 @@ class Node:
         return outputs[output][:, start - first : stop - first]
 
     def _gather(self, start: int, stop: int, scope: Scope) -> tuple[int, int, Sequence[Audio]]:
-        """All outputs over a span that includes this one. Adjacent misses are rendered as one, to share context."""
+        """Get all outputs over a span that includes this one. Adjacent misses are rendered as one, to share context."""
+        if self.estimates:
+            # Rounding the span up to cache blocks would wait for segments that `is_ready` has not vouched for.
+            return start, stop, self._render(self.block(start, stop, scope), replace(scope, keep=False))
         size = self._block
         cached = self._cached_blocks(start, stop)
         if not scope.keep and not self.segment and not any(cached.values()):
@@ -182,17 +319,32 @@ class Node:
                 pieces += [cached[index] for index in indices]
                 continue
             first, last = indices[0] * size, (indices[-1] + 1) * size
-            # A segment at a time, since its analysis may be many times the size of its audio.
+            # Segments are rendered one at a time, since an analysis may be many times the size of its audio.
             for span in spans(first, last, self.segment or last):
                 pieces.append(self._render(self.block(*span, scope), scope))
         return min(cached) * size, (max(cached) + 1) * size, _end_to_end(pieces)
 
     def _render(self, block: Block, scope: Scope) -> Sequence[Audio]:
-        """All outputs of a block, which also enter the cache if the scope says so."""
+        """Render all outputs of a block, and cache them if the scope says so."""
         check_cancelled()
-        outputs = self.separator.render(self._analysed(block, scope))
+        block = self._analysed(block, scope)
+        with self._blamed("render"):
+            outputs = self._checked(self._method.render(block), block)
         if scope.keep:
             self._keep(block.start, outputs)
+        return outputs
+
+    def _checked(self, rendered: Sequence[Audio], block: Block) -> list[Audio]:
+        """Make sure that the method's outputs are audio, so that a fault shows here and not in a later step."""
+        outputs = [np.asarray(audio, np.float32) for audio in rendered]
+        shape = (self.layout.channels, block.stop - block.start)
+        if len(outputs) != self._output_count:
+            raise ValueError(f"it must give {self._output_count} stems and extras, not {len(outputs)}")
+        for audio in outputs:
+            if audio.shape != shape:
+                raise ValueError(f"an output is shaped {audio.shape}, not {shape}")
+            if not np.isfinite(audio).all():
+                raise ValueError(f"it gave a NaN or infinite sample after {block.start / self.layout.rate:.1f} s")
         return outputs
 
     def _keep(self, start: int, outputs: Sequence[Audio]) -> None:
@@ -201,10 +353,12 @@ class Node:
             self._cache.put((self.key, (start + offset) // self._block), parts)
 
     def _cached_blocks(self, start: int, stop: int) -> dict[int, Any]:
-        """By index, the outputs of each block that the span touches, or None where the cache lacks them."""
+        """Look up, by index, the outputs of each block that the span touches. Those that the cache lacks are None."""
         return {index: self._cache.get((self.key, index)) for index in _touching(start, stop, self._block)}
 
     def _renders_chunks(self, length: int, scope: Scope, plan: Plan) -> bool:
+        if self.estimates:
+            return False  # Threads share the estimates already.
         if self._part == self.chunk:
             return True  # The method cannot render less than that.
         if scope.passes == "several" and not scope.keep:
@@ -250,6 +404,28 @@ class Node:
         return scope.passes == "several"
 
 
+def _report_of(error: WorkbenchError) -> Report:
+    return Report(remarks=(f"Nothing can be shown, because {error}.",))
+
+
+def _conformed(layout: Layout, signal: Signal) -> Signal:
+    """Give a signal the layout's rate and length."""
+    if (signal.rate, signal.length) == (layout.rate, layout.length):
+        return signal
+    return Aligned(signal, layout.rate, layout.length)
+
+
+def _joined_mask(pieces: Sequence[Mask], start: int, stop: int) -> Mask:
+    """Join the masks of consecutive blocks, and keep the frames that touch a span. Neighbours share some frames."""
+    frames = pieces[0].stft.frames_touching(start, stop)
+    parts, done = [], frames.start
+    for piece in pieces:
+        end = min(piece.frames.stop, frames.stop)
+        parts.append(piece.gains[:, done - piece.frames.start : end - piece.frames.start])
+        done = end
+    return replace(pieces[0], gains=np.concatenate(parts, axis=1, dtype=np.float32), frames=frames)
+
+
 def _touching(start: int, stop: int, size: int) -> range:
     """The indices of the pieces of this size that a span touches."""
     return range(start // size, (stop - 1) // size + 1)
@@ -263,6 +439,8 @@ def _end_to_end(pieces: Sequence[Sequence[Audio]]) -> Sequence[Audio]:
 
 
 class StemSignal(Signal):
+    """One output of a node, at the method's working rate. `Node.output` makes these."""
+
     def __init__(self, node: Node, output: int) -> None:
         layout = node.layout
         super().__init__(content_key(node.key, output), layout.rate, layout.channels, layout.length, node.sources)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from workbench.core.arrays import Array, Audio
+from workbench.core.arrays import Array, Audio, padded
 from workbench.core.errors import WorkbenchError
 from workbench.engine.cancellation import POLL_S, check_cancelled
 from workbench.engine.plan import Plan, Steps, joined
@@ -21,19 +21,19 @@ if TYPE_CHECKING:
     from workbench.io.decoding.decoded_file import DecodedAudio
 
 _EDGE_S = 0.003
+# How many samples the resampler rings for, at the lower of the two rates.
+_RINGING = 1024
 
 
 def content_key(*parts: object) -> str:
-    """A short name for content that is fully determined by these parts."""
-    return hashlib.blake2b(repr(parts).encode(), digest_size=12).hexdigest()
+    """Make a short name for content that is fully determined by these parts, as `repr` shows them."""
+    # NumPy's own repr rounds numbers, and leaves out the middle of a long array.
+    with np.printoptions(override_repr=_array_digest):
+        return hashlib.blake2b(repr(parts).encode(), digest_size=12).hexdigest()
 
 
-def padded(audio: Audio, before: int, after: int) -> Audio:
-    if not before and not after:
-        return audio
-    result = np.zeros((len(audio), before + audio.shape[1] + after), np.float32)
-    result[:, before : before + audio.shape[1]] = audio
-    return result
+def _array_digest(array: Array) -> str:
+    return f"{array.dtype}{array.shape}{hashlib.blake2b(array.tobytes()).hexdigest()}"
 
 
 @dataclass
@@ -193,7 +193,7 @@ class ChannelMap(Signal):
     """A signal's channels through a matrix shaped (new channels, old channels)."""
 
     def __init__(self, signal: Signal, matrix: Array) -> None:
-        key = content_key("channels", signal.key, matrix.tolist())
+        key = content_key("channels", signal.key, matrix)
         super().__init__(key, signal.rate, len(matrix), signal.length, [signal])
         self._matrix = matrix.astype(np.float32)
 
@@ -211,7 +211,7 @@ def pick_channel(signal: Signal, pick: str) -> Signal:
 
 class Filtered(Signal):
     def __init__(self, signal: Signal, design: "Filter") -> None:
-        key = content_key("filter", signal.key, hashlib.blake2b(design.taps.tobytes()).digest())
+        key = content_key("filter", signal.key, design.taps)
         super().__init__(key, signal.rate, signal.channels, signal.length, [signal])
         self.context += design.context
         self._design = design
@@ -243,6 +243,9 @@ class Aligned(Signal):
             content_key("aligned", signal.key, rate, length, delay), rate, signal.channels, length, [signal]
         )
         self._delay = delay
+        self._ringing = _RINGING * max(1, rate // signal.rate)
+        if signal.steps and signal.rate != rate:
+            self.context = max(signal.context, signal.context * rate // signal.rate) + self._ringing
 
     def is_decoded(self, stop: int) -> bool:
         return self._inputs[0].is_decoded((stop - self._delay) * self._inputs[0].rate // self.rate)
@@ -256,7 +259,6 @@ class Aligned(Signal):
         # Pieces begin where both sample grids meet and outlast the resampler's ringing, so every cut agrees.
         common = math.gcd(signal.rate, self.rate)
         period_in, period_out = signal.rate // common, self.rate // common
-        ringing = 1024 * max(1, self.rate // signal.rate)
-        first, last = (start - ringing) // period_out, (stop + ringing) // period_out + 1
+        first, last = (start - self._ringing) // period_out, (stop + self._ringing) // period_out + 1
         piece = soxr.resample(signal.read(first * period_in, last * period_in, scope).T, signal.rate, self.rate).T
         return np.ascontiguousarray(piece[:, start - first * period_out : stop - first * period_out])

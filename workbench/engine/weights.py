@@ -1,4 +1,4 @@
-"""The weights of pretrained methods. They belong to the computer and not to a project, which can name none.
+"""The weights of large models. They belong to the computer and not to a project, which can name none.
 
 They arrive only through `download_weights` or `import_weights`, which nothing calls unless the user asks.
 """
@@ -6,7 +6,6 @@ They arrive only through `download_weights` or `import_weights`, which nothing c
 import os
 import shutil
 from collections.abc import Callable
-from functools import lru_cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -17,102 +16,135 @@ from workbench.core.messages import cannot_read, in_words, shown
 from workbench.io.atomic import replacing
 from workbench.io.folders import state_folder
 from workbench.io.reading import stat_key
-from workbench.methods.pretrained import Pretrained
+from workbench.methods.contract import Separator, Weights
 from workbench.methods.registry import METHODS
 
 _CHUNK_BYTES = 2**18
-_TIMEOUT_S = 30
+_models: dict[str, tuple[object, Any]] = {}
+"""By method name, the model that was loaded last, after a key for its code and its file."""
 
 
 class MissingWeights(WorkbenchError):
     """The method could run once its weights are downloaded or imported."""
 
-    def __init__(self, method: type[Pretrained], cause: str) -> None:
+    def __init__(self, method: type[Separator], cause: str) -> None:
         self.cause = cause
         command = f"stem-workbench weights {method.name}"
         super().__init__(f"{cause}; run `{command} --download` for {offer(method)}, or `{command} --from FOLDER`")
 
 
-def offer(method: type[Pretrained]) -> str:
-    """What users agree to."""
-    return f"about {method.weights.megabytes} MB from huggingface.co/{method.weights.repository}"
+def offer(method: type[Separator]) -> str:
+    """Describe the download that users are asked to agree to."""
+    weights = _weights_of(method)
+    return f"about {weights.megabytes} MB from huggingface.co/{weights.repository}"
 
 
-def pretrained_method(name: str) -> type[Pretrained]:
-    methods = {name: method for name, method in METHODS.items() if issubclass(method, Pretrained)}
+def pretrained_method(name: str) -> type[Separator]:
+    methods = {name: method for name, method in METHODS.items() if method.weights}
     if name not in methods:
         raise WorkbenchError(f"{name!r} is no method that takes weights; those are: {', '.join(methods)}")
     return methods[name]
 
 
-def weights_path(method: type[Pretrained]) -> Path:
-    return state_folder() / "weights" / method.name / method.weights.file
+def weights_path(method: type[Separator]) -> Path:
+    return state_folder() / "weights" / method.name / _weights_of(method).file
 
 
-def weights_key(method: type[Pretrained]) -> str:
-    """Changes whenever the weights do. Raises if the method cannot run, with what to do about it."""
+def installed_key(method: type[Separator]) -> str:
+    """A key that changes whenever the method's weights do. It is empty if there are none."""
+    if method.weights and weights_path(method).is_file():
+        return stat_key(weights_path(method))
+    return ""
+
+
+def require_weights(method: type[Separator]) -> None:
+    """Raise, with what to do about it, if the method's weights or the modules that run them are not installed."""
     _require_extra(method)
-    if not weights_path(method).is_file():
+    if not installed_key(method):
         raise MissingWeights(method, "its weights are not installed")
-    return stat_key(weights_path(method))
 
 
-@lru_cache(maxsize=1)
-def load_model(method: type[Pretrained], key: str) -> Any:
-    """The installed model. `key` is its `weights_key`, so that replaced weights are loaded afresh."""
-    return _load(method, weights_path(method), lambda why: MissingWeights(method, f"its weights are unusable ({why})"))
+def load_model(method: type[Separator]) -> Any:
+    """Give the installed model. It stays loaded until the weights are replaced."""
+    require_weights(method)
+    key = (method, installed_key(method))
+    loaded_key, model = _models.get(method.name, (None, None))
+    if key != loaded_key:
+        path = weights_path(method)
+        model = _load(method, path, lambda why: MissingWeights(method, f"its weights are unusable ({why})"))
+        _models[method.name] = (key, model)
+    return model
 
 
-def download_weights(method: type[Pretrained], progress: Progress = no_progress) -> None:
-    from http.client import HTTPException
-    from urllib.request import urlopen
+def download_weights(method: type[Separator], progress: Progress = no_progress) -> None:
+    """Fetch the pinned revision. The installed file is replaced only by one that has the pinned digest."""
+    import pooch
 
     _require_extra(method)
+    weights, path = _weights_of(method), weights_path(method)
     hub = os.environ.get("HF_ENDPOINT", "https://huggingface.co").rstrip("/")
-    url = f"{hub}/{method.weights.repository}/resolve/main/{method.weights.file}"
-
-    def failure(cause: object) -> WorkbenchError:
-        return WorkbenchError(f"Cannot download {url}: {cause}. The weights can also be taken from a folder.")
-
-    with replacing(weights_path(method)) as (temporary,):
-        try:
-            with urlopen(url, timeout=_TIMEOUT_S) as response, temporary.open("wb") as file:
-                expected = response.length or method.weights.megabytes * 10**6
-                while chunk := response.read(_CHUNK_BYTES):
-                    file.write(chunk)
-                    progress(min(file.tell() / expected, 1.0))
-        except (OSError, HTTPException, ValueError) as error:
-            raise failure(error) from error
-        _load(method, temporary, lambda why: failure(f"what arrived is unusable ({why})"))
+    url = f"{hub}/{weights.repository}/resolve/{weights.revision}/{weights.file}"
+    bar = _DownloadProgress(progress, weights.megabytes * 10**6)
+    downloader = pooch.HTTPDownloader(progressbar=bar, chunk_size=_CHUNK_BYTES)
+    pooch.get_logger().setLevel("WARNING")
+    try:
+        pooch.retrieve(url, weights.sha256, path.name, path.parent, downloader=downloader)
+    except (OSError, ValueError) as error:
+        cause = error if isinstance(error, OSError) else "what arrived is not the published file, by its SHA-256 digest"
+        raise WorkbenchError(f"Cannot download {url}: {cause}. The weights can also be taken from a folder.") from error
 
 
-def import_weights(method: type[Pretrained], folder: Path) -> None:
+class _DownloadProgress:
+    """The part of tqdm's interface that pooch calls."""
+
+    def __init__(self, progress: Progress, expected_bytes: int) -> None:
+        self._progress, self._expected_bytes = progress, expected_bytes
+        self._done_bytes = 0
+
+    def update(self, count: int) -> None:
+        self._done_bytes += count
+        self._progress(min(self._done_bytes / self._expected_bytes, 1.0))
+
+    def reset(self) -> None: ...
+
+    def close(self) -> None: ...
+
+
+def import_weights(method: type[Separator], folder: Path) -> None:
     """Copy the weights from a folder that holds them under their published name, or as its only file of that kind."""
     _require_extra(method)
-    source, suffix = folder / method.weights.file, Path(method.weights.file).suffix
+    published = folder / _weights_of(method).file
+    suffix = published.suffix
     try:
-        candidates = [source] if source.is_file() else [path for path in folder.iterdir() if path.suffix == suffix]
+        candidates = (
+            [published] if published.is_file() else [path for path in folder.iterdir() if path.suffix == suffix]
+        )
     except OSError as error:
         raise cannot_read(folder, error) from error
     if len(candidates) != 1:
-        raise WorkbenchError(f"{shown(folder)} must hold {method.weights.file}, or just one other {suffix} file.")
+        raise WorkbenchError(f"{shown(folder)} must hold {published.name}, or just one other {suffix} file.")
     _load(method, candidates[0], lambda why: cannot_read(candidates[0], why))
     with replacing(weights_path(method)) as (temporary,):
         shutil.copyfile(candidates[0], temporary)
 
 
-def _require_extra(method: type[Pretrained]) -> None:
-    if not all(map(find_spec, method.weights.modules)):
-        extra = method.weights.extra
+def _weights_of(method: type[Separator]) -> Weights:
+    assert method.weights
+    return method.weights
+
+
+def _require_extra(method: type[Separator]) -> None:
+    weights = _weights_of(method)
+    if not all(map(find_spec, weights.modules)):
         raise WorkbenchError(
-            f'it needs the optional "{extra}" extra, which this installation lacks; to get it, install Stem Workbench '
-            f'from its source folder with: pip install ".[{extra}]"'
+            f'it needs the optional "{weights.extra}" extra, which this installation lacks; to get it, install '
+            f'Stem Workbench from its source folder with: pip install ".[{weights.extra}]"'
         )
 
 
-def _load(method: type[Pretrained], path: Path, failure: Callable[[str], WorkbenchError]) -> Any:
+def _load(method: type[Separator], path: Path, failure: Callable[[str], WorkbenchError]) -> Any:
     try:
         return method.load(path)
-    except Exception as error:  # Other people's loaders raise all sorts for a damaged file.
+    except Exception as error:  # Other people's loaders raise all sorts of exceptions for a damaged file.
         cause = in_words(error) if isinstance(error, OSError) else str(error) or type(error).__name__
         raise failure(" ".join(cause.split())[:160]) from error

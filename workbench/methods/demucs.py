@@ -10,24 +10,32 @@ from typing import Any
 import numpy as np
 
 from workbench.core.arrays import Array, Audio, Progress
-from workbench.methods.contract import Block, Layout
-from workbench.methods.pretrained import Pretrained, Weights
+from workbench.methods.contract import Block, Layout, Separator, Weights
 
 _ESTIMATED = ("vocals", "drums", "bass")
 _ARCHITECTURE = "demucs.htdemucs.HTDemucs"
+MODEL_RATE = 44_100
 # With its context, a segment just fits the 7.8 s that the model was trained on.
 _SEGMENT_S = 5.85
 _CONTEXT_S = 0.97
-# Threads share the model, and each has its own work to abandon.
+# The model calls this before each layer. Threads share the model, and each has its own work to cancel.
 _between_layers: ContextVar[Callable[[], None]] = ContextVar("between_layers")
 
 
 @dataclass(frozen=True)
-class Demucs(Pretrained):
+class Demucs(Separator):
     name = "demucs"
     title = "Demucs"
     summary = "Splits a song into vocals, drums, bass and other with a large network, which is installed separately."
-    weights = Weights("adefossez/HTDemucs", "955717e8.safetensors", 84, "neural", ("torch", "demucs"))
+    weights = Weights(
+        repository="adefossez/HTDemucs",
+        revision="cbc8a9b1a87023b7fd74e7b3412e6321c0eab003",
+        file="955717e8.safetensors",
+        sha256="d9fa14133cfcc034a6758923bb3a8ca9f8dfd0b582134643bbf83f72c17576dd",
+        megabytes=84,
+        extra="neural",
+        modules=("torch", "demucs"),
+    )
 
     @classmethod
     def load(cls, path: Path) -> Any:
@@ -41,14 +49,20 @@ class Demucs(Pretrained):
         if metadata.get("klass") != _ARCHITECTURE or '"_class"' in structure:
             raise ValueError("it holds no plain HTDemucs model")
         model = load_safetensors_model(path).eval()
-        if not set(_ESTIMATED) <= set(model.sources) or model.audio_channels != 2:
-            raise ValueError("its model does not find vocals, drums and bass in stereo")
+        if not set(_ESTIMATED) <= set(model.sources) or (model.audio_channels, model.samplerate) != (2, MODEL_RATE):
+            raise ValueError("its model does not find vocals, drums and bass in stereo at 44.1 kHz")
         for layer in model.modules():
             layer.register_forward_pre_hook(lambda *_: _between_layers.get()())
         return model
 
     def stems(self, layout: Layout) -> tuple[str, ...]:
         return (*_ESTIMATED, "other")
+
+    def working_rate(self, layout: Layout) -> int:
+        return MODEL_RATE
+
+    def working_channels(self, layout: Layout) -> int:
+        return 2
 
     def context(self, layout: Layout) -> int:
         return int(_CONTEXT_S * layout.rate)
@@ -57,43 +71,30 @@ class Demucs(Pretrained):
         return int(_SEGMENT_S * layout.rate)
 
     def estimate(self, block: Block, progress: Progress) -> Array:
-        """The model knows only stereo, so channels go through it in pairs."""
-        audio, pairs = block.centred().inputs[0], list[Array]()
-        _between_layers.set(lambda: progress(2 * len(pairs) / len(audio)))
-        for first in range(0, len(audio), 2):
-            pairs.append(_estimates(block.fitted, audio[first : first + 2], block.layout.rate))
-        return np.concatenate(pairs, axis=1)
+        _between_layers.set(lambda: progress(0.0))
+        audio = block.without_dc().inputs[0]
+        sounding = np.count_nonzero(audio, axis=1) > 0
+        if sounding.all() and not np.array_equal(*audio):
+            return _run(block.model, audio)
+        # The model would spill into a dead channel, and treat two equal ones differently. So these count as mono.
+        doubled = audio[[sounding.argmax()] * 2]
+        return _run(block.model, doubled).mean(axis=1, keepdims=True) * sounding[:, None]
 
     def render(self, block: Block) -> list[Audio]:
         """The model's four outputs do not quite add up, so `other` is the exact remainder."""
         return [*block.analysis, block.core(block.inputs[0]) - block.analysis.sum(axis=0)]
 
 
-def _estimates(model: Any, audio: Audio, rate: int) -> Array:
-    """(estimates, channels, samples) of one or two channels."""
+def _run(model: Any, stereo: Audio) -> Array:
+    """Estimate the sources, shaped (sources, channels, samples)."""
     import torch
     from demucs.apply import apply_model
 
-    sounding = np.count_nonzero(audio, axis=1) > 0
-    if len(audio) == 2 and (not sounding.all() or np.array_equal(*audio)):
-        # The model would spill into a dead channel, and treat two equal ones differently.
-        return _estimates(model, audio[[sounding.argmax()]], rate) * sounding[:, None]
-    estimates = np.zeros((len(_ESTIMATED), *audio.shape), np.float32)
-    level = float(audio.std(dtype=np.float64))
+    level = float(stereo.std(dtype=np.float64))
     if level < 1e-30:
-        return estimates
-    stereo = _resampled(np.repeat(audio / level, 2 // len(audio), axis=0), rate, model.samplerate)
+        return np.zeros((len(_ESTIMATED), *stereo.shape), np.float32)
     # The engine spreads segments over its own threads.
     torch.set_num_threads(1)
     too_long = stereo.shape[1] > model.segment * model.samplerate
-    sources = apply_model(model, torch.from_numpy(stereo)[None], shifts=0, split=too_long)[0].numpy()
-    for estimate, name in zip(estimates, _ESTIMATED, strict=True):
-        source = _resampled(sources[model.sources.index(name)], model.samplerate, rate)[:, : audio.shape[1]]
-        estimate[:, : source.shape[1]] = level * (source if len(audio) == 2 else source.mean(axis=0))
-    return estimates
-
-
-def _resampled(audio: Audio, rate: int, new_rate: int) -> Audio:
-    import soxr
-
-    return audio if rate == new_rate else np.ascontiguousarray(soxr.resample(audio.T, rate, new_rate).T)
+    sources = apply_model(model, torch.from_numpy(stereo / level)[None], shifts=0, split=too_long)[0].numpy()
+    return level * sources[[model.sources.index(name) for name in _ESTIMATED]]

@@ -10,12 +10,12 @@ USUAL_RATE = 44_100
 
 
 def octaves_up(rate: int) -> int:
-    """How often a size that suits the usual rate must double to last about as long at this one."""
+    """Count how often a size that suits 44.1 kHz must double to last about as long at this rate."""
     return max(round(math.log2(rate / USUAL_RATE)), -3)
 
 
 def frame_size(label: str, help: str, minimum: int = SHORTEST_WINDOW, **options: Any) -> Number:
-    """A window length or a hop, in samples."""
+    """Declare a window length or a hop, in samples."""
     return Number(label, help, minimum, LONGEST_WINDOW, log=True, integer=True, snap_to_powers_of_two=True, **options)
 
 
@@ -26,4 +26,4 @@ WindowShape = Annotated[
 _LENGTH_HELP = "Longer windows tell close notes apart; shorter ones keep attacks crisp."
 WindowLength = Annotated[int, frame_size("Window length", _LENGTH_HELP, unit="samples", more=True)]
 _HOP_HELP = "The step between frames; shorter is smoother and slower. It follows the window length unless you set it."
-Hop = Annotated[int, frame_size("Hop", _HOP_HELP, 1, unit="samples", more=True)]
+Hop = Annotated[int, frame_size("Hop", _HOP_HELP, 1, follows="window_length", unit="samples", more=True)]

@@ -36,13 +36,14 @@ class FileScanner(Protocol):
     A source is in the files as much as in the inputs. Scanning them runs no earlier step, and outlasts edits to those.
     """
 
-    def scan_files(self, plan: ExcerptPlan, progress: Progress) -> list[Span]: ...
+    def scan_files(self, plan: ExcerptPlan, rate: int, progress: Progress) -> list[Span]:
+        """Choose the spans. They and the plan count samples at this rate, which may differ from the files'."""
 
 
 def choose_spans(read: Reader, layout: Layout, plan: ExcerptPlan, progress: Progress) -> list[Span]:
     """Where a fit should look, from a scan of the whole signal."""
     if isinstance(read, FileScanner):
-        return read.scan_files(plan, progress)
+        return read.scan_files(plan, layout.rate, progress)
     return plan.spans(
         lambda start, stop: np.concatenate(read(start, stop).inputs), layout.length, layout.rate, progress
     )

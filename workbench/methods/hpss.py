@@ -11,12 +11,13 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from workbench.core.arrays import Array, Audio
+from workbench.core.arrays import Array, Audio, trimmed
 from workbench.core.parameters import Choice, Number, Switch
 from workbench.dsp.median_pass import MedianPass
 from workbench.dsp.stft import Stft
-from workbench.methods.contract import Block, Layout, Separator
+from workbench.methods.contract import Block, Layout, Mask, Separator
 from workbench.methods.fields import Hop, WindowLength, WindowShape, frame_size, octaves_up
+from workbench.methods.masking import masks_of
 
 
 @dataclass(frozen=True)
@@ -98,12 +99,12 @@ class Hpss(Separator):
     ] = True
 
     @classmethod
-    def meant_by(cls, stated: Mapping[str, Any]) -> dict[str, Any]:
-        """Whoever states a size means it at any rate."""
+    def dependent_defaults(cls, stated: Mapping[str, Any]) -> dict[str, Any]:
+        """A size that is stated holds at any rate."""
         return {"follow_rate": False} if stated.keys() & {"window_length", "hop", "second_window_length"} else {}
 
     def implied_by(self, changes: Mapping[str, Any]) -> dict[str, Any]:
-        """A second window would otherwise be ignored."""
+        """Setting the second window switches on the second pass, without which it would be ignored."""
         return super().implied_by(changes) | ({"two_pass": True} if "second_window_length" in changes else {})
 
     def stems(self, layout: Layout) -> tuple[str, ...]:
@@ -127,6 +128,22 @@ class Hpss(Separator):
             stems[-1] -= stems[1]
         return stems
 
+    def masks(self, block: Block) -> dict[str, Mask]:
+        first, last = self._passes(block.layout.rate)[0], self._passes(block.layout.rate)[-1]
+        harmonic, percussive = [], []
+        for channel in block.inputs[0]:
+            spectrum, steady, broad = first.medians(channel, block.start - block.context, block.start, block.stop)
+            # Masking a spectrum of ones gives the mask itself.
+            harmonic.append(self._masked(np.ones_like(spectrum), steady, broad).real)
+            if self.two_pass:
+                _, (spectrum, steady, broad) = self._first_pass(channel, block)
+            percussive.append(self._masked(np.ones_like(spectrum), broad, steady).real)
+        hits = {"percussive": np.stack(percussive)} | ({"residual": None} if self._has_residual else {})
+        if not self.two_pass:
+            return masks_of(block, first.stft, {"harmonic": np.stack(harmonic), **hits})
+        second_masks = masks_of(block, last.stft, hits, "input less harmonic")
+        return masks_of(block, first.stft, {"harmonic": np.stack(harmonic)}) | second_masks
+
     @property
     def _has_residual(self) -> bool:
         return self.margin > 1 or self.two_pass
@@ -141,22 +158,28 @@ class Hpss(Separator):
         return [MedianPass.of(stft, rate, self.harmonic_ms, self.percussive_hz) for stft in transforms]
 
     def _split(self, channel: Array, block: Block) -> list[Array]:
-        """All stems but the last, for one channel."""
-        from workbench.dsp.kernels import masked
-
-        power = self.power if self.mask == "soft" else math.inf
-        first, *later = self._passes(block.layout.rate)
-        reach, length = later[0].context if later else 0, block.stop - block.start
-        start, stop = block.start - reach, block.stop + reach
-        spectrum, steady, broad = first.medians(channel, block.start - block.context, start, stop)
-        harmonic = first.stft.inverse(masked(spectrum, steady, broad, self.margin, power), start, stop)
+        """Compute all stems but the last, for one channel."""
+        harmonic, (spectrum, steady, broad) = self._first_pass(channel, block)
         if not self._has_residual:
             return [harmonic]
-        if later:
-            remainder = channel[first.context : len(channel) - first.context] - harmonic
-            spectrum, steady, broad = later[0].medians(remainder, start, block.start, block.stop)
-        hits = masked(spectrum, broad, steady, self.margin, power)
-        return [
-            harmonic[reach : reach + length],
-            (later[0] if later else first).stft.inverse(hits, block.start, block.stop),
-        ]
+        stft = self._passes(block.layout.rate)[-1].stft
+        return [harmonic, stft.inverse(self._masked(spectrum, broad, steady), block.start, block.stop)]
+
+    def _first_pass(self, channel: Array, block: Block) -> tuple[Array, tuple[Array, Array, Array]]:
+        """Compute one channel's harmonic stem, and the spectrum and the two medians from which its hits are taken."""
+        passes = self._passes(block.layout.rate)
+        first = passes[0]
+        # A second pass needs the harmonic part over its own context too.
+        reach = block.context - first.context
+        start, stop = block.start - reach, block.stop + reach
+        medians = first.medians(channel, block.start - block.context, start, stop)
+        harmonic = first.stft.inverse(self._masked(*medians), start, stop)
+        if self.two_pass:
+            remainder = trimmed(channel, first.context) - harmonic
+            medians = passes[1].medians(remainder, start, block.start, block.stop)
+        return trimmed(harmonic, reach), medians
+
+    def _masked(self, spectrum: Array, wanted: Array, other: Array) -> Array:
+        from workbench.dsp.kernels import masked
+
+        return masked(spectrum, wanted, other, self.margin, self.power if self.mask == "soft" else math.inf)

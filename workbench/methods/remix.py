@@ -6,29 +6,15 @@ from typing import Annotated, Self
 
 import numpy as np
 
-from workbench.core.arrays import Array, Audio
+from workbench.core.arrays import Audio
 from workbench.core.errors import WorkbenchError
-from workbench.core.parameters import Matrix, Rows
+from workbench.core.parameters import Rows
 from workbench.dsp.moments import combine
 from workbench.methods.contract import Block, Layout, Report, Separator
+from workbench.methods.mixing import ICA_UNDOES_A_REMIX, MATRIX, as_rows, mixture_count
 
-MATRIX = Matrix(
-    "Matrix",
-    "Each row is an output: how much of each input it takes. With one input, the columns are its channels. "
-    "Left empty, it changes nothing.",
-)
-ICA_UNDOES_A_REMIX = "ICA undoes any invertible remix placed before it."
 # Beyond this, float32 rounding is as loud as the weakest direction.
 _SINGULAR = 1e7
-
-
-def mixture_count(layout: Layout) -> int:
-    """How many signals a matrix acts on: the inputs, or the channels of a single one."""
-    return layout.inputs if layout.inputs > 1 else layout.channels
-
-
-def as_rows(matrix: Array) -> Rows:
-    return tuple(map(tuple, matrix.tolist()))
 
 
 @dataclass(frozen=True)

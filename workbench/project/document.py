@@ -202,7 +202,7 @@ def _separator(entries: Entries) -> Separator:
         return missing_method(name, values)
     try:
         # Not `make_separator`, which would add the values that these imply.
-        return parameters(METHODS[name], METHODS[name].meant_by(values) | values, entries.place("parameters"))
+        return parameters(METHODS[name], METHODS[name].dependent_defaults(values) | values, entries.place("parameters"))
     except WorkbenchError as error:
         if METHODS[name] in BUILT_IN:
             raise

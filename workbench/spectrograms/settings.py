@@ -79,7 +79,12 @@ class Spectrogram(Parameters):
     window_length: Annotated[
         int, frame_size("Length", "In samples. Longer resolves pitch, shorter resolves time.", when=_STFT)
     ] = 2048
-    hop: Annotated[int, frame_size("Hop", "Samples between frames. It follows the length unless you set it.", 1)] = 512
+    hop: Annotated[
+        int,
+        frame_size(
+            "Hop", "Samples between frames. It follows the length unless you set it.", 1, follows="window_length"
+        ),
+    ] = 512
     padding: Annotated[
         int,
         Number(

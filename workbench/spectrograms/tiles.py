@@ -232,18 +232,18 @@ class TileRenderer:
         key = (node.key, self.grid.samples, index)
         if known := cache.get(key):
             return known
-        start, stop = index * self.grid.samples, min((index + 1) * self.grid.samples, node.layout.length)
+        start, stop = index * self.grid.samples, min((index + 1) * self.grid.samples, node.input_layout.length)
         if start >= stop:
             return None
         pieces = []
         for span in spans(start, stop, span_length(node.sources)):
             progress(1.0)
-            if piece := node.separator.trace(node.block(*span, Scope(self.keep))):
+            if piece := node.trace(*span, Scope(self.keep)):
                 pieces.append(piece)
         if not pieces:
             return None
         seconds, values = (np.concatenate([getattr(piece, name) for piece in pieces]) for name in ("seconds", "values"))
-        inside = np.flatnonzero((seconds >= start / node.layout.rate) & (seconds < stop / node.layout.rate))
+        inside = np.flatnonzero((seconds >= start / node.input_layout.rate) & (seconds < stop / node.input_layout.rate))
         kept = inside[:: max(1, len(inside) // self.grid.columns)]
         trace = replace(pieces[0], seconds=seconds[kept], values=values[kept])
         cache.put(key, trace)

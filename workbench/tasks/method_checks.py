@@ -15,7 +15,7 @@ from workbench.core.errors import WorkbenchError
 from workbench.core.parameters import Choice, Matrix, Number, Parameter, Switch
 from workbench.dsp.filters import complement, kaiser_lowpass
 from workbench.engine.cache import Cache
-from workbench.engine.node import Node, StemSignal
+from workbench.engine.node import Node
 from workbench.engine.scan import read_whole
 from workbench.engine.signals import Aligned, ArraySignal, Filtered, Scope, Signal, Sum, read_together
 from workbench.io.decoding.decoded_file import read_audio
@@ -88,7 +88,7 @@ class _Trial:
     def outputs(self, fits: Cache | None = None, cache: Cache | None = None) -> list[Signal]:
         node = self.node(cache)
         node.fit(fits or Cache(_CACHE_BYTES), no_progress)
-        return [StemSignal(node, index) for index in range(len(self.names()))]
+        return [node.output(index) for index in range(len(self.names()))]
 
     def run(self, fits: Cache | None = None, cache: Cache | None = None) -> Array:
         """Render all outputs in one read, shaped (outputs, channels, samples)."""

@@ -10,6 +10,7 @@ from workbench.core.arrays import Array, Progress
 from workbench.core.errors import WorkbenchError
 from workbench.core.parameters import Choice, Number, Parameters, Switch
 from workbench.core.slider_scale import SliderScale
+from workbench.methods.contract import Separator
 
 Changes = Mapping[str, Any]
 
@@ -24,12 +25,12 @@ def tunable(values: Parameters) -> list[str]:
     return [name for name, entry in values.declared().items() if isinstance(entry, kinds) and entry.applies_to(values)]
 
 
-def main_parameters(values: Parameters) -> list[str]:
+def main_parameters(values: Separator) -> list[str]:
     """The parameters that are tuned unless the user says otherwise: those that are not folded under "More".
 
     A method lists as `premises` the parameters that state the task, which a better score is no reason to change.
     """
-    premises = getattr(values, "premises", ())
+    premises = values.premises()
     return [name for name in tunable(values) if not values.declared()[name].more and name not in premises]
 
 

@@ -12,8 +12,9 @@ from workbench.core.plots import Trace
 from workbench.dsp.excerpts import ExcerptPlan, excerpt_spans
 from workbench.dsp.stft import Stft
 from workbench.methods.bass_split.cutoff import HIGHEST_HZ, NEIGHBOUR_FRAMES, BassNotes, follow_cutoff, learn_notes
-from workbench.methods.contract import Block, Layout, Reader, Separator
+from workbench.methods.contract import Block, Layout, Mask, Reader, Separator
 from workbench.methods.fit_excerpts import choose_spans
+from workbench.methods.masking import masks_of
 
 # Just long enough to resolve the partials of a bass's low E, 41 Hz apart.
 _WINDOW_S = 0.116
@@ -34,7 +35,13 @@ class BassSplit(Separator):
 
     bias: Annotated[
         float,
-        Number("Bias", "Higher gives the bass more of its overtones. Lower keeps low voices and chords out.", -1, 1),
+        Number(
+            "Bias",
+            "Higher gives the bass more of its overtones. Lower keeps low voices and chords out.",
+            -1,
+            1,
+            stage="render",
+        ),
     ] = 0.0
 
     def stems(self, layout: Layout) -> tuple[str, ...]:
@@ -59,9 +66,13 @@ class BassSplit(Separator):
         spectrum, cutoff_hz = self._follow(block)
         hertz = stft.frequencies(block.layout.rate)
         passed = int(np.searchsorted(hertz, cutoff_hz.max() + _TRANSITION_HZ))
-        mask = np.clip(0.5 + (cutoff_hz[:, None] - hertz[:passed]) / _TRANSITION_HZ, 0, 1)
-        bass = stft.inverse(spectrum[..., :passed] * mask.astype(np.float32), block.start, block.stop)
+        bass = stft.inverse(spectrum[..., :passed] * _lowpass(cutoff_hz, hertz[:passed]), block.start, block.stop)
         return [bass, block.core(block.inputs[0]) - bass]
+
+    def masks(self, block: Block) -> dict[str, Mask]:
+        stft = _transform(block.layout.rate)
+        _, cutoff_hz = self._follow(block)
+        return masks_of(block, stft, {"bass": _lowpass(cutoff_hz, stft.frequencies(block.layout.rate)), "rest": None})
 
     def trace(self, block: Block) -> Trace:
         stft = _transform(block.layout.rate)
@@ -81,6 +92,11 @@ class BassSplit(Separator):
         favour = _ODDS_AT_FULL_BIAS**self.bias
         cutoff_hz = follow_cutoff(_low_power(spectrum, rate), _spacing_hz(rate), block.fitted, favour)
         return spectrum[:, NEIGHBOUR_FRAMES:-NEIGHBOUR_FRAMES], cutoff_hz
+
+
+def _lowpass(cutoff_hz: Array, hertz: Array) -> Array:
+    """The gains (frames, bins) for each frame's cutoff."""
+    return np.clip(0.5 + (cutoff_hz[:, None] - hertz) / _TRANSITION_HZ, 0, 1).astype(np.float32)
 
 
 @lru_cache(maxsize=8)

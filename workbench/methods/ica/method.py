@@ -16,10 +16,10 @@ from workbench.core.parameters import Choice
 from workbench.core.plots import Axis, Curve, Plot
 from workbench.dsp.excerpts import ExcerptPlan, spread_spans
 from workbench.dsp.moments import Moments, combine
-from workbench.methods.contract import Block, Layout, Reader, Refusal, Report, Separator
+from workbench.methods.contract import Block, Layout, Offer, Reader, Refusal, Report, Separator
 from workbench.methods.fit_excerpts import Excerpts, choose_spans, gather
 from workbench.methods.ica.unmixing import Unmixing, unmix
-from workbench.methods.remix import ICA_UNDOES_A_REMIX, MATRIX, Remix, as_rows, mixture_count
+from workbench.methods.mixing import ICA_UNDOES_A_REMIX, MATRIX, as_rows, mixture_count
 
 _RECIPE = "filter-remix-ica"
 # Samples to fit on. The algorithms that rely on sources being uncorrelated need more time to see that they are.
@@ -62,7 +62,6 @@ class Ica(Separator):
             "Sparse uses the places in the spectrogram where a source rests, and leaks least. "
             "The others look for the least Gaussian outputs.",
             {"sparse": "Sparse", "negentropy": "FastICA, negentropy", "kurtosis": "FastICA, kurtosis", "kica": "kICA"},
-            stage="fit",
         ),
     ] = "sparse"
     order: Annotated[
@@ -73,7 +72,6 @@ class Ica(Separator):
             "where a stem's power lies, and brightness also by its faint treble. By mixture, each stem takes the "
             "place of the input or channel that it is most like, which suits inputs that are roughly separate already.",
             {"pitch": "Lowest first", "brightness": "Dullest first", "mixtures": "Like the mixtures"},
-            stage="fit",
             more=True,
         ),
     ] = "pitch"
@@ -125,7 +123,7 @@ class Ica(Separator):
         return Report(
             plots=(_scatter(unmixing, layout), _convergence(unmixing)),
             remarks=(*_warnings(unmixing, self.algorithm), ICA_UNDOES_A_REMIX),
-            offers=(("Copy ICA's matrix to a remix step", Remix(matrix=as_rows(copy))),),
+            offers=(Offer("Copy ICA's matrix to a remix step", "remix", {"matrix": as_rows(copy)}),),
         )
 
 

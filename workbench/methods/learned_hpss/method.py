@@ -12,9 +12,10 @@ import numpy as np
 
 from workbench.core.arrays import Array, Audio
 from workbench.core.parameters import Number
-from workbench.methods.contract import Block, Layout, Separator
+from workbench.methods.contract import Block, Layout, Mask, Separator
 from workbench.methods.learned_hpss.features import FEATURE_REACH, drum_bands
 from workbench.methods.learned_hpss.network import FRAME_MULTIPLE, NETWORK_REACH, drum_odds
+from workbench.methods.masking import masks_of
 
 _SEGMENT_FRAMES = 256
 _PART_FRAMES = 16
@@ -36,11 +37,14 @@ class LearnedHpss(Separator):
             -24,
             24,
             unit="dB",
+            stage="render",
         ),
     ] = 0.0
     sharpness: Annotated[
         float,
-        Number("Sharpness", "Higher leaks less but can warble. Lower sounds smoother.", 0.25, 8, log=True),
+        Number(
+            "Sharpness", "Higher leaks less but can warble. Lower sounds smoother.", 0.25, 8, log=True, stage="render"
+        ),
     ] = 1.0
 
     def stems(self, layout: Layout) -> tuple[str, ...]:
@@ -57,21 +61,30 @@ class LearnedHpss(Separator):
         return _PART_FRAMES * drum_bands(layout.rate).stft.hop
 
     def analyse(self, block: Block) -> tuple[Array, Audio]:
-        """The log odds (frames, bands) of the frames that touch the segment, and the DC offsets, which are no drums."""
-        bands, offsets = drum_bands(block.layout.rate), block.offsets()
-        stft, audio = bands.stft, block.less(offsets).inputs[0]
+        """Infer the log odds (frames, bands) of the frames that touch the segment, and measure the DC offsets."""
+        bands, offsets = drum_bands(block.layout.rate), block.dc_offsets()
+        stft, audio = bands.stft, block.without_dc(offsets).inputs[0]
         seen = range(block.start // stft.hop - _MARGIN_FRAMES, block.stop // stft.hop + _MARGIN_FRAMES)
         odds = drum_odds(bands.features(stft.forward(audio, block.start - block.context, seen)))
         wanted = stft.frames_touching(block.start, block.stop)
         return odds[wanted.start - seen.start : wanted.stop - seen.start].copy(), offsets
 
     def render(self, block: Block) -> list[Audio]:
-        bands, (all_odds, offsets) = drum_bands(block.layout.rate), block.analysis
-        frames = bands.stft.frames_touching(block.start, block.stop)
-        stored = all_odds[block.start // bands.stft.hop % _SEGMENT_FRAMES :][: len(frames)]
-        odds = self.sharpness * (stored + self.balance_db * math.log(10) / 10)
-        spectrum = bands.stft.forward(block.less(offsets).inputs[0], block.start - block.context, frames)
-        # This form of the sigmoid cannot overflow.
-        spectrum *= bands.to_bins(0.5 + 0.5 * np.tanh(odds / 2))
-        percussive = bands.stft.inverse(spectrum, block.start, block.stop)
+        stft, (_, offsets) = drum_bands(block.layout.rate).stft, block.analysis
+        frames = stft.frames_touching(block.start, block.stop)
+        spectrum = stft.forward(block.without_dc(offsets).inputs[0], block.start - block.context, frames)
+        spectrum *= self._drum_gains(block)
+        percussive = stft.inverse(spectrum, block.start, block.stop)
         return [block.core(block.inputs[0]) - percussive, percussive]
+
+    def masks(self, block: Block) -> dict[str, Mask]:
+        stft = drum_bands(block.layout.rate).stft
+        return masks_of(block, stft, {"harmonic": None, "percussive": self._drum_gains(block)})
+
+    def _drum_gains(self, block: Block) -> Array:
+        bands, (segment_odds, _) = drum_bands(block.layout.rate), block.analysis
+        first = block.start // bands.stft.hop % _SEGMENT_FRAMES
+        count = len(bands.stft.frames_touching(block.start, block.stop))
+        odds = self.sharpness * (segment_odds[first : first + count] + self.balance_db * math.log(10) / 10)
+        # This form of the sigmoid cannot overflow.
+        return bands.to_bins(0.5 + 0.5 * np.tanh(odds / 2))

@@ -8,8 +8,8 @@ import numpy as np
 from workbench.core.arrays import Array, Audio
 from workbench.core.parameters import Number
 from workbench.dsp.stft import Stft
-from workbench.methods.contract import Block, Layout, Separator
-from workbench.methods.masking import MaskKind, WindowMs, transform
+from workbench.methods.contract import Block, Layout, Mask, Separator
+from workbench.methods.masking import MaskKind, WindowMs, masks_of, transform
 from workbench.methods.paint.strokes import Stroke, Strokes
 
 # The main lobe of a Hann window reaches two bins to each side.
@@ -52,22 +52,38 @@ class Paint(Separator):
         return self.stft(layout.rate).length
 
     def render(self, block: Block) -> list[Audio]:
-        rate, stft = block.layout.rate, self.stft(block.layout.rate)
-        frames, step_s = stft.frames_touching(block.start, block.stop), stft.hop / rate
-        times = np.arange(frames.start, frames.stop) * step_s
+        stft = self.stft(block.layout.rate)
         second = block.core(block.inputs[-1])
         first = block.core(block.inputs[0]) if len(block.inputs) > 1 else np.zeros_like(second)
-        if not self._reaching(times, step_s):
+        if not self._reaching(*self._frame_times(block)):
             return [first, second]
-        spectra = [stft.forward(audio, block.start - block.context, frames) for audio in block.inputs]
-        snaps = any(stroke.tool == "harmonic" for stroke in self._reaching(times, step_s))
-        magnitude = np.abs(sum(spectra)).mean(axis=0) if snaps else _NO_MAGNITUDE
-        canvas = self.canvas(times, step_s, stft.frequencies(rate), rate, magnitude)
+        spectra, canvas = self._spectra_and_canvas(block)
         spectrum = spectra[-1] * np.maximum(canvas, 0)
         if len(spectra) > 1:
             spectrum += spectra[0] * np.minimum(canvas, 0)
         moved = stft.inverse(spectrum, block.start, block.stop)
         return [first + moved, second - moved]
+
+    def masks(self, block: Block) -> dict[str, Mask]:
+        """With two inputs each stem takes from both, so that no single mask gives it."""
+        if len(block.inputs) > 1:
+            return {}
+        _, canvas = self._spectra_and_canvas(block)
+        return masks_of(block, self.stft(block.layout.rate), {"painted": np.maximum(canvas, 0), "rest": None})
+
+    def _frame_times(self, block: Block) -> tuple[Array, float]:
+        """The times of the frames that touch the block, and the step between them, in seconds."""
+        stft = self.stft(block.layout.rate)
+        frames, step_s = stft.frames_touching(block.start, block.stop), stft.hop / block.layout.rate
+        return np.arange(frames.start, frames.stop) * step_s, step_s
+
+    def _spectra_and_canvas(self, block: Block) -> tuple[list[Array], Array]:
+        rate, stft = block.layout.rate, self.stft(block.layout.rate)
+        frames, (times, step_s) = stft.frames_touching(block.start, block.stop), self._frame_times(block)
+        spectra = [stft.forward(audio, block.start - block.context, frames) for audio in block.inputs]
+        snaps = any(stroke.tool == "harmonic" for stroke in self._reaching(times, step_s))
+        magnitude = np.abs(sum(spectra)).mean(axis=0) if snaps else _NO_MAGNITUDE
+        return spectra, self.canvas(times, step_s, stft.frequencies(rate), rate, magnitude)
 
     def canvas(self, times: Array, step_s: float, hertz: Array, rate: int, magnitude: Array = _NO_MAGNITUDE) -> Array:
         """The strokes on any rising grid, (times, hertz): 1 goes to the first stem, −1 to the second, and 0 stays.

@@ -8,10 +8,10 @@ from typing import Annotated
 
 import numpy as np
 
-from workbench.core.arrays import Audio
+from workbench.core.arrays import Array, Audio
 from workbench.core.parameters import Intervals, Number, Ranges
-from workbench.methods.contract import Block, Layout, Report, Separator
-from workbench.methods.masking import MaskKind, WindowMs, transform
+from workbench.methods.contract import Block, Layout, Mask, Report, Separator
+from workbench.methods.masking import MaskKind, WindowMs, masks_of, transform
 from workbench.methods.pan.positions import inside, locate
 
 RANGES = Ranges(
@@ -63,15 +63,15 @@ class Pan(Separator):
         return transform(self.window_ms, layout.rate).length
 
     def render(self, block: Block) -> list[Audio]:
-        stft, soft = transform(self.window_ms, block.layout.rate), self.mask == "soft"
-        frames = stft.frames_touching(block.start, block.stop)
-        spectrum = stft.forward(block.inputs[0], block.start - block.context, frames)
-        position, width = locate(spectrum)
-        focus = np.exp(width * np.float32(-_STRONGEST_REJECTION * self.reject_wide))
-        gains = [inside(position, low, high, self.softness * soft) for low, high in self.ranges]
-        share = (focus if soft else np.rint(focus)) / np.maximum(np.sum(gains, axis=0), 1)
-        stems = [stft.inverse(spectrum * (gain * share), block.start, block.stop) for gain in gains]
+        stft = transform(self.window_ms, block.layout.rate)
+        spectrum, gains = self._spectrum_and_gains(block)
+        stems = [stft.inverse(spectrum * gain, block.start, block.stop) for gain in gains]
         return [*stems, block.core(block.inputs[0]) - sum(stems)]
+
+    def masks(self, block: Block) -> dict[str, Mask]:
+        _, gains = self._spectrum_and_gains(block)
+        by_stem = dict(zip(self.stems(block.layout), [*gains, None], strict=True))
+        return masks_of(block, transform(self.window_ms, block.layout.rate), by_stem)
 
     def report(self, layout: Layout, fitted: None) -> Report:
         if layout.channels == 1:
@@ -79,3 +79,15 @@ class Pan(Separator):
         if layout.channels > 2:
             return Report(remarks=("Positions come from the first two channels. The others get the same masks.",))
         return Report()
+
+    def _spectrum_and_gains(self, block: Block) -> tuple[Array, list[Array]]:
+        """Transform the block, and compute each range's gains (frames, bins)."""
+        stft, is_soft = transform(self.window_ms, block.layout.rate), self.mask == "soft"
+        frames = stft.frames_touching(block.start, block.stop)
+        spectrum = stft.forward(block.inputs[0], block.start - block.context, frames)
+        position, width = locate(spectrum)
+        focus = np.exp(width * np.float32(-_STRONGEST_REJECTION * self.reject_wide))
+        claims = [inside(position, low, high, self.softness if is_soft else 0.0) for low, high in self.ranges]
+        # Where ranges overlap, they share the bin.
+        share = (focus if is_soft else np.rint(focus)) / np.maximum(np.sum(claims, axis=0), 1)
+        return spectrum, [claim * share for claim in claims]

@@ -11,8 +11,8 @@ from workbench.core.arrays import Array, Audio
 from workbench.core.parameters import Number
 from workbench.dsp.offsets import centre_frames
 from workbench.dsp.stft import Stft
-from workbench.methods.contract import Block, Layout, Separator
-from workbench.methods.masking import MaskKind, WindowMs, transform
+from workbench.methods.contract import Block, Layout, Mask, Separator
+from workbench.methods.masking import MaskKind, WindowMs, masks_of, transform
 
 # Longer segments share more of their context; shorter ones answer a slider sooner.
 _FRAMES_PER_SEGMENT = 256
@@ -46,6 +46,7 @@ class Repeating(Separator):
             -12,
             12,
             unit="dB",
+            stage="render",
         ),
     ] = 1.5
     lowest_hz: Annotated[
@@ -58,6 +59,7 @@ class Repeating(Separator):
             unit="Hz",
             log=True,
             on_spectrogram=True,
+            stage="render",
         ),
     ] = 100.0
     mask: MaskKind = "soft"
@@ -87,7 +89,11 @@ class Repeating(Separator):
 
         Both are without any DC offset, which so stays in the background.
         """
-        stft, audio, first = self.stft(block.layout), block.continued().inputs[0], block.start - block.context
+        stft, audio, first = (
+            self.stft(block.layout),
+            block.with_dc_continued(block.inputs[0]),
+            block.start - block.context,
+        )
         magnitude = np.empty((len(audio), len(frames), stft.bins), np.float32)
         spectrum = np.empty((len(audio), len(own), stft.bins), np.complex64)
         for part in (range(frames.start, own.start), own, range(own.stop, frames.stop)):
@@ -101,9 +107,16 @@ class Repeating(Separator):
         return spectrum, magnitude
 
     def render(self, block: Block) -> list[Audio]:
-        stft, repeats = self.stft(block.layout), block.analysis
-        kept = np.minimum(repeats.share * np.float32(10 ** (self.balance_db / 20)), 1)
-        gain = 1 - kept if self.mask == "soft" else (kept < 0.5).astype(np.float32)
-        gain[..., stft.frequencies(block.layout.rate) < self.lowest_hz] = 0
-        foreground = stft.inverse(repeats.spectrum * gain, block.start, block.stop)
+        spectrum = block.analysis.spectrum * self._foreground_gains(block)
+        foreground = self.stft(block.layout).inverse(spectrum, block.start, block.stop)
         return [block.core(block.inputs[0]) - foreground, foreground]
+
+    def masks(self, block: Block) -> dict[str, Mask]:
+        gains = {"background": None, "foreground": self._foreground_gains(block)}
+        return masks_of(block, self.stft(block.layout), gains)
+
+    def _foreground_gains(self, block: Block) -> Array:
+        background = np.minimum(block.analysis.share * np.float32(10 ** (self.balance_db / 20)), 1)
+        gains = 1 - background if self.mask == "soft" else (background < 0.5).astype(np.float32)
+        gains[..., self.stft(block.layout).frequencies(block.layout.rate) < self.lowest_hz] = 0
+        return gains

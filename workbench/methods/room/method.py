@@ -42,7 +42,6 @@ class Room(Separator):
             "Algorithm",
             "Automatic blends several attempts and leaks least. The others are quicker, but erratic on music.",
             {"auto": "Automatic", "fd-ica": "Frequency-domain ICA", "auxiva": "AuxIVA", "ilrma": "ILRMA"},
-            stage="fit",
         ),
     ] = "auto"
     sources: Annotated[
@@ -54,7 +53,6 @@ class Room(Separator):
             _MAX_MICROPHONES,
             integer=True,
             zero="one per microphone",
-            stage="fit",
         ),
     ] = 0
     spacing_cm: Annotated[
@@ -67,12 +65,16 @@ class Room(Separator):
             300,
             unit="cm",
             zero="unknown",
-            stage="fit",
         ),
     ] = 0.0
     post_filter: Annotated[
         bool,
-        Switch("Post-filter", "Turns down what leaks between stems. Off, held notes may sound steadier.", when=_AUTO),
+        Switch(
+            "Post-filter",
+            "Turns down what leaks between stems. Off, held notes may sound steadier.",
+            stage="render",
+            when=_AUTO,
+        ),
     ] = True
     starts: Annotated[
         int,
@@ -82,7 +84,6 @@ class Room(Separator):
             1,
             len(_WINDOWS_S),
             integer=True,
-            stage="fit",
             more=True,
             when=_AUTO,
         ),
@@ -92,7 +93,6 @@ class Room(Separator):
         Switch(
             "Start from ICA",
             "Begin with a quick separation instead of the microphones, so that fewer bands end in the wrong stem.",
-            stage="fit",
             more=True,
             when={"algorithm": ("ilrma",)},
         ),
@@ -106,7 +106,6 @@ class Room(Separator):
             500,
             log=True,
             integer=True,
-            stage="fit",
             more=True,
         ),
     ] = 50
@@ -121,7 +120,6 @@ class Room(Separator):
             unit="samples",
             zero="automatic",
             integer=True,
-            stage="fit",
             more=True,
         ),
     ] = 0
@@ -135,19 +133,12 @@ class Room(Separator):
             unit="samples",
             zero="automatic",
             integer=True,
-            stage="fit",
             more=True,
         ),
     ] = 0
 
-    @property
     def premises(self) -> tuple[str, ...]:
-        """Facts about the recording, which auto-tune leaves as they are."""
         return ("sources", "spacing_cm")
-
-    def implied_by(self, changes: object) -> dict[str, object]:
-        """Nothing: a hop of 0 follows the window by itself."""
-        return {}
 
     def values_up_to(self, stage: MethodStage) -> tuple[Any, ...]:
         """Only frequency-domain ICA fits with the spacing. The others need it just to show directions."""

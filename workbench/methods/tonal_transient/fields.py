@@ -14,7 +14,7 @@ _FUZZY: _When = {"algorithm": ("fuzzy",)}
 
 
 def _threshold(label: str, help: str) -> Number:
-    return Number(label, help, 0.01, 0.99, when={"budget": (False,)})
+    return Number(label, help, 0.01, 0.99, stage="render", when={"budget": (False,)})
 
 
 def _size(label: str, help: str, least: int, most: int, stage: MethodStage, when: _When) -> Number:
@@ -56,6 +56,7 @@ class TonalTransientFields(Parameters):
             4,
             512,
             unit="kbit/s",
+            stage="render",
             log=True,
             when={"budget": (True,), **_HYBRID},
         ),
@@ -139,13 +140,18 @@ class TonalTransientFields(Parameters):
             1,
             3,
             integer=True,
+            stage="render",
             more=True,
             when=_FUZZY,
         ),
     ] = 2
     noise: Annotated[
         bool,
-        Switch("Noise model", "Also offer noise with the residual's LPC envelope, and add it to the coded result."),
+        Switch(
+            "Noise model",
+            "Also offer noise with the residual's LPC envelope, and add it to the coded result.",
+            stage="render",
+        ),
     ] = False
     lpc_order: Annotated[
         int,
@@ -155,15 +161,15 @@ class TonalTransientFields(Parameters):
             2,
             64,
             integer=True,
+            stage="render",
             more=True,
             when={"noise": (True,)},
         ),
     ] = 20
 
-    @property
     def premises(self) -> tuple[str, ...]:
-        """What auto-tune leaves as it is. Choosing fuzzy masks would end a bit budget."""
-        return ("budget", "kbps", "noise") + ("algorithm",) * self.budget
+        """With a bit budget the algorithm is one too, since choosing fuzzy masks would end the budget."""
+        return ("budget", "kbps", "noise", "algorithm") if self.budget else ("budget", "kbps", "noise")
 
     def implied_by(self, changes: Mapping[str, Any]) -> dict[str, Any]:
         """A setting switches on what it needs, since it would otherwise be ignored in silence."""

@@ -65,8 +65,8 @@ class TonalTransient(TonalTransientFields, Separator):
 
     def analyse(self, block: Block) -> tuple[Analysis, float, Audio]:
         """The models, the least share of a bit budget that goes to the transient layer, and the DC offsets."""
-        offsets = block.offsets()
-        block = block.less(offsets)
+        offsets = block.dc_offsets()
+        block = block.without_dc(offsets)
         hybrid = self._hybrid(block.layout.rate)
         analysis = hybrid.analyse(block.inputs[0], block.start - block.context)
         if self.budget and hybrid.structured:
@@ -89,7 +89,7 @@ class TonalTransient(TonalTransientFields, Separator):
         if self.algorithm == "fuzzy":
             return Layers(*self._fuzzy(rate).split(block.inputs[0], block.start - block.context))
         hybrid, (analysis, transient_share, offsets) = self._hybrid(rate), block.analysis
-        whole, audio = (trimmed(b.inputs[0], block.context - hybrid.margin) for b in (block, block.less(offsets)))
+        whole, audio = (trimmed(b.inputs[0], block.context - hybrid.margin) for b in (block, block.without_dc(offsets)))
         if self.budget:
             seconds = (min(block.stop, block.layout.length) - block.start) / rate
             bits = max(1000 * self.kbps - self._noise_bit_rate(block.layout), 0) * seconds
@@ -101,7 +101,7 @@ class TonalTransient(TonalTransientFields, Separator):
         return replace(layers, tonal=trimmed(tonal, spare), transient=trimmed(layers.transient, spare))
 
     def trace(self, block: Block) -> Trace:
-        centres, index, _ = self._transientness(block.centred())
+        centres, index, _ = self._transientness(block.without_dc())
         return Trace("Transientness", centres / block.layout.rate, index, in_hertz=False)
 
     def report(self, layout: Layout, fitted: None) -> Report:

@@ -17,10 +17,9 @@ from workbench.app.tuning import Tuning
 from workbench.app.viewport import Viewport
 from workbench.engine.rendition import Rendition, StepState
 from workbench.engine.weights import MissingWeights
-from workbench.methods.contract import Refusal, Report, Separator
+from workbench.methods.contract import Refusal, Report
 from workbench.methods.missing import MissingMethod
-from workbench.methods.pretrained import Pretrained
-from workbench.methods.registry import METHODS
+from workbench.methods.registry import METHODS, make_separator
 from workbench.project.steps import MIXTURE, Step
 from workbench.ui.painting.editors import editors_for
 from workbench.ui.scores.auto_tune import AutoTune
@@ -100,7 +99,7 @@ class StepCard(QWidget):
         self.remedy = Button(
             "Use the filter-and-remix recipe", lambda: replace_by_recipe(step.id, self._remedy), help, "small"
         )
-        self.weights = WeightsOffer(inference, method) if issubclass(method, Pretrained) else QWidget()
+        self.weights = WeightsOffer(inference, method) if method.weights else QWidget()
         self._problem_box.setLayout(column(self.problem, self.remedy, self.weights, margin=7))
         self._problem_box.hide()
         self._report: Report | None = None
@@ -156,9 +155,10 @@ class StepCard(QWidget):
     def _show_report(self, report: Report) -> None:
         if report is self._report:
             return
-        if not self._report or [text for text, _ in report.offers] != [text for text, _ in self._report.offers]:
+        labels = [offer.label for offer in report.offers]
+        if not self._report or labels != [offer.label for offer in self._report.offers]:
             clear(self._offers)
-            for index, (text, _) in enumerate(report.offers):
+            for index, text in enumerate(labels):
                 self._offers.addWidget(Button(text, partial(self._accept_offer, index), "", "small"))
         self._report = report
         self.plots.show_plots(report.plots, self._colours.of_step(self.step_id))
@@ -199,7 +199,8 @@ class StepCard(QWidget):
 
     def _accept_offer(self, index: int) -> None:
         assert self._report
-        offered: Separator = self._report.offers[index][1]
+        offer = self._report.offers[index]
+        offered = make_separator(offer.method, offer.settings)
         chain.add_step(self._session, offered, self._step.inputs)
 
 
