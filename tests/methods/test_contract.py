@@ -17,7 +17,7 @@ STROKES = (
     Stroke("lasso", ((0.0, 50), (3.0, 60), (1.5, 250))),
     Stroke("eraser", ((1.2, 100), (1.3, 5000))),
 )
-CLICKING = ("repet-sim", "repet-sim with mask='hard'", "tonal-transient with algorithm='markov', budget=True")
+CLICKING = ("tonal-transient with algorithm='markov', budget=True",)
 
 
 @pytest.mark.parametrize("separator", VARIANTS, ids=described)

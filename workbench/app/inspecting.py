@@ -12,7 +12,6 @@ from workbench.core.arrays import Progress
 from workbench.core.errors import WorkbenchError
 from workbench.engine.jobs import Job
 from workbench.engine.node import Node
-from workbench.engine.signals import Scope
 from workbench.engine.threads import Priority
 from workbench.methods.contract import Report
 from workbench.spectrograms.inspector import INSPECTIONS, Inspection, SelectedAudio
@@ -22,8 +21,8 @@ _GRACE_S = 0.3
 
 
 def _inspect_step(node: Node, start: int, stop: int, progress: Progress) -> Report:
-    stop = min(stop, start + _MAX_FOR_STEPS_S * node.layout.rate)
-    return node.separator.inspect(node.blocks(start, stop, Scope()))
+    stop = min(stop, start + _MAX_FOR_STEPS_S * node.input_layout.rate)
+    return node.inspect(start, stop)
 
 
 class Inspecting:

@@ -82,6 +82,11 @@ class _Trial:
         origin = Sum(self.inputs) if self.separator.uses_origin and len(self.inputs) > 1 else None
         return Node(self.separator, self.inputs, origin, cache or Cache(_CACHE_BYTES), self.guides)
 
+    def segment(self) -> int:
+        """The length of the method's segments, at the input's rate."""
+        node = self.node()
+        return node.segment * node.input_layout.rate // node.layout.rate
+
     def names(self) -> tuple[str, ...]:
         return self.separator.stems(self.node().layout) + self.separator.extras()
 
@@ -174,7 +179,7 @@ def _check_stages(trial: _Trial, fits: Cache, cache: Cache) -> None:
 def _check_seams(trial: _Trial) -> None:
     """Feed the method audio without the top of its spectrum. A step in a stem then stands out up there."""
     node = trial.node()
-    rate, length = node.layout.rate, node.layout.length
+    rate, length = node.input_layout.rate, node.input_layout.length
     if not node.segment:
         return
     lowpass = kaiser_lowpass(rate, 0.25 * rate, 0.05 * rate, 100)
@@ -188,9 +193,9 @@ def _check_seams(trial: _Trial) -> None:
 
     probe = trial
     for _ in range(3):  # A method may choose longer segments for longer audio.
-        length = max(length, _SEAMS * probe.node().segment + 2 * near)
+        length = max(length, _SEAMS * probe.segment() + 2 * near)
         probe = _Trial(trial.separator, prepared(trial.inputs), prepared(trial.guides))
-    segment, outputs = probe.node().segment, probe.outputs()
+    segment, outputs = probe.segment(), probe.outputs()
     level = np.sqrt(np.mean(np.square(read_whole([Sum(probe.inputs)])[0])))
     near = min(near, segment // 2)
     for seam in range(segment, length - near, segment)[:_SEAMS]:

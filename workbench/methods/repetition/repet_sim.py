@@ -77,7 +77,12 @@ class RepetSim(Repeating):
         spectrum, magnitude = self.spectra(block, frames, own)
         wanted = range(own.start - frames.start, own.stop - frames.start)
         compared = magnitude[..., : 1 + _HIGHEST_COMPARED_HZ * stft.length // layout.rate].sum(axis=0)
-        compared[max(0, last - first) :] = 0  # Past the end there is only what rounding left of a DC offset.
-        chosen = similar_frames(fine_structure(compared), wanted, reach, gap, self.repeats, run)
+        # Frames past the end are not compared. The previous segment does not have them, and would choose differently.
+        sounding_count = max(last - first, 0)
+        audible = range(wanted.start, min(wanted.stop, sounding_count))
+        chosen = np.full((len(wanted), self.repeats), -1)
+        if audible:
+            features = fine_structure(compared[:sounding_count])
+            chosen[: len(audible)] = similar_frames(features, audible, reach, gap, self.repeats, run)
         model = np.stack([median_of_frames(channel, chosen) for channel in magnitude])
         return Repeats(spectrum, share_of(model, magnitude[:, wanted.start : wanted.stop]))
