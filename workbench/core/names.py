@@ -6,9 +6,6 @@ import unicodedata
 
 # File systems allow 255, which leaves callers room for a prefix, a counter and a suffix.
 MAX_NAME_BYTES = 120
-# A name is cut to this many characters before it gets a number. At up to four bytes each, they leave room for the
-# number within the limit; otherwise `safe_name` would cut the number off, and the names would never differ.
-_NUMBERED_CHARACTERS = 28
 
 _FORBIDDEN = re.compile(r'[<>:"/\\|?*\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]')
 _WINDOWS_DEVICE = re.compile(r"(CON|PRN|AUX|NUL|CONIN\$|CONOUT\$|(COM|LPT)[0-9¹²³]) *(\.|$)", re.IGNORECASE)
@@ -25,13 +22,15 @@ def safe_name(text: str) -> str:
 
 
 def claim_name(wanted: str, taken: set[str]) -> str:
-    """`wanted`, or else its start with a number, such that no file system confuses it with those in `taken`.
+    """Return `wanted`, with a number if a file system would confuse it with a name in `taken`.
 
     It is added to `taken`, which holds safe names in lower case.
     """
     name, number = wanted, 1
     while safe_name(name).casefold() in taken:
         number += 1
-        name = f"{wanted[:_NUMBERED_CHARACTERS]}-{number}"
+        start = wanted[:MAX_NAME_BYTES]
+        while not safe_name(name := f"{start}-{number}").endswith(f"-{number}"):
+            start = start[:-1]  # The name is so long that `safe_name` would cut the number off.
     taken.add(safe_name(name).casefold())
     return name
