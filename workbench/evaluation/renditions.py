@@ -3,16 +3,12 @@
 That is traced down the chain by the names of the stems that a lane was made from, so it needs no audio.
 """
 
-from __future__ import annotations
-
-from dataclasses import dataclass
-
 from workbench.core.arrays import Progress
 from workbench.core.errors import WorkbenchError
 from workbench.engine.rendition import Rendition
 from workbench.evaluation.comparison import Comparison
 from workbench.evaluation.meanings import RESIDUAL, REST, meaning_of
-from workbench.evaluation.pairing import Names, Pairs, Share, share_out
+from workbench.evaluation.pairing import Names, Share, share_out
 from workbench.evaluation.signals import Spans
 from workbench.project.lineage import Junction
 from workbench.project.steps import output_name
@@ -35,7 +31,7 @@ def against_references(rendition: Rendition, spans: Spans = ()) -> Comparison | 
     chosen = rendition.project.pairings_of(stems)
     wanted, given = ({address: rendition.signals[address] for address in names} for names in (references, stems))
     descent = {stem: tuple(key for key in references if key in rendition.descends_from(stem)) for stem in stems}
-    shares = shares_of(rendition, references)
+    tracer = _Tracer(rendition, references)
     return Comparison(
         wanted,
         given,
@@ -43,8 +39,8 @@ def against_references(rendition: Rendition, spans: Spans = ()) -> Comparison | 
         rendition.mixture,
         spans,
         names=references | stems,
-        telling_names=shares.telling_names,
-        within=shares.within,
+        telling_names=tracer.references | tracer.names,
+        within=tracer.within,
         descent=descent,
     )
 
@@ -76,34 +72,24 @@ def against_inputs(rendition: Rendition, step_id: str, spans: Spans = ()) -> Com
     return Comparison(dict(zip(keys, state.node.sources, strict=False)), stems, {}, spans=spans, against_truth=False)
 
 
-@dataclass(frozen=True)
-class Shares:
-    telling_names: Names
-    """The name that each reference and stem is paired by."""
-    within: Pairs
-    """For each stem that a step makes, the references of its inputs that the step's other stems leave it."""
-
-
-def shares_of(rendition: Rendition, references: Names) -> Shares:
-    """Follow the references down the steps that play."""
-    tracer = _Tracer(rendition, references)
-    for junction in rendition.graph.lineage.junctions.values():
-        if junction.id in rendition.playing:
-            tracer.add(junction)
-    return Shares({**tracer.references, **tracer.names}, tracer.within)
-
-
 class _Tracer:
+    """Follows the references down the steps that play."""
+
     def __init__(self, rendition: Rendition, references: Names) -> None:
         self._rendition = rendition
         lane_names = {rendition.name(lane).casefold() for lane in rendition.lanes if lane not in references}
         self.references = {key: self._reference_name(key, lane_names) for key in references}
         self.names: dict[str, str] = {}
+        """The name that each stem is paired by, as `references` has for each reference."""
         self.within: dict[str, tuple[str, ...]] = {}
+        """For each stem that a step makes, the references of its inputs that the step's other stems leave it."""
         self._shares = {key: Share((key,), is_certain=True) for key in references}
         self._everything = Share(tuple(references), is_certain=False)
+        for junction in rendition.graph.lineage.junctions.values():
+            if junction.id in rendition.playing:
+                self._add(junction)
 
-    def add(self, junction: Junction) -> None:
+    def _add(self, junction: Junction) -> None:
         """Share the references of a step's inputs out among its stems."""
         # A microphone hears every source, whatever it is called.
         if junction.id in ("reference", "microphone"):

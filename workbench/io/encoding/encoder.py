@@ -16,7 +16,6 @@ from workbench.core.arrays import Array, Audio
 from workbench.core.errors import WorkbenchError
 from workbench.core.messages import cannot_write
 from workbench.io.encoding.speakers import Arrangement, LfeGuard, arrange, has_low_passed_lfe
-from workbench.io.encoding.tagging import MAX_FLAC_COVER_BYTES, set_channel_mask, set_wav_info, write_tags
 from workbench.io.encoding.tags import NO_TAGS, Tags
 from workbench.io.limits import MAX_CHANNELS, MAX_RATE
 
@@ -24,6 +23,8 @@ from workbench.io.limits import MAX_CHANNELS, MAX_RATE
 BLOCK_SAMPLES = 32_768
 # RIFF counts bytes in 32 bits. This leaves room for the header and the INFO list.
 MAX_WAV_DATA_BYTES = 2**32 - 2**16
+# FLAC counts a block's bytes in 24 bits, and a picture's block also holds its type and size.
+MAX_FLAC_COVER_BYTES = 2**24 - 1024
 
 
 @dataclass(frozen=True)
@@ -130,6 +131,8 @@ class AudioWriter:
         import soundfile
         import soxr
 
+        from workbench.io.encoding.tagging import set_wav_info
+
         self._arrangement = format.arrangement(rate, channels, speakers)
         self._path = path
         self._format = format
@@ -209,6 +212,8 @@ class AudioWriter:
     def _add_metadata(self) -> None:
         """Add the tags and the channel mask to the finished file."""
         from mutagen import MutagenError
+
+        from workbench.io.encoding.tagging import set_channel_mask, write_tags
 
         mask = self._arrangement.mask
         try:

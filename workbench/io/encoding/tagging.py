@@ -1,22 +1,18 @@
 """Writes tags into the files that libsndfile encodes: Vorbis comments, ID3, and WAV's INFO, bext and channel mask."""
 
-from __future__ import annotations
-
 import base64
 import io
 import re
 import struct
-from typing import TYPE_CHECKING, BinaryIO
+from typing import BinaryIO
+
+import soundfile
+from mutagen import id3
+from mutagen.flac import FLAC, Picture
+from mutagen.oggvorbis import OggVorbis
 
 from workbench.io.encoding.tags import FIELDS, Cover, Tags
 
-if TYPE_CHECKING:
-    from mutagen.flac import Picture
-    from mutagen.id3 import ID3
-    from soundfile import SoundFile
-
-# FLAC counts a block's bytes in 24 bits, and a picture's block also holds its type and size.
-MAX_FLAC_COVER_BYTES = 2**24 - 1024
 # soundfile calls these INFO fields as Vorbis does.
 _INFO_FIELDS = ("title", "artist", "album", "genre", "date", "tracknumber", "copyright", "comment")
 # libsndfile stops reading an INFO list at a text of 2 KiB. Longer texts are in the ID3 chunk alone.
@@ -54,9 +50,6 @@ def write_tags(file: BinaryIO, container: str, tags: Tags, rate: int, channel_ma
 
 
 def _write_vorbis_comments(file: BinaryIO, container: str, fields: dict[str, str], cover: Cover | None) -> None:
-    from mutagen.flac import FLAC
-    from mutagen.oggvorbis import OggVorbis
-
     stream = FLAC(file) if container == "FLAC" else OggVorbis(file)
     stream.update({name.upper(): value for name, value in fields.items()})
     if cover and isinstance(stream, FLAC):
@@ -68,17 +61,12 @@ def _write_vorbis_comments(file: BinaryIO, container: str, fields: dict[str, str
 
 
 def _picture(cover: Cover) -> Picture:
-    from mutagen.flac import Picture
-    from mutagen.id3 import PictureType
-
     picture = Picture()
-    picture.type, picture.mime, picture.data = PictureType.COVER_FRONT, cover.mime_type, cover.data
+    picture.type, picture.mime, picture.data = id3.PictureType.COVER_FRONT, cover.mime_type, cover.data
     return picture
 
 
-def _id3(fields: dict[str, str], cover: Cover | None) -> ID3:
-    from mutagen import id3
-
+def _id3(fields: dict[str, str], cover: Cover | None) -> id3.ID3:
     tag, utf8 = id3.ID3(), id3.Encoding.UTF8
     for name, value in fields.items():
         frame = FIELDS[name].id3_frame if name in FIELDS else "TXXX"
@@ -91,7 +79,7 @@ def _id3(fields: dict[str, str], cover: Cover | None) -> ID3:
     return tag
 
 
-def set_wav_info(sound: SoundFile, tags: Tags) -> None:
+def set_wav_info(sound: soundfile.SoundFile, tags: Tags) -> None:
     """Have libsndfile put INFO and bext chunks into the header. Call this before writing any audio."""
     for name in _INFO_FIELDS:
         if 0 < len(tags.text.get(name, "").encode()) <= _MAX_INFO_BYTES:
@@ -100,9 +88,7 @@ def set_wav_info(sound: SoundFile, tags: Tags) -> None:
         _set_broadcast_info(sound, tags, round(tags.time_reference_s * sound.samplerate))
 
 
-def _set_broadcast_info(sound: SoundFile, tags: Tags, time_reference: int) -> None:
-    import soundfile
-
+def _set_broadcast_info(sound: soundfile.SoundFile, tags: Tags, time_reference: int) -> None:
     description = tags.text.get("comment", "").encode()[:256].decode(errors="ignore")
     date = re.match(r"[0-9]{4}.[0-9]{2}.[0-9]{2}", tags.text.get("date", ""))
     high_word, low_word = divmod(time_reference % 2**64, 2**32)

@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from workbench.core.messages import cannot_read
 from workbench.io.decoding.container import open_container
+from workbench.io.decoding.tracks import is_cover
 
 if TYPE_CHECKING:
     from av.container import InputContainer
@@ -182,14 +183,10 @@ def _as_text(value: str) -> str:
 
 def _front_cover(container: InputContainer) -> Cover | None:
     """The picture that is marked as the front cover, or else the first."""
-    from av.stream import Disposition
-
     pictures = [
         stream
         for stream in container.streams.video
-        if stream.disposition & Disposition.attached_pic
-        and stream.codec_context
-        and stream.codec_context.name in _COVER_TYPES
+        if is_cover(stream) and stream.codec_context and stream.codec_context.name in _COVER_TYPES
     ]
     if not pictures:
         return None
