@@ -41,9 +41,9 @@ class Trial:
     item: int
     order: list[str]
     stimuli: Mapping[str, Signal] = field(default_factory=dict)
-    """Empty while they are being prepared."""
+    """This is empty while they are being prepared."""
     heard: int | None = None
-    """None is the open reference."""
+    """The place of the stimulus that is heard. None means the open reference."""
 
 
 class BlindTesting:
@@ -55,24 +55,25 @@ class BlindTesting:
         self.changed: Event[[]] = Event()
         self._record: Record | None = None
         self._next_listener = ""
-        """Who begins once the file has been read again, unless the test is left before that."""
-        self._session, self._monitor, self._comparing = session, monitor, comparing
-        # Apart, so that no rating waits for audio to be rendered.
-        self._preparing, self._filing = (
-            session.jobs.queue(Priority.INTERACTIVE),
-            session.jobs.queue(Priority.INTERACTIVE, outlives_project=True),
-        )
+        """This listener begins once the file has been read again, unless the test is left before that."""
+        self._session = session
+        self._monitor = monitor
+        self._comparing = comparing
+        # There are two queues, so that no rating waits for audio to be rendered.
+        self._preparing = session.jobs.queue(Priority.INTERACTIVE)
+        self._file_jobs = session.jobs.queue(Priority.INTERACTIVE, outlives_project=True)
         session.opened.connect(lambda _: self.leave())
 
     def list_tests(self, listed: Callable[[list[Path]], object]) -> None:
-        self._file(lambda _: saved_tests(), listed)
+        self._add_file_job(lambda _: saved_tests(), listed)
 
     def create(self, draft: BlindTest, find_reference: bool = False) -> None:
         """Every item is rendered first, so that no listener meets one that cannot be played.
 
         With `find_reference`, the reference is what the snapshots should sound like, whatever the draft says.
         """
-        studio, path = self._comparing.studio, new_test_path(self._session.name, draft.seed)
+        studio = self._comparing.studio
+        path = new_test_path(self._session.name, draft.seed)
 
         def work(progress: Progress) -> Record:
             test = replace(draft, project=replace(draft.project, sources=studio.sources_with_digests(progress)))
@@ -87,7 +88,7 @@ class BlindTesting:
         self._tell(Notice("Checking the items…"))
 
     def open(self, path: Path) -> None:
-        self._file(lambda _: Record(path), self._adopt)
+        self._add_file_job(lambda _: Record(path), self._adopt)
 
     def close(self) -> None:
         self._adopt(None)
@@ -107,7 +108,7 @@ class BlindTesting:
             if record is self._record:
                 then()
 
-        self._filing.add(Job(lambda _: record.synchronise(), caught_up, not_saved))
+        self._file_jobs.add(Job(lambda _: record.synchronise(), caught_up, not_saved))
 
     def begin(self, listener: str) -> None:
         """A listener who has been here before goes on at their first unfinished item, or else repeats the test."""
@@ -118,7 +119,9 @@ class BlindTesting:
             self.fail(WorkbenchError("Type the listener's name first."))
 
     def _begin(self) -> None:
-        test, listener, self._next_listener = self.test, self._next_listener, ""
+        test = self.test
+        listener = self._next_listener
+        self._next_listener = ""
         if not test or not listener:
             return
         run = test.next_run(listener)
@@ -127,7 +130,8 @@ class BlindTesting:
         elif run.number > MAX_RUNS:
             self.fail(WorkbenchError(f"A listener can take a test at most {MAX_RUNS} times."))
         else:
-            order, finished = test.item_order(run), test.finished(run)
+            order = test.item_order(run)
+            finished = test.finished(run)
             self._prepare(run, next(number for number, item in enumerate(order) if item not in finished))
 
     def move(self, by: int) -> None:
@@ -159,12 +163,13 @@ class BlindTesting:
             grace_s=0,
             essential=True,
         )
-        self._filing.replace([job], owner=record)
+        self._file_jobs.replace([job], owner=record)
         self.changed.emit()
 
     def leave(self) -> None:
         self._preparing.cancel()
-        self.trial, self._next_listener = None, ""
+        self.trial = None
+        self._next_listener = ""
         if self._monitor.blind:
             self._monitor.player.pause()
             self._monitor.hold_audition(None)
@@ -172,11 +177,14 @@ class BlindTesting:
 
     def analyse(self, screening: bool, done: Callable[[Results], object]) -> None:
         if test := self.test:
-            self._file(lambda _: results_of(test, screening), lambda results: test is self.test and done(results))
+            self._add_file_job(
+                lambda _: results_of(test, screening), lambda results: test is self.test and done(results)
+            )
 
     def exporter(self, table: Callable[[BlindTest], str]) -> Callable[[Path], None]:
-        """For this test, even if another is open by the time a file is chosen."""
-        record, audio = self._record, [source.path for source in self._session.project.sources]
+        """Make a function that exports this test, even if another is open by the time a file is chosen."""
+        record = self._record
+        audio = [source.path for source in self._session.project.sources]
         assert record
 
         def write(path: Path, _: Progress) -> Notice:
@@ -189,7 +197,7 @@ class BlindTesting:
                 temporary.write_text(table(record.test), "utf-8-sig")
             return Notice(f"Saved {path}.")
 
-        return lambda path: self._file(partial(write, path), self._tell)
+        return lambda path: self._add_file_job(partial(write, path), self._tell)
 
     def fail(self, problem: WorkbenchError) -> None:
         self._tell(Notice(str(problem), is_problem=True))
@@ -211,17 +219,19 @@ class BlindTesting:
         if record.path != self.path:
             apart = f"so your ratings are saved apart, in “{record.path.name}”"
             self.notice = Notice(f"The test's file has been damaged or given other sounds, {apart}.", is_problem=True)
-        self.path, self.test = record.path, record.test
+        self.path = record.path
+        self.test = record.test
         self.changed.emit()
 
     def _not_saved(self, problem: WorkbenchError) -> None:
         self._tell(Notice(f"Ratings are not being saved: {problem}", is_problem=True, lasting=True))
 
-    def _file(self, work: Callable[[Progress], Any], done: Callable[[Any], object]) -> None:
-        self._filing.add(Job(work, done, self.fail))
+    def _add_file_job(self, work: Callable[[Progress], Any], done: Callable[[Any], object]) -> None:
+        self._file_jobs.add(Job(work, done, self.fail))
 
     def _adopt(self, record: Record | None) -> None:
-        self._record, self.notice = record, Notice("")
+        self._record = record
+        self.notice = Notice("")
         self.path, self.test = (record.path, record.test) if record else (None, None)
         self.leave()
 
@@ -236,7 +246,8 @@ class BlindTesting:
             return studio.for_test(test, progress).stimuli(test, item, progress)
 
         def ready(stimuli: Mapping[str, Signal]) -> None:
-            reference, rendition = stimuli[HIDDEN_REFERENCE], self._session.rendition
+            reference = stimuli[HIDDEN_REFERENCE]
+            rendition = self._session.rendition
             if not rendition or rendition.mixture.rate != reference.rate:
                 failed(WorkbenchError("This test is for another song. Open the project that it was made in."))
                 return

@@ -21,13 +21,13 @@ from workbench.project.model import Project, Snapshot
 from workbench.tasks.stimuli import Studio, level_of
 
 PRESENT = "/present"
-"""Stands for the work in hand among the snapshots' ids, which hold no slash."""
+"""This stands for the present work among the snapshots' ids, which hold no slash."""
 SIDES = ("A", "B")
 
 
 @dataclass(frozen=True)
 class Match:
-    """Each by the snapshot's id."""
+    """The snapshots at matched loudness. Each mapping goes by the snapshot's id."""
 
     signals: Mapping[str, Signal] = field(default_factory=dict)
     levels: Mapping[str, Level] = field(default_factory=dict)
@@ -41,8 +41,9 @@ class Comparing:
         """What is heard, or will be as soon as it is matched. With None, the lanes play at their own level."""
         self.match = Match()
         self.changed: Event[[]] = Event()
-        self._session, self._monitor = session, monitor
-        # Polite, since measuring takes every core while the song plays.
+        self._session = session
+        self._monitor = monitor
+        # The priority is low, since measuring takes every core while the song plays.
         self._jobs = session.jobs.queue(Priority.VIEW)
         self._engine = Engine(Share.SNAPSHOTS)
         self._levels = Cache(Share.LOUDNESS)
@@ -51,7 +52,7 @@ class Comparing:
         session.opened.connect(lambda _: self._reset())
         session.edited.connect(self._follow_edit)
         session.reloaded.connect(self.stop)
-        monitor.changed.connect(self._ask)
+        monitor.changed.connect(self._request_match)
         monitor.redirected.connect(self.stop)
 
     @property
@@ -65,9 +66,10 @@ class Comparing:
 
     @property
     def sides(self) -> dict[str, str]:
-        """Unless the user says otherwise, the last snapshot that differs from the present work, and that work."""
+        """By default, A is the last snapshot that differs from the present work, and B is that work."""
         choices = self.choices
-        present, newest_first = choices[PRESENT], list(reversed(choices.values()))
+        present = choices[PRESENT]
+        newest_first = list(reversed(choices.values()))
         differing = (s for s in newest_first if (s.state, s.binaural) != (present.state, present.binaural))
         assigned = {side: key for side, key in self._assigned.items() if key in choices}
         return {"A": next(differing, newest_first[0]).id, "B": PRESENT, **assigned}
@@ -86,7 +88,8 @@ class Comparing:
         self._edit(partial(snapshots.deleting, snapshot_id=snapshot_id))
 
     def return_to(self, snapshot_id: str) -> None:
-        snapshot, before = self.choices[snapshot_id], self._session.project
+        snapshot = self.choices[snapshot_id]
+        before = self._session.project
         self._edit(partial(snapshots.returning_to, snapshot=snapshot))
         self._monitor.hear_binaural(snapshot.binaural)
         if self._session.project != before:
@@ -116,7 +119,7 @@ class Comparing:
         if self.wanted is None:
             self._monitor.hear(None)
         self.wanted = key
-        self._ask()
+        self._request_match()
         self._play()
 
     def stop(self) -> None:
@@ -148,15 +151,17 @@ class Comparing:
 
     def _follow_edit(self) -> None:
         """An edit has to be heard, so it ends the comparison."""
-        before, self._work, choices = self._work, self._present_work(), self.choices
+        before = self._work
+        self._work = self._present_work()
+        choices = self.choices
         self._assigned = {side: key for side, key in self._assigned.items() if key in choices}
         if before != self._work or self.wanted not in choices:
             self.stop()
         else:
-            self._ask()
+            self._request_match()
             self.changed.emit()
 
-    def _ask(self) -> None:
+    def _request_match(self) -> None:
         rendition, selection = self._session.rendition, self._monitor.selection
         if self.wanted is None or not rendition:
             return
@@ -168,8 +173,10 @@ class Comparing:
     def _matched(
         self, studio: Studio, choices: Mapping[str, Snapshot], span: tuple[int, int], progress: Progress
     ) -> Match:
-        """On a worker. All snapshots are matched together, so that any two can follow each other."""
-        signals, levels, problems = {}, {}, {}
+        """Match all snapshots together, so that any two can follow each other. This runs on a worker."""
+        signals = {}
+        levels = {}
+        problems = {}
         for key, snapshot in choices.items():
             try:
                 signal = studio.snapshot(snapshot, progress)
@@ -190,7 +197,8 @@ class Comparing:
         self._session.fail(problem)
 
     def _play(self) -> None:
-        match, key = self.match, self.wanted or ""
+        match = self.match
+        key = self.wanted or ""
         if key in match.problems:
             self._fail(WorkbenchError(f"“{self.choices[key].name}” cannot be played: {match.problems[key]}"))
         elif key in match.signals:

@@ -11,7 +11,6 @@ from workbench.app.events import Event
 from workbench.app.inputs import Inputs
 from workbench.app.saving import Saving
 from workbench.app.session import Choice, Notice, Session, Work
-from workbench.app.song_choice import song_question, which_one
 from workbench.app.source_checks import require_fit
 from workbench.app.user_recipes import UserRecipes
 from workbench.core.arrays import Progress
@@ -22,8 +21,16 @@ from workbench.project.file_versions import FileVersion, version_of
 from workbench.project.model import Project
 from workbench.project.recipes import Recipe, find_recipe
 from workbench.project.recovery import Abandoned, Recovery, find_abandoned
+from workbench.project.songs import song_name, songs_in
 from workbench.project.source_paths import with_moved_files
-from workbench.project.stem_files import demo_sources, microphone_sources, sources_for_opening
+from workbench.project.stem_files import (
+    audio_files,
+    demo_sources,
+    grouping,
+    is_folder,
+    microphone_sources,
+    sources_for_opening,
+)
 from workbench.project.steps import Role, Source
 from workbench.project.storage import is_project_file, load_project
 
@@ -51,12 +58,12 @@ class Opening:
 
 
 Read = Callable[[], Opening | Action]
-"""Runs on a worker. It gives the project to open, or else what to do instead on the session's thread."""
+"""This runs on a worker. It gives the project to open, or else what to do instead on the session's thread."""
 
 
 @dataclass(frozen=True)
 class _Request:
-    """A wish to open something, with the state of the present project at that moment."""
+    """A request to open something, with the state of the present project at that moment."""
 
     read: Read
     ask: bool
@@ -92,11 +99,11 @@ class Documents:
         self.saver.moved.connect(self.used.emit)
 
     def open(self, paths: Sequence[Path], ask: bool = False) -> None:
-        """A song, a project, stems, or a recipe for the present song. If that fails, the present project stays."""
+        """Open a song, a project, stems, or a recipe for the present song. If that fails, the present project stays."""
         self._open(partial(self._read, paths), ask)
 
     def open_microphones(self, paths: Sequence[Path], ask: bool = False) -> None:
-        """Their channels, side by side, make the mixture."""
+        """Open recordings whose channels, side by side, make the mixture."""
         self._open(lambda: Opening(Project(microphone_sources(paths))), ask)
 
     def open_demo(self, ask: bool = False) -> None:
@@ -137,7 +144,7 @@ class Documents:
         self.saving.replace([self._recovery_job(view, then=lambda: None)])
 
     def close(self) -> None:
-        """After the session has closed, on a clean exit."""
+        """Call this on a clean exit, after the session has closed."""
         self._recovery.discard()
 
     def _recovery_job(self, view: Mapping[str, Any], then: Action) -> Job:
@@ -163,9 +170,9 @@ class Documents:
             return self._read_project_file(documents[0].absolute())
         read_song = partial(_read_song, audio, left_out=documents)
         if documents and not audio:
-            question: Choice | None = which_one(documents, self._open_chosen)
+            question: Choice | None = _which_song(documents, self._open_chosen)
         else:
-            question = song_question(audio, partial(self._open, read_song, ask=True), self._open_chosen)
+            question = _song_question(audio, partial(self._open, read_song, ask=True), self._open_chosen)
         return partial(self._session.asked.emit, question) if question else read_song()
 
     def _open_chosen(self, path: Path) -> None:
@@ -256,6 +263,41 @@ class Documents:
         self._session.noticed.emit(Notice(text, True, (action,)))
 
 
+def _song_question(
+    paths: Sequence[Path], open_as_stems: Callable[[], object], open_one: Callable[[Path], object]
+) -> Choice | None:
+    """Return what the user must answer before these can be opened, or None if they are one song."""
+    if len(paths) == 1 and is_folder(paths[0]) and not audio_files(paths):
+        folders = [folder for folder in songs_in(paths[0]).values() if audio_files([folder])]
+        return _which_song(folders, open_one) if folders else None
+    kind = grouping(paths)
+    if kind == "one song":
+        return None
+    songs = audio_files(paths) if len(paths) == 1 else [path for path in paths if audio_files([path])]
+    if kind == "separate songs":
+        return _which_song(songs, open_one)
+    question = (
+        f"Are these {len(audio_files(paths))} files the stems of one song, or separate songs? "
+        "A window holds one song, so choose what to open."
+    )
+    return Choice(
+        question, (("All of them, as the stems of one song", open_as_stems), *_song_options(songs, open_one)), 1
+    )
+
+
+def _which_song(songs: Sequence[Path], open_one: Callable[[Path], object]) -> Choice:
+    return Choice("A window holds one song. Which one do you want to open?", _song_options(songs, open_one))
+
+
+def _song_options(
+    songs: Sequence[Path], open_one: Callable[[Path], object]
+) -> tuple[tuple[str, Callable[[], object]], ...]:
+    names = [song_name(song) for song in songs]
+    if len(set(names)) < len(names):
+        names = [f"{song.absolute().parent.name}/{song.name}" for song in songs]
+    return tuple((f"Only “{name}”", partial(open_one, song)) for name, song in zip(names, songs, strict=True))
+
+
 def _read_song(paths: Sequence[Path], left_out: Sequence[Path]) -> Opening:
     sources = sources_for_opening(paths)
     project = Project(sources, branches=() if sources[0].role == "mixture" else (sources[0].role,))
@@ -263,7 +305,7 @@ def _read_song(paths: Sequence[Path], left_out: Sequence[Path]) -> Opening:
 
 
 def _relocated(project: Project, lost: Source, path: Path) -> Project:
-    """Other lost files are looked for beside the one that was found."""
+    """Point the project to a lost file's new path, and look beside that for the other lost files."""
     beside = {source.path: path.parent / source.path.name for source in project.sources if not source.path.exists()}
     moves = {old: new for old, new in beside.items() if new.exists()}
     return with_moved_files(project, moves | {lost.path: path})

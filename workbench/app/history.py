@@ -27,7 +27,8 @@ class History:
         """Successive edits with the same gesture, such as one drag, undo as one."""
         if gesture is None or gesture != self._gesture:
             self._past.append(self.present)
-        self.present, self._gesture = project, gesture
+        self.present = project
+        self._gesture = gesture
         self._future.clear()
 
     def rewrite(self, change: Callable[[Project], Project]) -> None:
@@ -39,9 +40,11 @@ class History:
     def undo(self) -> None:
         if self._past:
             self._future.append(self.present)
-            self.present, self._gesture = self._past.pop(), None
+            self.present = self._past.pop()
+            self._gesture = None
 
     def redo(self) -> None:
         if self._future:
             self._past.append(self.present)
-            self.present, self._gesture = self._future.pop(), None
+            self.present = self._future.pop()
+            self._gesture = None

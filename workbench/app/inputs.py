@@ -65,7 +65,7 @@ class Inputs:
         self.reading.add(Job(lambda _: (audio_tracks(source.path), unread_tracks_notice(source)), ask))
 
     def offer_tracks(self, sources: Sequence[Source]) -> None:
-        """Tell of those files that have more audio tracks than the one that is read."""
+        """Report the files that have more audio tracks than the one that is read."""
 
         def find(_: Progress) -> list[Notice]:
             return [
@@ -78,7 +78,9 @@ class Inputs:
 
     def check(self, sources: Sequence[Source]) -> None:
         """Once these sources are decoded, tell what is wrong with them."""
-        session, library, project = self._session, self._session.library, self._session.project
+        session = self._session
+        library = self._session.library
+        project = self._session.project
 
         def decoded(notices: list[str]) -> None:
             session.refresh()
@@ -93,37 +95,39 @@ class Inputs:
         self.checking.add(Job(partial(library.finish, sources), decoded))
 
     def watch(self) -> None:
-        """Tell of inputs whose sound has changed on disk, or that are gone. Call it every few seconds."""
+        """Report inputs whose sound has changed on disk, or that are gone. Call it every few seconds."""
         if self._watching.busy:  # Comparing a long file may outlast the interval.
             return
         session, library = self._session, self._session.library
-        sources, told = session.project.sources, dict(self._told)
+        sources = session.project.sources
+        told = dict(self._told)
 
         def look(progress: Progress) -> dict[Path, str]:
-            fates = {}
+            statuses = {}
             for source in sources:
                 if not source.path.exists():
-                    fates[source.path] = _GONE
+                    statuses[source.path] = _GONE
                 elif told.get(source.path) == _CHANGED or not library.is_unchanged(source, progress):
-                    fates[source.path] = _CHANGED
-            return fates
+                    statuses[source.path] = _CHANGED
+            return statuses
 
-        def tell(fates: dict[Path, str]) -> None:
+        def tell(statuses: dict[Path, str]) -> None:
             if self._told == told:
-                self._tell_fates(fates)
+                self._tell_statuses(statuses)
 
         self._watching.replace([Job(look, tell, lambda _: None)])
 
-    def _tell_fates(self, fates: dict[Path, str]) -> None:
+    def _tell_statuses(self, statuses: dict[Path, str]) -> None:
         """Bring the notices about changed and vanished files up to date."""
-        before, self._told = self._told, fates
-        for path, fate in before.items():
-            if fate != fates.get(path):
-                self._session.withdrawn.emit(_fate_in_words(path, fate))
-        for path, fate in fates.items():
-            if fate != before.get(path):
-                actions = (("Reload", self.reload),) if fate == _CHANGED else ()
-                self._session.noticed.emit(Notice(_fate_in_words(path, fate), actions=actions))
+        before = self._told
+        self._told = statuses
+        for path, status in before.items():
+            if status != statuses.get(path):
+                self._session.withdrawn.emit(_status_in_words(path, status))
+        for path, status in statuses.items():
+            if status != before.get(path):
+                actions = (("Reload", self.reload),) if status == _CHANGED else ()
+                self._session.noticed.emit(Notice(_status_in_words(path, status), actions=actions))
 
     def _read(
         self, choose: Callable[[Sequence[Source]], tuple[Source, ...]], use: Callable[[tuple[Source, ...]], object]
@@ -132,7 +136,9 @@ class Inputs:
 
         `choose` gets the project's sources on a worker. Those that it returns join them, or replace them by id.
         """
-        session, library, present = self._session, self._session.library, self._session.project.sources
+        session = self._session
+        library = self._session.library
+        present = self._session.project.sources
 
         def read(_: Progress) -> tuple[tuple[Source, ...], Library]:
             chosen = choose(present)
@@ -147,14 +153,14 @@ class Inputs:
                 return
             library.take_over(trial, chosen)
             read_afresh = {source.path for source in chosen}
-            self._tell_fates({path: fate for path, fate in self._told.items() if path not in read_afresh})
+            self._tell_statuses({path: status for path, status in self._told.items() if path not in read_afresh})
             use(chosen)
             session.reloaded.emit()
 
         self.reading.add(Job(read, finish))
 
     def _present(self, source: Source) -> Source | None:
-        """The source as the project has it now. Its id alone would not do: a removed source's id is used again."""
+        """Find the source as the project has it now. The id alone would not do, since ids are used again."""
         sources = self._session.project.sources
         return next((other for other in sources if (other.id, other.path) == (source.id, source.path)), None)
 
@@ -176,8 +182,8 @@ class Inputs:
             self._session.noticed.emit(notice)
 
 
-def _fate_in_words(path: Path, fate: str) -> str:
-    return f"“{path.name}” {fate}. You still hear it as it was opened."
+def _status_in_words(path: Path, status: str) -> str:
+    return f"“{path.name}” {status}. You still hear it as it was opened."
 
 
 def _without_digests(source: Source) -> Source:

@@ -16,7 +16,7 @@ from workbench.project.steps import MIXTURE
 
 LONGEST = 2.0**40
 DAMAGE = (KeyError, TypeError, ValueError, OverflowError)
-"""What a damaged view raises. It is not worth refusing its project for."""
+"""A damaged view raises one of these. That is no reason to refuse its project."""
 
 
 def interval(pair: Any) -> tuple[float, float]:
@@ -28,10 +28,11 @@ def interval(pair: Any) -> tuple[float, float]:
 
 class Resuming:
     def __init__(self, session: Session, monitor: Monitor) -> None:
-        self._session, self._monitor = session, monitor
+        self._session = session
+        self._monitor = monitor
         self._remembering = session.jobs.queue(Priority.INTERACTIVE)
         self._stored_place: Any = None
-        """From the project's view. It is used as soon as there is audio to play."""
+        """This comes from the project's view. It is used as soon as there is audio to play."""
         self._has_resumed = False
         self._awaited: Selection | None = None
         """A stored selection whose lane is still being fitted, or whose audio is still being decoded."""
@@ -44,7 +45,8 @@ class Resuming:
         return {"listening": self._stored_place or self._place()}
 
     def _place(self) -> dict[str, Any]:
-        monitor, selection = self._monitor, self._selection()
+        monitor = self._monitor
+        selection = self._selection()
         selected = selection and {
             "samples": [selection.start, selection.stop],
             "band_hz": selection.band and list(selection.band),
@@ -64,7 +66,7 @@ class Resuming:
         self._awaited = None
 
     def _marks(self) -> object:
-        """They leave out the selection's lane, which changes whenever another branch plays."""
+        """The marks leave out the selection's lane, which changes whenever another branch plays."""
         selection = self._selection()
         return selection and replace(selection, address=MIXTURE), self._monitor.looping
 
@@ -72,7 +74,9 @@ class Resuming:
         return self._session.project.sources[0].path
 
     def _expect(self, view: Mapping[str, Any]) -> None:
-        self._stored_place, self._has_resumed, self._awaited = view.get("listening"), False, None
+        self._stored_place = view.get("listening")
+        self._has_resumed = False
+        self._awaited = None
 
     def _follow_rendition(self) -> None:
         rendition = self._session.rendition
@@ -87,7 +91,8 @@ class Resuming:
     def _resume(self) -> None:
         """Take up the stored place with the first sound, so that playing during the first fits plays the loop."""
         session, monitor = self._session, self._monitor
-        place, self._stored_place = self._stored_place, None
+        place = self._stored_place
+        self._stored_place = None
         if place:
             with suppress(*DAMAGE):
                 monitor.player.seek(int(place["position"]))
@@ -101,10 +106,11 @@ class Resuming:
         self._has_resumed = True
 
     def _recall(self, place: Any) -> None:
-        if self._monitor.selection is None:
+        if place and self._monitor.selection is None:
             with suppress(*DAMAGE):
-                self._monitor.select(_read_selection(place))
-                self._monitor.set_looping(bool(place["looping"]))
+                if selection := _read_selection(place):
+                    self._monitor.select(selection)
+                    self._monitor.set_looping(bool(place["looping"]))
 
     def _note_marks(self) -> None:
         session = self._session
@@ -117,9 +123,10 @@ class Resuming:
             self._remembering.add(Job(lambda _: remember(), essential=True))
 
 
-def _read_selection(place: Any) -> Selection:
-    """Raises one of `DAMAGE` if there is none."""
+def _read_selection(place: Any) -> Selection | None:
     selected = place["selection"]
+    if selected is None:
+        return None
     start, stop = map(int, interval(selected["samples"]))
     band = interval(selected["band_hz"]) if selected["band_hz"] else None
     return Selection(start, stop, band, str(selected["lane"]))

@@ -30,7 +30,7 @@ class _Request:
     own_path: Path | None
     own_version: FileVersion
     new_path: Path | None
-    """For "Save as", whose dialog has asked about replacing the file. None saves to the project's own file."""
+    """It comes from "Save as", whose dialog has asked about replacing it. None means the project's own file."""
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Saving:
     def __init__(self, session: Session) -> None:
         self.jobs = session.jobs.queue(Priority.INTERACTIVE, outlives_project=True)
         self.saved: Event[[Path, Mapping[str, Any]]] = Event()
-        """With the file, and the view that it holds."""
+        """A save has succeeded. Listeners get the file, and the view that it holds."""
         self.moved: Event[[Path]] = Event()
         """The project's file is now here, since a folder was renamed."""
         self.name_needed: Event[[]] = Event()
@@ -82,14 +82,17 @@ class Saving:
     def follow_renamed_folder(self, then: Callable[[], object]) -> None:
         """Go where renaming a folder has taken the project's file and its audio, if that has happened."""
         session = self._session
-        project, library, old_path, version = session.project, session.library, session.path, session.file_version
+        project = session.project
+        library = session.library
+        old_path = session.path
+        version = session.file_version
 
         def look(_: Progress) -> tuple[Path, Mapping[Path, Path]] | None:
             if old_path and (new_path := find_renamed(real(old_path), version)):
                 return new_path, _follow_audio(project, library, old_path, new_path)
             return None
 
-        def go(found: tuple[Path, Mapping[Path, Path]] | None) -> None:
+        def follow(found: tuple[Path, Mapping[Path, Path]] | None) -> None:
             # A save follows the folder by itself.
             if found and session.path == old_path and not self._is_saving:
                 session.relocate(*found)
@@ -97,7 +100,7 @@ class Saving:
             then()
 
         if not self._following.busy:
-            self._following.add(Job(look, go, lambda _: then()))
+            self._following.add(Job(look, follow, lambda _: then()))
 
     def _tell_of_move(self, path: Path) -> None:
         self._session.noticed.emit(Notice(f"A folder was renamed, so the project is now in {path.parent}."))
@@ -105,7 +108,9 @@ class Saving:
 
     def _finish(self, request: _Request, saved: _Saved) -> None:
         session = self._session
-        waiting, self._waiting, self._is_saving = self._waiting, [], False
+        waiting = self._waiting
+        self._waiting = []
+        self._is_saving = False
         session.mark_saved(request.work, saved.path, saved.version, saved.moves)
         self.saved.emit(saved.path, request.view)
         if saved.spared:
@@ -121,14 +126,17 @@ class Saving:
             self.when_done(proceed)
 
     def _fail(self, problem: WorkbenchError) -> None:
-        self._waiting, self._is_saving = [], False
+        self._waiting = []
+        self._is_saving = False
         self._session.noticed.emit(Notice(str(problem), True, (("Save as…", self.name_needed.emit),)))
 
 
 def _write(request: _Request) -> _Saved:
-    project, library, own_path = request.work.project, request.library, request.own_path
+    project = request.work.project
+    library = request.library
+    own_path = request.own_path
     renamed = own_path and find_renamed(real(own_path), request.own_version)
-    path = request.new_path or renamed or _unmoved(own_path)
+    path = request.new_path or renamed or _require_folder(own_path)
     moves = _follow_audio(project, library, own_path, renamed or path) if own_path and not own_path.exists() else {}
     project = with_moved_files(project, moves)
     project = replace(project, sources=library.with_digests(project.sources))
@@ -142,14 +150,14 @@ def _write(request: _Request) -> _Saved:
 
 
 def _follow_audio(project: Project, library: Library, old_path: Path, new_path: Path) -> dict[Path, Path]:
-    """The files that have moved along with the project's own. The library then knows them under both paths."""
+    """Find the files that have moved along with the project's own. The library then knows them under both paths."""
     moves = moved_along(project, library.paths, real(old_path).parent, real(new_path).parent)
     library.follow(moves)
     return moves
 
 
-def _unmoved(own_path: Path | None) -> Path:
-    """The project's file, provided that its folder is still there."""
+def _require_folder(own_path: Path | None) -> Path:
+    """Return the project's file, provided that its folder is still there."""
     assert own_path
     path = real(own_path)
     if not path.parent.is_dir():

@@ -28,17 +28,17 @@ def part_address(stem: str, part: str) -> str:
 
 
 @dataclass(frozen=True, eq=False)
-class Board:
+class Scoreboard:
     comparison: Comparison
-    """Paired, and of one span."""
+    """Its stems are paired with their references, and it covers one span."""
     variant: Variant
     flags: Mapping[str, tuple[Flag, ...]]
     over_time: Mapping[str, Array]
     """The variant's leading measure in each frame. It is empty until that is known."""
     parts: Mapping[str, Signal]
-    """By `part_address`."""
+    """Each stem's reference, and the parts that its scores weigh, by `part_address`."""
     tables: Mapping[str, Table]
-    """Of "stems", "floor" and "ceiling", those that are known so far."""
+    """The tables that are known so far, out of "stems", "floor" and "ceiling"."""
 
 
 class Scoring:
@@ -47,13 +47,15 @@ class Scoring:
         self.against_step = ""
         """The id of a step whose stems are scored against its inputs, in place of the lanes against the references."""
         self.watched = False
-        self.board: Board | None = None
+        self.board: Scoreboard | None = None
         self.outdated = False
         self.problem: WorkbenchError | None = None
         self.changed: Event[[]] = Event()
-        # Two threads, so that the solve of a slow variant, which cannot be interrupted, never holds up a drag.
-        self.quick, self.slow = session.jobs.queue(Priority.VIEW), session.jobs.queue(Priority.BACKGROUND)
-        self._session, self._monitor = session, monitor
+        # There are two queues, so that the solve of a slow variant, which cannot be interrupted, never holds up a drag.
+        self.quick = session.jobs.queue(Priority.VIEW)
+        self.slow = session.jobs.queue(Priority.BACKGROUND)
+        self._session = session
+        self._monitor = monitor
         self._cache = Cache(Share.SCORES)
         session.opened.connect(lambda _: self._forget())
         session.rendered.connect(self._follow)
@@ -92,7 +94,8 @@ class Scoring:
             return None
         comparison = against_inputs(rendition, self.against_step)
         if not comparison:
-            self.against_step, comparison = "", against_references(rendition)
+            self.against_step = ""
+            comparison = against_references(rendition)
         frame_s = _SHORT_FRAME_S if stop - start <= _SHORT_SPAN_S * rendition.mixture.rate else 1.0
         return comparison and replace(comparison, spans=((start, stop),), frame_s=self.variant.frame_s or frame_s)
 
@@ -106,16 +109,16 @@ class Scoring:
         self.problem = None
         self.slow.cancel()
         if comparison:
-            survey = partial(self._survey, comparison, self.variant)
-            self.quick.request(Job(survey, partial(self._show, key), partial(self._fail, key), key, _GRACE_S))
+            work = partial(self._quick_scores, comparison, self.variant)
+            self.quick.request(Job(work, partial(self._show, key), partial(self._fail, key), key, _GRACE_S))
         else:
             self.quick.cancel()
             self.board = None
             self._monitor.offer({})
         self.changed.emit()
 
-    def _survey(self, comparison: Comparison, variant: Variant, progress: Progress) -> Board:
-        """On a worker: all that one pass over the audio gives, and whatever else is known already."""
+    def _quick_scores(self, comparison: Comparison, variant: Variant, progress: Progress) -> Scoreboard:
+        """Compute what one pass over the audio gives, and add what is cached. This runs on a worker."""
         comparison = comparison.paired(progress)
         parts = comparison.parts(progress) if comparison.scored else {}
         if variant is SCALE_INVARIANT:
@@ -125,7 +128,7 @@ class Scoring:
         tables = {kind: table for kind, table in known.items() if table}
         over_time = self._cache.get((comparison.key, variant, "frames")) or {}
         signals = {part_address(stem, part): signal for stem in parts for part, signal in parts[stem].items()}
-        return Board(comparison, variant, flags_of(comparison, progress), over_time, signals, tables)
+        return Scoreboard(comparison, variant, flags_of(comparison, progress), over_time, signals, tables)
 
     def _over_time(self, comparison: Comparison, variant: Variant, progress: Progress) -> Mapping[str, Array]:
         frames = variant.over_time(comparison, progress)
@@ -137,15 +140,15 @@ class Scoring:
         self._cache.put((comparison.key, variant, "table"), table)
         return table
 
-    def _show(self, key: object, board: Board) -> None:
+    def _show(self, key: object, board: Scoreboard) -> None:
         self.board = board
         self.outdated = key != self.quick.latest_key
         self.slow.replace([] if self.outdated else self._missing(key, board))
         self._monitor.offer(board.parts)
         self.changed.emit()
 
-    def _missing(self, key: object, board: Board) -> list[Job]:
-        """The jobs that complete a board, with the stems' own figures first."""
+    def _missing(self, key: object, board: Scoreboard) -> list[Job]:
+        """Make the jobs that complete a board, with the stems' own figures first."""
         variant = board.variant
         fail = partial(self._fail, key)
         jobs = [

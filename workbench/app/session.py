@@ -248,7 +248,9 @@ class Session:
 
     def final_rendition(self) -> Callable[[Progress], Rendition]:
         """Return a function for a worker, which renders the present project once its files are decoded."""
-        engine, library, project = self._engine, self.library, self.project
+        engine = self._engine
+        library = self.library
+        project = self.project
 
         def render(progress: Progress) -> Rendition:
             library.finish(project.sources, progress)

@@ -25,15 +25,15 @@ class Sweep:
 
 
 @dataclass(eq=False)
-class Run:
+class TuningRun:
     step_id: str
     project: Project
     span: tuple[int, int] | None
     swept: str = ""
-    """The parameter of a sweep; empty for auto-tune."""
+    """The parameter that a sweep varies. It is empty for auto-tune."""
     running: bool = True
     tuner: Tuner | None = None
-    """Set by the worker, and let go of at the end, with its cache."""
+    """The worker sets it. It is released at the end, and its cache with it."""
     trials: tuple[Candidate, Candidate] | None = None
     """Where auto-tune began and ended."""
     aim: str = ""
@@ -43,11 +43,12 @@ class Run:
     sweep: Sweep | None = None
     problem: WorkbenchError | None = None
 
-    def holds_for(self, project: Project, stems: Collection[str]) -> bool:
-        """Whether nothing that it was judged on has changed, but for what the run itself is about."""
+    def is_valid_for(self, project: Project, stems: Collection[str]) -> bool:
+        """Whether the result is still valid: only the swept parameter may have changed, or the tuned ones as found."""
         if not any(step.id == self.step_id for step in project.steps):
             return False
-        then, now = self.project.step(self.step_id).separator, project.step(self.step_id).separator
+        then = self.project.step(self.step_id).separator
+        now = project.step(self.step_id).separator
         expected: Separator = self.trials[1].separator if self.trials else then
         if self.swept and type(now) is type(then):
             expected = then.changed({self.swept: getattr(now, self.swept)})
@@ -58,11 +59,12 @@ class Run:
 
 class Tuning:
     def __init__(self, session: Session, monitor: Monitor) -> None:
-        self.run: Run | None = None
-        """The latest, for as long as it holds. An edit that outdates it also cancels it."""
+        self.run: TuningRun | None = None
+        """The latest run, for as long as it is valid. An edit that outdates it also cancels it."""
         self.changed: Event[[]] = Event()
         self.jobs = session.jobs.queue(Priority.BACKGROUND)
-        self._session, self._monitor = session, monitor
+        self._session = session
+        self._monitor = monitor
         session.opened.connect(lambda _: self.dismiss())
         session.reloaded.connect(self.dismiss)
         session.edited.connect(self._follow_edit)
@@ -74,7 +76,7 @@ class Tuning:
         self._start(step_id, name, lambda tuner: Sweep(name, *tuner.sweep(name)))
 
     def stop(self) -> None:
-        """Auto-tune keeps the best that it has found."""
+        """Stop the run. Auto-tune keeps the best settings that it has found so far."""
         run = self.run
         if run and run.running and run.tuner and not run.swept:
             self.jobs.cancel()
@@ -88,10 +90,12 @@ class Tuning:
         self.changed.emit()
 
     def _start(self, step_id: str, swept: str, action: Callable[[Tuner], Any]) -> None:
-        session, library, selection = self._session, self._session.library, self._monitor.selection
+        session = self._session
+        library = self._session.library
+        selection = self._monitor.selection
         session.select_branch(step_id)
         span = (selection.start, selection.stop) if selection else None
-        run = self.run = Run(step_id, session.project, span, swept)
+        run = self.run = TuningRun(step_id, session.project, span, swept)
 
         def work(progress: Progress) -> Any:
             library.finish(run.project.sources, lambda _: progress(0.0))
@@ -102,10 +106,13 @@ class Tuning:
         self.jobs.replace([Job(work, partial(self._finish, run), partial(self._finish, run))])
         self.changed.emit()
 
-    def _finish(self, run: Run, outcome: Candidate | Sweep | WorkbenchError) -> None:
-        tuner, run.tuner, run.running = run.tuner, None, False
+    def _finish(self, run: TuningRun, outcome: Candidate | Sweep | WorkbenchError) -> None:
+        tuner = run.tuner
+        run.tuner = None
+        run.running = False
         if tuner:
-            run.aim, run.notes = tuner.aims[0], tuple(tuner.notes)
+            run.aim = tuner.aims[0]
+            run.notes = tuple(tuner.notes)
         if isinstance(outcome, Candidate):
             assert tuner
             run.trials = (tuner.first, outcome)
@@ -118,5 +125,5 @@ class Tuning:
 
     def _follow_edit(self) -> None:
         rendition = self._session.rendition
-        if self.run and not self.run.holds_for(self._session.project, rendition.lanes if rendition else ()):
+        if self.run and not self.run.is_valid_for(self._session.project, rendition.lanes if rendition else ()):
             self.dismiss()

@@ -17,9 +17,10 @@ from workbench.project.recipes import Recipe, list_recipes, save_recipe, user_re
 class UserRecipes:
     def __init__(self, session: Session, queue: JobQueue) -> None:
         self.listed: Event[[list[Recipe]]] = Event()
-        self._session, self._jobs = session, queue
+        self._session = session
+        self._jobs = queue
         self._seen: dict[Path, FileVersion] = {}
-        """Each recipe as this window first found it, or last wrote it. Only the queue's one thread uses this."""
+        """Each recipe as this window first found it, or last wrote it. Only jobs use this, one at a time."""
 
     def refresh(self) -> None:
         def read(_: Progress) -> list[Recipe]:

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 from workbench.app import chain
 from workbench.app.session import Session
-from workbench.app.tuning import Run, Sweep, Tuning
+from workbench.app.tuning import Sweep, Tuning, TuningRun
 from workbench.core.messages import clock
 from workbench.core.parameters import Number
 from workbench.core.plots import Axis, Curve, Plot
@@ -57,7 +57,7 @@ class AutoTune(QWidget):
         self.hide()
 
     @property
-    def _run(self) -> Run | None:
+    def _run(self) -> TuningRun | None:
         run = self._tuning.run
         return run if run and run.step_id == self._step_id else None
 
@@ -93,7 +93,7 @@ class AutoTune(QWidget):
         else:
             self._ticker.stop()
 
-    def _words(self, run: Run) -> str:
+    def _words(self, run: TuningRun) -> str:
         if run.problem:
             return sentence(str(run.problem))
         if run.swept:
@@ -107,11 +107,11 @@ class AutoTune(QWidget):
         tuner = run.tuner
         return f"Best so far: {figure(tuner.best.score_db)} dB" if tuner else "Searching…"
 
-    def _basis(self, run: Run) -> str:
+    def _basis(self, run: TuningRun) -> str:
         """What the result was measured against, any reason to doubt it, and on which part of the file."""
         return "".join(f"\n{line}" for line in (f"For {run.aim}.", *run.notes)) + self._judged(run)
 
-    def _judged(self, run: Run) -> str:
+    def _judged(self, run: TuningRun) -> str:
         """A result outlasts the selection that it is for, and excerpts score otherwise than the whole."""
         if not (rendition := self._session.rendition):
             return ""

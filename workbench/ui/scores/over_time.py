@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPixmap
 from PySide6.QtWidgets import QLabel
 
 from workbench.app.monitor import Monitor
-from workbench.app.scoring import Board, Scoring
+from workbench.app.scoring import Scoreboard, Scoring
 from workbench.app.session import Session
 from workbench.app.stem_colours import StemColours
 from workbench.app.viewport import Viewport
@@ -58,7 +58,7 @@ class ScoreStrip(Strip):
             self.paint_time_selection(painter, 25)
             self.paint_playhead(painter, theme.text)
 
-    def _draw(self, painter: QPainter, board: Board) -> None:
+    def _draw(self, painter: QPainter, board: Scoreboard) -> None:
         theme, scale = current_theme(), Scale.of(board.over_time.values())
         levels, heights = (scale.low, scale.high), (self.height() - _MARGIN, _MARGIN)
         use_small_font(painter)

@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtWidgets import QGridLayout, QWidget
 
 from workbench.app.monitor import Alone, Monitor
-from workbench.app.scoring import Board, Scoring, part_address
+from workbench.app.scoring import Scoreboard, Scoring, part_address
 from workbench.app.session import Session
 from workbench.app.stem_colours import StemColours
 from workbench.core.messages import clock
@@ -114,7 +114,7 @@ class ScoresPanel(QWidget):
             return "If you have this song's true stems, load them to see how close each lane comes, and to auto-tune."
         return "" if stem_names(rendition) else "Add a step, and its stems are scored here."
 
-    def _show_board(self, board: Board, rendition: Rendition) -> None:
+    def _show_board(self, board: Scoreboard, rendition: Rendition) -> None:
         comparison = board.comparison
         (start, stop), rate = comparison.spans[0], comparison.rate
         whole = stop - start == rendition.mixture.length

@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QBoxLayout, QMenu, QSizePolicy, QWidget
 
-from workbench.app.scoring import Board, Scoring
+from workbench.app.scoring import Scoreboard, Scoring
 from workbench.app.session import Session
 from workbench.app.stem_colours import StemColours
 from workbench.engine.rendition import Rendition
@@ -71,7 +71,7 @@ class ScoreCard(QWidget):
         self.flags.hide()
         self.setLayout(column(self.figures, self.pairing, self.gauge, self.flags, margin=CARD_MARGIN, spacing=0))
 
-    def refresh(self, board: Board, rendition: Rendition) -> None:
+    def refresh(self, board: Scoreboard, rendition: Rendition) -> None:
         """Figures that are being recomputed stay, dimmed."""
         stem, variant = self._stem, board.variant
         name, self._references = rendition.name(stem), board.comparison.pairs[stem]
