@@ -74,7 +74,7 @@ class Harness:
 
     def die(self) -> None:
         """Leave the recovery file behind unlocked, as the system does when a process is killed."""
-        self.documents._recovery._lock_file.close()
+        self.documents._recovery._lock.release()
 
     def restore_abandoned(self) -> None:
         self.documents.find_abandoned(self.documents.recover)
