@@ -11,7 +11,6 @@ from workbench.app.events import Event
 from workbench.app.inputs import Inputs
 from workbench.app.saving import Saving
 from workbench.app.session import Choice, Notice, Session, Work
-from workbench.app.source_checks import require_fit
 from workbench.app.user_recipes import UserRecipes
 from workbench.core.arrays import Progress
 from workbench.engine.jobs import Job
@@ -33,6 +32,7 @@ from workbench.project.stem_files import (
 )
 from workbench.project.steps import Role, Source
 from workbench.project.storage import is_project_file, load_project
+from workbench.tasks.source_checks import require_fit
 
 _DEMO_RECIPE = "drums-bass-rest"
 # Most songs decode within this, and then open at their true length straight away.

@@ -6,7 +6,6 @@ from functools import partial
 from pathlib import Path
 
 from workbench.app.session import Choice, Notice, Session
-from workbench.app.source_checks import changed_audio, is_new, misfits, require_fit
 from workbench.core.arrays import Progress
 from workbench.engine.jobs import Job
 from workbench.engine.library import Library
@@ -14,6 +13,7 @@ from workbench.engine.threads import Priority
 from workbench.io.decoding.tracks import Track, audio_tracks
 from workbench.project.stem_files import stem_sources, unread_tracks_notice
 from workbench.project.steps import Role, Source
+from workbench.tasks.source_checks import Offsets, changed_audio, find_misfits, is_new, require_fit
 
 _CHANGED = "has changed on disk"
 _GONE = "was moved or deleted"
@@ -90,7 +90,8 @@ class Inputs:
         def inspect(progress: Progress) -> list[Notice]:
             # The misfits of a saved project's stems were reported when they were added.
             new = [source for source in sources if is_new(source)]
-            return changed_audio(library, sources, progress) + misfits(session, library, project, new, progress)
+            changes = [Notice(text) for text in changed_audio(library, sources, progress)]
+            return changes + _misfit_notices(session, *find_misfits(library, project, new, progress))
 
         self.checking.add(Job(partial(library.finish, sources), decoded))
 
@@ -188,3 +189,15 @@ def _status_in_words(path: Path, status: str) -> str:
 
 def _without_digests(source: Source) -> Source:
     return replace(source, digest="", sound_digest="")
+
+
+def _misfit_notices(session: Session, findings: list[str], offsets: Offsets) -> list[Notice]:
+    def align() -> None:
+        project = session.project
+        for source in project.sources:
+            if (source.id, source.path) in offsets:
+                project = project.changing_source(source.id, offset_s=offsets[source.id, source.path])
+        session.edit(project)
+
+    listed = findings if len(findings) <= 6 else [*findings[:5], f"There are {len(findings) - 5} more like these."]
+    return [Notice(" ".join(listed), actions=(("Align", align),) if offsets else ())] if findings else []

@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
-from workbench.core.arrays import Progress
 from workbench.core.errors import WorkbenchError
 from workbench.core.messages import shown
 from workbench.engine.engine import Engine
@@ -24,6 +23,7 @@ from workbench.project.steps import Source
 from workbench.project.storage import load_project
 from workbench.tasks.plugins import load_installed
 from workbench.tasks.reporter import Reporter
+from workbench.tasks.source_checks import changed_audio
 
 
 def array_signal(audio: ArrayLike, rate: int) -> Signal:
@@ -80,21 +80,6 @@ def decoded(sources: Sequence[Source], reporter: Reporter) -> Iterator[dict[str,
         for notice in notices:
             reporter.notice(notice)
         yield library.signals(sources)
-
-
-def changed_audio(library: Library, sources: Sequence[Source], progress: Progress) -> list[str]:
-    """Return a notice for each file that no longer holds the audio with which its project was saved."""
-    notices = {}
-    for source in sources:
-        was_saved = source.digest or source.sound_digest
-        if source.path in notices or not was_saved or library.is_as_saved(source, progress):
-            continue
-        text = f"“{shown(source.path.name)}” has changed since this project was saved"
-        if source.sound_digest:
-            notices[source.path] = f"{text}. The chain now runs on the new audio."
-        else:
-            notices[source.path] = f"{text}, though perhaps only in its tags. The chain runs on it as it is now."
-    return list(notices.values())
 
 
 def complete_rendition(project: Project, signals: Mapping[str, Signal], reporter: Reporter) -> Rendition:

@@ -11,6 +11,7 @@ from PySide6.QtCore import QEvent, QTimer
 from PySide6.QtWidgets import QApplication
 
 from workbench.engine.allocator import keep_heap_small, reuse_large_blocks
+from workbench.tasks.show import has_display
 from workbench.ui import warm_up
 from workbench.ui.shell.window import Window
 
@@ -43,7 +44,7 @@ def _collect_garbage_on_this_thread(application: QApplication) -> None:
 
 
 def run_window(paths: Sequence[Path], demo: bool) -> int:
-    if sys.platform == "linux" and not any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))):
+    if not has_display():
         print("stem-workbench: there is no display for the window. See --help for the commands.", file=sys.stderr)
         return 1
     application = create_application()
