@@ -103,6 +103,12 @@ def test_an_adapted_method_in_a_chain_gives_the_same_samples_in_any_cut():
     assert_any_cut_gives_the_same_samples(chain.with_step(FilterSplit(), (Input("step-2/rest"),)), noise(channels=3))
 
 
+def test_a_dc_offset_does_not_ring_on_its_way_to_the_methods_rate():
+    method = share_with(working_rate=lambda *_: 16_000, fit=lambda _, read, layout, __: read(0, layout.length))
+    seen = rendered(method(), np.full((1, 5000), 0.5, np.float32)).steps["step-1"].node.fitted.inputs[0]
+    np.testing.assert_allclose(seen, 0.5, atol=1e-4)
+
+
 def test_each_group_of_channels_has_its_own_fit():
     method = share_with(
         working_channels=lambda *_: 1,

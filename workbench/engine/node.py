@@ -70,7 +70,8 @@ class Node:
         self.layout = replace(given, rate=rate, length=-(-given.length * rate // given.rate))
         """The input's layout at the method's working rate."""
         self._material = [*inputs, origin] if origin else list(inputs)
-        self.sources = [_conformed(self.layout, signal) for signal in (*self._material, *guides)]
+        self.sources = [_conformed(self.layout, signal, holds_ends=True) for signal in self._material]
+        self.sources += [_conformed(self.layout, guide) for guide in guides]
         self._method = separator if channels == given.channels else ChannelGroups(separator, self.layout, channels)
 
         seen = replace(self.layout, channels=channels)
@@ -408,11 +409,11 @@ def _report_of(error: WorkbenchError) -> Report:
     return Report(remarks=(f"Nothing can be shown, because {error}.",))
 
 
-def _conformed(layout: Layout, signal: Signal) -> Signal:
+def _conformed(layout: Layout, signal: Signal, holds_ends: bool = False) -> Signal:
     """Give a signal the layout's rate and length."""
     if (signal.rate, signal.length) == (layout.rate, layout.length):
         return signal
-    return Aligned(signal, layout.rate, layout.length)
+    return Aligned(signal, layout.rate, layout.length, holds_ends=holds_ends)
 
 
 def _joined_mask(pieces: Sequence[Mask], start: int, stop: int) -> Mask:

@@ -236,13 +236,16 @@ class Windowed(Signal):
 
 
 class Aligned(Signal):
-    """A signal at another rate, delayed by `delay` samples of that rate, and cut or padded to `length`."""
+    """A signal at another rate, delayed by `delay` samples of that rate, and cut or padded to `length`.
 
-    def __init__(self, signal: Signal, rate: int, length: int, delay: int = 0) -> None:
+    With `holds_ends`, the resampler sees the first and last samples go on, so that a DC offset does not make it ring.
+    """
+
+    def __init__(self, signal: Signal, rate: int, length: int, delay: int = 0, holds_ends: bool = False) -> None:
         super().__init__(
-            content_key("aligned", signal.key, rate, length, delay), rate, signal.channels, length, [signal]
+            content_key("aligned", signal.key, rate, length, delay, holds_ends), rate, signal.channels, length, [signal]
         )
-        self._delay = delay
+        self._delay, self._holds_ends = delay, holds_ends
         self._ringing = _RINGING * max(1, rate // signal.rate)
         if signal.steps and signal.rate != rate:
             self.context = max(signal.context, signal.context * rate // signal.rate) + self._ringing
@@ -260,5 +263,9 @@ class Aligned(Signal):
         common = math.gcd(signal.rate, self.rate)
         period_in, period_out = signal.rate // common, self.rate // common
         first, last = (start - self._ringing) // period_out, (stop + self._ringing) // period_out + 1
-        piece = soxr.resample(signal.read(first * period_in, last * period_in, scope).T, signal.rate, self.rate).T
+        begins, ends = first * period_in, last * period_in
+        audio = signal.read(begins, ends, scope)
+        if self._holds_ends and (begins < 0 or ends > signal.length):
+            audio = audio[:, np.arange(begins, ends).clip(0, signal.length - 1) - begins]
+        piece = soxr.resample(audio.T, signal.rate, self.rate).T
         return np.ascontiguousarray(piece[:, start - first * period_out : stop - first * period_out])

@@ -70,10 +70,10 @@ def convergence_plot(runs: Sequence[RunRecord]) -> Plot:
     return Plot("Convergence", Axis("Iteration"), Axis("Change", "dB"), (curve,), caption=caption)
 
 
-def remarks(fit: RoomFit, rate: int, decimation: int, spacing_m: float) -> Iterator[str]:
+def remarks(fit: RoomFit, rate: int, spacing_m: float) -> Iterator[str]:
     best = _best(fit.runs)
-    length = best.window_length * decimation
-    window = f"{length} samples ({1000 * length / rate:.0f} ms)"
+    length = best.window_length
+    window = f"{1000 * length / rate:.0f} ms ({length} samples at {rate / 1000:g} kHz)"
     if len({run.window_length for run in fit.runs}) > 1:
         yield f"Of {len(fit.runs)} starts, the one with a window of {window} separated best."
     else:

@@ -15,7 +15,6 @@ from workbench.dsp.windows import LONGEST_WINDOW, SHORTEST_WINDOW
 from workbench.methods.contract import Block, Layout, Reader, Report, Separator
 from workbench.methods.fields import octaves_up
 from workbench.methods.fit_excerpts import Excerpts, choose_spans, gather
-from workbench.methods.room.decimation import Decimation
 from workbench.methods.room.fitted import RoomFit, convergence_plot, direction_plot, remarks, unused_channels
 from workbench.methods.room.microphones import Microphones
 
@@ -158,108 +157,96 @@ class Room(Separator):
             raise WorkbenchError(f"{layout.channels} microphones cannot separate {self.sources} sources")
         if 0 < self.window_length < SHORTEST_WINDOW:
             raise WorkbenchError(f"window_length must be 0 or at least {SHORTEST_WINDOW}, not {self.window_length}")
-        factor = self._decimation(layout).factor
         for stft in self._transforms(layout):
             stft.require_inverse()
-            if layout.length < factor * max(2 * stft.length, 2 * layout.channels * stft.hop):
+            if layout.length < max(2 * stft.length, 2 * layout.channels * stft.hop):
                 raise WorkbenchError(
-                    f"{layout.length} samples are too few to learn from with a window of {factor * stft.length}"
+                    f"{layout.length} samples are too few to learn from with a window of {stft.length}"
                 )
 
+    def working_rate(self, layout: Layout) -> int:
+        """At a high rate the empty bins would outvote the music, and the fit would see too little of it."""
+        if self.window_length or self.hop:
+            return layout.rate  # Sizes that the user states count samples of the input.
+        return layout.rate // 2 ** max(0, octaves_up(layout.rate))
+
     def context(self, layout: Layout) -> int:
-        return self._decimation(layout).context(self._slow_context(layout))
+        post_filter = _post_filter_stft(layout).length if self.algorithm == "auto" and self.post_filter else 0
+        return max(stft.length for stft in self._transforms(layout)) + post_filter
 
     def fit(self, read: Reader, layout: Layout, progress: Progress) -> RoomFit:
         from workbench.methods.room.fitting import fit_blend, fit_once
 
-        transforms, slow = self._transforms(layout), self._slow(layout)
+        transforms = self._transforms(layout)
         excerpts = self._excerpts(read, layout, part_of(progress, 0, 0.1))
         microphones = Microphones.of(excerpts.moments.covariance[0])
         sources = self.sources or len(microphones.used)
         if len(microphones.used) < max(2, sources):
             raise WorkbenchError(_too_few(microphones, sources))
-        material = [piece[:, 0] for piece in excerpts.pieces], microphones, slow.rate, sources
+        material = [piece[:, 0] for piece in excerpts.pieces], microphones, layout.rate, sources
         rest = part_of(progress, 0.1, 1)
         if self.algorithm == "auto":
-            model = fit_blend(*material, transforms, self._post_stft(layout), self.iterations, rest)
+            fitted = fit_blend(*material, transforms, _post_filter_stft(layout), self.iterations, rest)
         else:
-            spacing_m, ica_start = self.spacing_cm / 100, self.ica_start and self.algorithm == "ilrma"
-            model = fit_once(*material, transforms[0], self.algorithm, self.iterations, spacing_m, ica_start, rest)
-        return replace(model, offsets=excerpts.moments.mean[0][:, None].astype(np.float32))
+            spacing_m = self.spacing_cm / 100
+            ica_start = self.ica_start and self.algorithm == "ilrma"
+            fitted = fit_once(*material, transforms[0], self.algorithm, self.iterations, spacing_m, ica_start, rest)
+        return replace(fitted, offsets=excerpts.moments.mean[0][:, None].astype(np.float32))
 
     def render(self, block: Block) -> list[Audio]:
-        model: RoomFit = block.fitted
-        decimation, context = self._decimation(block.layout), self._slow_context(block.layout)
+        fitted: RoomFit = block.fitted
         # The filters were fitted without any DC offset. The last stem carries it.
-        first, audio = block.start - block.context, block.inputs[0] - model.offsets
-
-        def separated(start: int, stop: int) -> list[Audio]:
-            slow = decimation.down(lambda a, b: audio[:, a - first : b - first], start - context, stop + context)
-            return model.stems(slow, start - context, start, stop, self.post_filter)
-
-        stems = decimation.up(separated, block.start, block.stop)
+        audio = block.inputs[0] - fitted.offsets
+        stems = fitted.stems(audio, block.start - block.context, block.start, block.stop, self.post_filter)
+        remainder = block.core(block.inputs[0]) - sum(stems[1:], stems[0])
         # Channels that are dead or repeated leave the later sources empty.
-        empty = [np.zeros_like(stems[0]) for _ in range(len(self.stems(block.layout)) - len(stems) - 1)]
-        return [*stems, *empty, block.core(block.inputs[0]) - sum(stems[1:], stems[0])]
+        empty = [np.zeros_like(remainder) for _ in range(len(self.stems(block.layout)) - len(stems) - 1)]
+        return [*stems, *empty, remainder]
 
     def directions(self, layout: Layout, fitted: RoomFit) -> dict[str, float]:
-        """Each source's azimuth in degrees: 0 is broadside, and positive is towards the first microphone, the left."""
+        """Ahead is broadside to the line of microphones, and the first microphone is on the left."""
         azimuths = fitted.directions.azimuths(self.spacing_cm / 100)[0]
         return dict(zip(self._source_names(layout), azimuths.tolist(), strict=False))
 
     def report(self, layout: Layout, fitted: RoomFit) -> Report:
         spacing_m, names = self.spacing_cm / 100, list(self.directions(layout, fitted))
         plots = direction_plot(fitted.directions, spacing_m, names), convergence_plot(fitted.runs)
-        return Report(plots, tuple(remarks(fitted, layout.rate, self._decimation(layout).factor, spacing_m)))
+        return Report(plots, tuple(remarks(fitted, layout.rate, spacing_m)))
 
     def _excerpts(self, read: Reader, layout: Layout, progress: Progress) -> Excerpts:
-        """What the fit learns from, at the slow rate."""
-        decimation, slow = self._decimation(layout), self._slow(layout)
-        factor = decimation.factor
-        budget = min(max(_FIT_SECONDS * slow.rate, 16 * self._transforms(layout)[0].length), _MAX_FIT_SAMPLES)
-        spread = tuple((start * factor, stop * factor) for start, stop in spread_spans(slow.length, budget))
-        spans = choose_spans(read, layout, ExcerptPlan(spread), part_of(progress, 0, 0.7))
+        """Choose and read what the fit learns from."""
+        budget = min(max(_FIT_SECONDS * layout.rate, 16 * self._transforms(layout)[0].length), _MAX_FIT_SAMPLES)
+        spans = choose_spans(read, layout, ExcerptPlan(spread_spans(layout.length, budget)), part_of(progress, 0, 0.7))
 
-        def read_slow(start: int, stop: int) -> Array:
-            return decimation.down(lambda first, last: read(first, last).inputs[0], start, stop)[:, None]
+        def read_microphones(start: int, stop: int) -> Array:
+            return read(start, stop).inputs[0][:, None]
 
-        slow_spans = [(start // factor, -(-stop // factor)) for start, stop in spans]
-        return gather(read_slow, slow.length, slow_spans, layout.channels, part_of(progress, 0.7, 1))
+        return gather(read_microphones, layout.length, spans, layout.channels, part_of(progress, 0.7, 1))
 
     def _source_names(self, layout: Layout) -> tuple[str, ...]:
         return tuple(f"source-{index + 1}" for index in range(self.sources or layout.channels))
 
-    def _decimation(self, layout: Layout) -> Decimation:
-        """At a high rate the empty bins would outvote the music, and the fit would see too little of it."""
-        return Decimation(1 if self.window_length or self.hop else 2 ** max(0, octaves_up(layout.rate)))
-
-    def _slow(self, layout: Layout) -> Layout:
-        """What the transforms and the model work on."""
-        factor = self._decimation(layout).factor
-        return replace(layout, rate=layout.rate // factor, length=-(-layout.length // factor))
-
-    def _slow_context(self, layout: Layout) -> int:
-        post_filter = self._post_stft(layout).length if self.algorithm == "auto" and self.post_filter else 0
-        return max(stft.length for stft in self._transforms(layout)) + post_filter
-
     def _transforms(self, layout: Layout) -> list[Stft]:
-        """One for each start."""
+        """Choose one STFT for each start."""
         seconds = _WINDOWS_S[: self.starts] if self.algorithm == "auto" else _WINDOWS_S[2:3]
-        lengths = [self.window_length or _window_length(duration, self._slow(layout)) for duration in seconds]
-        hops = [self.hop or length // 4 for length in lengths]
-        if self.algorithm == "auto" and not self.window_length:
-            # One hop cannot suit windows of all sizes.
-            hops = [min(hop, length // 2) for hop, length in zip(hops, lengths, strict=True)]
-        # A hop under an eighth of the window would add memory and time, but no information.
-        return [Stft("hann", length, max(hop, length // 8)) for hop, length in zip(hops, lengths, strict=True)]
+        transforms = []
+        for duration in seconds:
+            length = self.window_length or _window_length(duration, layout)
+            hop = self.hop or length // 4
+            if self.algorithm == "auto" and not self.window_length:
+                hop = min(hop, length // 2)  # One hop cannot suit windows of all sizes.
+            # A hop under an eighth of the window would add memory and time, but no information.
+            transforms.append(Stft("hann", length, max(hop, length // 8)))
+        return transforms
 
-    def _post_stft(self, layout: Layout) -> Stft:
-        length = _window_length(_POST_FILTER_S, self._slow(layout))
-        return Stft("hann", length, length // 4)
+
+def _post_filter_stft(layout: Layout) -> Stft:
+    length = _window_length(_POST_FILTER_S, layout)
+    return Stft("hann", length, length // 4)
 
 
 def _window_length(seconds: float, layout: Layout) -> int:
-    """The nearest length that transforms quickly, as far as the signal is long enough for it."""
+    """Choose the nearest length that transforms quickly, as far as the signal is long enough for it."""
     wanted = min(seconds * layout.rate, min(layout.length, _MAX_FIT_SAMPLES) / _FEWEST_WINDOWS, 2 * LONGEST_WINDOW)
     unit = 2 ** (int(math.log2(max(wanted, SHORTEST_WINDOW))) - 2)
     return unit * max(4, round(wanted / unit))
