@@ -53,7 +53,7 @@ class Cast:
         return wrapped_deg(orbiting_deg(place, self.seconds))
 
     def move(self, member: str, changes: Mapping[str, Any], gesture: Hashable = None) -> None:
-        """An azimuth is the one at the play position."""
+        """Edit a member's place. For a sound in orbit, an azimuth means the one at the playhead."""
         self.listen()
         if member == LISTENER:
             self.staging.move_listener(changes, gesture)

@@ -25,7 +25,7 @@ class Overlay:
     rows: int
 
     def pixels(self, progress: Progress) -> Array:
-        """Premultiplied ARGB (rows, columns), top row first: a tint with an outline at half strength."""
+        """Return premultiplied ARGB (rows, columns), top row first: a tint with an outline at half strength."""
         step_s = (self.stop - self.start) / self.columns / self.rate
         times = self.start / self.rate + (np.arange(self.columns) + 0.5) * step_s
         hertz = self.axis.hertz((np.arange(self.rows) + 0.5) / self.rows)

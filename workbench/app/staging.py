@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -23,12 +22,12 @@ from workbench.tasks.mixes import mix_gains
 class Staging:
     def __init__(self, session: Session) -> None:
         self.ears: BinauralFilters | None = None
-        """The last that were prepared. They stay in use while others are being prepared."""
+        """The filters that were last prepared. They stay in use while others are being prepared."""
         self.set_name = hrtf_name(None)
         """The name of the HRTF set that is heard. That is the bundled one while the project's own cannot be read."""
         self.prepared: Event[[]] = Event()
         self._session = session
-        self._wanted: object = None
+        self._preparing = session.jobs.queue(Priority.INTERACTIVE)
         self._jobs = session.jobs.queue(Priority.INTERACTIVE)
         session.opened.connect(lambda _: self._reset())
 
@@ -105,30 +104,28 @@ class Staging:
         trial = replace(self.stage, hrtf=hrtf and hrtf.absolute())
 
         def adopt(_: BinauralFilters) -> None:
-            self._wanted = None
+            self._preparing.cancel()  # The file may have been mended since it was last read.
             self._edit(replace(self.stage, hrtf=trial.hrtf))
             self.prepare()
 
         self._jobs.replace([Job(lambda _: prepare_filters(trial, rendition.mixture.rate), adopt)], owner="choice")
 
     def prepare(self) -> None:
-        """Have `ears` brought up to date. Nothing is read until this is first asked for."""
-        rendition, stage = self._session.rendition, self.stage
-        if not rendition or self._wanted == (wanted := filters_key(stage, rendition.mixture.rate)):
-            return
-        self._wanted = wanted
-        self._jobs.replace([Job(lambda _: _usable_ears(stage, rendition.mixture.rate), partial(self._adopt, wanted))])
+        """Bring `ears` up to date in the background. No HRTF set is read until this is first called."""
+        if rendition := self._session.rendition:
+            stage, rate = self.stage, rendition.mixture.rate
+            self._preparing.request(Job(lambda _: _usable_ears(stage, rate), self._adopt, key=filters_key(stage, rate)))
 
-    def _adopt(self, wanted: object, outcome: tuple[BinauralFilters, Path | None, str]) -> None:
-        if wanted == self._wanted:
-            self.ears, hrtf, problem = outcome
-            self.set_name = hrtf_name(hrtf)
-            if problem:
-                self._session.noticed.emit(Notice(f"{problem} The stage plays through {self.set_name} instead.", True))
-            self.prepared.emit()
+    def _adopt(self, outcome: tuple[BinauralFilters, Path | None, str]) -> None:
+        self.ears, hrtf, problem = outcome
+        self.set_name = hrtf_name(hrtf)
+        if problem:
+            self._session.noticed.emit(Notice(f"{problem} The stage plays through {self.set_name} instead.", True))
+        self.prepared.emit()
 
     def _reset(self) -> None:
-        self.ears, self._wanted, self.set_name = None, None, hrtf_name(self.stage.hrtf)
+        self.ears = None
+        self.set_name = hrtf_name(self.stage.hrtf)
 
     def _locating_steps(self) -> dict[str, Callable[[], Mapping[str, float]]]:
         states = self._session.rendition.steps if self._session.rendition else {}

@@ -102,6 +102,7 @@ class Workspace:
         for text, jobs, cancel in (
             (EXPORTING, exports, exports.cancel),
             ("Opening", self.documents.opening, None),
+            ("Opening", self.documents.inputs.reading, None),
             ("Fitting", self.session.fitting, self.session.abandon_fit),
             ("Saving", self.documents.saving, None),
             ("Reading", self.documents.checking, None),

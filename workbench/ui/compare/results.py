@@ -22,6 +22,7 @@ from workbench.ui.widgets.basics import (
     Picker,
     clear,
     column,
+    counted,
     describe,
     label,
     panel,
@@ -109,7 +110,7 @@ class ResultsPage(QWidget):
     def refresh(self) -> None:
         test, revealed = self._testing.test, self.reveal.isChecked()
         assert test
-        extent = f"{_counted(len(test.conditions), 'sound')} in {_counted(len(test.items), 'item')}"
+        extent = f"{counted(len(test.conditions), 'sound')} in {counted(len(test.items), 'item')}"
         self.summary.setText(f"{extent}, against {test.reference_name}. Who is listening?")
         self.where.setText(f"Ratings are saved as they are given, in {self._testing.path}")
         self.item.offer(
@@ -176,14 +177,10 @@ class ResultsPage(QWidget):
         self._choose_file("Spreadsheet (*.csv)", suggestion, self._testing.exporter(table))
 
 
-def _counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'s' * (count != 1)}"
-
-
 def _progress(test: BlindTest, listener: str) -> str:
     first, *repeats = (len(test.finished(run)) for run in test.runs_of(listener))
     again = "".join(f", and {count} in a repeat" for count in repeats)
-    return f"{first} of {_counted(len(test.items), 'item')} finished{again}"
+    return f"{first} of {counted(len(test.items), 'item')} finished{again}"
 
 
 def _basis(results: Results, mean: Mean | None) -> str:

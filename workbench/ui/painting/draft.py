@@ -27,7 +27,7 @@ class Draft:
         # Kept in seconds and hertz, so that the view may scroll or zoom in the middle of a stroke.
         self.points = [self._place(pressed)]
         self.sent: Stroke | None = None
-        """As far as the project already has it."""
+        """The part of the stroke that the project has already."""
 
     @property
     def is_brushed(self) -> bool:

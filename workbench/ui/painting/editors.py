@@ -16,7 +16,7 @@ from workbench.methods.paint.method import Paint
 from workbench.methods.pan.method import CENTRE, RANGES, THIRDS, Pan
 from workbench.project.steps import Step, stem_address
 from workbench.ui.painting.pan_plot import PanPlot, position_text
-from workbench.ui.widgets.basics import STRETCH, Button, column, label, row
+from workbench.ui.widgets.basics import STRETCH, Button, column, counted, label, row
 from workbench.ui.widgets.timing import listen
 
 Tune = Callable[[Mapping[str, Any], Hashable], object]
@@ -36,7 +36,7 @@ class StrokesEditor(QWidget):
     def refresh(self, step: Step, rendition: Rendition) -> None:
         assert isinstance(step.separator, Paint)
         count, names = len(step.separator.strokes), [rendition.name(entry.address) for entry in step.inputs]
-        self.count.setText(f"{count or 'No'} stroke{'s' * (count != 1)}")
+        self.count.setText(counted(count, "stroke") if count else "No strokes")
         self.clear.setEnabled(count > 0)
         self.cut.setVisible(len(names) > 1)
         if self._session.project.branches[:1] != (step.id,):

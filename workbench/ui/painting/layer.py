@@ -25,7 +25,7 @@ _LIVE_EVERY_S = 0.08
 
 @lru_cache(maxsize=64)
 def _ring(size: int) -> QPixmap:
-    """Light inside dark, so that it shows on any colour."""
+    """Draw a light ring inside a dark one, so that it shows on any colour."""
     pixmap = QPixmap(size + 4, size + 4)
     pixmap.fill(Qt.GlobalColor.transparent)
     with QPainter(pixmap) as painter:

@@ -16,20 +16,22 @@ from workbench.ui.widgets.basics import describe
 _HEIGHT = 124
 _LABELS = 16
 _MARGIN = 5
-_NARROWEST = 0.02
+_MIN_WIDTH = 0.02
 _KEY_STEP = 0.02
 _LOW, _HIGH, _BOTH = (True, False), (False, True), (True, True)
 
 
 def position_text(position: float) -> str:
-    """As on a mixing desk: 30 L, C, 100 R."""
-    return f"{abs(position) * 100:.0f} {'LR'[position > 0]}" if abs(position) >= 0.005 else "C"
+    """Write a position as on a mixing desk: 30 L, C, 100 R."""
+    if abs(position) < 0.005:
+        return "C"
+    return f"{abs(position) * 100:.0f} {'R' if position > 0 else 'L'}"
 
 
 def _shifted(edges: tuple[float, float], moving: tuple[bool, bool], shift: float) -> tuple[float, float]:
     low, high = edges
-    least = -1 - low if moving[0] else low + _NARROWEST - high
-    most = 1 - high if moving[1] else high - _NARROWEST - low
+    least = -1 - low if moving[0] else low + _MIN_WIDTH - high
+    most = 1 - high if moving[1] else high - _MIN_WIDTH - low
     shift = min(max(shift, least), most)
     low, high = round(low + shift * moving[0], 2), round(high + shift * moving[1], 2)
     return (low, high) if -1 <= low < high <= 1 else edges

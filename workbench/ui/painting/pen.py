@@ -20,7 +20,7 @@ class Pen:
 
     @property
     def point(self) -> QPointF:
-        """At the nearest edge if the view has left it."""
+        """The pen's pixel, or the nearest edge if the view has left it."""
         return self._within(self._true_point)
 
     @property
@@ -33,7 +33,7 @@ class Pen:
         self._go_to(self.point + QPointF(right, -up) * step)
 
     def paint(self, painter: QPainter) -> None:
-        """Light inside dark, so that it shows on any colour."""
+        """Draw a light cross inside a dark one, so that it shows on any colour."""
         point = self.point
         for colour, width in (("black", 3), ("white", 1)):
             painter.setPen(QPen(QColor(colour), width))

@@ -26,6 +26,7 @@ from workbench.ui.widgets.basics import (
     Picker,
     clear,
     column,
+    counted,
     label,
     labelled,
     panel,
@@ -202,7 +203,7 @@ class ExportPanel(Dialog):
         folder, count = exported.paths[0].parent, len(exported.paths)
         self.folder.remember(folder)
         self.hide()
-        text = " ".join([f"Exported {count} file{'s' * (count > 1)} to {folder}.", *exported.notices])
+        text = " ".join([f"Exported {counted(count, 'file')} to {folder}.", *exported.notices])
         reveal = ("Show folder", lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(folder)))
         self._session.noticed.emit(Notice(text, actions=(reveal,), fleeting=not exported.notices))
 

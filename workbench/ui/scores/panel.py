@@ -92,7 +92,7 @@ class ScoresPanel(QWidget):
         if not rendition:
             return
         steps = {
-            step.id: f"Step {number} against its input{'s' * (len(step.inputs) > 1)}"
+            step.id: f"Step {number} against its {'inputs' if len(step.inputs) > 1 else 'input'}"
             for number, step in enumerate(rendition.project.steps, 1)
             if step.id in rendition.playing
         }

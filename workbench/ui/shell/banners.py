@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 from workbench.app.session import Notice
 from workbench.ui.widgets.basics import Button, column, discard, label, panel, row
 
-_MOST = 3
+_MAX_VISIBLE = 3
 _FLEETING_MS = 8000
 
 
@@ -47,13 +47,13 @@ class Banners(QWidget):
         self._show_newest()
 
     def clear(self) -> None:
-        """All that concern the project."""
+        """Dismiss all notices that concern the project."""
         for text in [text for text, banner in self.shown.items() if not banner.property("lasting")]:
             self.dismiss(text)
 
     def _show_newest(self) -> None:
         for age, banner in enumerate(reversed(self.shown.values())):
-            banner.setVisible(age < _MOST)
+            banner.setVisible(age < _MAX_VISIBLE)
         self.setVisible(bool(self.shown))
 
     def _act(self, text: str, action: Callable[[], object]) -> None:

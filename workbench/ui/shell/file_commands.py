@@ -133,11 +133,11 @@ class FileCommands:
         return str(self.recent[0].parent) if self.recent else home
 
     def _ask_for_audio(self, title: str, more_patterns: str = "") -> list[Path]:
-        kinds = f"Audio{' and projects' * bool(more_patterns)} ({_AUDIO}{more_patterns});;All files (*)"
+        kind = "Audio and projects" if more_patterns else "Audio"
+        kinds = f"{kind} ({_AUDIO}{more_patterns});;All files (*)"
         options = QFileDialog.Option.HideNameFilterDetails
-        return list(
-            map(Path, QFileDialog.getOpenFileNames(self._parent, title, self._folder, kinds, options=options)[0])
-        )
+        names, _ = QFileDialog.getOpenFileNames(self._parent, title, self._folder, kinds, options=options)
+        return [Path(name) for name in names]
 
     def _ask_for_folder(self, title: str) -> list[Path]:
         folder = QFileDialog.getExistingDirectory(self._parent, title, self._folder)
@@ -156,7 +156,7 @@ class FileCommands:
         return path if agreed else None
 
     def _remember(self, path: Path) -> None:
-        """Quoted, since Qt's strings cannot hold a name that is not valid text."""
+        """The paths are quoted, since Qt's strings cannot hold a name that is not valid text."""
         recent = dict.fromkeys(quote(os.fsencode(path)) for path in [path, *self.recent])
         self._settings.setValue("recent", list(recent)[:_MAX_RECENT])
 

@@ -12,7 +12,7 @@ from workbench.ui.stage.moves import Floor
 from workbench.ui.theme import Theme
 
 _MARGIN = 4
-_LONGEST_NAME = 96
+_MAX_NAME_WIDTH = 96
 # In radii of a puck.
 HEAD_RADIUS = 1.35
 HANDLE_DISTANCE = 3.2
@@ -20,7 +20,7 @@ HANDLE_DISTANCE = 3.2
 
 @dataclass(frozen=True)
 class Projection:
-    """Ahead is up."""
+    """Maps the floor to pixels, so that ahead is up."""
 
     area: QRectF
     reach_m: float
@@ -85,7 +85,7 @@ def paint_floor(painter: QPainter, view: Projection, theme: Theme) -> None:
 
 
 def paint_hint(painter: QPainter, text: str, view: Projection, theme: Theme) -> None:
-    """Behind the listener, if the floor has the room."""
+    """Write the text behind the listener, if the floor has room for it."""
     box = QRectF(painter.fontMetrics().boundingRect(0, 0, 0, 0, Qt.AlignmentFlag.AlignCenter, text))
     if box.width() < 1.25 * view.radius:
         box.moveCenter(view.area.center() + QPointF(0, 0.3 * view.radius))
@@ -117,12 +117,12 @@ def paint_puck(painter: QPainter, puck: Puck, view: Projection, theme: Theme) ->
 
 
 def paint_names(painter: QPainter, pucks: Sequence[Puck], head: QPointF, view: Projection) -> None:
-    """Each beside its puck, on the side where it covers the least."""
+    """Write each name beside its puck, on the side where it covers the least."""
     metrics, size = painter.fontMetrics(), view.puck_radius
     taken = [_square(puck.centre, size) for puck in pucks] + [_square(head, 1.7 * size)]
     taken += [_square(point, size / 2) for puck in pucks for point in puck.spread[::4]]
     for puck in sorted(pucks, key=lambda puck: not puck.selected):
-        text = metrics.elidedText(puck.name, Qt.TextElideMode.ElideMiddle, _LONGEST_NAME)
+        text = metrics.elidedText(puck.name, Qt.TextElideMode.ElideMiddle, _MAX_NAME_WIDTH)
         if height := round(puck.elevation_deg):
             text += f" {'↑' if height > 0 else '↓'}{abs(height)}°"
         half = QPointF(metrics.horizontalAdvance(text) / 2 + 1, metrics.height() / 2)
@@ -150,7 +150,7 @@ def _inside(box: QRectF, area: QRectF) -> QRectF:
 def paint_head(
     painter: QPainter, centre: QPointF, facing_deg: float, selected: bool, view: Projection, theme: Theme
 ) -> None:
-    """With the handle, in front of the nose, by which it is turned."""
+    """Draw the head, and in front of its nose the handle by which it is turned."""
     painter.save()
     painter.translate(centre)
     painter.rotate(-facing_deg)

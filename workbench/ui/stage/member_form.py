@@ -45,7 +45,7 @@ class MemberForm(QWidget):
         self._follow()
 
     def _grid(self, defaults: Parameters, *others: QWidget) -> QWidget:
-        """Two to a row, since the map needs the height."""
+        """Lay the controls out two to a row, since the map needs the height."""
         for name, number in defaults.declared().items():
             assert isinstance(number, Number)
             edited = partial(self._move, name)

@@ -61,7 +61,7 @@ class StageMap(QWidget):
         return moves.on_floor(self._cast.azimuth_now(place), moves.floor_radius(place))
 
     def _refit(self) -> None:
-        """Not during a drag, in which the floor would slide from under the pointer."""
+        """Zoom to hold everyone, but not during a drag, in which the floor would slide from under the pointer."""
         if not self._held:
             scene = self._staging.scene
             radii = [math.hypot(scene.listener.ahead_m, scene.listener.left_m)]
@@ -121,7 +121,7 @@ class StageMap(QWidget):
         )
 
     def _under(self, pixel: QPointF) -> str | None:
-        """Of things on one spot, the selected one, which is drawn on top."""
+        """Return what is at this pixel. Of several things there, the selected one wins, since it is drawn on top."""
         distances = {name: math.hypot((spot - pixel).x(), (spot - pixel).y()) for name, spot in self.spots().items()}
         nearest = min(distances, key=lambda name: distances[name] - (name == self._cast.selected))
         return nearest if distances[nearest] <= self.view.puck_radius + 7 else None

@@ -34,7 +34,7 @@ from workbench.ui.widgets.number import number_text
 DIM_AFTER_S = 0.25
 """Pictures that are replaced sooner than this would only flicker."""
 _TICK_SPACING = 21
-_FLATTEST_BAND_DRAG = 8
+_MIN_BAND_DRAG = 8
 _BAND_PER_KEY = 0.025
 
 
@@ -64,12 +64,12 @@ class LaneStrip(Strip):
         return rendition.mixture.channels if rendition and self.pane.view.channel == "each" else 1
 
     def ys_of(self, hertz: float) -> list[float]:
-        """One for each channel's strip."""
+        """Return the height of this frequency in each channel's strip."""
         share, height = 1 - float(self.pane.axis.position(hertz)), self.height() / self.planes
         return [(plane + min(max(share, 0), 1)) * height for plane in range(self.planes)]
 
     def position_at(self, y: float, reference_y: float | None = None) -> float:
-        """On the frequency axis of the strip that holds `reference_y`."""
+        """Return the position, from 0 to 1, on the frequency axis of the channel's strip that holds `reference_y`."""
         height = self.height() / self.planes
         plane = min(max((y if reference_y is None else reference_y) // height, 0), self.planes - 1)
         return min(max(1 + plane - y / height, 0.0), 1.0)
@@ -107,7 +107,7 @@ class LaneStrip(Strip):
         self.paint_playhead(painter, "white")
 
     def paint_overlays(self, painter: QPainter) -> None:
-        """Between the picture and the selection."""
+        """Subclasses paint here, over the picture and under the selection."""
 
     def _paint_channel_labels(self, painter: QPainter) -> None:
         rendition = self.session.rendition
@@ -201,7 +201,7 @@ class LaneStrip(Strip):
 
     def selected(self, start: int, stop: int, corner: QPointF, other_corner: QPointF) -> Selection:
         """A flat drag selects all frequencies."""
-        if abs(corner.y() - other_corner.y()) < _FLATTEST_BAND_DRAG or self.collapsed:
+        if abs(corner.y() - other_corner.y()) < _MIN_BAND_DRAG or self.collapsed:
             return Selection(start, stop, None, self.address)
         positions = sorted(self.position_at(point.y(), corner.y()) for point in (corner, other_corner))
         low, high = self.pane.axis.hertz(positions).tolist()
@@ -260,7 +260,7 @@ class LaneStrip(Strip):
         self.viewport.pointed.emit("")
 
     def readout(self, point: QPointF) -> str:
-        """Time, frequency, note and level."""
+        """Return the time, frequency, note and level at this point."""
         sample, hertz = self.sample_at(point.x()), float(self.pane.axis.hertz(self.position_at(point.y())))
         parts = [clock(sample / self.pane.rate), f"{hertz:,.0f} Hz" if hertz >= 100 else f"{hertz:.1f} Hz"]
         if hertz >= 8:

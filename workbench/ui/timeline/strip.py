@@ -66,7 +66,7 @@ class Strip(QWidget):
         return GUTTER + (sample - start) / (stop - start) * (self.width() - GUTTER)
 
     def visible_x(self, sample: float) -> float:
-        """Held just outside the picture, since far coordinates overflow the painter."""
+        """Like `x_of`, but clamped to just outside the picture, since far coordinates overflow the painter."""
         return min(max(self.x_of(sample), GUTTER - 10.0), self.width() + 10.0)
 
     def sample_at(self, x: float) -> float:

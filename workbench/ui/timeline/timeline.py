@@ -25,9 +25,9 @@ from workbench.ui.widgets.basics import column, discard, label, panel, row, scro
 from workbench.ui.widgets.timing import once_a_frame, single_shot
 
 _COLLAPSED_HEIGHT = 22
-_LOWEST_LANE = 68
-_LOWEST_STRIP = 40
-_LOWEST_MIXTURE = 110
+_MIN_LANE_HEIGHT = 68
+_MIN_CHANNEL_HEIGHT = 40
+_MIN_MIXTURE_HEIGHT = 110
 _WAVEFORM_HEIGHT = 52
 _NO_LIMIT = 2**24 - 1
 
@@ -180,9 +180,10 @@ class Timeline(QWidget):
                 lane.show()
             self.setFocusProxy(self.rows[MIXTURE].strips[0])
         for address, lane in self.rows.items():
-            collapsed, lowest = address in viewport.collapsed, _LOWEST_MIXTURE if address == MIXTURE else _LOWEST_LANE
-            lowest = max(lowest, _LOWEST_STRIP * max(strip.planes for strip in lane.strips))
-            lane.setMinimumHeight(_COLLAPSED_HEIGHT if collapsed else lowest)
+            collapsed = address in viewport.collapsed
+            min_height = _MIN_MIXTURE_HEIGHT if address == MIXTURE else _MIN_LANE_HEIGHT
+            min_height = max(min_height, _MIN_CHANNEL_HEIGHT * max(strip.planes for strip in lane.strips))
+            lane.setMinimumHeight(_COLLAPSED_HEIGHT if collapsed else min_height)
             lane.setMaximumHeight(_COLLAPSED_HEIGHT if collapsed else _NO_LIMIT)
         for second in (
             self.waveforms[1],

@@ -35,16 +35,23 @@ ARROWS = {Qt.Key.Key_Left: (-1, 0), Qt.Key.Key_Right: (1, 0), Qt.Key.Key_Up: (0,
 
 
 def literal(text: str) -> str:
-    """For buttons and menus, which would take an ampersand for a shortcut."""
+    """Escape ampersands, which buttons and menus would take for shortcuts."""
     return text.replace("&", "&&")
 
 
 def sentence(text: str) -> str:
-    return text[:1].upper() + text[1:] + ("" if text.endswith(".") else ".") if text else ""
+    """Begin the text with a capital letter, and end it with a full stop."""
+    if not text:
+        return ""
+    return text[0].upper() + text[1:].removesuffix(".") + "."
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
 
 
 def tip(text: str) -> str:
-    """A tooltip that wraps, and takes nothing in the text for markup."""
+    """Return a tooltip that wraps, and takes nothing in the text for markup."""
     return f"<p>{escape(text)}</p>" if text else ""
 
 

@@ -19,7 +19,7 @@ def _in_reading_order(widget: QWidget) -> Iterator[QWidget]:
 
 
 def _laid_out(layout: QLayout | None, candidates: list[QWidget]) -> list[QWidget]:
-    """Without `itemAt`, whose wrappers outlive the items and are then taken for whatever gets their address."""
+    """Sort widgets as in a layout. `itemAt` is avoided: its wrappers outlive the items, and get mistaken for others."""
     if not layout:
         return []
     parts = {layout.indexOf(widget): [widget] for widget in candidates}
@@ -48,7 +48,7 @@ def free_keys(field: QWidget) -> None:
 
 
 class ReadingOrder(WidgetMixin):
-    """For windows."""
+    """A mix-in that gives a window this Tab order."""
 
     left_field: QWidget | None = None
 

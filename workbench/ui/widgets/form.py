@@ -1,15 +1,36 @@
 """A form generated from parameter declarations."""
 
+import json
 from collections.abc import Callable, Collection, Hashable, Mapping
 from functools import partial
 from typing import Any
 
 from PySide6.QtWidgets import QWidget
 
-from workbench.core.parameters import Choice, Drawn, Matrix, Number, Parameter, Parameters
-from workbench.ui.widgets.basics import STRETCH, Check, Picker, column, labelled, row, toggle
+from workbench.core.parameters import Choice, Drawn, Matrix, Number, Parameter, Parameters, Switch
+from workbench.ui.widgets.basics import STRETCH, Check, Picker, column, labelled, row, tip, toggle
 from workbench.ui.widgets.matrix import MatrixControl
-from workbench.ui.widgets.number import NumberControl
+from workbench.ui.widgets.number import InlineEdit, NumberControl
+
+
+class _TextField(InlineEdit):
+    """The control for a type of parameter that the form does not know, such as a plug-in's own."""
+
+    def __init__(self, parameter: Parameter, edited: Callable[[Any], object]) -> None:
+        super().__init__(parameter.label, self._typed, f"{parameter.help} Type {parameter.domain()}.")
+        self._parameter, self._edited = parameter, edited
+
+    def show_parameter(self, value: Any) -> None:
+        stored = self._parameter.stored(value)
+        self.show_value(stored if isinstance(stored, str) else json.dumps(stored))
+
+    def _typed(self, text: str) -> None:
+        try:
+            value = self._parameter.parse(text)
+        except (TypeError, ValueError):
+            self.refuse(tip(f"Type {self._parameter.domain()}."))
+        else:
+            self._edited(value)
 
 
 class ParameterForm(QWidget):
@@ -25,7 +46,7 @@ class ParameterForm(QWidget):
         self.controls: dict[str, QWidget] = {}
         """By parameter name."""
         self._edited = edited
-        self._showers: dict[str, Callable[[Any], None]] = {}
+        self._setters: dict[str, Callable[[Any], None]] = {}
         self._shown: tuple[Parameters, float | None] | None = None
         self._declared = {
             name: entry
@@ -63,7 +84,7 @@ class ParameterForm(QWidget):
                 value = min(value, highest_hz)
                 if new_limit and isinstance(control, NumberControl):
                     control.slider.limit(new_limit)
-            self._showers[name](value)
+            self._setters[name](value)
         folded = [entry.more for entry in self._declared.values() if entry.applies_to(values)]
         self._more.setVisible(any(folded))
         if folded and all(folded):  # The form would otherwise look empty.
@@ -73,19 +94,23 @@ class ParameterForm(QWidget):
         edited = partial(self._change, name)
         if isinstance(parameter, Choice):
             picker = Picker(parameter.label, parameter.options, edited, parameter.help)
-            self._showers[name] = picker.choose
+            self._setters[name] = picker.choose
             return labelled(parameter.label, picker)
         if isinstance(parameter, Number):
             number = NumberControl(parameter, default, edited)
-            self._showers[name] = number.show_value
+            self._setters[name] = number.show_value
             return number
         if isinstance(parameter, Matrix):
             matrix = MatrixControl(parameter, edited)
-            self._showers[name] = matrix.show_value
+            self._setters[name] = matrix.show_value
             return matrix
-        check = Check(parameter.label, edited, parameter.help)
-        self._showers[name] = check.setChecked
-        return check
+        if isinstance(parameter, Switch):
+            check = Check(parameter.label, edited, parameter.help)
+            self._setters[name] = check.setChecked
+            return check
+        field = _TextField(parameter, edited)
+        self._setters[name] = field.show_parameter
+        return labelled(parameter.label, field)
 
     def _change(self, name: str, value: Any, gesture: Hashable = None) -> None:
         self._edited({name: value}, gesture)

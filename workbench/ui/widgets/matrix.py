@@ -78,7 +78,7 @@ class MatrixControl(QWidget):
         if np.shape(rows) != np.shape(self._rows):
             clear(self._grid)
             self._cells = []
-            for i, j in np.ndindex(len(rows), len(rows[0]) if rows else 0):
+            for i, j in np.ndindex(np.atleast_2d(rows).shape):
                 self._cells.append(_Cell(f"Input {j + 1} in output {i + 1}", self._limit, partial(self._change, i, j)))
                 self._grid.addWidget(self._cells[-1], i, j)
         self._rows = rows

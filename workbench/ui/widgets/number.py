@@ -49,6 +49,14 @@ class InlineEdit(QLineEdit):
             self.setText(text)
             self.setCursorPosition(0)
 
+    def refuse(self, message: str) -> None:
+        """The message waits a moment, because the change of focus or the click that ends an entry hides any tooltip."""
+        QTimer.singleShot(
+            _REFUSAL_DELAY_MS,
+            self,
+            lambda: QToolTip.showText(self.mapToGlobal(self.rect().bottomLeft()), message, self),
+        )
+
     def _finish(self) -> None:
         typed, modified = self.text(), self.isModified()
         self.setText(self._shown)
@@ -176,23 +184,15 @@ class NumberEdit(InlineEdit):
         try:
             value = self.value_of(text)
         except AmbiguousNumber as error:
-            self._refuse(tip(f"{error}."))
+            self.refuse(tip(f"{error}."))
         except ValueError:
-            self._refuse(self._instruction())
+            self.refuse(self._instruction())
         else:
             self._edited(value, None)
 
     def _instruction(self) -> str:
         """What to say of text that is no permitted value."""
         return tip(f"Type {self._number.domain()}.")
-
-    def _refuse(self, message: str) -> None:
-        """The message waits a moment, because the change of focus or the click that ends an entry hides any tooltip."""
-        QTimer.singleShot(
-            _REFUSAL_DELAY_MS,
-            self,
-            lambda: QToolTip.showText(self.mapToGlobal(self.rect().bottomLeft()), message, self),
-        )
 
 
 class NumberControl(QWidget):

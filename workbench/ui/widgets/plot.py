@@ -45,7 +45,8 @@ class PlotView(QWidget):
         self._zoomable = height is None
         self._title, self._caption, self._room = label("", "muted"), label("", "muted", wrap=True), QWidget()
         self._title.setMinimumWidth(40)
-        self._room.setLayout(column())
+        self._canvas_layout = column()
+        self._room.setLayout(self._canvas_layout)
         self._room.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         if height:
             self._room.setFixedHeight(height)
@@ -83,9 +84,7 @@ class PlotView(QWidget):
             from workbench.ui.widgets.plot_canvas import PlotCanvas
 
             self.canvas = PlotCanvas(self._zoomable, self._picked)
-            layout = self._room.layout()
-            assert layout
-            layout.addWidget(self.canvas)
+            self._canvas_layout.addWidget(self.canvas)
         self.canvas.setAccessibleName(self.accessibleName())
         self.canvas.draw(self.plot, current_theme(), self._stem_colour)
 

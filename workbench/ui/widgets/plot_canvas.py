@@ -171,15 +171,11 @@ class PlotCanvas(pg.PlotWidget):
             self._adopt_menu(self._bar)
             self._bar.setImageItem(self._image, insert_in=self.getPlotItem())
         self._bar.setLevels(image.levels)
-        self._style_axis_of_bar(image.unit, theme)
-
-    def _style_axis_of_bar(self, unit: str, theme: Theme) -> None:
-        assert self._bar
         axis = self._bar.getAxis("right")
         axis.setStyle(tickFont=self.getAxis("left").style["tickFont"])
         axis.setTextPen(theme.muted)
         axis.setWidth(40)
-        axis.setLabel(unit or None, **{"font-size": "7.5pt", "color": theme.muted})
+        axis.setLabel(image.unit or None, **{"font-size": "7.5pt", "color": theme.muted})
 
     def _fit(self) -> None:
         plot = self._plot
