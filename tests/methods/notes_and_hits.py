@@ -9,8 +9,7 @@ import numpy as np
 import workbench
 from tests.support import DEMO, RATE, rendered, snr_db, stems_of
 from workbench.engine.signals import Scope
-from workbench.methods.tonal_transient.mdct import inverse_mdct, mdct
-from workbench.methods.tonal_transient.wavelets import from_trees, to_trees
+from workbench.methods.tonal_transient.transforms import from_trees, inverse_mdct, mdct, to_trees
 
 LENGTH = 4 * RATE
 HIT_LEVELS_DB = (0, -6, -10)

@@ -4,16 +4,16 @@ import numpy as np
 import pytest
 from scipy.stats import norm
 
-from workbench.methods.tonal_transient.hidden_markov import Limits, Model, Shape
+from workbench.methods.tonal_transient.markov import HiddenMarkov, Limits, Topology
 
-SHAPES = {"chain": Shape.chain(7), "tree": Shape.tree(3)}
+SHAPES = {"chain": Topology.chain(7), "tree": Topology.tree(3)}
 
 
 def random_model(shape, random, bands):
     size = (shape.groups[-1] + 1, bands)
     enter = random.uniform(0.05, 0.4, size) * (size[0] == 1)
     variances = random.uniform(0.5, 2, size), random.uniform(4, 20, size)
-    return Model(*variances, random.uniform(0.2, 0.8, (1, bands)), enter, random.uniform(0.5, 0.95, size))
+    return HiddenMarkov(*variances, random.uniform(0.2, 0.8, (1, bands)), enter, random.uniform(0.5, 0.95, size))
 
 
 def simulated(model, shape, lanes, random):
@@ -65,13 +65,13 @@ def test_em_never_lowers_the_likelihood(shape):
 
 
 def test_em_recovers_each_band_of_simulated_chains():
-    shape, random = Shape.chain(100), np.random.default_rng(2)
+    shape, random = Topology.chain(100), np.random.default_rng(2)
     truths = [
-        Model.uniform((1, 1), loud=30, initial=0.3, enter=0.05, stay=0.9),
-        Model.uniform((1, 1), loud=100, initial=0.6, enter=0.2, stay=0.7),
+        HiddenMarkov.uniform((1, 1), loud=30, initial=0.3, enter=0.05, stay=0.9),
+        HiddenMarkov.uniform((1, 1), loud=100, initial=0.6, enter=0.2, stay=0.7),
     ]
     power = power_of(np.hstack([3 * simulated(truth, shape, 1000, random) for truth in truths]))
-    found = Model.uniform((1, 2), loud=5, initial=0.5, enter=0.4, stay=0.5).fitted(power, shape, 60, Limits())
+    found = HiddenMarkov.uniform((1, 2), loud=5, initial=0.5, enter=0.4, stay=0.5).fitted(power, shape, 60, Limits())
     np.testing.assert_allclose(found.quiet, [[9, 9]], rtol=0.05)
     np.testing.assert_allclose(found.loud, [[270, 900]], rtol=0.05)
     np.testing.assert_allclose(found.enter, [[0.05, 0.2]], atol=0.01)
@@ -80,8 +80,8 @@ def test_em_recovers_each_band_of_simulated_chains():
 
 
 def test_em_recovers_each_scale_of_simulated_trees():
-    shape, column = Shape.tree(4), lambda *values: np.array(values, float)[:, None]
-    truth = Model(
+    shape, column = Topology.tree(4), lambda *values: np.array(values, float)[:, None]
+    truth = HiddenMarkov(
         quiet=column(2, 1.5, 1, 0.7, 0.5),
         loud=column(200, 120, 80, 40, 30),
         initial=column(0.4),
@@ -89,7 +89,7 @@ def test_em_recovers_each_scale_of_simulated_trees():
         stay=column(1, 0.9, 0.8, 0.7, 0.6),
     )
     power = power_of(simulated(truth, shape, 20_000, np.random.default_rng(3)))
-    found = Model.uniform((5, 1), loud=10, initial=0.5, enter=0, stay=0.5).fitted(power, shape, 40, Limits())
+    found = HiddenMarkov.uniform((5, 1), loud=10, initial=0.5, enter=0, stay=0.5).fitted(power, shape, 40, Limits())
     np.testing.assert_allclose(found.quiet, truth.quiet, rtol=0.06)
     np.testing.assert_allclose(found.loud, truth.loud, rtol=0.06)
     np.testing.assert_allclose(found.stay[1:], truth.stay[1:], atol=0.02)
@@ -98,8 +98,8 @@ def test_em_recovers_each_scale_of_simulated_trees():
 
 
 def test_a_child_is_never_likelier_than_its_parent_even_on_extreme_data():
-    shape = Shape.tree(9)
-    model = Model.uniform((10, 1), loud=20, initial=0.05, enter=0, stay=0.95)
+    shape = Topology.tree(9)
+    model = HiddenMarkov.uniform((10, 1), loud=20, initial=0.05, enter=0, stay=0.95)
     power = (10 ** np.random.default_rng(4).uniform(-30, np.linspace(0, 30, 40), (512, 40))).astype(np.float32)
     loud, _ = model.posteriors(model.evidence(power, shape), shape)
     assert np.all((loud >= 0) & (loud <= loud[shape.parents]))
@@ -107,9 +107,9 @@ def test_a_child_is_never_likelier_than_its_parent_even_on_extreme_data():
 
 
 def test_limits_stop_em_from_splitting_noise():
-    shape = Shape.chain(50)
+    shape = Topology.chain(50)
     power = power_of(np.random.default_rng(5).standard_normal((50, 200)))
-    start = Model.uniform((1, 1), loud=8, initial=0.3, enter=0.2, stay=0.8)
+    start = HiddenMarkov.uniform((1, 1), loud=8, initial=0.3, enter=0.2, stay=0.8)
     free, held = (start.fitted(power, shape, 30, limits) for limits in (Limits(), Limits(variance_ratio=8)))
     assert free.loud / free.quiet < 3
     assert held.loud / held.quiet >= 8

@@ -13,8 +13,8 @@ from tests.methods.notes_and_hits import (
     thresholded_db,
 )
 from tests.support import demo, stems_of
-from workbench.methods.tonal_transient.mdct import mdct
 from workbench.methods.tonal_transient.method import TonalTransient
+from workbench.methods.tonal_transient.transforms import mdct
 
 MARKOV = TonalTransient(algorithm="markov")
 

@@ -2,9 +2,16 @@ import numpy as np
 import pytest
 
 from tests.support import noise, tone
-from workbench.methods.tonal_transient.mdct import inverse_mdct, mdct, mdst
-from workbench.methods.tonal_transient.transientness import transientness
-from workbench.methods.tonal_transient.wavelets import WAVELETS, from_trees, reach, to_trees
+from workbench.methods.tonal_transient.transforms import (
+    WAVELETS,
+    from_trees,
+    inverse_mdct,
+    mdct,
+    mdst,
+    to_trees,
+    transientness,
+    wavelet_reach,
+)
 
 
 @pytest.mark.parametrize(("transform", "wave"), [(mdct, np.cos), (mdst, np.sin)])
@@ -43,7 +50,7 @@ def test_a_tree_sees_no_further_than_its_reach(wavelet):
     trees = np.zeros((1, 32, 40), np.float32)
     trees[0, :, 20] = 1
     touched = np.flatnonzero(from_trees(trees, wavelet))
-    assert 20 * 32 - reach(wavelet, 5) <= touched[0] < touched[-1] < 21 * 32 + reach(wavelet, 5)
+    assert 20 * 32 - wavelet_reach(wavelet, 5) <= touched[0] < touched[-1] < 21 * 32 + wavelet_reach(wavelet, 5)
 
 
 @pytest.mark.parametrize("level", [1e-20, 1, 1e20])

@@ -32,11 +32,11 @@ _ODDS_SLOPE = 5
 # A nearly pure tone, such as a flute's, has no octave and still need not be the bass.
 _WITHOUT_OCTAVE = 0.01
 # Frames whose bottom is weaker than this share of the mean are rests, and teach nothing about the bass.
-_PLAYING = 0.05
+_MIN_PLAYING_LEVEL = 0.05
 # An example's weight falls by e for every 1/40 that its cosine similarity is below the best.
 _SELECTIVITY = 40.0
 # A partial that dwarfs the bottom is not its overtone. Without this, a song with no bass would give up its voice.
-_STRONGEST_OVERTONE = 10.0
+_MAX_OVERTONE = 10.0
 # Cutoffs whose errors differ by less than this share of the power are equally good.
 _INDIFFERENCE = 1e-3
 _FLOOR = 1e-9
@@ -56,14 +56,15 @@ class BassNotes:
 def learn_notes(power: Array, spacing_hz: float) -> BassNotes:
     power = _floored(power)
     bottoms, levels = _bottoms(power, spacing_hz)
-    playing = levels[:, 0] >= _PLAYING * levels.mean()
+    playing = levels[:, 0] >= _MIN_PLAYING_LEVEL * levels.mean()
     weakness = np.sqrt(levels / _peaks(power, _bins(CUTOFF_RANGE_HZ, spacing_hz)))
     return BassNotes(bottoms[playing], weakness[playing])
 
 
 def follow_cutoff(power: Array, spacing_hz: float, notes: BassNotes, favour: float) -> Array:
-    """In hertz, for all frames but `NEIGHBOUR_FRAMES` at each end. `favour` multiplies the odds of bass."""
-    power, bins = _floored(power), _bins(CUTOFF_RANGE_HZ, spacing_hz)
+    """Find the cutoff in hertz for all frames but `NEIGHBOUR_FRAMES` at each end. `favour` scales the odds of bass."""
+    power = _floored(power)
+    bins = _bins(CUTOFF_RANGE_HZ, spacing_hz)
     hertz = bins * spacing_hz
     octave, fifth = _peaks(power, 2 * bins), _peaks(power, np.round(1.5 * bins).astype(int))
     partial = _peaks(power, bins)
@@ -77,12 +78,12 @@ def follow_cutoff(power: Array, spacing_hz: float, notes: BassNotes, favour: flo
 
 
 def _bass_power(power: Array, spacing_hz: float, notes: BassNotes) -> Array:
-    """A harmonic mean over the alike examples: other parts only add power, so the weakest examples are the truest."""
+    """Estimate B by a harmonic mean over similar examples. Other parts only add power, so the weakest are truest."""
     bottoms, levels = _bottoms(power, spacing_hz)
     similarity = bottoms @ notes.bottoms.T
     weights = np.exp(_SELECTIVITY * (similarity - similarity.max(axis=1, keepdims=True)))
     overtones = (weights.sum(axis=1, keepdims=True) / (weights @ notes.weakness)) ** 2
-    return levels * np.minimum(overtones, _STRONGEST_OVERTONE)
+    return levels * np.minimum(overtones, _MAX_OVERTONE)
 
 
 def _floored(power: Array) -> Array:
@@ -102,7 +103,7 @@ def _bottoms(power: Array, spacing_hz: float) -> tuple[Array, Array]:
 
 
 def _peaks(power: Array, bins: Array) -> Array:
-    """Allows for partials that are a bin off."""
+    """The largest power within one bin of each of `bins`, which allows for partials that are a bin off."""
     return np.maximum.reduce([power[:, bins - 1], power[:, bins], power[:, bins + 1]])
 
 

@@ -1,8 +1,12 @@
-"""ICA from the distribution of samples: FastICA (Hyvärinen 1999) and kICA, which is FOBI (Cardoso 1989).
+"""ICA from the distribution of samples: FastICA, and kICA, which is FOBI.
 
-All take whitened samples (mixtures, samples) and find a rotation whose rows extract the sources. They follow Brian
+Both take whitened samples z (mixtures, samples) and find a rotation W whose rows extract the sources. They follow Brian
 Moore's MATLAB package, less its two defects: it rescales FastICA's rows before decorrelating them, which often
 prevents convergence, and it transposes kICA's rotation.
+
+A. Hyvärinen, "Fast and robust fixed-point algorithms for independent component analysis", IEEE Trans. Neural Networks
+10(3), 1999.
+J.-F. Cardoso, "Source separation using higher order moments", Proc. ICASSP, 1989.
 """
 
 from dataclasses import dataclass
@@ -32,6 +36,7 @@ class Solution:
 
 
 def largest_turn(new: Array, old: Array) -> float:
+    """The measure of convergence: 1 − |cos| of the largest angle between a new row and its old one."""
     return float(np.max(1 - np.abs(np.vecdot(new, old))))
 
 
@@ -44,7 +49,7 @@ def _negentropy(outputs: Array) -> tuple[Array, Array]:
 
 
 def _kurtosis(outputs: Array) -> tuple[Array, Array]:
-    """Likewise for g(y) = y³."""
+    """Do what `_negentropy` does, for g(y) = y³."""
     squares = np.square(outputs)
     return squares * outputs, 3 * squares.mean(axis=1, dtype=np.float64)
 

@@ -1,7 +1,11 @@
-"""ICA from local time–frequency covariances (the model of Pham and Cardoso 2001, with the IP updates of Ono 2011).
+"""ICA from local time–frequency covariances.
 
 Each source is Gaussian with its own power in every small cell of the spectrogram. The likelihood then weights a cell
 by one over the source's power there, so the cells in which a source rests fix its row almost exactly.
+
+D.-T. Pham and J.-F. Cardoso, "Blind separation of instantaneous mixtures of nonstationary sources", IEEE Trans. Signal
+Processing 49(9), 2001, gives the model. The update is the iterative projection of N. Ono, "Stable and fast update rules
+for independent vector analysis based on auxiliary function technique", Proc. WASPAA, 2011.
 """
 
 from collections.abc import Sequence
@@ -19,11 +23,11 @@ _BINS_PER_CELL = 8
 _MAX_FRAMES = 192
 _MAX_ITERATIONS = 300
 _FLOOR = 1e-9
-# In the plain likelihood a quiet cell counts as much as a loud one, so noise, which fills most cells, outvotes the
-# music. Only the loudest cells vote, each by its amplitude. After whitening, every source has its share of them.
+# In the plain likelihood a quiet cell counts as much as a loud one, so noise, which fills most cells, outweighs the
+# music. Only the loudest cells count, each by its amplitude. After whitening, every source has its share of them.
 _LOUDEST_SHARE = 0.25
-_FEWEST_CELLS = 256
-_LEAST_CONTRAST = 1.0
+_MIN_CELLS = 256
+_MIN_CONTRAST = 1.0
 """The deviation of the log ratio of two outputs' powers over the cells. Chance alone gives about 0.7."""
 
 
@@ -38,7 +42,7 @@ class Cells:
 
     @classmethod
     def of(cls, pieces: Sequence[Array], whiten: Whiten) -> "Cells":
-        """From excerpts (mixtures, channels, samples). Every channel has cells of its own."""
+        """Measure excerpts (mixtures, channels, samples). Every channel has cells of its own."""
         from scipy.fft import rfft
 
         size = min(_WINDOW, *(piece.shape[2] for piece in pieces))
@@ -68,27 +72,28 @@ class Cells:
         powers = np.abs(_powers(unmixing, self.long_term))
         return powers @ np.log2(np.arange(powers.shape[1]) + 1) / np.maximum(powers.sum(axis=1), 1e-300)
 
-    def by_height(self) -> Array:
-        """The rotation whose outputs differ most in pitch: a first guess that no earlier remix can change."""
+    def first_guess(self) -> Array:
+        """The rotation whose outputs differ most in pitch. No earlier remix can change it."""
         return np.linalg.eigh(self.covariances @ np.log(self.bins))[1].T
 
 
 def sparse_ica(cells: Cells, start: Array, progress: Progress) -> Solution | None:
-    """Row by row, w ← (WV)⁻¹e with V the mean of the cells' covariances, each over that source's power in it.
+    """Update each row by wₖ ← (WVₖ)⁻¹eₖ at unit length, with Vₖ = Σ a C / (wₖᵀCwₖ) over the loudest cells.
 
-    None if all outputs fill the spectrogram alike, as steady noises of one colour do: the cells then tell nothing.
+    C is a cell's covariance and a its amplitude. The result is None if all outputs fill the spectrogram alike, as
+    steady noises of one colour do, since the cells then tell nothing.
     """
     count, identity = len(start), np.eye(len(start))
     total = np.trace(cells.covariances)
-    loudest = np.argsort(total)[-max(round(_LOUDEST_SHARE * len(total)), _FEWEST_CELLS) :]
+    loudest = np.argsort(total)[-max(round(_LOUDEST_SHARE * len(total)), _MIN_CELLS) :]
     covariances = cells.covariances.reshape(count * count, -1)[:, loudest] / (total[loudest].mean() or 1)
-    votes = np.sqrt(total[loudest] / (total[loudest].mean() or 1)) / len(loudest)
+    weights = np.sqrt(total[loudest] / (total[loudest].mean() or 1)) / len(loudest)
     unmixing, turns = start.copy(), []
     for iteration in range(_MAX_ITERATIONS):
         progress(iteration / _MAX_ITERATIONS)
         old = unmixing.copy()
         powers = _powers(old, covariances) + _FLOOR
-        weighted = ((votes / powers) @ covariances.T).reshape(count, count, count)
+        weighted = ((weights / powers) @ covariances.T).reshape(count, count, count)
         for source, covariance in enumerate(weighted):
             row = np.linalg.solve(unmixing @ (covariance + _FLOOR * identity), identity[source])
             unmixing[source] = row / np.linalg.norm(row)
@@ -96,11 +101,10 @@ def sparse_ica(cells: Cells, start: Array, progress: Progress) -> Solution | Non
         if turns[-1] <= TOLERANCE:
             break
     contrast = np.std(np.log(powers[:, None] / powers), axis=2).max()
-    return Solution("sparse", unmixing, tuple(turns)) if contrast >= _LEAST_CONTRAST else None
+    return Solution("sparse", unmixing, tuple(turns)) if contrast >= _MIN_CONTRAST else None
 
 
 def _powers(unmixing: Array, covariances: Array) -> Array:
     """wᵀCw, shaped (sources, cells)."""
-    return (unmixing[:, :, None] * unmixing[:, None]).reshape(len(unmixing), -1) @ covariances.reshape(
-        unmixing.size, -1
-    )
+    outer_products = (unmixing[:, :, None] * unmixing[:, None]).reshape(len(unmixing), -1)
+    return outer_products @ covariances.reshape(unmixing.size, -1)

@@ -29,7 +29,7 @@ class Unmixing:
     """Some samples of the centred mixtures, shaped (mixtures, dots)."""
 
     def like_the_mixtures(self) -> "Unmixing":
-        """With the sources in the order of the mixtures of whose power they explain the largest shares."""
+        """Reorder the sources, so that each takes the place of the mixture whose power it explains best."""
         from scipy.optimize import linear_sum_assignment
 
         powers = np.square(self.mixing[:, self.found])
@@ -42,20 +42,20 @@ class Unmixing:
 
 
 def unmix(pieces: Sequence[Array], moments: Moments, algorithm: str, by_power: bool, progress: Progress) -> Unmixing:
-    """From excerpts (mixtures, channels, samples) whose rank is at least 2. `sparse` falls back on `negentropy`.
+    """Unmix excerpts (mixtures, channels, samples) of rank 2 or more. `sparse` falls back on `negentropy`.
 
     The sources are ordered by their spectral centroids, or `by_power`. Only the power tells how low a difference of
     filters is, such as a bass with the treble of another part.
     """
     whiten = Whiten(moments.whitening(), moments.mean)
     cells = Cells.of(pieces, whiten)
-    solution = sparse_ica(cells, cells.by_height(), progress) if algorithm == "sparse" else None
+    solution = sparse_ica(cells, cells.first_guess(), progress) if algorithm == "sparse" else None
     if solution is None:
         white = whiten(_sample(pieces, _MAX_VALUES // whiten.rank))
         contrast = "kurtosis" if algorithm == "kurtosis" else "negentropy"
-        solution = kica(white) if algorithm == "kica" else fast_ica(white, contrast, cells.by_height(), progress)
-    heights = cells.registers if by_power else cells.centroids
-    order = np.argsort(heights(solution.unmixing), kind="stable")
+        solution = kica(white) if algorithm == "kica" else fast_ica(white, contrast, cells.first_guess(), progress)
+    pitches = cells.registers if by_power else cells.centroids
+    order = np.argsort(pitches(solution.unmixing), kind="stable")
     matrix = solution.unmixing[order] @ whiten.matrix
     mixing = moments.covariance.mean(axis=0) @ whiten.matrix.T @ np.linalg.inv(solution.unmixing[order])
     signs = np.copysign(1, mixing.sum(axis=0))
@@ -64,9 +64,9 @@ def unmix(pieces: Sequence[Array], moments: Moments, algorithm: str, by_power: b
     return Unmixing(matrix, mixing, list(range(whiten.rank)), solution, dots.reshape(len(dots), -1))
 
 
-def _sample(pieces: Sequence[Array], most: int) -> Array:
-    """Up to `most` samples of all channels together, evenly spread, with a jitter that no tone can follow."""
-    share = most / sum(piece.shape[1] * piece.shape[2] for piece in pieces)
+def _sample(pieces: Sequence[Array], limit: int) -> Array:
+    """Up to `limit` samples of all channels together, evenly spread, with a jitter that no tone can follow."""
+    share = limit / sum(piece.shape[1] * piece.shape[2] for piece in pieces)
     if share >= 1:
         return np.concatenate(pieces, axis=2)
     picks = []
@@ -78,7 +78,7 @@ def _sample(pieces: Sequence[Array], most: int) -> Array:
 
 
 def _completed(matrix: Array, mixing: Array) -> tuple[Array, Array]:
-    """Square matrices, each the other's inverse, from (rank, mixtures) and (mixtures, rank)."""
+    """Extend matrices (rank, mixtures) and (mixtures, rank) to square ones, each the other's inverse."""
     rank, mixtures = matrix.shape
     unused = np.linalg.svd(matrix)[2][rank:]
     leftover = unused @ (np.eye(mixtures) - mixing @ matrix)

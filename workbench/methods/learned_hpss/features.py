@@ -24,7 +24,7 @@ _HOP_S = 512 / 44_100
 _FLOOR = np.float32(1e-8)
 """Bands this far below the surrounding total power count as empty."""
 _TINY = np.float32(1e-18)
-_QUICK_SIZES = sorted(2**a * 3**b * 5**c * 7**d for a, b, c, d in product(range(15), range(4), range(3), range(2)))
+_FAST_FFT_SIZES = sorted(2**a * 3**b * 5**c * 7**d for a, b, c, d in product(range(15), range(4), range(3), range(2)))
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class DrumBands:
 
     @cached_property
     def stft(self) -> Stft:
-        hop = min(_QUICK_SIZES, key=lambda size: abs(size - _HOP_S * self.rate))
+        hop = min(_FAST_FFT_SIZES, key=lambda size: abs(size - _HOP_S * self.rate))
         return Stft("hann", 4 * hop, hop)
 
     @cached_property
@@ -53,12 +53,12 @@ class DrumBands:
         return below, (position - below).astype(np.float32)
 
     def to_bins(self, mask: Array) -> Array:
-        """(frames, bands) to (frames, bins), by straight lines between the bands' centres."""
+        """Interpolate a mask (frames, bands) linearly between the bands' centres, to (frames, bins)."""
         below, beyond = self._band_of_bin
         return mask.take(below, axis=1) + np.diff(mask).take(below, axis=1) * beyond
 
     def features(self, spectrum: Array) -> Array:
-        """Complex (channels, frames, bins) to float32 (FEATURES, frames, BANDS)."""
+        """Compute the features, float32 (FEATURES, frames, BANDS), of a spectrum (channels, frames, bins)."""
         spectrum = spectrum[..., : self.used_bins]
         magnitude = np.abs(spectrum)
         # Scaling first keeps the squares of very loud and very quiet audio within float32.
@@ -74,10 +74,10 @@ class DrumBands:
         np.multiply(spectrum[..., 1:], spectrum[..., :-1].conj(), out=timing[..., 1:])
         # Between frames, it tells the exact frequency. A held note keeps that, and a kick drum's falls.
         phase = spectrum * (1 / (magnitude + _TINY))
-        turn, glide = np.zeros_like(spectrum), np.zeros_like(spectrum)
-        np.multiply(phase[:, 1:], phase[:, :-1].conj(), out=turn[:, 1:])
-        np.multiply(turn[:, 2:], turn[:, 1:-1].conj(), out=glide[:, 1:-1])
-        detuning = (turn * np.resize(np.array([1, -1j, -1, 1j], np.complex64), self.used_bins)).imag
+        advance, glide = np.zeros_like(spectrum), np.zeros_like(spectrum)
+        np.multiply(phase[:, 1:], phase[:, :-1].conj(), out=advance[:, 1:])
+        np.multiply(advance[:, 2:], advance[:, 1:-1].conj(), out=glide[:, 1:-1])
+        detuning = (advance * np.resize(np.array([1, -1j, -1, 1j], np.complex64), self.used_bins)).imag
 
         together = squared.sum(axis=0)
         power = self.bank.apply(together)
@@ -98,7 +98,7 @@ class DrumBands:
 
 
 def _local_mean(values: Array) -> Array:
-    """Over nearby frames. Summed directly, since a running sum would lose quiet frames that follow loud ones."""
+    """Average over nearby frames. A running sum would be quicker, but lose quiet frames that follow loud ones."""
     reach = FEATURE_REACH // 2
     padded = np.pad(values, ((reach, reach), (0, 0)), "edge")
     return np.lib.stride_tricks.sliding_window_view(padded, 2 * reach + 1, axis=0).mean(axis=-1)

@@ -17,7 +17,8 @@ FRAME_MULTIPLE = 4
 
 @cache
 def _session() -> Any:
-    # Loading would otherwise leave a device id and a queue of reports to upload in the user's home folder.
+    # The import would otherwise leave a device id and a queue of reports to upload in the user's home folder.
+    # The library has no other switch for that: `disable_telemetry_events` can only be called after the import.
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     import onnxruntime  # Imported on first use, which keeps it off the way to the window.
 
@@ -30,5 +31,5 @@ def _session() -> Any:
 
 
 def drum_odds(features: Array) -> Array:
-    """Features (kinds, frames, bands) to the log odds (frames, bands) that a band's sound is drums. Frees the GIL."""
+    """Turn features (kinds, frames, bands) into the log odds (frames, bands) of drums. It releases the GIL."""
     return _session().run(None, {"features": features[np.newaxis]})[0][0]

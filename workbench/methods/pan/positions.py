@@ -23,9 +23,9 @@ def locate(spectrum: Array) -> tuple[Array, Array]:
 
 
 def inside(position: Array, low: float, high: float, softness: float) -> Array:
-    """One between `low` and `high`, fading over `softness` to each side of both.
+    """Make a gain that is one between `low` and `high`, and fades over `softness` to each side of both.
 
-    No fade crosses the centre or an end, where most sources sit exactly: those always go to a stem whole.
+    No fade crosses the centre or an end, where most sources sit exactly, so those always go to a stem whole.
     """
     gain = np.ones_like(position)
     for edge, direction in ((low, 1), (high, -1)):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Annotated, Any
 
 from workbench.core.parameters import Choice, MethodStage, Number, Parameters, Switch
-from workbench.methods.tonal_transient.wavelets import WAVELETS
+from workbench.methods.tonal_transient.transforms import WAVELETS
 
 _When = Mapping[str, tuple[Any, ...]]
 _MARKOV: _When = {"algorithm": ("markov",)}

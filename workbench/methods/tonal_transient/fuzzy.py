@@ -1,8 +1,11 @@
-"""Fuzzy separation into sines, transients and noise (Fierro and Välimäki 2023).
+"""Fuzzy separation into sines, transients and noise.
 
 With H the median of |X| along time and P along frequency, a long window takes the bins where H / (H + P) is high as
 sines. A short window then takes, of the rest, those where P / (H + P) is high as transients. All channels share one
 mask, so that nothing wanders across the stereo image.
+
+L. Fierro and V. Välimäki, "Enhanced fuzzy decomposition of sound into sines, transients, and noise",
+J. Audio Eng. Soc. 71, 2023.
 """
 
 from dataclasses import dataclass, replace
@@ -40,7 +43,7 @@ class FuzzyPass:
 
     @classmethod
     def for_hits(cls, window_length: int, rate: int, ratio: float) -> "FuzzyPass":
-        # More overlap separated no better, and doubled the time.
+        # More overlap takes twice the time, and separates no better.
         stft = Stft("hann", window_length, window_length // 2)
         return cls(MedianPass.of(stft, rate, _BACKGROUND_MS, _WIDTH_HZ), rate, False, ratio)
 
@@ -56,34 +59,39 @@ class FuzzyPass:
         return middle - half_width, middle + half_width
 
     def take(self, audio: Audio, audio_start: int) -> Audio:
-        """The layer, over the span of `audio` less `context` at each end."""
-        from workbench.dsp.kernels import median_along_time
-        from workbench.methods.tonal_transient.fuzzy_kernel import fuzzy_mask, scale_bins
+        """Extract the layer, over the span of `audio` less `context` at each end."""
+        return self.take_with_mask(audio, audio_start)[0]
 
-        start, stop = audio_start + self.context, audio_start + audio.shape[1] - self.context
+    def take_with_mask(self, audio: Audio, audio_start: int) -> tuple[Audio, Array]:
+        """Do what `take` does, and also return the mask (frames, bins) of the frames that touch the layer."""
+        from workbench.dsp.kernels import median_along_time
+        from workbench.methods.tonal_transient.kernels import fuzzy_mask, scale_bins
+
         stft, reach = self.medians.stft, self.medians.frames // 2
+        start, stop = audio_start + self.context, audio_start + audio.shape[1] - self.context
         frames = stft.frames_touching(start, stop)
-        spectra = [
-            stft.forward(channel, audio_start, range(frames.start - reach, frames.stop + reach)) for channel in audio
-        ]
+        own_frames = slice(reach, reach + len(frames))
+        wider = range(frames.start - reach, frames.stop + reach)
+        spectra = [stft.forward(channel, audio_start, wider) for channel in audio]
         magnitude = self._magnitude(spectra[0])
         for spectrum in spectra[1:]:
             magnitude += self._magnitude(spectrum)
         steady = median_along_time(magnitude, self.medians.frames)
-        broad = self._broad(magnitude[reach:][: len(frames)])
+        broad = self._broad(magnitude[own_frames])
         mask = fuzzy_mask(steady, broad, *self.ramp) if self.takes_sines else fuzzy_mask(broad, steady, *self.ramp)
         layer = np.empty((len(audio), stop - start), np.float32)
         for index, spectrum in enumerate(spectra):
-            own = spectrum[reach:][: len(frames)]
+            own = spectrum[own_frames]
             if self.takes_sines:
                 # What lasts in bin 0 is a DC offset, which is taken whole.
                 offsets = median_along_time(spectrum[:, :1].real.copy(), self.medians.frames) * DC_IN_BINS
                 own[:, :2] -= offsets
-                scale_bins(own, mask)[:, :2] += offsets
+                scale_bins(own, mask)
+                own[:, :2] += offsets
             else:
                 scale_bins(own, mask)
             layer[index] = stft.inverse(own, start, stop)
-        return layer
+        return layer, mask
 
     def _magnitude(self, spectrum: Array) -> Array:
         magnitude = np.abs(spectrum)
@@ -92,10 +100,13 @@ class FuzzyPass:
         return magnitude
 
     def _broad(self, magnitude: Array) -> Array:
+        """The median along frequency, P. In the bass it is the larger of a wide and a narrow one."""
         from workbench.dsp.kernels import median_along_frequency
 
-        broad, per_hz = median_along_frequency(magnitude, self.medians.bins), self.medians.stft.length / self.rate
-        bass, width = round(_BASS_HZ * per_hz), nearest_odd(min(_BASS_WIDTH_HZ * per_hz, self.medians.bins))
+        broad = median_along_frequency(magnitude, self.medians.bins)
+        bins_per_hz = self.medians.stft.length / self.rate
+        bass = round(_BASS_HZ * bins_per_hz)
+        width = nearest_odd(min(_BASS_WIDTH_HZ * bins_per_hz, self.medians.bins))
         narrow = median_along_frequency(np.ascontiguousarray(magnitude[:, : bass + width]), width)
         np.maximum(broad[:, :bass], narrow[:, :bass], out=broad[:, :bass])
         return broad
@@ -113,10 +124,26 @@ class Fuzzy:
         return self.rounds * (self.sines.context + self.hits.context)
 
     def split(self, audio: Audio, audio_start: int) -> tuple[Audio, Audio]:
-        """The sines and the transients, over the span of `audio` less `context` at each end."""
-        layers: list[Audio] = []
-        lenient = replace(self.sines, ratio=_LATER_RATIO * self.sines.ratio)
-        for step in (self.sines, self.hits) + (lenient, self.hits) * (self.rounds - 1):
-            layers = [*layers[-1:], step.take(audio - layers[-1] if layers else audio, audio_start)]
-            audio, audio_start = trimmed(audio, step.context), audio_start + step.context
-        return trimmed(layers[0], self.hits.context), layers[1]
+        """Find the sines and the transients, over the span of `audio` less `context` at each end."""
+        return self._run(audio, audio_start)[:2]
+
+    def masks(self, audio: Audio, audio_start: int) -> tuple[Array, Array]:
+        """The last round's sine and hit masks, each (frames, bins), in the frames that touch the span of `split`."""
+        sine_mask, hit_mask = self._run(audio, audio_start)[2:]
+        start, stop = audio_start + self.context, audio_start + audio.shape[1] - self.context
+        wanted = self.sines.medians.stft.frames_touching(start, stop)
+        masked = self.sines.medians.stft.frames_touching(start - self.hits.context, stop + self.hits.context)
+        return sine_mask[wanted.start - masked.start : wanted.stop - masked.start], hit_mask
+
+    def _run(self, audio: Audio, audio_start: int) -> tuple[Audio, Audio, Array, Array]:
+        """Run all rounds, and return the last one's sines, hits, sine mask and hit mask."""
+        sine_pass, without_hits = self.sines, audio
+        for number in range(1, self.rounds + 1):
+            sines, sine_mask = sine_pass.take_with_mask(without_hits, audio_start)
+            audio, audio_start = trimmed(audio, sine_pass.context), audio_start + sine_pass.context
+            hits, hit_mask = self.hits.take_with_mask(audio - sines, audio_start)
+            audio, audio_start = trimmed(audio, self.hits.context), audio_start + self.hits.context
+            if number < self.rounds:
+                sine_pass = replace(self.sines, ratio=_LATER_RATIO * self.sines.ratio)
+                without_hits = audio - hits
+        return trimmed(sines, self.hits.context), hits, sine_mask, hit_mask

@@ -1,7 +1,10 @@
-"""The hybrid model of Molla and Torrésani (2005): a few MDCT coefficients, then a few wavelets of what remains.
+"""The hybrid model: a few MDCT coefficients for the tonal layer, then a few wavelets of what remains for the hits.
 
-It works on one segment with a margin at each end. The coefficients are chosen by hidden Markov models or, for
-comparison, by their size alone.
+It works on one segment with a margin at each end. The coefficients are chosen by the hidden Markov models of `markov`
+or, for comparison, by their size alone.
+
+S. Molla and B. Torrésani, "A hybrid scheme for encoding audio signal using hidden Markov models of waveforms", 2005,
+arXiv:1304.5846. docs/tonal-transient.md lists where this departs from it.
 """
 
 import math
@@ -10,27 +13,24 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from workbench.core.arrays import Array, Audio, trimmed
-from workbench.methods.tonal_transient import wavelets
 from workbench.methods.tonal_transient.coding import quantise, rate_curve
 from workbench.methods.tonal_transient.fuzzy import FuzzyPass
-from workbench.methods.tonal_transient.hidden_markov import Model, Shape
-from workbench.methods.tonal_transient.hit_trees import Contrast
-from workbench.methods.tonal_transient.mdct import inverse_mdct, mdct
-from workbench.methods.tonal_transient.ridges import find_ridges, seam_reach
+from workbench.methods.tonal_transient.markov import HiddenMarkov, Topology, TreeContrast, find_ridges, seam_reach
+from workbench.methods.tonal_transient.transforms import from_trees, inverse_mdct, mdct, to_trees, wavelet_reach
 
-_Map = tuple[tuple[slice, slice], Shape]
-"""The nodes and lanes of a layer whose bits a segment counts, and their shape."""
+_Map = tuple[tuple[slice, slice], Topology]
+"""The nodes and columns of a layer whose bits a segment counts, and their topology."""
 
 
 @dataclass(frozen=True, eq=False)
 class Analysis:
     scale: float
-    """Brings the peak near 1, so that squares stay within float32 at any level. All else is of the scaled audio."""
+    """This gain brings the peak near 1, so that squares fit float32. The other fields describe the scaled audio."""
     cosine: Array
-    """(channels, frames, lines)"""
+    """The MDCT, shaped (channels, frames, lines)."""
     ridges: Array | None = None
-    """(frames, lines): posteriors, if there is a model."""
-    trees: Model | None = None
+    """The posteriors (frames, lines) of a ridge, if there is a model."""
+    trees: HiddenMarkov | None = None
     rate_curves: Array | None = None
     """(2, steps): the bits that the tonal and the transient layer need at equal steps. See `Hybrid.for_coding`."""
 
@@ -58,15 +58,16 @@ def plain_thresholds_db(tonal: float, transient: float) -> tuple[float, float]:
 
 @dataclass(frozen=True)
 class Hybrid:
-    """Lengths are in samples. The hop is a power of two."""
+    """The model's settings. Lengths are in samples, and the hop is a power of two."""
 
     hop: int
     wavelet: str
     depth: int
     structured: bool
+    """Whether Markov models choose the coefficients, as opposed to plain thresholds."""
     shortest_ridge: int
     longest_hit: int
-    least_margin: int
+    min_margin: int
     oversampling: float
     """The rate over the usual one. The squared coefficients of the same sound grow by as much."""
     rough_sines: FuzzyPass | None
@@ -79,9 +80,9 @@ class Hybrid:
 
     @property
     def margin(self) -> int:
-        """Enough for the hits under the frames around a seam to come out the same in both segments."""
-        for_trees = (self._reach + 1) * 2**self.depth + 2 * wavelets.reach(self.wavelet, self.depth)
-        needed = max(for_trees + (seam_reach(self._shortest_frames) + 1) * self.hop, self.least_margin)
+        """The samples on each side that it takes for two segments to find the same hits around their seam."""
+        for_trees = (self._background_trees + 1) * 2**self.depth + 2 * wavelet_reach(self.wavelet, self.depth)
+        needed = max(for_trees + (seam_reach(self._shortest_frames) + 1) * self.hop, self.min_margin)
         return -(-needed // self.unit) * self.unit
 
     @property
@@ -89,7 +90,7 @@ class Hybrid:
         return self.margin + (self.rough_sines.context if self.rough_sines else 0)
 
     @property
-    def _reach(self) -> int:
+    def _background_trees(self) -> int:
         return max(2, self.longest_hit >> self.depth)
 
     @property
@@ -98,8 +99,9 @@ class Hybrid:
         return 2 + self.shortest_ridge / self.hop
 
     def analyse(self, audio: Audio, audio_start: int) -> Analysis:
-        """`audio` is a segment with `context` on each side."""
-        scale = 2.0 ** -min(max(math.frexp(float(np.abs(audio).max()))[1], -100), 100)
+        """Fit the models to a segment that has `context` on each side."""
+        _, exponent = math.frexp(float(np.abs(audio).max()))
+        scale = 2.0 ** -min(max(exponent, -100), 100)
         audio = audio * np.float32(scale)
         inner = trimmed(audio, self.context - self.margin)
         if not self.structured:
@@ -111,17 +113,17 @@ class Hybrid:
         trees = self._trees(inner - self.rough_sines.take(audio, audio_start))
         contrast = self._contrast(trees)
         model = contrast.fit()
-        hits = wavelets.from_trees(trees * contrast.gains(model, 0.5), self.wavelet)
+        hits = from_trees(trees * contrast.gains(model, 0.5), self.wavelet)
         return Analysis(scale, *self._ridges(inner - hits), model)
 
     def split(self, audio: Audio, analysis: Analysis, tonal_threshold: float, transient_threshold: float) -> Layers:
-        """Both layers of a segment with `margin` on each side, and over that span."""
+        """Find both layers of a segment that has `margin` on each side, over that whole span."""
         audio = audio * np.float32(analysis.scale)
         tonal_db, transient_db = plain_thresholds_db(tonal_threshold, transient_threshold)
         if analysis.ridges is None:
             level = self._running_level(audio) * np.float32(self.oversampling)
-            least = level[self.hop :: self.hop][: analysis.cosine.shape[1], None] * 10 ** (tonal_db / 10)
-            cosine = analysis.cosine * (np.square(analysis.cosine).mean(axis=0) > least)
+            cutoff = level[self.hop :: self.hop][: analysis.cosine.shape[1], None] * 10 ** (tonal_db / 10)
+            cosine = analysis.cosine * (np.square(analysis.cosine).mean(axis=0) > cutoff)
         else:
             cosine = analysis.cosine * (analysis.ridges > tonal_threshold)
         tonal = inverse_mdct(cosine)
@@ -133,9 +135,10 @@ class Hybrid:
         return self._layers(analysis, cosine, tonal, trees)
 
     def for_coding(self, audio: Audio, analysis: Analysis) -> Analysis:
-        """With the hits that `split` finds taken out of the MDCT, which would code ever more of them as bits grow."""
+        """Take the hits that `split` finds out of the MDCT, which would otherwise code more of them as bits grow."""
         hits = self.split(audio, analysis, 0.5, 0.5).transient * np.float32(analysis.scale)
-        cosine, trees = mdct(audio * np.float32(analysis.scale) - hits, self.hop), self._trees(hits)
+        cosine = mdct(audio * np.float32(analysis.scale) - hits, self.hop)
+        trees = self._trees(hits)
         chains, whole_trees = self._maps(audio.shape[1])
         curves = rate_curve(cosine, analysis.ridges, *chains), rate_curve(trees, None, *whole_trees)
         return replace(analysis, cosine=cosine, rate_curves=np.array(curves))
@@ -161,7 +164,7 @@ class Hybrid:
         own_frames, own_trees = self._own(tonal.shape[1])
         kept = int(np.count_nonzero(cosine[:, own_frames] != 0)), int(np.count_nonzero(trees[..., own_trees] != 0))
         unscale = np.float32(1 / analysis.scale)
-        return Layers(tonal * unscale, wavelets.from_trees(trees, self.wavelet) * unscale, kept, bits)
+        return Layers(tonal * unscale, from_trees(trees, self.wavelet) * unscale, kept, bits)
 
     def _own(self, length: int) -> tuple[slice, slice]:
         """The frames and the trees that are centred in the segment."""
@@ -169,21 +172,20 @@ class Hybrid:
         return slice(first // self.hop - 1, last // self.hop - 1), slice(first >> self.depth, last >> self.depth)
 
     def _maps(self, length: int) -> tuple[_Map, _Map]:
-        """Of the MDCT and of the wavelets."""
+        """The segment's own part of the MDCT, and of the wavelets."""
         frames, trees = self._own(length)
-        return ((frames, np.s_[:]), Shape.chain(frames.stop - frames.start)), (
-            (np.s_[:], trees),
-            Shape.tree(self.depth),
-        )
+        cosine_map = (frames, np.s_[:]), Topology.chain(frames.stop - frames.start)
+        wavelet_map = (np.s_[:], trees), Topology.tree(self.depth)
+        return cosine_map, wavelet_map
 
     def _ridges(self, audio: Audio) -> tuple[Array, Array]:
         return find_ridges(audio, self.hop, self._shortest_frames, self.margin // self.hop)
 
-    def _contrast(self, trees: Array) -> Contrast:
-        return Contrast.of(trees, self._reach, shared=2 * self.margin >> self.depth)
+    def _contrast(self, trees: Array) -> TreeContrast:
+        return TreeContrast.of(trees, self._background_trees, shared=2 * self.margin >> self.depth)
 
     def _trees(self, audio: Audio) -> Array:
-        return wavelets.to_trees(audio, self.wavelet, self.depth)
+        return to_trees(audio, self.wavelet, self.depth)
 
     def _running_level(self, audio: Audio) -> Array:
         """The variance around each sample, over as much as neighbouring segments both see. DC adds nothing to it."""

@@ -13,7 +13,7 @@ _WHITE_FLOOR = 1e-6
 
 
 def levinson(autocorrelation: Array) -> tuple[Array, Array]:
-    """From (..., order + 1) lags: the polynomial A, which starts with 1, and the variance of the prediction error."""
+    """The Levinson–Durbin recursion: from lags (..., order + 1), the polynomial A and the error variance."""
     polynomial = np.zeros_like(autocorrelation)
     polynomial[..., 0] = 1
     error = autocorrelation[..., 0].copy()
@@ -26,7 +26,7 @@ def levinson(autocorrelation: Array) -> tuple[Array, Array]:
 
 
 def white_noise(channels: int, start: int, stop: int) -> Audio:
-    """Unit variance. A sample depends only on its channel and position, so that any cut agrees."""
+    """Make noise of unit variance. A sample depends only on its channel and position, so that any cut agrees."""
     chunks = range(start // _NOISE_CHUNK, (stop - 1) // _NOISE_CHUNK + 1)
     sources = (np.random.default_rng(chunk % 2**63) for chunk in chunks)
     noise = np.concatenate([source.standard_normal((channels, _NOISE_CHUNK), np.float32) for source in sources], axis=1)
@@ -61,7 +61,7 @@ class Lpc:
         return power, envelope * (power.sum(axis=-1, keepdims=True) / np.where(total > 0, total, 1))
 
     def resynthesise(self, audio: Audio, audio_start: int) -> Audio:
-        """Noise shaped like `audio`, over its span less `context` at each end."""
+        """Make noise with the envelope of `audio`, over its span less `context` at each end."""
         start, stop = audio_start + self.context, audio_start + audio.shape[1] - self.context
         frames = self.stft.frames_touching(start, stop)
         envelope = self.spectra(audio, audio_start, frames)[1]

@@ -19,7 +19,7 @@ from workbench.methods.tonal_transient.fields import TonalTransientFields
 from workbench.methods.tonal_transient.fuzzy import Fuzzy, FuzzyPass
 from workbench.methods.tonal_transient.hybrid import Analysis, Hybrid, Layers, odds, plain_thresholds_db
 from workbench.methods.tonal_transient.lpc import Lpc
-from workbench.methods.tonal_transient.transientness import transientness
+from workbench.methods.tonal_transient.transforms import transientness
 
 _SEGMENT = 65_536
 _FRAME = 1024
@@ -128,7 +128,7 @@ class TonalTransient(TonalTransientFields, Separator):
         mixture = np.concatenate([block.core(block.inputs[0]) for block in blocks], axis=1)[:, :length]
         tonal = np.concatenate([trimmed(part.tonal, lpc.context) for part in layers], axis=1)[:, :length]
         transient = np.concatenate([trimmed(part.transient, lpc.context) for part in layers], axis=1)[:, :length]
-        excerpt = plots.Excerpt(layout.rate, start, mixture, tonal, transient)
+        excerpt = plots.SplitExcerpt(layout.rate, start, mixture, tonal, transient)
         remarks = [excerpt.energy_remark()]
         if self.algorithm != "fuzzy":
             remarks.append(excerpt.count_remark(layers))
@@ -153,7 +153,7 @@ class TonalTransient(TonalTransientFields, Separator):
             structured,
             shortest_ridge=round(self.persistence_ms / 1000 * rate) if structured else 0,
             longest_hit=round(self.longest_hit_ms / 1000 * rate) if structured else 0,
-            least_margin=8 * _scaled(_FRAME, rate),
+            min_margin=8 * _scaled(_FRAME, rate),
             oversampling=rate / USUAL_RATE,
             rough_sines=FuzzyPass.for_sines(4 * hop, rate, _EVEN_RATIO) if structured and self.hits_first else None,
         )

@@ -12,8 +12,7 @@ from workbench.core.arrays import Array, Audio
 from workbench.core.plots import Axis, Curve, Image, Plot
 from workbench.methods.tonal_transient.hybrid import Layers
 from workbench.methods.tonal_transient.lpc import Lpc
-from workbench.methods.tonal_transient.mdct import mdct
-from workbench.methods.tonal_transient.wavelets import nodes_of_scales, to_trees
+from workbench.methods.tonal_transient.transforms import mdct, nodes_of_scales, to_trees
 
 _RANGE_DB = 70.0
 _ROWS = 400
@@ -43,7 +42,7 @@ def _picture(title: str, power: Array, seconds: tuple[float, float], hertz: tupl
 
 
 @dataclass(frozen=True, eq=False)
-class Excerpt:
+class SplitExcerpt:
     rate: int
     start: int
     mixture: Audio
@@ -55,7 +54,7 @@ class Excerpt:
         return self.mixture - self.tonal - self.transient
 
     def mdct_map(self, hop: int) -> Plot:
-        audio, first = self._aligned(self.tonal, hop, least=2)
+        audio, first = self._aligned(self.tonal, hop, min_units=2)
         power = _strongest(_power(mdct(audio, hop)), np.geomspace(_LOWEST_LINE, hop, _ROWS + 1)).T
         seconds = (first + hop / 2) / self.rate, (first + audio.shape[1] - hop / 2) / self.rate
         hertz = _LOWEST_LINE * self.rate / 2 / hop, self.rate / 2
@@ -63,7 +62,7 @@ class Excerpt:
         return _picture("Significance map", power, seconds, hertz, caption)
 
     def trees(self, wavelet: str, depth: int) -> Plot:
-        audio, first = self._aligned(self.transient, 2**depth, least=1)
+        audio, first = self._aligned(self.transient, 2**depth, min_units=1)
         power = _power(to_trees(audio, wavelet, depth))
         scales = [power[nodes].T.ravel() for nodes in nodes_of_scales(depth)]
         rows = np.stack([_strongest(scale, np.linspace(0, len(scale), _COLUMNS + 1)) for scale in scales])
@@ -72,7 +71,7 @@ class Excerpt:
         return _picture("Wavelet trees", rows, seconds, (self.rate / 2 ** (depth + 2), self.rate / 2), caption)
 
     def envelope(self, lpc: Lpc) -> Plot:
-        audio = self._aligned(self.residual, lpc.hop, least=2)[0]
+        audio = self._aligned(self.residual, lpc.hop, min_units=2)[0]
         spectra = lpc.spectra(audio, 0, range(1, audio.shape[1] // lpc.hop))
         hertz = lpc.stft.frequencies(self.rate)[1:]
         power, envelope = (_decibels(2 / self.rate * spectrum.mean(axis=(0, 1))[1:]) for spectrum in spectra)
@@ -100,8 +99,8 @@ class Excerpt:
         where = " before the noise is added" if noise else ""
         return f"About {tonal + transient + noise:.1f} kbit/s ({shares}); SNR {snr:.1f} dB{where}."
 
-    def _aligned(self, audio: Audio, unit: int, least: int) -> tuple[Audio, int]:
-        """Padded to at least so many whole units counted from sample zero, and the number of its first sample."""
+    def _aligned(self, audio: Audio, unit: int, min_units: int) -> tuple[Audio, int]:
+        """Pad to whole units, counted from sample zero. Return the audio and the number of its first sample."""
         before = self.start % unit
-        length = max(-(-(before + audio.shape[1]) // unit), least) * unit
+        length = max(-(-(before + audio.shape[1]) // unit), min_units) * unit
         return np.pad(audio, ((0, 0), (before, length - before - audio.shape[1]))), self.start - before
