@@ -5,6 +5,7 @@ from workbench.core.errors import WorkbenchError
 from workbench.core.parameters import Choice, Matrix, Number, Switch
 from workbench.core.plots import Axis, Curve, Image, Plot, Trace
 from workbench.methods.contract import Block, Layout, Mask, Offer, Reader, Report, Separator, Weights
+from workbench.methods.function import separator
 from workbench.methods.whole_signal import WholeSignal
 from workbench.tasks.method_checks import check_separator
 
@@ -32,4 +33,5 @@ __all__ = [
     "WholeSignal",
     "WorkbenchError",
     "check_separator",
+    "separator",
 ]
