@@ -84,6 +84,16 @@ def test_a_click_at_a_seam_is_found_in_any_variant_of_a_class():
     check_separator(Leveller("faded"), clip)
 
 
+def test_a_click_is_also_found_at_a_low_working_rate():
+    class Narrow(Leveller):
+        def working_rate(self, layout):
+            return 16_000
+
+    with pytest.raises(WorkbenchError, match="clicks where two segments meet"):
+        check_separator(Narrow("stepped"), [demo(seconds=0.7)])
+    check_separator(Narrow("faded"), [demo(seconds=0.7)])
+
+
 def staged(stage, used_in):
     @dataclass(frozen=True)
     class Staged(Toy):

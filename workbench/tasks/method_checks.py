@@ -179,7 +179,7 @@ def _check_stages(trial: _Trial, fits: Cache, cache: Cache) -> None:
 def _check_seams(trial: _Trial) -> None:
     """Feed the method audio without the top of its spectrum. A step in a stem then stands out up there."""
     node = trial.node()
-    rate, length = node.input_layout.rate, node.input_layout.length
+    rate, length = node.layout.rate, node.layout.length  # At any other rate, resampling would smooth the step.
     if not node.segment:
         return
     lowpass = kaiser_lowpass(rate, 0.25 * rate, 0.05 * rate, 100)
@@ -188,7 +188,8 @@ def _check_seams(trial: _Trial) -> None:
     near = round(_NEIGHBOURHOOD_S * rate)
 
     def prepared(signals: Sequence[Signal]) -> list[Signal]:
-        looped = [signal.read(0, signal.length).take(np.arange(length), axis=1, mode="wrap") for signal in signals]
+        clips = [Aligned(signal, rate, node.layout.length).read(0, node.layout.length) for signal in signals]
+        looped = [clip.take(np.arange(length), axis=1, mode="wrap") for clip in clips]
         return [Filtered(ArraySignal(audio, rate), lowpass) for audio in looped]
 
     probe = trial
