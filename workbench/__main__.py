@@ -25,7 +25,7 @@ def main() -> int:
             file=sys.stderr,
         )
         return 1
-    return run_window(options.paths, options.demo)
+    return run_window(options.paths, options.demo, options.plugin)
 
 
 if __name__ == "__main__":

@@ -15,6 +15,7 @@ from workbench.engine.library import Library
 from workbench.engine.rendition import Rendition
 from workbench.engine.threads import Priority
 from workbench.methods.contract import Report
+from workbench.methods.failures import MethodError
 from workbench.project.edits import with_earlier_chain
 from workbench.project.file_versions import FileVersion
 from workbench.project.model import Project
@@ -138,6 +139,11 @@ class Session:
         return self.jobs.busy
 
     def fail(self, error: Exception) -> None:
+        """Tell the user. A step whose method has raised shows that on its card, once the rest plays without it."""
+        if isinstance(error, MethodError) and error.node_key:
+            self.refresh()
+            if any(step.separator.name == error.separator.name for step in self.project.steps):
+                return
         self.noticed.emit(Notice(str(as_problem(error)), is_problem=True))
 
     def adopt(
@@ -195,11 +201,17 @@ class Session:
     def relocate(self, path: Path, moves: Mapping[Path, Path]) -> None:
         """The project's file now lies at `path`, and these files have moved with it. That is no edit."""
         self._path = path
-        self._saved = replace(self._saved, project=with_moved_files(self._saved.project, moves))
         if moves:
-            self.history.rewrite(partial(with_moved_files, moves=moves))
-            self.refresh()
+            self.rewrite(partial(with_moved_files, moves=moves))
         self.edited.emit()
+
+    def rewrite(self, change: Callable[[Project], Project]) -> None:
+        """Change the project, all that undo can reach, and the saved state alike. That is no edit."""
+        before = self.project
+        self._saved = replace(self._saved, project=change(self._saved.project))
+        self.history.rewrite(change)
+        if self.project != before:
+            self._changed()
 
     def mark_unsaved(self) -> None:
         """The project differs from its file in a way that no undo can take back."""

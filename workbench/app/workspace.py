@@ -16,6 +16,7 @@ from workbench.app.inference import Inference
 from workbench.app.inspecting import Inspecting
 from workbench.app.monitor import Monitor
 from workbench.app.pane import Pane
+from workbench.app.plugins import Plugins
 from workbench.app.resuming import Resuming
 from workbench.app.scoring import Scoring
 from workbench.app.session import Session
@@ -36,6 +37,7 @@ if TYPE_CHECKING:
 
 _RECOVERY_DELAY_S = 1.0
 _WATCH_EVERY_S = 3.0
+_WATCH_PLUGINS_EVERY_S = 1.0
 _TUNING_S = 0.25
 
 
@@ -44,6 +46,7 @@ class Workspace:
         """Listeners are called in the order of their connection, so the sound gets each change before the picture."""
         self.session = session = Session(dispatch)
         self.documents = Documents(session)
+        self.plugins = Plugins(session)
         self.monitor = monitor = Monitor(session)
         self._resuming = Resuming(session, monitor)
         self.exporting = Exporting(session, monitor)
@@ -67,6 +70,7 @@ class Workspace:
 
         self._clock = clock
         self._recovery_due, self._watch_due, self._tuning_ends = math.inf, clock() + _WATCH_EVERY_S, math.inf
+        self._plugins_due = clock()
         session.edited.connect(self._follow_edit)
 
     @cached_property
@@ -91,6 +95,9 @@ class Workspace:
         if now >= self._watch_due:
             self._watch_due = now + _WATCH_EVERY_S
             self.documents.watch_files()
+        if now >= self._plugins_due:
+            self._plugins_due = now + _WATCH_PLUGINS_EVERY_S
+            self.plugins.watch()
 
     def stored_view(self) -> dict[str, Any]:
         """Return what a project's file keeps besides the project."""

@@ -7,6 +7,7 @@ from typing import Any
 from workbench.core.errors import WorkbenchError
 from workbench.engine.jobs import as_problem
 from workbench.engine.signals import Signal
+from workbench.methods.failures import MethodError
 from workbench.playback.link import Link, OutputChoice
 from workbench.playback.prefetch import LaneSet, Prefetcher
 from workbench.playback.protocol import SEAM, Controls, DeviceStatus
@@ -136,7 +137,9 @@ class Player:
             self._link.check()
         status, failure, self._failure = self.status, self._failure, None
         ended = status.ended and status.seek_number == self.controls.seek_number and not self.controls.loop
-        if self.controls.playing and (ended or failure or self.device_problem):
+        # The session takes a step whose method has raised out of the chain, and the other steps play on.
+        is_stuck = failure and not isinstance(failure, MethodError)
+        if self.controls.playing and (ended or is_stuck or self.device_problem):
             self.pause()
         if failure:
             raise failure

@@ -56,13 +56,13 @@ def load_plugin(path: Path) -> list[type[Separator]]:
 
 @cache
 def load_installed() -> list[WorkbenchError]:
-    """Load the entry points and the plug-in folder, once, and return why some of them could not be loaded.
+    """Load the plug-in folder and the entry points, once, and return why some of them could not be loaded.
 
     This may take seconds, so call it only to list the methods, or when a name is not known.
     """
     unread = [path for path in files_in_folder() if str(path) not in PLUGIN_OF.values()]
-    readers = entry_point_readers()
-    readers += [partial(read_file, path) for path in unread]
+    readers: list[Callable[[], Plugin]] = [partial(read_file, path) for path in unread]
+    readers += entry_point_readers()
     problems = []
     for read in readers:
         try:
@@ -91,7 +91,7 @@ def read_file(path: Path) -> Plugin:
     """Run the file as a new module."""
     path = path.resolve()
     try:
-        source = path.read_bytes()
+        source, saved_at = path.read_bytes(), path.stat().st_mtime_ns
     except OSError as error:
         raise cannot_read(path, error) from None
     module = ModuleType(f"stem_workbench_plugin_{content_key(path)}")
@@ -100,7 +100,10 @@ def read_file(path: Path) -> Plugin:
     with _blaming(str(path)):
         # Python's own importer would reuse the bytecode of a file that was saved twice within a second.
         exec(compile(source, str(path), "exec", dont_inherit=True), vars(module))
-    return _validated(str(path), _methods_in(module))
+    plugin = _validated(str(path), _methods_in(module))
+    for method in plugin.methods:
+        method.revision = content_key(source, saved_at)
+    return plugin
 
 
 def _read_entry_point(entry: "EntryPoint") -> Plugin:

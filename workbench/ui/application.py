@@ -43,7 +43,7 @@ def _collect_garbage_on_this_thread(application: QApplication) -> None:
     timer.start()
 
 
-def run_window(paths: Sequence[Path], demo: bool) -> int:
+def run_window(paths: Sequence[Path], demo: bool, plugins: Sequence[Path] = ()) -> int:
     if not has_display():
         print("stem-workbench: there is no display for the window. See --help for the commands.", file=sys.stderr)
         return 1
@@ -57,6 +57,8 @@ def run_window(paths: Sequence[Path], demo: bool) -> int:
 
     sys.excepthook = report
     signal.signal(signal.SIGINT, lambda *_: QTimer.singleShot(0, window.close))
+    for path in plugins:
+        window.workspace.plugins.load(path)
     window.show()
     application.processEvents()
     if paths:

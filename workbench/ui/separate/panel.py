@@ -9,13 +9,14 @@ from PySide6.QtWidgets import QMenu, QWidget
 from workbench.app import chain
 from workbench.app.documents import Documents
 from workbench.app.monitor import Monitor
+from workbench.app.plugins import Plugins
 from workbench.app.session import Session
 from workbench.app.tuning import Tuning
 from workbench.core.errors import WorkbenchError
 from workbench.methods.contract import Separator
 from workbench.methods.registry import METHODS
 from workbench.project.recipes import Recipe
-from workbench.project.steps import Step
+from workbench.project.steps import Input, Step
 from workbench.ui.separate.recipe_choice import RecipeChoice
 from workbench.ui.separate.recipe_dialog import RecipeDialog
 from workbench.ui.separate.step_card import StepCard
@@ -24,9 +25,11 @@ from workbench.ui.widgets.basics import (
     Button,
     Hint,
     Picker,
+    clear,
     column,
     discard,
     label,
+    literal,
     panel,
     row,
     scrolling,
@@ -42,10 +45,13 @@ class SeparatePanel(QWidget):
         monitor: Monitor,
         documents: Documents,
         tuning: Tuning,
+        plugins: Plugins,
         new_card: Callable[[Step, Callable[[str, str], None]], StepCard],
     ) -> None:
         super().__init__()
-        self._session, self._monitor, self._new_card = session, monitor, new_card
+        self._session = session
+        self._monitor = monitor
+        self._new_card = new_card
         self.cards: dict[str, StepCard] = {}
         self._recipes: dict[str, Recipe] = {}
         help = "A ready chain. If there are steps already, you choose whether it is added or replaces them."
@@ -59,14 +65,13 @@ class SeparatePanel(QWidget):
         self._description = label("", "muted", wrap=True)
 
         self.add = Button("+  Add step", None, "Split the soloed stem further, or combine several.", name="Add step")
-        menu = QMenu(self.add, toolTipsVisible=True)
+        self.add.setMenu(QMenu(self.add, toolTipsVisible=True))
+        self._method_buttons = column(spacing=4)
         self._starters = panel("card")
-        starters = column(label("Or start with a method", "muted"), margin=9, spacing=4)
-        self._starters.setLayout(starters)
-        for method in METHODS.values():
-            menu.addAction(method.title, partial(self.add_step, method)).setToolTip(method.summary)
-            starters.addWidget(Button(method.title, partial(self.add_step, method), method.summary))
-        self.add.setMenu(menu)
+        self._starters.setLayout(
+            column(label("Or start with a method", "muted"), self._method_buttons, margin=9, spacing=4)
+        )
+        self._list_methods()
 
         self.solo = Button("Solo", self._solo_first, "Hear one stem alone.", "small", "Solo a stem")
         self.same = Hint("Played together, this step's stems sound like its input.", self.solo)
@@ -77,11 +82,12 @@ class SeparatePanel(QWidget):
         )
         self._area = scrolling(content)
         self.setLayout(column(self._area, self.same, spacing=0))
-        changes = (self._session.edited, self._session.rendered, self._session.reported)
-        keep_fresh(self, self._refresh, *changes, monitor.changed, tuning.changed)
-        self._session.edited.connect(self._drop_stale_cards)
-        # At once: until the new project has rendered, nothing can be added to it.
-        self._session.opened.connect(lambda _: self.setEnabled(False))
+        changes = (session.edited, session.rendered, session.reported, monitor.changed, tuning.changed, plugins.changed)
+        keep_fresh(self, self._refresh, *changes)
+        session.edited.connect(self._drop_stale_cards)
+        plugins.changed.connect(self._list_methods)
+        # This cannot wait for the next refresh, since nothing can be added to a project that has not rendered.
+        session.opened.connect(lambda _: self.setEnabled(False))
         documents.recipes_listed.connect(self._list_recipes)
         documents.recipe_opened.connect(self.use_recipe)
         documents.list_recipes()
@@ -92,6 +98,15 @@ class SeparatePanel(QWidget):
         except WorkbenchError as problem:
             self._session.fail(problem)
         self._monitor.hear_lanes()
+
+    def _list_methods(self) -> None:
+        menu = self.add.menu()
+        menu.clear()
+        clear(self._method_buttons)
+        for method in METHODS.values():
+            add = partial(self.add_step, method)
+            menu.addAction(literal(method.title), add).setToolTip(tip(method.summary))
+            self._method_buttons.addWidget(Button(method.title, add, method.summary))
 
     def _list_recipes(self, recipes: list[Recipe]) -> None:
         self._recipes = {str(index): recipe for index, recipe in enumerate(recipes)}
@@ -117,10 +132,11 @@ class SeparatePanel(QWidget):
         self._monitor.hear_lanes()
 
     def _selected_lanes(self) -> list[str]:
-        """The lanes that hold the selected step's sound, if it only shares its input out among them."""
+        """Find the lanes that hold the selected step's sound, if it only shares its input out among them."""
         rendition = self._session.rendition
         assert rendition
-        graph, preference = rendition.graph, (*self._session.project.branches, *reversed(rendition.graph.wirings))
+        graph = rendition.graph
+        preference = (*self._session.project.branches, *reversed(graph.wirings))
         playing = [step_id for step_id in preference if step_id in rendition.playing and step_id in rendition.steps]
         if not playing or not graph.wirings[playing[0]].step.separator.adds_up:
             return []
@@ -131,20 +147,33 @@ class SeparatePanel(QWidget):
             self._session.edit(self._session.project.soloing(lanes[0]))
 
     def _drop_stale_cards(self) -> None:
-        """At once, and not with the next refresh: a card whose step is gone must take no more input."""
+        """A card whose step is gone, or has another method, must take no more input until the next refresh."""
         methods = {step.id: type(step.separator) for step in self._session.project.steps}
-        for step_id in [step_id for step_id, card in self.cards.items() if methods.get(step_id) is not card.method]:
-            self._list.removeWidget(self.cards[step_id])
-            discard(self.cards.pop(step_id))
+        for step_id, card in list(self.cards.items()):
+            if methods.get(step_id) is not card.method:
+                self._list.removeWidget(card)
+                discard(self.cards.pop(step_id))
 
     def _refresh(self) -> None:
         project, rendition = self._session.project, self._session.rendition
         self.setEnabled(rendition is not None)
         if not rendition:
             return
-        new = [step for step in project.steps if step.id not in self.cards]
+        self._show_cards(project.steps)
+        self._show_matching_recipe(project.steps)
+        self._starters.setVisible(not project.steps)
+        self.add.setVisible(bool(project.steps))
+        self._save.setEnabled(bool(project.steps))
+
+        lanes = self._selected_lanes()
+        gains = {self._monitor.gains.get(lane, 0.0) for lane in lanes}
+        are_equally_loud = len(lanes) > 1 and len(gains) == 1 and gains != {0.0}
+        self.same.setVisible(are_equally_loud and not self._monitor.binaural)
+
+    def _show_cards(self, steps: tuple[Step, ...]) -> None:
+        new = [step for step in steps if step.id not in self.cards]
         self.cards |= {step.id: self._new_card(step, self._replace_step) for step in new}
-        for index, step in enumerate(project.steps):
+        for index, step in enumerate(steps):
             if self._list.indexOf(self.cards[step.id]) != index:
                 self._list.insertWidget(index, self.cards[step.id])
             self.cards[step.id].refresh(index + 1, step)
@@ -155,17 +184,14 @@ class SeparatePanel(QWidget):
                 card.setFocus()
             QTimer.singleShot(120, card, lambda: self._area.ensureWidgetVisible(card, 0, 40))
 
-        wiring = [(step.separator.name, step.inputs) for step in project.steps]
-        matches = (
-            k for k, r in self._recipes.items() if [(s.separator.name, s.inputs) for s in r.chain.steps] == wiring
-        )
-        matching = sorted(matches, key=lambda key: self._recipes[key].chain.steps != project.steps)
-        self.recipe.choose(matching[0] if matching else "")
-        self._description.setText(self._recipes[matching[0]].description if matching else "")
-        self._description.setVisible(bool(matching))
-        self._starters.setVisible(not project.steps)
-        self.add.setVisible(bool(project.steps))
-        self._save.setEnabled(bool(project.steps))
-        monitor, lanes = self._monitor, self._selected_lanes()
-        gains = {monitor.gains.get(lane, 0.0) for lane in lanes}
-        self.same.setVisible(len(lanes) > 1 and len(gains) == 1 and gains != {0.0} and not monitor.binaural)
+    def _show_matching_recipe(self, steps: tuple[Step, ...]) -> None:
+        """Name a recipe with the same methods and inputs as the chain. One with its settings too comes first."""
+        alike = [key for key, recipe in self._recipes.items() if _wiring(recipe.chain.steps) == _wiring(steps)]
+        best = min(alike, key=lambda key: self._recipes[key].chain.steps != steps, default="")
+        self.recipe.choose(best)
+        self._description.setText(self._recipes[best].description if best else "")
+        self._description.setVisible(bool(best))
+
+
+def _wiring(steps: tuple[Step, ...]) -> list[tuple[str, tuple[Input, ...]]]:
+    return [(step.separator.name, step.inputs) for step in steps]

@@ -1,6 +1,7 @@
 """One step of the chain: its method, inputs, generated form, plots and problems."""
 
 from collections.abc import Callable, Hashable, Iterator, Mapping
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -15,6 +16,7 @@ from workbench.app.session import Session
 from workbench.app.stem_colours import StemColours
 from workbench.app.tuning import Tuning
 from workbench.app.viewport import Viewport
+from workbench.core.errors import WorkbenchError
 from workbench.engine.rendition import Rendition, StepState
 from workbench.engine.weights import MissingWeights
 from workbench.methods.contract import Refusal, Report
@@ -68,10 +70,7 @@ class StepCard(QWidget):
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setAccessibleName(f"{method.title} step")
         self._number = label("", "heading")
-        titles = {name: entry.title for name, entry in METHODS.items()}
-        titles.setdefault(method.name, method.title)
-        self.picker = Picker("Method", titles, self._change_method, method.summary)
-        self.picker.choose(method.name)
+        self.picker = Picker("Method", {}, self._change_method, method.summary)
         set_role(self.picker, "heading")
         self.enabled = Check("", self._enable)
         self.enabled.setAccessibleName("Step on")
@@ -117,13 +116,18 @@ class StepCard(QWidget):
         state = rendition.steps.get(step.id, StepState())
         set_role(self, "chosen-card" if session.project.branches[:1] == (step.id,) else "card")
         self._number.setText(f"{number} ")
+        # Plug-ins come and go, and this step's own method may be missing.
+        self.picker.offer({name: method.title for name, method in (METHODS | {self.method.name: self.method}).items()})
+        self.picker.choose(self.method.name)
         self.enabled.setChecked(not step.bypassed)
         self.inputs.refresh(step)
         self.guides.refresh(step)
         self.guides.setVisible(step.separator.guide_counts[-1] > 0)
         for editor in self.editors:
             editor.refresh(step, rendition)
-        separator = step.separator.adapted(state.layout) if state.layout else step.separator
+        separator = step.separator
+        with suppress(WorkbenchError):  # An edit that needs it reports that; the form must be shown in any case.
+            separator = separator.adapted(state.layout) if state.layout else separator
         self.form.show_values(separator, rendition.mixture.rate / 2)
         missing = state.problem.cause if isinstance(state.problem, MissingWeights) else ""
         self.auto_tune.refresh()

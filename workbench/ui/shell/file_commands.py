@@ -68,6 +68,12 @@ class FileCommands:
         finish_typing()
         self._documents.open_demo(ask=True)
 
+    def choose_plugin(self, load: Callable[[Path], None]) -> None:
+        title = "Load a plug-in, which runs with all your rights"
+        name, _ = QFileDialog.getOpenFileName(self._parent, title, self._folder, "Python files (*.py)")
+        if name:
+            load(Path(name))
+
     def choose_track(self) -> None:
         self._documents.inputs.choose_track(self._session.project.sources[0])
 

@@ -78,6 +78,7 @@ class Menus:
         self._add(menu, "Load reference stems…", partial(files.add_stems, "reference"))
         self._add(menu, "Import stems…", partial(files.add_stems, "imported"))
         self._add(menu, "Record in a virtual room…", self._show_virtual_room)
+        self._add(menu, "Load a plug-in…", partial(files.choose_plugin, self._workspace.plugins.load), "", self._always)
         menu.addSeparator()
         self._add(menu, "Save", files.save, "Ctrl+S")
         self._add(menu, "Save as…", partial(files.save, rename=True), "Ctrl+Shift+S")

@@ -102,7 +102,9 @@ class Window(ReadingOrder, QMainWindow):
             workspace.colours,
         )
         new_card = partial(StepCard, session, monitor, viewport, colours, workspace.tuning, workspace.inference)
-        self.separate = SeparatePanel(session, monitor, workspace.documents, workspace.tuning, new_card)
+        self.separate = SeparatePanel(
+            session, monitor, workspace.documents, workspace.tuning, workspace.plugins, new_card
+        )
         self.view = ViewPanel(session, viewport, workspace.waveforms)
         self.stage = StagePanel(workspace.cast, workspace.ear_responses, monitor, colours, workspace.documents)
         self.scores = ScoresPanel(session, monitor, workspace.scoring, colours, self.files.add_stems)
