@@ -16,8 +16,8 @@ import workbench
 from tests.benchmarks.harness import CHECKOUT, main, print_table, some
 from tests.benchmarks.room_scenes import Scene
 from tests.evaluation.support import cepstrum_distance
+from tests.spatial.reverberation import reverberation_times
 from tests.support import in_best_order
-from workbench.spatial.room_acoustics import reverberation_times
 from workbench.spatial.virtual_room import VirtualRoom
 
 RATE = 16_000

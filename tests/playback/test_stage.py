@@ -32,7 +32,7 @@ def ears():
 
 def playing(audio, scene, ears, **controls):
     mixer = Mixer(FRAMES)
-    mixer.ears, mixer.controls = ears, Controls(LENGTH, True, gains={("a",): (1.0,)}, scene=scene, **controls)
+    mixer.filters, mixer.controls = ears, Controls(LENGTH, True, gains={("a",): (1.0,)}, scene=scene, **controls)
     blocks = np.split(Feed(ArraySignal(audio, RATE)).read(0, LENGTH)[None], 6, axis=-1)
     mixer.receive(Delivery(1, ("a",), dict(enumerate(blocks)), frozenset(range(6))))
     return mixer
@@ -82,7 +82,7 @@ def test_sounds_keep_their_past_when_another_joins_the_stage(ears):
         {"a": Place(90), "b": Place(0, 0, 2, 40), "c": Place(-60)},
     )
     scene, mixer = scene_of(places), Mixer(FRAMES)
-    mixer.ears, mixer.controls = ears, Controls(LENGTH, True, gains={tuple(places): (1.0,) * 3}, scene=scene)
+    mixer.filters, mixer.controls = ears, Controls(LENGTH, True, gains={tuple(places): (1.0,) * 3}, scene=scene)
     feeds = np.array([Feed(ArraySignal(sound, RATE)).read(0, 3 * BLOCK) for sound in sounds])
     mixer.receive(Delivery(1, tuple(places), dict(enumerate(np.split(feeds, 3, axis=-1))), frozenset(range(3))))
     before = pull(mixer, 5)
@@ -115,7 +115,7 @@ def test_no_change_clicks(ears, scene, change):
     mixer, unchanged = playing(SINE, scene, ears), pull(playing(SINE, scene, ears), 70)
     before = pull(mixer, 40)
     if "ears" in change:
-        mixer.ears = prepare_filters(Stage(acoustics=change["ears"]), RATE)
+        mixer.filters = prepare_filters(Stage(acoustics=change["ears"]), RATE)
     else:
         mixer.controls = replace(mixer.controls, **change)
     heard = np.concatenate([before, pull(mixer, 30)], axis=1)

@@ -3,11 +3,11 @@ import pytest
 from scipy.signal import fftconvolve
 
 import workbench
+from tests.spatial.reverberation import reverberation_times
 from tests.support import noise
 from workbench.core.errors import Cancelled, WorkbenchError
 from workbench.engine.signals import ArraySignal
 from workbench.project.stem_files import sources_for_opening
-from workbench.spatial.room_acoustics import reverberation_times
 from workbench.spatial.virtual_room import VirtualRoom
 from workbench.tasks.virtual_room import record
 

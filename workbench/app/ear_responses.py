@@ -52,12 +52,12 @@ class EarResponses:
         self._cast, self._jobs = cast, session.jobs.queue(Priority.VIEW)
 
     def request(self, view: str) -> bool:
-        """Plot the selected sound's responses. Return False if there is none, or the ears are not ready."""
-        scene, ears = self._cast.staging.scene, self._cast.staging.ears
+        """Plot the selected sound's responses. Return False if there is none, or the filters are not ready."""
+        scene, filters = self._cast.staging.scene, self._cast.staging.filters
         place = scene.places.get(self._cast.selected)
-        if not (place and ears):
+        if not (place and filters):
             return False
         seconds = self._cast.seconds // _ORBIT_REFRESH_S * _ORBIT_REFRESH_S if place.orbit_deg_s else 0.0
-        request = scene, ears.head, place, seconds, view
+        request = scene, filters.head, place, seconds, view
         self._jobs.request(Job(lambda _: describe_ears(*request), self.arrived.emit, key=request, grace_s=0))
         return True

@@ -298,8 +298,8 @@ class Monitor:
         match self.heard:
             case Binaural():
                 self.staging.prepare()
-                if self.staging.ears:  # Until then, the lanes are heard as they are.
-                    stage = (self.staging.scene, self.staging.ears)
+                if self.staging.filters:  # Until then, the lanes are heard as they are.
+                    stage = (self.staging.scene, self.staging.filters)
             case Patch(signal=patch):
                 gains, loop = {_PATCH: 1.0}, span
                 if patch:

@@ -1,4 +1,4 @@
-"""The stage of the open project: who stands on it, the edits that move them, and the ears through which it is heard."""
+"""The stage of the open project: who stands on it, the edits that move them, and the filters that render it."""
 
 import math
 from collections.abc import Callable, Hashable, Mapping
@@ -21,7 +21,7 @@ from workbench.tasks.mixes import mix_gains
 
 class Staging:
     def __init__(self, session: Session) -> None:
-        self.ears: BinauralFilters | None = None
+        self.filters: BinauralFilters | None = None
         """The filters that were last prepared. They stay in use while others are being prepared."""
         self.set_name = hrtf_name(None)
         """The name of the HRTF set that is heard. That is the bundled one while the project's own cannot be read."""
@@ -111,20 +111,22 @@ class Staging:
         self._jobs.replace([Job(lambda _: prepare_filters(trial, rendition.mixture.rate), adopt)], owner="choice")
 
     def prepare(self) -> None:
-        """Bring `ears` up to date in the background. No HRTF set is read until this is first called."""
+        """Bring `filters` up to date in the background. No HRTF set is read until this is first called."""
         if rendition := self._session.rendition:
             stage, rate = self.stage, rendition.mixture.rate
-            self._preparing.request(Job(lambda _: _usable_ears(stage, rate), self._adopt, key=filters_key(stage, rate)))
+            self._preparing.request(
+                Job(lambda _: _usable_filters(stage, rate), self._adopt, key=filters_key(stage, rate))
+            )
 
     def _adopt(self, outcome: tuple[BinauralFilters, Path | None, str]) -> None:
-        self.ears, hrtf, problem = outcome
+        self.filters, hrtf, problem = outcome
         self.set_name = hrtf_name(hrtf)
         if problem:
             self._session.noticed.emit(Notice(f"{problem} The stage plays through {self.set_name} instead.", True))
         self.prepared.emit()
 
     def _reset(self) -> None:
-        self.ears = None
+        self.filters = None
         self.set_name = hrtf_name(self.stage.hrtf)
 
     def _locating_steps(self) -> dict[str, Callable[[], Mapping[str, float]]]:
@@ -150,7 +152,7 @@ class Staging:
         self._session.edit(replace(self._session.project, stage=stage), gesture)
 
 
-def _usable_ears(stage: Stage, rate: int) -> tuple[BinauralFilters, Path | None, str]:
+def _usable_filters(stage: Stage, rate: int) -> tuple[BinauralFilters, Path | None, str]:
     try:
         return prepare_filters(stage, rate), stage.hrtf, ""
     except WorkbenchError as problem:

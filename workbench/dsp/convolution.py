@@ -6,7 +6,7 @@ The module uses NumPy alone, because the audio process must start quickly.
 """
 
 import math
-from functools import cache
+from functools import cache, lru_cache
 from typing import Final
 
 import numpy as np
@@ -29,6 +29,7 @@ def fast_size(at_least: int) -> int:
     return min(base << (math.ceil(at_least / base) - 1).bit_length() for base in (2, 6, 10, 18, 30))
 
 
+@lru_cache(64)
 def transform_size(taps: int, count: int) -> int:
     """The FFT size at which to compute `count` output samples, in frames that are all about equally full."""
     largest = max(_MIN_SIZE, 2 ** (_SIZE_PER_TAP * taps).bit_length())
@@ -57,24 +58,24 @@ class Frames:
             piece = audio[..., index * hop : index * hop + self.size]
             frames[..., index, : piece.shape[-1]] = piece
         frames[..., -1, piece.shape[-1] :] = 0
-        self._spectra = rfft(frames, norm=_NORM)
+        self._frames_shape = frames.shape[1:]
+        self._spectra = rfft(frames.reshape(len(frames), 1, -1, self.size), norm=_NORM)
 
     def through(self, filters: Array, out: Array | None = None) -> Audio:
         """Filter by spectra (inputs, outputs, bins) of `size` and sum over the inputs, giving (outputs, ..., count)."""
-        spectra = self._spectra.reshape(len(self._spectra), 1, -1, filters.shape[-1])
-        if spectra.shape[2] == 1 and len(spectra) > 1:
-            summed = (filters[:, :, None] * spectra).sum(axis=0)
-        else:  # Going input by input keeps the products of a long span in the processor's cache.
-            summed = filters[0, :, None] * spectra[0]
-            for row, frames in zip(filters[1:], spectra[1:], strict=True):
-                summed += row[:, None] * frames
-        pieces = irfft(summed, self.size, norm=_NORM).reshape(len(summed), *self._spectra.shape[1:-1], -1)
+        if out is None and self._frames_shape == (1, self.size):  # A block of the audio process takes this short cut.
+            summed = (filters * self._spectra[:, 0]).sum(axis=0)
+            block: Array = irfft(summed, self.size, norm=_NORM)
+            return block[:, self._history : self._history + self._count]
+        # Going input by input keeps the products of a long span in the processor's cache.
+        summed = filters[0, :, None] * self._spectra[0]
+        for row, frames in zip(filters[1:], self._spectra[1:], strict=True):
+            summed += row[:, None] * frames
+        pieces = irfft(summed, self.size, norm=_NORM).reshape(len(summed), *self._frames_shape)
         if out is None:
             out = np.empty((*pieces.shape[:-2], self._count), np.float32)
         for index, first in enumerate(range(0, self._count, self._hop)):
-            out[..., first : first + self._hop] = pieces[
-                ..., index, self._history : self._history + self._count - first
-            ]
+            out[..., first : first + self._hop] = pieces[..., index, self._history :][..., : self._count - first]
         return out
 
 

@@ -75,7 +75,7 @@ def _receive(commands: IO[bytes], mixer: Mixer) -> None:
             if isinstance(message, Controls):
                 mixer.controls = message
             elif isinstance(message, BinauralFilters):
-                mixer.ears = message
+                mixer.filters = message
             else:
                 mixer.receive(message)
     except EOFError:  # The app has ended.

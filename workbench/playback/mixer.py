@@ -87,12 +87,12 @@ class _Mix:
 
 
 class Mixer:
-    """One thread sets `controls` and `ears` and calls `receive`; another pulls. They share only immutable values."""
+    """One thread sets `controls` and `filters` and calls `receive`; another pulls. They share only immutable values."""
 
     def __init__(self, frames: int) -> None:
         self.frames = frames
         self.controls = Controls()
-        self.ears: BinauralFilters | None = None
+        self.filters: BinauralFilters | None = None
         self.position = 0
         self.seek_number = -1
         self.starved = 0
@@ -155,7 +155,7 @@ class Mixer:
         feeds: dict[str, Audio] = {}
         for part, audio, envelope in parts:
             part.add_feeds(feeds, audio, envelope)
-        return self._stage.pull(feeds, controls.runs(start, 1)[0][0] if mix else None, controls.scene, self.ears)
+        return self._stage.pull(feeds, controls.runs(start, 1)[0][0] if mix else None, controls.scene, self.filters)
 
     def _wants_sound(self, controls: Controls) -> bool:
         return controls.playing and (bool(controls.loop) or self.position < controls.length)

@@ -26,7 +26,7 @@ class Player:
         self.controls = Controls()
         self._lane_set: LaneSet | None = None
         self._generation = 0
-        self._ears: BinauralFilters | None = None
+        self._filters: BinauralFilters | None = None
         self._link: Link | None = None
         self._failure: WorkbenchError | None = None
         self._prefetcher = Prefetcher(lambda: (self._link, self._lane_set), lambda: self.controls, self._fail)
@@ -63,12 +63,12 @@ class Player:
 
         With a `stage`, the lanes that have a place are heard from there. Moving them renders nothing again.
         """
-        scene, ears = stage or (None, self._ears)
+        scene, filters = stage or (None, self._filters)
         if scene:
             lanes = {a: Feed(signal) if a in scene.places else signal for a, signal in lanes.items()}
-        if ears and ears is not self._ears and self._link:
-            self._link.send(ears)
-        self._ears = ears
+        if filters and filters is not self._filters and self._link:
+            self._link.send(filters)
+        self._filters = filters
         old, first = self._lane_set, next(iter(lanes.values()))
         balances = {key: value for key, value in self.controls.gains.items() if key != tuple(lanes)}
         balances[tuple(lanes)] = tuple(gains.get(address, 0.0) for address in lanes)
@@ -80,7 +80,7 @@ class Player:
 
     def unload(self) -> None:
         """Stop, and let go of the device. Call it before loading audio of another rate."""
-        self._lane_set = self._ears = None
+        self._lane_set = self._filters = None
         self._disconnect()
         self.controls = Controls(volume=self.controls.volume)
 
@@ -91,8 +91,8 @@ class Player:
         self._disconnect()
         if self._lane_set:
             link = Link(self._lane_set.rate, self.choice, self._prefetcher.wake)
-            if self._ears:
-                link.send(self._ears)
+            if self._filters:
+                link.send(self._filters)
             link.send(self.controls)
             self._link = link
             self._prefetcher.wake()

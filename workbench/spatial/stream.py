@@ -62,8 +62,12 @@ class Stream:
         reverb = self._reverberated(new)
         jumped = start != self._next_sample and scene and any(place.orbit_deg_s for place in scene.places.values())
         if (new is not old or jumped) and not was_silent:
-            alike = old and new and old.history == new.history and list(old.scene.places) == list(new.scene.places)
-            heard = self._crossfaded(self._direct(old, feeds, self._next_sample, transformed if alike else {}), heard)
+            same_inputs = (
+                old and new and old.history == new.history and list(old.scene.places) == list(new.scene.places)
+            )
+            heard = self._crossfaded(
+                self._direct(old, feeds, self._next_sample, transformed if same_inputs else {}), heard
+            )
             if not (old and new and old.filters is new.filters and old.reverb_gain == new.reverb_gain):
                 reverb = self._crossfaded(self._reverberated(old), reverb)
         self._renderer = new
@@ -128,9 +132,8 @@ class Stream:
     def _reverberated(self, renderer: Renderer | None) -> Audio:
         """Do what `Renderer.reverberated` does, block by block."""
         if renderer and renderer.reverb_gain and self._tail_left > 0:
-            return np.float32(renderer.reverb_gain) * self._reverb.through(
-                _reverb_pieces(renderer.filters, len(self._fade))
-            )
+            pieces = _reverb_pieces(renderer.filters, len(self._fade))
+            return np.float32(renderer.reverb_gain) * self._reverb.through(pieces)
         return np.zeros((2, len(self._fade)), np.float32)
 
 

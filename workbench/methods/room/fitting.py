@@ -54,9 +54,8 @@ def fit_once(
     directions = _directions(state, microphones, rate / stft.length)
     order = directions.left_to_right()
     filters = _bin_filters(state, stft, microphones, _filtered(order, microphones))
-    return RoomFit(
-        microphones, filters, directions.in_order(order), (RunRecord(stft.length, 1.0, tuple(state.changes)),)
-    )
+    record = RunRecord(stft.length, 1.0, tuple(state.changes))
+    return RoomFit(microphones, filters, directions.in_order(order), (record,))
 
 
 def fit_blend(

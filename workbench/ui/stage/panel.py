@@ -118,7 +118,7 @@ class StagePanel(QWidget):
         name = self.fontMetrics().elidedText(staging.set_name, Qt.TextElideMode.ElideMiddle, self.width() - 170)
         self.set_button.setText(f"{literal(name)} ▾")
         describe(self.set_button, f"Head: {staging.set_name}", f"You listen through the head “{staging.set_name}”.")
-        if staging.ears:
+        if staging.filters:
             staging.prepare()
         elif self.isVisible() and not self._preparing.isActive():
             self._preparing.start()
