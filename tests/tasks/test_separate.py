@@ -59,6 +59,17 @@ def test_run_keeps_extras_apart_from_the_stems():
     np.testing.assert_allclose(sum(result.stems.values()), AUDIO, atol=1e-5)
 
 
+def test_masks_fit_the_stft_and_give_back_the_stems():
+    result = workbench.run(AUDIO[0], RATE, "hpss", window_length=1024)
+    assert list(result.masks) == list(result.stems)
+    spectrum, inner = workbench.stft(AUDIO[0], window_length=1024), slice(1024, -1024)
+    for name, mask in result.masks.items():
+        stem = workbench.istft(spectrum * mask, AUDIO.shape[1], window_length=1024)
+        np.testing.assert_allclose(stem[inner], result.stems[name][inner], atol=1e-5)
+    assert not workbench.run(AUDIO, RATE, "hpss", regions=[(0.1, 0.2, "off")]).masks
+    assert not workbench.run(AUDIO, RATE, "filter-split").masks
+
+
 @dataclass(frozen=True)
 class LessGuide(Separator):
     name, title, summary = "less-guide", "Less guide", "Subtracts the guide."

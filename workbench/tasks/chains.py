@@ -30,7 +30,7 @@ class Chain:
     files: tuple[Path, ...] = ()
     """The file that the recipe was read from, if any. Like any input, it must not be replaced."""
     switched_on: frozenset[str] = frozenset()
-    """An address for each typed setting. An extra output that is among them, as with noise=true, was asked for."""
+    """The addresses of the extra outputs that the user has asked for by a switch of their name, as with noise=true."""
 
     @classmethod
     def of_method(cls, name: str, settings: Mapping[str, Any], reporter: Reporter) -> Self:
@@ -56,7 +56,8 @@ class Chain:
         if isinstance(method, type) and issubclass(method, Separator):
             method = method()
         if isinstance(method, Separator):
-            return cls(Project.of(method)).given(settings)
+            recipe = Project.of(method)
+            return cls(recipe, switched_on=_switched_on(recipe.steps[0])).given(settings)
         if isinstance(method, Project):
             return cls(method).given(settings)
         if not isinstance(method, str | os.PathLike):
@@ -69,11 +70,14 @@ class Chain:
 
     def given(self, settings: Mapping[str, Any]) -> Self:
         """Apply settings whose keys are STEP.KEY. In a chain of one step, KEY alone will do."""
-        recipe, switched_on = self.recipe, set[str]()
+        recipe, switched_on = self.recipe, self.switched_on
         for step_id, changes in self._by_step(settings).items():
-            recipe = recipe.changing_step(step_id, separator=_given(recipe.step(step_id).separator, changes))
-            switched_on.update(stem_address(step_id, key) for key in changes)
-        return replace(self, recipe=recipe, switched_on=frozenset(switched_on))
+            before = recipe.step(step_id)
+            recipe = recipe.changing_step(step_id, separator=_given(before.separator, changes))
+            # A switch may also follow from another setting. One that a recipe has on by itself asks for no file.
+            typed = {stem_address(step_id, key) for key in changes}
+            switched_on |= _switched_on(recipe.step(step_id)) - (_switched_on(before) - typed)
+        return replace(self, recipe=recipe, switched_on=switched_on)
 
     def with_regions(self, regions: Iterable[RegionSpec]) -> Self:
         """Add regions to the steps that their settings name."""
@@ -128,6 +132,11 @@ def _given(separator: Separator, changes: Mapping[str, Any]) -> Separator:
         return separator.given(changes)
     except WorkbenchError as error:
         raise WorkbenchError(f"{separator.name}: {error}") from None
+
+
+def _switched_on(step: Step) -> frozenset[str]:
+    separator = step.separator
+    return frozenset(stem_address(step.id, name) for name in separator.extras() if name in separator.declared())
 
 
 def _is_recipe_name(name: str) -> bool:

@@ -1,6 +1,11 @@
 """All that a chain has to show for an array: what `workbench.run` returns."""
 
+from functools import cached_property
+
+from workbench.core.arrays import Array
 from workbench.engine.rendition import Rendition
+from workbench.methods.contract import Mask
+from workbench.project.steps import output_name
 from workbench.tasks.chains import Chain
 from workbench.tasks.render import as_arrays
 from workbench.tasks.reporter import Reporter
@@ -10,6 +15,8 @@ from workbench.tasks.separate import wanted_stems
 class Result:
     def __init__(self, rendition: Rendition, chain: Chain, reporter: Reporter, flat: bool) -> None:
         """With `flat`, audio has no axis for its one channel."""
+        self._rendition = rendition
+        self._flat = flat
         outputs = as_arrays(wanted_stems(rendition, chain, all_extras=True), reporter, flat)
         self.stems = {name: outputs.pop(name) for name in rendition.stems()}
         """The stems by name, each shaped like the audio."""
@@ -18,3 +25,27 @@ class Result:
         nodes = {number: state.node for number, state in enumerate(rendition.steps.values(), start=1) if state.node}
         self.fits = {number: node.fitted for number, node in nodes.items() if node.fitted is not None}
         """What each step has learned from the whole signal, by the step's number. Its type is the method's own."""
+
+    @cached_property
+    def mask_details(self) -> dict[str, Mask]:
+        """For each stem that a mask has made: that mask, its transform, and what it was applied to."""
+        rendition, masks = self._rendition, {}
+        for step_id, state in rendition.steps.items():
+            lanes = {output_name(address): address for address in state.stems if address in rendition.lanes}
+            # A node knows only the step's own settings, so its masks would be wrong inside a region.
+            if state.node and lanes and not rendition.project.step(step_id).regions:
+                own = state.node.masks(0, rendition.mixture.length)
+                masks |= {rendition.names[lanes[stem]]: mask for stem, mask in own.items() if stem in lanes}
+        return masks
+
+    @cached_property
+    def masks(self) -> dict[str, Array]:
+        """The masks' gains, with the axes and frames of `workbench.stft`. One that all channels share has one channel."""
+        return {name: self._like_stft(mask) for name, mask in self.mask_details.items()}
+
+    def _like_stft(self, mask: Mask) -> Array:
+        mixture = self._rendition.mixture
+        frame_count = mixture.length * mask.rate // mixture.rate // mask.stft.hop + 1
+        first = -mask.frames.start
+        gains = mask.gains[:, first : first + frame_count].swapaxes(1, 2)
+        return gains[0] if self._flat else gains
