@@ -27,7 +27,8 @@ from workbench.spectrograms.analyser import Analyser
 from workbench.spectrograms.settings import Spectrogram
 from workbench.tasks.chains import Chain, Method, RegionSpec
 from workbench.tasks.export import export, format_for
-from workbench.tasks.opening import array_signal, complete_rendition, named_references, opened_project
+from workbench.tasks.opening import array_signal, named_references
+from workbench.tasks.projects import complete_rendition, opened_project
 from workbench.tasks.render import as_arrays, placed_mix, project_outputs
 from workbench.tasks.reporter import PhaseProgress, Reporter
 from workbench.tasks.result import Result

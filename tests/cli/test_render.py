@@ -1,5 +1,6 @@
 """A saved project, from the command line and from Python."""
 
+import json
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from tests.cli.support import write
 from tests.support import RATE, noise
 from workbench.engine.library import Library
 from workbench.methods.filter_split import FilterSplit
+from workbench.methods.registry import register
 from workbench.project.model import Project
 from workbench.project.stage import Place
 from workbench.project.stem_files import sources_for_opening
@@ -19,6 +21,20 @@ from workbench.project.storage import save_project
 
 BASS, VOICE = noise(1, 9000, seed=1), noise(1, 9000, seed=2)
 PARTS = workbench.separate(BASS, RATE, "filter-split") | {"voice": VOICE}
+PLUGIN = """
+from dataclasses import dataclass
+from workbench.plugin import Separator
+
+@dataclass(frozen=True)
+class Halves(Separator):
+    name, title, summary, version = "halves", "Halves", "Halves the sound.", 2
+
+    def stems(self, layout):
+        return ("one", "other")
+
+    def render(self, block):
+        return 2 * [block.core(block.inputs[0]) / 2]
+"""
 
 
 @pytest.fixture
@@ -72,6 +88,22 @@ def test_changed_audio_is_noticed(command, project):
     code, _, (notice,) = command("render", path, "-o", "after")
     assert code == 0
     assert "voice.wav” has changed" in notice
+
+
+def test_a_project_finds_its_plugin_once_it_is_named(command, project):
+    Path("halves.py").write_text(PLUGIN)
+    path = Path(saved(Project(project.sources[:1]).with_recipe(Project.of(FilterSplit()))))
+    document = json.loads(path.read_text())
+    document["steps"][0] |= {"method": "halves", "version": 1, "parameters": {}}
+    path.write_text(json.dumps(document))
+    assert "no method 'halves'" in command("render", path, "-o", "out")[2][0]
+    try:
+        code, _, (notice,) = command("render", path, "--plugin", "halves.py", "-o", "out")
+    finally:
+        register(str(Path("halves.py").resolve()), [])
+    assert code == 0
+    assert "saved with version 1" in notice
+    np.testing.assert_array_equal(workbench.load("out/one.wav")[0], (BASS + VOICE) / 2)
 
 
 @pytest.mark.parametrize(

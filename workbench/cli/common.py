@@ -12,8 +12,6 @@ from workbench.cli.arguments import seconds
 from workbench.core.errors import WorkbenchError
 from workbench.core.parameters import Parameters
 from workbench.io.encoding.encoder import FORMATS
-from workbench.tasks.chains import Chain
-from workbench.tasks.reporter import Reporter
 
 
 def declare_settings(parser: argparse.ArgumentParser, help: str = "a setting from the list below") -> None:
@@ -45,19 +43,6 @@ def declare_track(parser: argparse.ArgumentParser) -> None:
 def declare_times(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--start", type=seconds, default=0.0, metavar="SECONDS")
     parser.add_argument("--stop", type=seconds, default=math.inf, metavar="SECONDS")
-
-
-def declare_chain(parser: argparse.ArgumentParser) -> None:
-    chain = parser.add_mutually_exclusive_group(required=True)
-    chain.add_argument("--method", metavar="NAME", help="see: stem-workbench methods")
-    chain.add_argument("--recipe", metavar="NAME_OR_FILE", help="a recipe's name, a recipe file or a project file")
-    declare_settings(parser, "a parameter of the method; with a recipe STEP.KEY=VALUE, as in 1.margin=2")
-
-
-def chosen_chain(options: argparse.Namespace, reporter: Reporter) -> Chain:
-    if options.recipe is None:
-        return Chain.of_method(options.method, dict(options.set), reporter)
-    return Chain.of_recipe(options.recipe, dict(options.set), reporter)
 
 
 class Once(argparse.Action):

@@ -6,7 +6,7 @@ from workbench.cli.common import describe
 from workbench.cli.run import Terminal
 from workbench.methods.registry import METHODS
 from workbench.project.recipes import list_recipes
-from workbench.tasks.opening import load_installed_plugins
+from workbench.tasks.projects import load_installed_plugins
 
 
 def declare(parser: argparse.ArgumentParser) -> None:

@@ -3,7 +3,8 @@
 import argparse
 from pathlib import Path
 
-from workbench.cli.common import chosen_chain, declare_chain, declare_output, declare_stem_files, declare_track
+from workbench.cli.chains import chosen_chain, declare_chain
+from workbench.cli.common import declare_output, declare_stem_files, declare_track
 from workbench.cli.run import Terminal
 from workbench.io.encoding.encoder import FORMATS
 from workbench.tasks.separate import Batch

@@ -4,7 +4,8 @@ import argparse
 from pathlib import Path
 
 from workbench.cli.arguments import seconds
-from workbench.cli.common import chosen_chain, chosen_pairs, declare_chain, declare_output, declare_references
+from workbench.cli.chains import chosen_chain, declare_chain
+from workbench.cli.common import chosen_pairs, declare_output, declare_references
 from workbench.cli.run import Terminal
 from workbench.core.messages import shown
 from workbench.evaluation.score_text import decimals_to_tell_apart, score_text

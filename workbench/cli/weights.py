@@ -8,7 +8,7 @@ from workbench.core.errors import WorkbenchError
 from workbench.core.messages import shown
 from workbench.engine.weights import download_weights, import_weights, pretrained_method, require_weights, weights_path
 from workbench.methods.registry import METHODS
-from workbench.tasks.opening import load_installed_plugins
+from workbench.tasks.projects import load_installed_plugins
 
 
 def declare(parser: argparse.ArgumentParser) -> None:

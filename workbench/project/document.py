@@ -24,11 +24,10 @@ from workbench.project.model import (
     Snapshot,
 )
 from workbench.project.stage import Stage, stage_from_json, stage_to_json
-from workbench.project.steps import CHANNEL_PICKS, MIXTURE, STEM_ROLES, Input, Region, Role, Source, Step
+from workbench.project.steps import CHANNEL_PICKS, MAX_SOURCES, MIXTURE, STEM_ROLES, Input, Region, Role, Source, Step
 
 FORMAT = "stem-workbench"
 VERSION = 2
-MAX_SOURCES = 128
 _MAX_INPUTS = 64
 _MAX_REGIONS = 256
 _LAST_STREAM = 999

@@ -11,9 +11,8 @@ from typing import Literal
 from workbench.core.errors import WorkbenchError
 from workbench.core.messages import cannot_read, shown
 from workbench.io.decoding.tracks import audio_tracks, chosen_stream, track_notice
-from workbench.project.document import MAX_SOURCES
 from workbench.project.source_paths import demo_folder
-from workbench.project.steps import MIXTURE, Role, Source, unused_id
+from workbench.project.steps import MAX_SOURCES, MIXTURE, Role, Source, unused_id
 
 # The usual suffixes of every format that the decoder admits. The Open dialog and folders both go by this list.
 _AUDIO_SUFFIX_LIST = (

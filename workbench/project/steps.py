@@ -13,6 +13,7 @@ from workbench.core.errors import WorkbenchError
 from workbench.methods.contract import Separator
 
 MIXTURE = "mixture"
+MAX_SOURCES = 128
 CHANNEL_PICKS = {"all": "All", "left": "Left", "right": "Right", "mono": "Mono"}
 
 Role = Literal["mixture", "microphone", "reference", "imported", "stage"]

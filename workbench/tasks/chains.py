@@ -15,7 +15,7 @@ from workbench.project.model import Project
 from workbench.project.recipes import find_recipe, list_recipes
 from workbench.project.steps import Input, Region, Source, Step, stem_address
 from workbench.project.storage import is_project_file
-from workbench.tasks.opening import lacks_a_method, load_installed_plugins
+from workbench.tasks.projects import lacks_a_method, load_installed_plugins
 from workbench.tasks.reporter import Reporter
 
 Method = str | os.PathLike[str] | Separator | type[Separator] | Project

@@ -1,4 +1,4 @@
-"""Turns files, saved projects and arrays into signals, and a project into a rendition in which every step runs."""
+"""Turns audio files and arrays into signals."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
@@ -10,20 +10,13 @@ from numpy.typing import ArrayLike
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.messages import shown
-from workbench.engine.engine import Engine
 from workbench.engine.library import Library
-from workbench.engine.rendition import Rendition
 from workbench.engine.signals import ArraySignal, Signal
 from workbench.io.decoding.tracks import chosen_stream
 from workbench.io.limits import MAX_CHANNELS, MAX_RATE
-from workbench.methods.registry import METHODS
-from workbench.project.model import Project
 from workbench.project.stem_files import unread_tracks_notice
 from workbench.project.steps import Source
-from workbench.project.storage import load_project
-from workbench.tasks.plugins import load_installed
 from workbench.tasks.reporter import Reporter
-from workbench.tasks.source_checks import changed_audio
 
 
 def array_signal(audio: ArrayLike, rate: int) -> Signal:
@@ -46,16 +39,6 @@ def named_references(signals: Mapping[str, Signal]) -> tuple[tuple[Source, ...],
     return sources, {source.id: signal for source, signal in zip(sources, signals.values(), strict=True)}
 
 
-def load_installed_plugins(reporter: Reporter) -> None:
-    """This may take seconds, so it waits until a method is asked for that is not loaded."""
-    for problem in load_installed():
-        reporter.notice(str(problem))
-
-
-def lacks_a_method(project: Project) -> bool:
-    return any(step.separator.name not in METHODS for step in project.steps)
-
-
 def on_track(source: Source, track: int | None, reporter: Reporter) -> Source:
     """Return the source with this track of its file. Without a choice, take the default and name the others."""
     source = replace(source, stream=chosen_stream(source.path, track))
@@ -74,30 +57,12 @@ def report_unread_tracks(sources: Sequence[Source], reporter: Reporter) -> None:
 def decoded(sources: Sequence[Source], reporter: Reporter) -> Iterator[dict[str, Signal]]:
     """Decode the files, and yield their signals by source id. They can be read until the block ends."""
     with closing(Library()) as library:
-        with reporter.phase(f"Reading {shown(sources[0].path.name)}") as progress:
-            notices = library.finish(sources, progress)
-            notices += changed_audio(library, sources, progress)
-        for notice in notices:
-            reporter.notice(notice)
-        yield library.signals(sources)
+        yield decode(library, sources, reporter)
 
 
-def complete_rendition(project: Project, signals: Mapping[str, Signal], reporter: Reporter) -> Rendition:
-    """Run the project's fits. A step that cannot run is an error, or its input would pass for its result."""
-    with reporter.phase("Fitting") as progress:
-        rendition = Engine().render(project, signals, progress)
-    rendition.require_complete()
-    return rendition
-
-
-@contextmanager
-def opened_project(path: Path, reporter: Reporter) -> Iterator[Rendition]:
-    """Yield the rendition of a project file, as it was saved."""
-    project, _ = load_project(path)
-    if lacks_a_method(project):
-        load_installed_plugins(reporter)
-        project, _ = load_project(path)
-    if not project.sources:
-        raise WorkbenchError(f"{shown(path)} is a recipe, and holds no audio; separate a song with it instead")
-    with decoded(project.sources, reporter) as signals:
-        yield complete_rendition(project, signals, reporter)
+def decode(library: Library, sources: Sequence[Source], reporter: Reporter) -> dict[str, Signal]:
+    with reporter.phase(f"Reading {shown(sources[0].path.name)}") as progress:
+        notices = library.finish(sources, progress)
+    for notice in notices:
+        reporter.notice(notice)
+    return library.signals(sources)

@@ -16,7 +16,8 @@ from workbench.project.steps import Source
 from workbench.spatial.signals import Feed, spatialized
 from workbench.tasks.export import Exported, export, export_to_folder, require_free, span_of
 from workbench.tasks.mixes import mix_signal
-from workbench.tasks.opening import decoded, on_track, opened_project
+from workbench.tasks.opening import decoded, on_track
+from workbench.tasks.projects import opened_project
 from workbench.tasks.reporter import Reporter
 
 CONTENTS = ("stems", "mix", "binaural")

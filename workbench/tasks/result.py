@@ -29,7 +29,8 @@ class Result:
     @cached_property
     def mask_details(self) -> dict[str, Mask]:
         """For each stem that a mask has made: that mask, its transform, and what it was applied to."""
-        rendition, masks = self._rendition, {}
+        rendition = self._rendition
+        masks: dict[str, Mask] = {}
         for step_id, state in rendition.steps.items():
             lanes = {output_name(address): address for address in state.stems if address in rendition.lanes}
             # A node knows only the step's own settings, so its masks would be wrong inside a region.
@@ -40,7 +41,7 @@ class Result:
 
     @cached_property
     def masks(self) -> dict[str, Array]:
-        """The masks' gains, with the axes and frames of `workbench.stft`. One that all channels share has one channel."""
+        """The masks' gains, with the axes and frames of `workbench.stft`. A shared mask has one channel."""
         return {name: self._like_stft(mask) for name, mask in self.mask_details.items()}
 
     def _like_stft(self, mask: Mask) -> Array:

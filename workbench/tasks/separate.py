@@ -16,7 +16,8 @@ from workbench.project.stem_files import audio_files, is_folder, microphone_sour
 from workbench.project.steps import MIXTURE, Source
 from workbench.tasks.chains import Chain
 from workbench.tasks.export import Exported, export_to_folder
-from workbench.tasks.opening import complete_rendition, decoded, on_track
+from workbench.tasks.opening import decoded, on_track
+from workbench.tasks.projects import complete_rendition
 from workbench.tasks.reporter import Reporter
 
 

@@ -22,7 +22,8 @@ from workbench.project.stem_files import sources_for_opening, stem_sources
 from workbench.project.steps import MIXTURE, Source, Step
 from workbench.project.storage import is_project_file
 from workbench.tasks.chains import Chain
-from workbench.tasks.opening import complete_rendition, decoded, named_references, report_unread_tracks
+from workbench.tasks.opening import decoded, named_references, report_unread_tracks
+from workbench.tasks.projects import complete_rendition
 from workbench.tasks.reporter import Reporter
 from workbench.tasks.score import NamedPairs, by_name, references_for, require_alike
 

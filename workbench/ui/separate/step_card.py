@@ -20,9 +20,9 @@ from workbench.core.errors import WorkbenchError
 from workbench.engine.rendition import Rendition, StepState
 from workbench.engine.weights import MissingWeights
 from workbench.methods.contract import Refusal, Report
-from workbench.methods.missing import MissingMethod
 from workbench.methods.registry import METHODS, make_separator
 from workbench.project.steps import MIXTURE, Step
+from workbench.tasks.projects import version_notice
 from workbench.ui.painting.editors import editors_for
 from workbench.ui.scores.auto_tune import AutoTune
 from workbench.ui.separate.step_inputs import StepGuides, StepInputs
@@ -230,5 +230,5 @@ def _unseen_settings(step: Step) -> Iterator[str]:
     for region in step.regions:
         what = "is off" if region.off else f"has other settings ({', '.join(region.changes)})"
         yield f"From {region.start_s:g} to {region.stop_s:g} s it {what}."
-    if step.saved_version not in (None, step.separator.version) and not isinstance(step.separator, MissingMethod):
-        yield f"It was saved with version {step.saved_version} of this method, and may sound different now."
+    if notice := version_notice(step):
+        yield notice
