@@ -1,0 +1,55 @@
+"""The examples in docs/plugins.md, run as a reader would: in files of their own."""
+
+import json
+import re
+import runpy
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import workbench
+from tests.support import RATE, demo
+
+PAGE = (Path(__file__).parents[1] / "docs" / "plugins.md").read_text(encoding="utf-8")
+
+
+@pytest.fixture
+def examples(tmp_path, monkeypatch):
+    for source, name in re.findall(r"```python\n(# (\S+\.py)\n.*?)```", PAGE, re.DOTALL):
+        (tmp_path / name).write_text(source, encoding="utf-8")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+
+
+def run_command(name, *more):
+    (line,) = re.findall(rf"^stem-workbench ({name} .*)$", PAGE, re.MULTILINE)
+    subprocess.run([sys.executable, "-m", "workbench", *shlex.split(line), *more], check=True)
+
+
+def test_the_examples_pass_their_own_check(examples):
+    assert runpy.run_path("test_mine.py")["Gate"].name == "gate"
+
+
+def test_the_function_separates_alike_by_command_and_from_python(examples):
+    workbench.save("song.flac", demo(seconds=1), RATE)
+    run_command("separate")
+    attacks, audio = runpy.run_path("attacks.py")["attacks"], workbench.load("song.flac")[0]
+    stems = workbench.separate(audio, RATE, attacks, rise=2)
+    np.testing.assert_allclose(stems["attacks"], attacks.__wrapped__(audio, RATE, rise=2)["attacks"], atol=1e-6)
+    for name in ("attacks", "sustain"):
+        (path,) = Path("stems").rglob(f"*{name}.wav")
+        np.testing.assert_allclose(workbench.load(path)[0], stems[name], atol=1e-6)
+
+
+def test_the_function_can_be_tuned(examples):
+    Path("true-stems").mkdir()
+    for name in ("drums", "flute"):
+        workbench.save(f"true-stems/{name}.wav", demo(name, seconds=1), RATE)
+    run_command("tune", "--vary", "rise")
+    (step,) = json.loads(Path("tuned.json").read_text(encoding="utf-8"))["steps"]
+    assert step["method"] == "attacks"
+    assert step["parameters"]["rise"] != 1.5
