@@ -72,17 +72,14 @@ class RepetSim(Repeating):
         layout, stft = block.layout, self.stft(block.layout)
         own, sounding = stft.frames_touching(block.start, block.stop), stft.frames_touching(0, layout.length)
         reach, gap, run = (self.frames_in(seconds, layout) for seconds in (self.search_s, self.gap_s, _RUN_S))
-        first, last = max(own.start - reach - run, sounding.start), min(own.stop + reach + run, sounding.stop)
+        first = max(own.start - reach - run, sounding.start)
+        # Runs go on into the silence past the end. All segments see as much of it, so they agree where they meet.
+        last = min(own.stop + reach + run, sounding.stop + run)
         frames = range(first, max(own.stop, last))
         spectrum, magnitude = self.spectra(block, frames, own)
         wanted = range(own.start - frames.start, own.stop - frames.start)
         compared = magnitude[..., : 1 + _HIGHEST_COMPARED_HZ * stft.length // layout.rate].sum(axis=0)
-        # Frames past the end are not compared. The previous segment does not have them, and would choose differently.
-        sounding_count = max(last - first, 0)
-        audible = range(wanted.start, min(wanted.stop, sounding_count))
-        chosen = np.full((len(wanted), self.repeats), -1)
-        if audible:
-            features = fine_structure(compared[:sounding_count])
-            chosen[: len(audible)] = similar_frames(features, audible, reach, gap, self.repeats, run)
+        compared[max(0, sounding.stop - first) :] = 0  # There is only what rounding has left of a DC offset.
+        chosen = similar_frames(fine_structure(compared), wanted, reach, gap, self.repeats, run)
         model = np.stack([median_of_frames(channel, chosen) for channel in magnitude])
         return Repeats(spectrum, share_of(model, magnitude[:, wanted.start : wanted.stop]))
