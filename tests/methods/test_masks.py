@@ -14,6 +14,8 @@ SETTINGS = [
     ("hpss", {"two_pass": True}),
     ("learned-hpss", {}),
     ("bass-split", {}),
+    ("tonal-transient", {"rounds": 1}),
+    ("tonal-transient", {"rounds": 2}),
     ("pan", {"ranges": [[-1, -0.1], [-0.3, 0.5]]}),
     ("paint", {"strokes": [RECTANGLE]}),
     ("repet-sim", {"window_ms": 23, "search_s": 2}),

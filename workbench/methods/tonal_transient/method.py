@@ -12,8 +12,9 @@ import numpy as np
 from workbench.core.arrays import Array, Audio, trimmed
 from workbench.core.errors import WorkbenchError
 from workbench.core.plots import Trace
-from workbench.methods.contract import Block, Layout, Report, Separator
+from workbench.methods.contract import Block, Layout, Mask, Report, Separator
 from workbench.methods.fields import USUAL_RATE, octaves_up
+from workbench.methods.masking import masks_of
 from workbench.methods.tonal_transient import plots
 from workbench.methods.tonal_transient.fields import TonalTransientFields
 from workbench.methods.tonal_transient.fuzzy import Fuzzy, FuzzyPass
@@ -23,7 +24,7 @@ from workbench.methods.tonal_transient.transforms import transientness
 
 _SEGMENT = 65_536
 _FRAME = 1024
-"""Of the transientness index and of the LPC model."""
+"""The frame length of the transientness index and of the LPC model."""
 _EVEN_RATIO = 4.0
 """The fuzzy masks' ratio of medians at a threshold of 0.5."""
 _BITS_PER_POLE = 4
@@ -36,6 +37,7 @@ def _scaled(samples: int, rate: int) -> int:
 
 
 def _ratio(threshold: float) -> float:
+    """Turn a threshold into the ratio of medians at which a fuzzy mask is one half."""
     return _EVEN_RATIO * math.sqrt(odds(threshold))
 
 
@@ -64,7 +66,7 @@ class TonalTransient(TonalTransientFields, Separator):
         return 0 if self.algorithm == "fuzzy" else _scaled(_SEGMENT, layout.rate)
 
     def analyse(self, block: Block) -> tuple[Analysis, float, Audio]:
-        """The models, the least share of a bit budget that goes to the transient layer, and the DC offsets."""
+        """Fit the models, and find the transient layer's least share of a bit budget, and the DC offsets."""
         offsets = block.dc_offsets()
         block = block.without_dc(offsets)
         hybrid = self._hybrid(block.layout.rate)
@@ -84,7 +86,7 @@ class TonalTransient(TonalTransientFields, Separator):
         return outputs
 
     def layers(self, block: Block) -> Layers:
-        """The two layers over the block and, on each side, the context that the noise model needs."""
+        """Compute the two layers over the block and, on each side, the context that the noise model needs."""
         rate = block.layout.rate
         if self.algorithm == "fuzzy":
             return Layers(*self._fuzzy(rate).split(block.inputs[0], block.start - block.context))
@@ -99,6 +101,19 @@ class TonalTransient(TonalTransientFields, Separator):
         spare = hybrid.margin - self._lpc(rate).context
         tonal = layers.tonal + (whole - audio) if offsets.any() else layers.tonal
         return replace(layers, tonal=trimmed(tonal, spare), transient=trimmed(layers.transient, spare))
+
+    def masks(self, block: Block) -> dict[str, Mask]:
+        """Only the fuzzy algorithm masks. The others choose coefficients of an MDCT and of wavelets."""
+        if self.algorithm != "fuzzy":
+            return {}
+        fuzzy = self._fuzzy(block.layout.rate)
+        audio = trimmed(block.inputs[0], block.context - fuzzy.context)
+        sines, hits = fuzzy.masks(audio, block.start - fuzzy.context)
+        source = "input" if self.rounds == 1 else "input less the transients of an earlier round"
+        tonal = masks_of(block, fuzzy.sines.medians.stft, {"tonal": sines}, source)
+        return tonal | masks_of(
+            block, fuzzy.hits.medians.stft, {"transient": hits, "residual": None}, "input less tonal"
+        )
 
     def trace(self, block: Block) -> Trace:
         centres, index, _ = self._transientness(block.without_dc())
@@ -167,7 +182,7 @@ class TonalTransient(TonalTransientFields, Separator):
         return frames * (_BITS_PER_POLE * self.lpc_order + _BITS_PER_GAIN) if self.noise else 0.0
 
     def _transientness(self, block: Block) -> tuple[Array, Array, Array]:
-        """The centre, index and power of each frame that is centred in the block."""
+        """Compute the centre, the transientness index and the power of each frame that is centred in the block."""
         frame = _scaled(_FRAME, block.layout.rate)
         centres = np.arange(-(-block.start // frame) * frame, min(block.stop, block.layout.length), frame)
         if not len(centres):
