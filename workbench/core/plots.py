@@ -16,7 +16,7 @@ class Axis:
 
 @dataclass(frozen=True, eq=False)
 class Curve:
-    """Keep it to a few thousand points: it is painted on the GUI thread."""
+    """A line or a scatter. Keep it to a few thousand points, because it is painted on the GUI thread."""
 
     x: Array
     y: Array
@@ -28,6 +28,8 @@ class Curve:
 
 @dataclass(frozen=True, eq=False)
 class Image:
+    """A heat map. `levels` are the values at the two ends of the colour map."""
+
     values: Array
     """Shaped (y, x), lowest y first. Cells are evenly spaced on their axis, also when that is logarithmic."""
     x_edges: tuple[float, float]

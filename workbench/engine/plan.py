@@ -4,13 +4,13 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 SHORTEST_SPAN = 2**17
-_LONGEST_SPAN = 2**20
+_MAX_SPAN = 2**20
 _SPAN_PER_CONTEXT = 16
 
 
 def efficient_span(context: int) -> int:
-    """Short enough to stay in the processor's cache, long enough that context is a small part of the work."""
-    length = max(SHORTEST_SPAN, min(_SPAN_PER_CONTEXT * context, _LONGEST_SPAN), 2 * context)
+    """Choose a length that stays in the processor's cache, but of whose work the context is only a small part."""
+    length = max(SHORTEST_SPAN, min(_SPAN_PER_CONTEXT * context, _MAX_SPAN), 2 * context)
     return round_up(length, SHORTEST_SPAN // 2)
 
 
@@ -31,11 +31,11 @@ class StepUse:
 
 
 Steps = Mapping[str, StepUse]
-"""By the key of the step's node."""
+"""The steps behind a signal, by the keys of their nodes."""
 
 
 def joined(chains: Iterable[Steps], context: int = 0) -> Steps:
-    """The steps behind several signals, for a reader that takes this much context of each."""
+    """Join the steps behind several signals, for a reader that takes this much context of each."""
     steps: dict[str, StepUse] = {}
     for chain in chains:
         for key, use in chain.items():
@@ -49,7 +49,7 @@ def needs_chunks(steps: Steps) -> bool:
 
     Otherwise each span is rendered by itself, which copies less and wastes at most an eighth on context.
     """
-    return any(use.segmented or _SPAN_PER_CONTEXT * (use.reach + use.context) > _LONGEST_SPAN for use in steps.values())
+    return any(use.segmented or _SPAN_PER_CONTEXT * (use.reach + use.context) > _MAX_SPAN for use in steps.values())
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ class Plan:
         return self.steps[key].reach if key in self.steps else 0
 
     def widened(self, key: str, start: int, stop: int) -> tuple[int, int]:
-        """A span of a step, extended to all that other branches will ask of the step in this read."""
+        """Widen a span of a step to all that other branches will ask of that step during this read."""
         if needs_chunks(self.steps):
             return start, stop  # The other branches take chunks.
         first, last = self.start - self.reach(key), self.stop + self.reach(key)
@@ -77,13 +77,14 @@ class Plan:
         return (first, last) if first <= start and stop <= last else (start, stop)
 
     def needed_soon(self, key: str, start: int, stop: int) -> tuple[int, int]:
-        """Given a span that is read from a step, the span that this read and the next few will take from it.
+        """Given a span that is being read from a step, predict what this read and the next few will take from it.
 
         Later steps make it render ahead by their context, and its own stems are read only when the pass gets there.
         """
         uses = self.steps.values()
         lookahead = 2 * (self.stop - self.start)
+        # `lead` is how far the step can run ahead of the outermost read, and `lag` how far behind it is still read.
         lead = self.reach(key) + sum(use.chunk for use in uses) + lookahead
         lag = min(self.reach(key), max((use.context for use in uses), default=0))
         first = min(start, self.start) if start - self.start <= lead else start
-        return first - lag - min(lookahead, _LONGEST_SPAN), stop + lead
+        return first - lag - min(lookahead, _MAX_SPAN), stop + lead

@@ -51,7 +51,7 @@ class Scope:
 
 
 class Signal(ABC):
-    """Immutable, and readable from any thread but the GUI's."""
+    """Audio that never changes, and that any thread but the GUI's may read. Equal keys mean equal samples."""
 
     def __init__(self, key: str, rate: int, channels: int, length: int, inputs: Sequence["Signal"] = ()) -> None:
         self.key, self.rate, self.channels, self.length = key, rate, channels, length
@@ -65,7 +65,7 @@ class Signal(ABC):
         self._inputs = tuple(inputs)
 
     def read(self, start: int, stop: int, scope: Scope | None = None) -> Audio:
-        """Samples `start` to `stop`, zero outside the signal. The result may be shared: never write to it."""
+        """Read a span, which is zero outside the signal. The result may be shared, so never write to it."""
         if scope is None or scope.plan is None:
             return read_together([self], start, stop, scope or Scope())[0]
         first, last = max(start, 0), min(stop, self.length)
@@ -81,9 +81,9 @@ class Signal(ABC):
 
     @property
     def channel_labels(self) -> tuple[str, ...]:
-        return self.channel_names or (
-            ("L", "R") if self.channels == 2 else tuple(map(str, range(1, self.channels + 1)))
-        )
+        if self.channel_names:
+            return self.channel_names
+        return ("L", "R") if self.channels == 2 else tuple(str(number) for number in range(1, self.channels + 1))
 
     def is_decoded(self, stop: int) -> bool:
         """Whether reading up to here would not have to wait for a decoder."""
@@ -91,7 +91,7 @@ class Signal(ABC):
 
     @abstractmethod
     def _read(self, start: int, stop: int, scope: Scope) -> Audio:
-        """A non-empty span inside the signal."""
+        """Read a span that is not empty, and that lies inside the signal."""
 
 
 def steps_behind(signals: Sequence[Signal]) -> Steps:
@@ -99,7 +99,7 @@ def steps_behind(signals: Sequence[Signal]) -> Steps:
 
 
 def files_behind(signals: Sequence[Signal]) -> list[Signal]:
-    """The nearest signals from which these descend that no step computes, each once. They are cheap to read."""
+    """Find the nearest signals upstream of these that no step computes. They are cheap to read."""
     files: dict[str, Signal] = {}
     pending, seen = list(signals), set[str]()
     while pending:
@@ -122,12 +122,14 @@ def read_together(signals: Sequence[Signal], start: int, stop: int, scope: Scope
 
 
 class ArraySignal(Signal):
+    """Audio that is held in memory."""
+
     def __init__(self, audio: Audio, rate: int) -> None:
         super().__init__(uuid.uuid4().hex, rate, len(audio), audio.shape[1])
         self._audio = audio
 
     def _read(self, start: int, stop: int, scope: Scope) -> Audio:
-        # Checked here, while the span is in the processor's cache anyway, instead of in a pass of its own.
+        # The samples are checked here, while they are in the processor's cache anyway, and not in a pass of their own.
         audio = self._audio[:, start:stop]
         if not np.isfinite(audio).all():
             sample = start + int(np.argmin(np.isfinite(audio).all(axis=0)))
@@ -155,7 +157,7 @@ class FileSignal(Signal):
 
 
 def common_channels(signals: Sequence[Signal]) -> int:
-    """The channel count of these signals together. Mono fits any."""
+    """Find the channel count that these signals share. A mono signal fits any count."""
     counts = {signal.channels for signal in signals}
     if len(counts - {1}) > 1:
         listed = " and ".join(map(str, sorted(counts - {1})))
@@ -182,7 +184,8 @@ class Stacked(Signal):
     """The channels of signals of one rate and length, side by side."""
 
     def __init__(self, signals: Sequence[Signal]) -> None:
-        key, channels = content_key("stack", [signal.key for signal in signals]), sum(s.channels for s in signals)
+        key = content_key("stack", [signal.key for signal in signals])
+        channels = sum(signal.channels for signal in signals)
         super().__init__(key, signals[0].rate, channels, signals[0].length, signals)
 
     def _read(self, start: int, stop: int, scope: Scope) -> Audio:
@@ -202,6 +205,7 @@ class ChannelMap(Signal):
 
 
 def pick_channel(signal: Signal, pick: str) -> Signal:
+    """Take "all" channels, their "mono" mean, or the "left" or "right" one."""
     if pick == "all" or signal.channels == 1:
         return signal
     if pick == "mono":
@@ -210,6 +214,8 @@ def pick_channel(signal: Signal, pick: str) -> Signal:
 
 
 class Filtered(Signal):
+    """A signal through a filter that does not delay it."""
+
     def __init__(self, signal: Signal, design: "Filter") -> None:
         key = content_key("filter", signal.key, design.taps)
         super().__init__(key, signal.rate, signal.channels, signal.length, [signal])
@@ -222,7 +228,7 @@ class Filtered(Signal):
 
 
 class Windowed(Signal):
-    """Silent outside a span, with edges just soft enough not to click."""
+    """A signal that is silenced outside a span. The edges are just soft enough not to click."""
 
     def __init__(self, signal: Signal, start: int, stop: int) -> None:
         key = content_key("window", signal.key, start, stop)

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from workbench.core.arrays import Audio
+from workbench.core.arrays import Audio, trimmed
 from workbench.core.parameters import Choice, Number, Switch
 from workbench.core.plots import Axis, Curve, Plot
 from workbench.dsp.filters import Filter, complement, kaiser_lowpass, matlab_filter
@@ -99,8 +99,7 @@ class FilterSplit(Separator):
         audio, stems = block.inputs[0], []
         remainder = block.core(audio)
         for design in self.filters(block.layout.rate):
-            unused = block.context - design.context
-            stems.append(design.apply(audio[:, unused : audio.shape[1] - unused]))
+            stems.append(design.apply(trimmed(audio, block.context - design.context)))
             remainder = remainder - stems[-1]
         return [*stems, remainder]
 
@@ -116,7 +115,7 @@ class FilterSplit(Separator):
         return Report(plots=(Plot("Response", frequency, Axis("", "dB", limits=(-100, 6)), curves),))
 
     def filters(self, rate: int) -> list[Filter]:
-        """The lowpass, and the highpass unless it is the lowpass's complement."""
+        """Design the lowpass, and the highpass unless it is the lowpass's complement."""
         if not self.independent:
             return [kaiser_lowpass(rate, self.cutoff_hz, self.transition_hz, _CROSSOVER_ATTENUATION_DB)]
         low = (self.lowpass_hz, self.lowpass_steepness, self.lowpass_attenuation_db, self.lowpass_design == "iir")

@@ -41,7 +41,7 @@ class FileScanner(Protocol):
 
 
 def choose_spans(read: Reader, layout: Layout, plan: ExcerptPlan, progress: Progress) -> list[Span]:
-    """Where a fit should look, from a scan of the whole signal."""
+    """Choose where a fit should look, from a scan of the whole signal."""
     if isinstance(read, FileScanner):
         return read.scan_files(plan, layout.rate, progress)
     return plan.spans(
@@ -54,7 +54,7 @@ def gather(
 ) -> Excerpts:
     """Read the spans. If the mixtures are not all independent in them, search the rest for more.
 
-    The scan of the files cannot know where an earlier step, such as a painted mask, lets sound through. This can.
+    The scan of the files cannot know where an earlier step, such as a painted mask, lets sound through.
     `read(start, stop)` gives (signals, channels, samples). The first `mixtures` signals are the mixtures.
     """
     pieces, parts = [], []
@@ -79,7 +79,9 @@ def gather(
 
 
 def _search_order(seen: Sequence[Span], length: int) -> list[Span]:
-    """The rest of the signal in pieces, in bit-reversed order, so that every part of it is visited early."""
-    edges = np.array([0, *np.ravel(seen), length]).reshape(-1, 2).tolist()
-    pieces = [(at, min(at + _SEARCH_PIECE, stop)) for start, stop in edges for at in range(start, stop, _SEARCH_PIECE)]
+    """Cut the rest of the signal into pieces. They come in bit-reversed order, so every part is visited early."""
+    gaps = np.array([0, *np.ravel(seen), length]).reshape(-1, 2).tolist()
+    pieces = []
+    for start, stop in gaps:
+        pieces += [(first, min(first + _SEARCH_PIECE, stop)) for first in range(start, stop, _SEARCH_PIECE)]
     return [pieces[index] for index in sorted(range(len(pieces)), key=lambda index: f"{index:032b}"[::-1])]

@@ -33,14 +33,15 @@ class Remix(Separator):
 
     def adapted(self, layout: Layout) -> Self:
         """The entries that still fit are kept and new ones come from the identity. A square matrix stays square."""
-        old, columns = np.array(self._rows(layout)), min(mixture_count(layout), MATRIX.largest_size)
+        old = np.array(self._rows(layout))
+        columns = min(mixture_count(layout), MATRIX.largest_size)
         new = np.eye(columns if len(old) == old.shape[1] else len(old), columns)
         kept = old[: len(new), :columns]
         new[: len(kept), : kept.shape[1]] = kept
         return replace(self, matrix=as_rows(new))
 
     def keeping_inputs(self, kept: Sequence[int]) -> Self:
-        """The others' columns go. With one input the columns would stand for its channels, so the matrix is reset."""
+        """Drop the other inputs' columns. With one input left, columns would mean channels, so the matrix is reset."""
         if len(kept) < 2 or not self.matrix or kept[-1] >= len(self.matrix[0]):
             return replace(self, matrix=())
         return replace(self, matrix=as_rows(np.array(self.matrix)[:, kept]))

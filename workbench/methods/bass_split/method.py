@@ -53,7 +53,8 @@ class BassSplit(Separator):
 
     def fit(self, read: Reader, layout: Layout, progress: Progress) -> BassNotes:
         stft = _transform(layout.rate)
-        excerpts, power = _excerpts(read, layout, part_of(progress, 0, 0.3)), []
+        excerpts = _excerpts(read, layout, part_of(progress, 0, 0.3))
+        power = []
         for frames in excerpts:
             start, stop = stft.samples_under(frames)
             audio = read(start, stop).inputs[0]
@@ -63,7 +64,7 @@ class BassSplit(Separator):
 
     def render(self, block: Block) -> list[Audio]:
         stft = _transform(block.layout.rate)
-        spectrum, cutoff_hz = self._follow(block)
+        spectrum, cutoff_hz = self._spectrum_and_cutoff(block)
         hertz = stft.frequencies(block.layout.rate)
         passed = int(np.searchsorted(hertz, cutoff_hz.max() + _TRANSITION_HZ))
         bass = stft.inverse(spectrum[..., :passed] * _lowpass(cutoff_hz, hertz[:passed]), block.start, block.stop)
@@ -71,19 +72,19 @@ class BassSplit(Separator):
 
     def masks(self, block: Block) -> dict[str, Mask]:
         stft = _transform(block.layout.rate)
-        _, cutoff_hz = self._follow(block)
+        _, cutoff_hz = self._spectrum_and_cutoff(block)
         return masks_of(block, stft, {"bass": _lowpass(cutoff_hz, stft.frequencies(block.layout.rate)), "rest": None})
 
     def trace(self, block: Block) -> Trace:
         stft = _transform(block.layout.rate)
-        spectrum, cutoff_hz = self._follow(block)
+        spectrum, cutoff_hz = self._spectrum_and_cutoff(block)
         centres = np.array(stft.frames_touching(block.start, block.stop)) * stft.hop
         inside = (block.start <= centres) & (centres < block.stop)
         values = np.where(spectrum.any(axis=(0, 2)), cutoff_hz, np.nan)
         return Trace("Cutoff", centres[inside] / block.layout.rate, values[inside], in_hertz=True)
 
-    def _follow(self, block: Block) -> tuple[Array, Array]:
-        """The spectrum and the cutoff of each frame that touches the block."""
+    def _spectrum_and_cutoff(self, block: Block) -> tuple[Array, Array]:
+        """Compute the spectrum and the cutoff of each frame that touches the block."""
         rate = block.layout.rate
         stft = _transform(rate)
         touching = stft.frames_touching(block.start, block.stop)
@@ -109,12 +110,15 @@ def _transform(rate: int) -> Stft:
 
 
 def _spacing_hz(rate: int) -> float:
-    """At rates so low that the window cannot be short enough, everything is below the cutoff whatever this says."""
+    """The distance between bins. The limit matters only at rates so low that all sound lies below the cutoff."""
     return max(rate / _transform(rate).length, 0.5 / _WINDOW_S)
 
 
 def _low_power(spectrum: Array, rate: int) -> Array:
-    """Channels share one cutoff, so that the stereo image holds still. Bins past the Nyquist frequency are zero."""
+    """Sum the power of the low bins over all channels, which share one cutoff so that the stereo image holds still.
+
+    Bins past the Nyquist frequency are zero.
+    """
     power = np.zeros((spectrum.shape[1], int(HIGHEST_HZ / _spacing_hz(rate)) + 1))
     low = spectrum[..., : power.shape[1]].astype(np.complex128)
     power[:, : low.shape[-1]] = np.sum(low.real**2 + low.imag**2, axis=0)
@@ -122,7 +126,7 @@ def _low_power(spectrum: Array, rate: int) -> Array:
 
 
 def _excerpts(read: Reader, layout: Layout, progress: Progress) -> list[range]:
-    """The runs of frames that the fit learns from. They cover all of a short signal."""
+    """Choose the runs of frames that the fit learns from. They cover all of a short signal."""
     hop = _transform(layout.rate).hop
     frames = layout.length // hop + 1
     runs = excerpt_spans(0, frames, _EXCERPTS, _EXCERPT_FRAMES)

@@ -4,6 +4,7 @@ With one input its channels are the mixtures, and stem k is its image W⁻¹[:, 
 mixture, and the yₖ are scaled by least squares onto the origin.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Annotated
@@ -27,7 +28,7 @@ _SPARSE_BUDGET = 3 * 2**17
 _BUDGET = 2**20
 # With no reverberation to hide it, a missed source stands out far more than the parts of a song come and go.
 _MIN_NOVELTY = 1.5
-# Less their means, fewer samples would pass for silent or identical channels.
+# Once their means are subtracted, fewer samples than this would look like silent or identical channels.
 _FEWEST_SAMPLES = 3
 
 
@@ -44,6 +45,9 @@ class Fit:
         """`gains` (sources, channels) holds the level of each unit-power source in each channel."""
         levels = np.copysign(np.sqrt(np.mean(gains**2, axis=1)), gains.sum(axis=1))[:, None]
         return cls(unmixing, levels * unmixing.matrix, (gains / np.where(levels, levels, 1)).astype(np.float32))
+
+    def stem(self, index: int, mixtures: Sequence[Audio] | Audio) -> Audio:
+        return combine(self.matrix[index], mixtures) * self.pans[index, :, None]
 
 
 @dataclass(frozen=True)
@@ -89,13 +93,14 @@ class Ica(Separator):
             raise WorkbenchError(f"there are too few samples to unmix: {layout.length}, and it takes {_FEWEST_SAMPLES}")
 
     def fit(self, read: Reader, layout: Layout, progress: Progress) -> Fit:
-        count, budget = mixture_count(layout), _SPARSE_BUDGET if self.algorithm == "sparse" else _BUDGET
+        count = mixture_count(layout)
+        budget = _SPARSE_BUDGET if self.algorithm == "sparse" else _BUDGET
         plan = ExcerptPlan(spread_spans(layout.length, budget), _MIN_NOVELTY)
         spans = choose_spans(read, layout, plan, part_of(progress, 0, 0.3))
         excerpts = gather(partial(_stacked, read), layout.length, spans, count, part_of(progress, 0.3, 0.7))
         moments = excerpts.moments.first(count)
         if moments.rank() < 2:
-            raise Refusal(f"there is nothing to unmix: {_why_not(excerpts, layout)}", _RECIPE)
+            raise Refusal(f"there is nothing to unmix: {_why_nothing_to_unmix(excerpts, layout)}", _RECIPE)
         pieces = [piece[:count] for piece in excerpts.pieces]
         by_power = layout.inputs > 1 and self.order == "pitch"
         unmixing = unmix(pieces, moments, self.algorithm, by_power, part_of(progress, 0.7, 1))
@@ -108,14 +113,13 @@ class Ica(Separator):
 
     def render(self, block: Block) -> list[Audio]:
         fit: Fit = block.fitted
-        whole, mixtures = (block.inputs[0],) * 2 if block.origin is None else (block.origin, block.inputs)
-        # With one input the first stem is the exact remainder, so that rounding cannot spoil the sum.
-        first = int(block.origin is None)
-        stems = [combine(fit.matrix[k], mixtures) * fit.pans[k, :, None] for k in range(first, len(fit.matrix))]
-        remainder = whole - stems[0]
-        for stem in stems[1:]:
-            remainder -= stem
-        return [remainder, *stems] if first else [*stems, remainder]
+        if block.origin is None:
+            # The first stem is the exact remainder, so that rounding cannot spoil the sum.
+            channels = block.inputs[0]
+            stems = [fit.stem(index, channels) for index in range(1, len(fit.matrix))]
+            return [_remainder(channels, stems), *stems]
+        stems = [fit.stem(index, block.inputs) for index in range(len(fit.matrix))]
+        return [*stems, _remainder(block.origin, stems)]
 
     def report(self, layout: Layout, fitted: Fit) -> Report:
         unmixing = fitted.unmixing
@@ -127,15 +131,22 @@ class Ica(Separator):
         )
 
 
+def _remainder(whole: Audio, stems: Sequence[Audio]) -> Audio:
+    remainder = whole - stems[0]
+    for stem in stems[1:]:
+        remainder -= stem
+    return remainder
+
+
 def _stacked(read: Reader, start: int, stop: int) -> Array:
-    """(signals, channels, samples): the inputs and their origin, or a single input's channels as mono signals."""
+    """Read the mixtures as (signals, channels, samples): the inputs and their origin, or one input's channels."""
     block = read(start, stop)
-    inputs, origin = block.inputs, block.origin
-    return inputs[0][:, None] if origin is None else np.stack([*inputs, origin])
+    return block.inputs[0][:, None] if block.origin is None else np.stack([*block.inputs, block.origin])
 
 
-def _why_not(excerpts: Excerpts, layout: Layout) -> str:
-    moments, kind = excerpts.moments.first(mixture_count(layout)), "inputs" if layout.inputs > 1 else "channels"
+def _why_nothing_to_unmix(excerpts: Excerpts, layout: Layout) -> str:
+    moments = excerpts.moments.first(mixture_count(layout))
+    kind = "inputs" if layout.inputs > 1 else "channels"
     if not moments.rank():
         return f"the {kind} are silent"
     where = f" in the {excerpts.examined / layout.rate:.0f} s examined" if excerpts.examined < layout.length else ""
@@ -145,17 +156,21 @@ def _why_not(excerpts: Excerpts, layout: Layout) -> str:
 
 
 def _gains_onto_origin(unmixing: Unmixing, moments: Moments, per_channel: bool) -> Array:
-    """The least-squares gains (sources, channels). Only mono sources are panned: others keep their own balance."""
+    """Solve for the gains (sources, channels) with which the sources best add up to the origin, by least squares.
+
+    Only mono sources get a gain for each channel. Others keep their own balance.
+    """
     rows = unmixing.matrix[unmixing.found]
-    among = rows @ moments.covariance[:, :-1, :-1].mean(axis=0) @ rows.T
-    towards = rows @ moments.covariance[:, :-1, -1].T
-    gains = np.zeros((len(unmixing.matrix), towards.shape[1]))
-    gains[unmixing.found] = np.linalg.lstsq(among, towards if per_channel else towards.mean(axis=1, keepdims=True))[0]
+    among_sources = rows @ moments.covariance[:, :-1, :-1].mean(axis=0) @ rows.T
+    with_origin = rows @ moments.covariance[:, :-1, -1].T
+    gains = np.zeros((len(unmixing.matrix), with_origin.shape[1]))
+    target = with_origin if per_channel else with_origin.mean(axis=1, keepdims=True)
+    gains[unmixing.found] = np.linalg.lstsq(among_sources, target)[0]
     return gains
 
 
 def _scatter(unmixing: Unmixing, layout: Layout) -> Plot:
-    """The two loudest mixtures against each other."""
+    """Plot the two loudest mixtures against each other."""
     pair = np.sort(np.argsort(-np.linalg.norm(unmixing.mixing[:, unmixing.found], axis=1), kind="stable")[:2])
     dots, directions = unmixing.dots[pair], unmixing.mixing[pair][:, unmixing.found]
     reach = float(max(np.quantile(np.abs(dots), 0.998), 3 * np.abs(directions).max()))

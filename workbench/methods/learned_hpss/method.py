@@ -28,6 +28,7 @@ class LearnedHpss(Separator):
     name = "learned-hpss"
     title = "Drums (learned)"
     summary = "Splits drums from everything else with a small built-in network. It works offline, and live."
+    idle_stem = 0
 
     balance_db: Annotated[
         float,

@@ -16,6 +16,7 @@ from workbench.methods.paint.strokes import Stroke, Strokes
 _TOOTH_BINS = 2.0
 _LOWEST_HZ = 1.0
 _SHARPEST = 1e-3
+_TARGETS = {1: 1.0, 2: -1.0}
 _NO_MAGNITUDE = np.zeros((0, 0), np.float32)
 
 
@@ -55,7 +56,7 @@ class Paint(Separator):
         stft = self.stft(block.layout.rate)
         second = block.core(block.inputs[-1])
         first = block.core(block.inputs[0]) if len(block.inputs) > 1 else np.zeros_like(second)
-        if not self._reaching(*self._frame_times(block)):
+        if not self._strokes_near(*self._frame_times(block)):
             return [first, second]
         spectra, canvas = self._spectra_and_canvas(block)
         spectrum = spectra[-1] * np.maximum(canvas, 0)
@@ -81,25 +82,27 @@ class Paint(Separator):
         rate, stft = block.layout.rate, self.stft(block.layout.rate)
         frames, (times, step_s) = stft.frames_touching(block.start, block.stop), self._frame_times(block)
         spectra = [stft.forward(audio, block.start - block.context, frames) for audio in block.inputs]
-        snaps = any(stroke.tool == "harmonic" for stroke in self._reaching(times, step_s))
+        snaps = any(stroke.tool == "harmonic" for stroke in self._strokes_near(times, step_s))
         magnitude = np.abs(sum(spectra)).mean(axis=0) if snaps else _NO_MAGNITUDE
         return spectra, self.canvas(times, step_s, stft.frequencies(rate), rate, magnitude)
 
     def canvas(self, times: Array, step_s: float, hertz: Array, rate: int, magnitude: Array = _NO_MAGNITUDE) -> Array:
-        """The strokes on any rising grid, (times, hertz): 1 goes to the first stem, −1 to the second, and 0 stays.
+        """Draw the strokes on any rising grid (times, hertz). 1 sends a bin to the first stem, and −1 to the second.
 
         Given the `magnitude` on the STFT's own grid, harmonic strokes follow the note under them.
         """
         from workbench.methods.paint import brushes
 
         canvas = np.zeros((len(times), len(hertz)), np.float32)
-        octaves, tooth_hz = _in_octaves(hertz), _TOOTH_BINS * rate / self.stft(rate).length
+        octaves = _in_octaves(hertz)
+        tooth_hz = _TOOTH_BINS * rate / self.stft(rate).length
         fade = max(self.softness if self.mask == "soft" else 0, _SHARPEST)
         shapes = {"lasso": brushes.POLYGON, "rectangle": brushes.BOXES, "wand": brushes.BOXES}
-        for stroke in self._reaching(times, step_s):
+        for stroke in self._strokes_near(times, step_s):
             part = slice(*times.searchsorted((stroke.span_s[0] - 2 * step_s, stroke.span_s[1] + 2 * step_s)))
-            (xs, ys), radius_s = stroke.coordinates, max(stroke.radius_s, 0.75 * step_s)
-            target = 0.0 if stroke.tool == "eraser" else 1.0 if stroke.into == 1 else -1.0
+            xs, ys = stroke.coordinates
+            radius_s = max(stroke.radius_s, 0.75 * step_s)
+            target = 0.0 if stroke.tool == "eraser" else _TARGETS[stroke.into]
             shape = shapes.get(stroke.tool, brushes.PATH)
             # A brush has half its strength at its rim. A shape keeps all that was enclosed, and fades outside.
             edge = (1 - fade, 1 + fade) if shape == brushes.PATH else (0.0, fade)
@@ -116,7 +119,7 @@ class Paint(Separator):
                 brushes.draw_shape(canvas[part], times[part], rows, shape, xs, ys, *radii, target, *edge)
         return canvas if self.mask == "soft" else np.rint(canvas)
 
-    def _reaching(self, times: Array, step_s: float) -> list[Stroke]:
+    def _strokes_near(self, times: Array, step_s: float) -> list[Stroke]:
         first, last = float(times[0]) - 2 * step_s, float(times[-1]) + 2 * step_s
         return [stroke for stroke in self.strokes if stroke.span_s[0] <= last and stroke.span_s[1] >= first]
 

@@ -32,12 +32,14 @@ class Repeats:
 
 
 def share_of(model: Array, magnitude: Array) -> Array:
-    """Their ratio, finite even in silence."""
+    """Divide the model by the magnitude, in a way that stays finite in silence."""
     return model / np.maximum(magnitude, 1e-6 * model + np.float32(1e-35))
 
 
 @dataclass(frozen=True)
 class Repeating(Separator):
+    idle_stem = 0
+
     balance_db: Annotated[
         float,
         Number(
@@ -79,21 +81,19 @@ class Repeating(Separator):
         return max(min(_FRAMES_PER_SEGMENT * stft.hop, whole_signal), 2 * stft.length, _SHORTEST_SEGMENT)
 
     def frames_in(self, seconds: float, layout: Layout) -> int:
-        """A span to search, in frames: no longer than the signal, and within the bound on memory."""
+        """Count the frames in a span to search, which is limited by the signal's length and by memory."""
         stft = self.stft(layout)
         samples = min(seconds * layout.rate, layout.length + 2 * stft.length, _MAX_CONTEXT_VALUES / layout.channels)
         return math.ceil(samples / stft.hop)
 
     def spectra(self, block: Block, frames: range, own: range) -> tuple[Array, Array]:
-        """The spectrum of the segment's `own` frames, and the magnitudes of all `frames`: (channels, frames, bins).
+        """Compute the spectrum of the segment's `own` frames, and the magnitudes of all `frames`.
 
-        Both are without any DC offset, which so stays in the background.
+        Both are (channels, frames, bins). They leave out any DC offset, so that it stays in the background.
         """
-        stft, audio, first = (
-            self.stft(block.layout),
-            block.with_dc_continued(block.inputs[0]),
-            block.start - block.context,
-        )
+        stft = self.stft(block.layout)
+        audio = block.with_dc_continued(block.inputs[0])
+        first = block.start - block.context
         magnitude = np.empty((len(audio), len(frames), stft.bins), np.float32)
         spectrum = np.empty((len(audio), len(own), stft.bins), np.complex64)
         for part in (range(frames.start, own.start), own, range(own.stop, frames.stop)):

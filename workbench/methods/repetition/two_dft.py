@@ -62,7 +62,8 @@ class TwoDft(Repeating):
         left, right = (self._patch_around(sample, layout) for sample in (block.start, block.stop))
         frames = range(min(own.start, left.start), max(own.stop, right.stop))
         spectrum, magnitudes = self.spectra(block, frames, own)
-        bins, fine = np.arange(stft.bins), round(_FINE_BELOW_HZ * stft.length / layout.rate)
+        bins = np.arange(stft.bins)
+        fine = round(_FINE_BELOW_HZ * stft.length / layout.rate)
         bands = np.where(bins < fine, bins, fine + (bins - fine) // _BINS_PER_COARSE_BAND)
         magnitude = pooled(magnitudes, bands)
         models = {}
@@ -72,19 +73,20 @@ class TwoDft(Repeating):
             models[patch] = np.zeros_like(magnitude)
             models[patch][inside] = periodic_part(magnitude[inside], neighbourhood)
         # Frames that reach across a boundary take its patch alone, so both segments mask them alike and nothing clicks.
-        lead, core = stft.length / 2, slice(own.start - frames.start, own.stop - frames.start)
+        lead = stft.length / 2
+        core = slice(own.start - frames.start, own.stop - frames.start)
         fade = np.interp(np.array(own) * stft.hop, [block.start + lead, block.stop - lead], [0, 1])
         weight = fade.astype(np.float32)[:, None]
         model = (1 - weight) * models[left][core] + weight * models[right][core]
         return Repeats(spectrum, share_of(model, magnitude[core]).take(bands, axis=1))
 
     def _patch_frames(self, layout: Layout) -> int:
-        """At least enough to cover the segments on both sides."""
+        """A patch is at least long enough to cover the segments on both sides of its boundary."""
         stft = self.stft(layout)
         return max(self.frames_in(self.patch_s, layout), 2 * self.segment(layout) // stft.hop)
 
     def _patch_around(self, sample: int, layout: Layout) -> range:
-        """Moved to lie inside the signal, since silence beyond its ends would blur the peaks."""
+        """Centre a patch on a sample, but keep it inside the signal, since silence would blur the peaks."""
         stft, size = self.stft(layout), self._patch_frames(layout)
         sounding = stft.frames_touching(0, layout.length)
         first = max(min(sample // stft.hop - size // 2, sounding.stop - size), sounding.start)
