@@ -2,13 +2,15 @@
 
 Audio is floating point, shaped (channels, samples) or (samples,). A `progress` function is told the name of each phase
 and the fraction of it that is done, and may raise an exception to cancel.
+
+What only one function needs is imported inside it, so that a script that only separates starts sooner.
 """
 
 import os
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,12 +19,10 @@ from workbench.core.arrays import Array, Audio
 from workbench.core.errors import WorkbenchError
 from workbench.engine import weights
 from workbench.engine.signals import Signal
-from workbench.evaluation.tuning.tuner import JUDGED_S
 from workbench.io.decoding.decoded_file import read_audio
 from workbench.project.stage import Acoustics, Place, Stage
 from workbench.project.stem_files import file_source, unread_tracks_notice
 from workbench.project.steps import MIXTURE
-from workbench.spatial.virtual_room import VirtualRoom
 from workbench.spectrograms.analyser import Analyser
 from workbench.spectrograms.settings import Spectrogram
 from workbench.tasks.chains import Chain, Method, RegionSpec
@@ -34,9 +34,10 @@ from workbench.tasks.reporter import PhaseProgress, Reporter
 from workbench.tasks.result import Result
 from workbench.tasks.score import NamedPairs, StemScores, compare_named, matched, require_alike, stem_scores
 from workbench.tasks.separate import wanted_stems
-from workbench.tasks.show import show_signals
 from workbench.tasks.transform import stft_with, whole_audio, whole_spectrum
-from workbench.tasks.tune import ChainTuner, Tuned
+
+if TYPE_CHECKING:
+    from workbench.tasks.tune import Tuned
 
 FilePath = str | os.PathLike[str]
 Stems = Mapping[Any, ArrayLike] | Sequence[ArrayLike] | Array
@@ -126,6 +127,8 @@ def show(
 
     The window stays open when the script ends. Return the path of the project that it opens.
     """
+    from workbench.tasks.show import show_signals
+
     stem_signals = {} if stems is None else _signals(stems, rate, "stems")
     reference_signals = {} if references is None else _signals(references, rate, "references")
     return show_signals(array_signal(audio, rate), stem_signals, reference_signals, title, Reporter())
@@ -175,7 +178,7 @@ def picture(
     **settings: Any,
 ) -> None:
     """Draw a spectrogram to a .png, .svg or .pdf file, as `stem-workbench picture` does and with its settings."""
-    from workbench.tasks.picture import draw, view_with  # Only this function needs the colour maps.
+    from workbench.tasks.picture import draw, view_with
 
     draw(array_signal(audio, rate), view_with(settings), title, Path(path), Reporter(progress))
 
@@ -226,14 +229,16 @@ def tune(
     *,
     vary: Sequence[str] = (),
     pairs: Pairs | None = None,
-    seconds: float = JUDGED_S,
+    seconds: float | None = None,
     progress: PhaseProgress | None = None,
     **parameters: Any,
-) -> Tuned:
+) -> "Tuned":
     """Search for the settings with the best mean SI-SDR, starting from `parameters`, as `stem-workbench tune` does.
 
     The result has `.steps` with their settings and scores, a `.recipe` that `separate` takes, and `.save(path)`.
     """
+    from workbench.tasks.tune import ChainTuner
+
     reporter = Reporter(progress)
     keys = [vary] if isinstance(vary, str) else vary
     tuner = ChainTuner(Chain.of(method, parameters, reporter), keys, _as_groups(pairs), seconds, reporter)
@@ -272,6 +277,8 @@ def virtual_room(
 
     The stems stand from left to right. `stem-workbench virtual-room --help` lists the settings.
     """
+    from workbench.spatial.virtual_room import VirtualRoom
+
     reporter = Reporter(progress)
     named = [(str(name), signal) for name, signal in _signals(stems, rate, "stems").items()]
     with reporter.phase("Simulating") as report:

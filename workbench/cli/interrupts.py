@@ -18,7 +18,7 @@ announced = threading.Event()
 
 
 def exit_at_once_on_interrupt() -> None:
-    """For the time of the imports. There is nothing to tidy up yet, and libraries turn an interrupt into an error."""
+    """Use this during the imports: nothing needs tidying up yet, and libraries turn an interrupt into an error."""
     _handle(lambda *_: os._exit(EXIT_CODE))
 
 

@@ -11,7 +11,6 @@ from workbench.cli import interrupts
 from workbench.core.arrays import Progress, no_progress
 from workbench.core.errors import WorkbenchError
 from workbench.core.messages import in_words, shown
-from workbench.tasks.plugins import load_plugin
 from workbench.tasks.reporter import Reporter
 
 
@@ -58,6 +57,8 @@ def run(options: argparse.Namespace) -> int:
     try:
         interrupts.unwind_on_interrupt()
         for path in options.plugin:
+            from workbench.tasks.plugins import load_plugin  # It loads every method, which few commands need.
+
             load_plugin(path)
         options.command.run(options, terminal)
         sys.stdout.flush()

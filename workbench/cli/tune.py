@@ -22,7 +22,7 @@ def declare(parser: argparse.ArgumentParser) -> None:
     help = "a parameter to search, or STEP.KEY; by default those that the window's Auto-tune searches"
     parser.add_argument("--vary", action="append", default=[], metavar="KEY", help=help)
     help = f"how much of each song is judged, in excerpts; default: {JUDGED_S:g}, inf for all"
-    parser.add_argument("--seconds", type=seconds, default=JUDGED_S, help=help)
+    parser.add_argument("--seconds", type=seconds, help=help)
     declare_output(parser, "RECIPE", "a .json file")
 
 

@@ -23,18 +23,18 @@ from workbench.project.steps import MIXTURE, Source
 from workbench.tasks.mixes import mix_gains, mix_signal
 
 _ANCHORS_HZ = {LOW_ANCHOR: 3500.0, MID_ANCHOR: 7000.0}
-# Room for the volume control at its highest, so that the clip light cannot tell stimuli apart.
+# This leaves headroom for the highest volume, so that the clip light cannot tell stimuli apart.
 _BLIND_CEILING = 0.5
 
 
 def anchor_filter(condition: str, rate: int) -> Filter:
-    """Flat up to the anchor's frequency, and more than 50 dB down from a seventh above it."""
+    """Design a lowpass that is flat up to the anchor's frequency, and over 50 dB down from a seventh above it."""
     edge_hz = _ANCHORS_HZ[condition]
     return kaiser_lowpass(rate, edge_hz * 15 / 14, edge_hz / 7, 60.0)
 
 
 def _found_among(wanted: Source, sources: Sequence[Source]) -> Source:
-    """The same sound under other tags will do, and so will the same bytes under another decoder."""
+    """Find a source by its content. The same sound with other tags counts, and so do the same bytes."""
     for source in sources:
         if wanted.sound_digest and wanted.sound_digest == source.sound_digest:
             return replace(wanted, path=source.path, stream=source.stream)
@@ -71,7 +71,7 @@ class Studio:
         return self._stereo(mix)
 
     def stimuli(self, test: BlindTest, item: int, progress: Progress) -> dict[str, Signal]:
-        """By condition, equally loud. All are held in memory, so that none gives itself away by starting late."""
+        """Return each condition, equally loud. All are held in memory, so that none betrays itself by starting late."""
         rendition = self._render(Project(self.sources), progress)
         rate, length = rendition.mixture.rate, rendition.mixture.length
         start, stop = test.items[item].span(rate)
@@ -92,7 +92,7 @@ class Studio:
         }
 
     def true_reference(self, test: BlindTest, progress: Progress) -> tuple[str, ...]:
-        """The sources that the snapshots should sound like: the references of the stems that they play alone.
+        """Find the sources that the snapshots should sound like: the references of the stems that they play alone.
 
         A snapshot that plays every lane has no say, so that the untouched song can be rated beside a stem.
         """
@@ -114,12 +114,12 @@ class Studio:
         return next(iter(players), (MIXTURE,))
 
     def sources_with_digests(self, progress: Progress) -> tuple[Source, ...]:
-        """A test finds its audio by these. Those that a project is saved with may be old."""
+        """Take fresh digests, by which a test finds its audio. Those that the project was saved with may be old."""
         self.library.finish(self.sources, progress)
         return self.library.with_digests(self.sources)
 
     def for_test(self, test: BlindTest, progress: Progress) -> "Studio":
-        """With the test's own sources, which are found among these by content, wherever they have moved."""
+        """Return a renderer of the test's own sources. They are found among these by content, wherever they are."""
         at_hand = self.sources_with_digests(progress)
         return replace(self, sources=tuple(_found_among(source, at_hand) for source in test.project.sources))
 

@@ -14,7 +14,7 @@ from workbench.engine.signals import Signal
 from workbench.evaluation.pairing import pairs_by_key
 from workbench.evaluation.renditions import reference_names, stem_names
 from workbench.evaluation.tuning.search import main_parameters, tunable
-from workbench.evaluation.tuning.tuner import Tuner, TuningSong
+from workbench.evaluation.tuning.tuner import JUDGED_S, Tuner, TuningSong
 from workbench.project.model import Project
 from workbench.project.recipes import save_recipe
 from workbench.project.songs import songs_in
@@ -64,9 +64,10 @@ class ChainTuner:
     """Its methods yield the result so far after each step that they have tuned."""
 
     def __init__(
-        self, chain: Chain, vary: Sequence[str], pairs: NamedPairs, seconds: float, reporter: Reporter
+        self, chain: Chain, vary: Sequence[str], pairs: NamedPairs, seconds: float | None, reporter: Reporter
     ) -> None:
         """`vary` holds keys, or STEP.KEY for one step alone. `seconds` is how much of each song is judged."""
+        seconds = JUDGED_S if seconds is None else seconds
         if not seconds >= 0.1:
             raise WorkbenchError(f"seconds must be at least 0.1, not {seconds:g}")
         self._recipe = chain.recipe
