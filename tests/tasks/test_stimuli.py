@@ -22,7 +22,7 @@ from workbench.project.model import Project
 from workbench.project.stage import Place
 from workbench.project.steps import MIXTURE, Input, Source
 from workbench.project.storage import load_project, save_project
-from workbench.tasks.stimuli import Studio, anchor_filter
+from workbench.tasks.stimuli import SnapshotRenderer, anchor_filter
 
 
 @pytest.fixture(scope="module")
@@ -39,9 +39,9 @@ def project(tmp_path_factory):
 
 
 @pytest.fixture
-def studio(project):
+def renderer(project):
     with closing(Library()) as library:
-        yield Studio(Engine(), library, project.sources)
+        yield SnapshotRenderer(Engine(), library, project.sources)
 
 
 @pytest.mark.parametrize("rate", [22_050, 44_100, 96_000])
@@ -53,8 +53,8 @@ def test_anchors_meet_the_recommendation(anchor, scale, rate):
     assert gain_db[hertz >= 4000 * scale].max() < -50
 
 
-def test_stimuli_are_equally_loud_and_leave_headroom(project, studio):
-    stimuli = studio.stimuli(BlindTest(project, (Item(0.5, 2),), ("bass", "drums")), 0, no_progress)
+def test_stimuli_are_equally_loud_and_leave_headroom(project, renderer):
+    stimuli = renderer.stimuli(BlindTest(project, (Item(0.5, 2),), ("bass", "drums")), 0, no_progress)
     heard = {key: signal.read(RATE // 2, 2 * RATE) for key, signal in stimuli.items()}
     loudness = [pyloudnorm.Meter(RATE).integrated_loudness(audio.T) for audio in heard.values()]
     assert len(loudness) == 5
@@ -66,11 +66,11 @@ def test_stimuli_are_equally_loud_and_leave_headroom(project, studio):
     assert left > 1.2 * right
 
 
-def test_a_silent_reference_is_refused(project, studio):
+def test_a_silent_reference_is_refused(project, renderer):
     muted = project.soloing(None).changing_fader("step-1/low", muted=True).changing_fader("step-1/high", muted=True)
     test = BlindTest(snapshots.taking(muted, binaural=True), (Item(0, 1),), (), "snapshot-3")
     with pytest.raises(WorkbenchError, match="silent in item 1"):
-        studio.stimuli(test, 0, no_progress)
+        renderer.stimuli(test, 0, no_progress)
 
 
 def playing(project, *states):
@@ -79,9 +79,9 @@ def playing(project, *states):
     return BlindTest(replace(project, snapshots=tuple(kept)), (Item(0, 2),))
 
 
-def test_the_reference_is_the_truth_of_the_stems_that_are_heard(project, studio):
+def test_the_reference_is_the_truth_of_the_stems_that_are_heard(project, renderer):
     def reference(*states):
-        return studio.true_reference(playing(project, *states), no_progress)
+        return renderer.true_reference(playing(project, *states), no_progress)
 
     whole = project.soloing(None)
     low, high = (whole.soloing(f"step-1/{stem}") for stem in ("low", "high"))
@@ -95,29 +95,29 @@ def test_the_reference_is_the_truth_of_the_stems_that_are_heard(project, studio)
         reference(low.pairing("step-1/low", ()))
 
 
-def test_without_true_stems_the_reference_is_the_mixture(project, studio):
+def test_without_true_stems_the_reference_is_the_mixture(project, renderer):
     alone = project.without("bass").without("drums")
     test = playing(alone, alone)
-    assert replace(studio, sources=alone.sources).true_reference(test, no_progress) == (MIXTURE,)
+    assert replace(renderer, sources=alone.sources).true_reference(test, no_progress) == (MIXTURE,)
 
 
 @pytest.mark.parametrize("unknown", ["digest", "sound_digest"], ids=["tagged since", "saved by version 1"])
-def test_a_test_finds_its_audio_by_content(project, studio, tmp_path, unknown):
-    digested = studio.sources_with_digests(no_progress)
+def test_a_test_finds_its_audio_by_content(project, renderer, tmp_path, unknown):
+    digested = renderer.sources_with_digests(no_progress)
     sources = tuple(replace(source, path=tmp_path / "old" / source.path.name, **{unknown: ""}) for source in digested)
     test = BlindTest(replace(project, sources=sources), (Item(0, 1),))
-    found = studio.for_test(test, no_progress).sources
+    found = renderer.for_test(test, no_progress).sources
     assert [source.path for source in found] == [source.path for source in project.sources]
     with pytest.raises(WorkbenchError, match=r"needs “drums\.wav”"):
-        replace(studio, sources=project.sources[:2]).for_test(test, no_progress)
+        replace(renderer, sources=project.sources[:2]).for_test(test, no_progress)
 
 
-def test_audio_that_has_moved_since_it_was_opened_is_never_taken_for_another(project, studio):
-    studio.library.finish(project.sources)
+def test_audio_that_has_moved_since_it_was_opened_is_never_taken_for_another(project, renderer):
+    renderer.library.finish(project.sources)
     for source in project.sources:
         source.path.rename(source.path.with_suffix(".moved"))
     with pytest.raises(WorkbenchError, match="This test needs"):
-        studio.for_test(BlindTest(project, (Item(0, 1),)), no_progress)
+        renderer.for_test(BlindTest(project, (Item(0, 1),)), no_progress)
 
 
 def test_matching_only_turns_down_and_ignores_silence():

@@ -72,15 +72,15 @@ class BlindTesting:
 
         With `find_reference`, the reference is what the snapshots should sound like, whatever the draft says.
         """
-        studio = self._comparing.studio
+        renderer = self._comparing.renderer
         path = new_test_path(self._session.name, draft.seed)
 
         def work(progress: Progress) -> Record:
-            test = replace(draft, project=replace(draft.project, sources=studio.sources_with_digests(progress)))
+            test = replace(draft, project=replace(draft.project, sources=renderer.sources_with_digests(progress)))
             if find_reference:
-                test = replace(test, reference_sources=studio.true_reference(test, progress), reference_snapshot="")
+                test = replace(test, reference_sources=renderer.true_reference(test, progress), reference_snapshot="")
             for item in range(len(test.items)):
-                studio.stimuli(test, item, progress)
+                renderer.stimuli(test, item, progress)
             save_test(path, test)
             return Record(path)
 
@@ -236,14 +236,14 @@ class BlindTesting:
         self.leave()
 
     def _prepare(self, run: ListenerRun, number: int) -> None:
-        test, studio = self.test, self._comparing.studio
+        test, renderer = self.test, self._comparing.renderer
         assert test
         item = test.item_order(run)[number]
         self.trial = trial = Trial(run, number, item, test.stimulus_order(run, item))
         self._monitor.player.pause()
 
         def render(progress: Progress) -> Mapping[str, Signal]:
-            return studio.for_test(test, progress).stimuli(test, item, progress)
+            return renderer.for_test(test, progress).stimuli(test, item, progress)
 
         def ready(stimuli: Mapping[str, Signal]) -> None:
             reference = stimuli[HIDDEN_REFERENCE]

@@ -18,7 +18,7 @@ from workbench.engine.threads import Priority
 from workbench.evaluation.loudness import Level, matching_gains
 from workbench.project import snapshots
 from workbench.project.model import Project, Snapshot
-from workbench.tasks.stimuli import Studio, level_of
+from workbench.tasks.stimuli import SnapshotRenderer, level_of
 
 PRESENT = "/present"
 """This stands for the present work among the snapshots' ids, which hold no slash."""
@@ -56,8 +56,8 @@ class Comparing:
         monitor.redirected.connect(self.stop)
 
     @property
-    def studio(self) -> Studio:
-        return Studio(self._engine, self._session.library, self._session.project.sources)
+    def renderer(self) -> SnapshotRenderer:
+        return SnapshotRenderer(self._engine, self._session.library, self._session.project.sources)
 
     @property
     def choices(self) -> dict[str, Snapshot]:
@@ -167,11 +167,11 @@ class Comparing:
             return
         span = (selection.start, selection.stop) if selection else (0, rendition.mixture.length)
         choices = self.choices
-        work = partial(self._matched, self.studio, choices, span)
+        work = partial(self._matched, self.renderer, choices, span)
         self._jobs.request(Job(work, self._adopt, self._fail, key=(choices, span)))
 
     def _matched(
-        self, studio: Studio, choices: Mapping[str, Snapshot], span: tuple[int, int], progress: Progress
+        self, renderer: SnapshotRenderer, choices: Mapping[str, Snapshot], span: tuple[int, int], progress: Progress
     ) -> Match:
         """Match all snapshots together, so that any two can follow each other. This runs on a worker."""
         signals = {}
@@ -179,7 +179,7 @@ class Comparing:
         problems = {}
         for key, snapshot in choices.items():
             try:
-                signal = studio.snapshot(snapshot, progress)
+                signal = renderer.snapshot(snapshot, progress)
                 measured = content_key(signal.key, span)
                 levels[key] = self._levels.get(measured) or level_of(signal, span, progress)
                 self._levels.put(measured, levels[key])

@@ -53,7 +53,7 @@ def level_of(signal: Signal, span: tuple[int, int], progress: Progress) -> Level
 
 
 @dataclass(frozen=True)
-class Studio:
+class SnapshotRenderer:
     """Renders any state of one project's audio, without touching the state that is being edited."""
 
     engine: Engine
@@ -118,7 +118,7 @@ class Studio:
         self.library.finish(self.sources, progress)
         return self.library.with_digests(self.sources)
 
-    def for_test(self, test: BlindTest, progress: Progress) -> "Studio":
+    def for_test(self, test: BlindTest, progress: Progress) -> "SnapshotRenderer":
         """Return a renderer of the test's own sources. They are found among these by content, wherever they are."""
         at_hand = self.sources_with_digests(progress)
         return replace(self, sources=tuple(_found_among(source, at_hand) for source in test.project.sources))
