@@ -6,7 +6,7 @@ from contextlib import suppress
 from datetime import datetime
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from workbench.app.monitor import Monitor
 from workbench.app.session import Notice, Session
@@ -20,6 +20,7 @@ from workbench.engine.signals import Signal
 from workbench.io.encoding.encoder import FORMATS, Format
 from workbench.io.folders import state_folder
 from workbench.io.reading import stat_key
+from workbench.methods.failures import MethodError
 from workbench.spectrograms.figure import Figure
 from workbench.tasks.export import Exported, FilesExist, export, export_to_folder, refuse_to_replace
 
@@ -71,7 +72,7 @@ class Exporting:
                 return partial(taken, conflict.paths)
             return partial(done, exported)
 
-        self.jobs.add(Job(work, lambda finish: finish(), failed))
+        self._start(work, lambda finish: finish(), failed)
 
     def for_dragging(self, address: str, done: Callable[[Path], object]) -> None:
         """Write a stem to a file that stays and is never replaced, since a DAW may refer to it instead of copying it.
@@ -97,7 +98,7 @@ class Exporting:
             self._dragged[content] = (path, _stamp(path))
             return path
 
-        self.jobs.add(Job(work, done))
+        self._start(work, done)
 
     def recording(self, room: "VirtualRoom", addresses: list[str], folder: Path, done: Callable[[], object]) -> None:
         render = self._complete_rendition()
@@ -110,7 +111,7 @@ class Exporting:
             stems = [(rendition.name(address), signals[address]) for address in addresses if address in signals]
             record(room, stems, folder, progress, rendition.project.sources)
 
-        self.jobs.add(Job(work, lambda _: done()))
+        self._start(work, lambda _: done())
 
     def figure(self, figure: Figure, path: Path) -> None:
         inputs = [source.path for source in self._session.project.sources]
@@ -120,7 +121,22 @@ class Exporting:
             figure.save(path, progress)
             return Notice(f"Saved {path}.", fleeting=True)
 
-        self.jobs.add(Job(work, self._session.noticed.emit))
+        self._start(work, self._session.noticed.emit)
+
+    def _start(
+        self,
+        work: Callable[[Progress], Any],
+        done: Callable[[Any], object],
+        failed: Callable[[WorkbenchError], object] | None = None,
+    ) -> None:
+        def report(problem: WorkbenchError) -> None:
+            # The session would show a method's failure only on its card, but the user is waiting for files.
+            if isinstance(problem, MethodError):
+                self._session.refresh()
+                problem = WorkbenchError(f"Nothing was exported: {problem}")
+            (failed or self._session.fail)(problem)
+
+        self.jobs.add(Job(work, done, report))
 
     def _complete_rendition(self) -> Callable[[Progress], Rendition]:
         """Return a function for a worker, which renders the present project or refuses if a step cannot run."""

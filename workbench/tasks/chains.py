@@ -66,7 +66,11 @@ class Chain:
         is_path = is_project_file(Path(name)) or Path(name).name != name
         if is_path or (name not in METHODS and _is_recipe_name(name)):
             return cls.of_recipe(name, settings, reporter)
-        return cls.of_method(name, settings, reporter)
+        try:
+            chain = cls.of_method(name, {}, reporter)
+        except WorkbenchError as error:
+            raise WorkbenchError(f"{error}; and the recipes {', '.join(r.name for r in list_recipes())}") from None
+        return chain.given(settings)
 
     def given(self, settings: Mapping[str, Any]) -> Self:
         """Apply settings whose keys are STEP.KEY. In a chain of one step, KEY alone will do."""

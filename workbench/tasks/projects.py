@@ -14,7 +14,7 @@ from workbench.methods.missing import MissingMethod
 from workbench.methods.registry import METHODS
 from workbench.project.model import Project
 from workbench.project.steps import Step
-from workbench.project.storage import load_project
+from workbench.project.storage import PROJECT_SUFFIX, is_project_file, load_project
 from workbench.tasks.opening import decode
 from workbench.tasks.plugins import load_installed
 from workbench.tasks.reporter import Reporter
@@ -32,6 +32,8 @@ def complete_rendition(project: Project, signals: Mapping[str, Signal], reporter
 @contextmanager
 def opened_project(path: Path, reporter: Reporter) -> Iterator[Rendition]:
     """Yield the rendition of a project file, as it was saved."""
+    if not is_project_file(path):
+        raise WorkbenchError(f"{shown(path)} is no project: its name does not end in {PROJECT_SUFFIX}")
     project, _ = load_project(path)
     if lacks_a_method(project):
         load_installed_plugins(reporter)

@@ -45,7 +45,9 @@ def record(
 
 def record_files(room: VirtualRoom, paths: Sequence[Path], folder: Path, reporter: Reporter) -> Exported:
     """Record the stems in these files and folders, which stand from left to right."""
-    sources = stem_sources(paths, "reference", ())
+    sources: tuple[Source, ...] = ()
+    for path in paths:  # Taken together, a mistyped name without an audio suffix would be passed over.
+        sources += stem_sources([path], "reference", sources)
     report_unread_tracks(sources, reporter)
     with decoded(sources, reporter) as signals, reporter.phase("Recording") as progress:
         return record(room, [(source.name, signals[source.id]) for source in sources], folder, progress, sources)
