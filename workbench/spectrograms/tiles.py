@@ -7,6 +7,7 @@ import math
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,13 +15,15 @@ from workbench.core.arrays import Array, Progress
 from workbench.core.plots import Trace
 from workbench.dsp.windows import LONGEST_WINDOW
 from workbench.engine.cache import Cache
-from workbench.engine.node import Node
 from workbench.engine.scan import span_length, spans
 from workbench.engine.signals import Scope, Signal, content_key
 from workbench.spectrograms.analyser import Analyser
 from workbench.spectrograms.axes import FrequencyAxis, onto_rows
 from workbench.spectrograms.colours import Levels, coloured, coloured_by_stem
 from workbench.spectrograms.settings import Spectrogram, View
+
+if TYPE_CHECKING:  # Importing it loads every method, which a picture of a file does not need.
+    from workbench.engine.node import Node
 
 _MAX_COLUMNS = 112
 _MIN_COLUMNS = 16
@@ -123,7 +126,7 @@ class TileRenderer:
     grid: TileGrid
     levels: Levels
     by_stem: bool
-    traced: Sequence[Node] = ()
+    traced: Sequence["Node"] = ()
     keep: bool = False
     """Whether the stems in view are few and short enough to be left in the engine's cache."""
 
@@ -228,7 +231,7 @@ class TileRenderer:
             pictures[lane.address] = Picture(values, pixels, self.content(lane))
         return Tile(key, self.lanes[0].signal.key, *self.grid.span(index), self.axis, pictures, traces)
 
-    def _trace(self, node: Node, index: int, cache: Cache, progress: Progress) -> Trace | None:
+    def _trace(self, node: "Node", index: int, cache: Cache, progress: Progress) -> Trace | None:
         key = (node.key, self.grid.samples, index)
         if known := cache.get(key):
             return known
