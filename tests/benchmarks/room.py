@@ -60,7 +60,7 @@ def quality():
 
 def fit_on_loop(mixture, rate, seconds):
     def read(start, stop):
-        return SimpleNamespace(inputs=(mixture.take(np.arange(start, stop), axis=1, mode="wrap"),), origin=None)
+        return SimpleNamespace(inputs=(mixture[:, np.arange(start, stop) % mixture.shape[1]],), origin=None)
 
     return Room().fit(read, Layout(rate, len(mixture), seconds * rate), no_progress)
 
