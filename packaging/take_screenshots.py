@@ -64,7 +64,7 @@ def for_tutorial(window: QWidget) -> None:
     window.export.hide()
 
     window.docks["Scores"].raise_()
-    driving.tuning(window).sweep(session.project.steps[1].id, "bias")
+    driving.sweep_parameter(window, session.project.steps[1].id, "bias")
     shoot(window, "tutorial-scores.png")
 
     viewport.change_view(0, {"scale": "constant-q", "ticks": "notes"})

@@ -1,9 +1,9 @@
 """Signals and checks that many tests share."""
 
 from importlib.resources import files
+from itertools import permutations
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 import workbench
 from workbench.engine.engine import Engine
@@ -44,7 +44,9 @@ def si_sdr(reference, estimate):
 def in_best_order(references, estimates):
     """One estimate for each reference, in the order that gives the best mean SI-SDR."""
     table = [[si_sdr(reference, estimate) for estimate in estimates] for reference in references]
-    return [estimates[index] for index in linear_sum_assignment(table, maximize=True)[1]]
+    orders = permutations(range(len(estimates)), len(references))
+    best = max(orders, key=lambda order: np.choose(order, np.transpose(table)).sum())
+    return [estimates[index] for index in best]
 
 
 def recipe(name):

@@ -78,7 +78,8 @@ def print_made_for():
     print_table("One harmonic stroke (note / other)", ["On pitch", "50 cents sharp"], rows)
 
 
-def print_songs():
+def quality():
+    print_made_for()
     reduce_vocals = recipe("reduce-vocals")
     takers = {"`repet-sim`": (RepetSim(), "foreground"), "`2dft`": (TwoDft(), "foreground")}
     takers |= {"`pan`": (Pan(), "range-1"), "`reduce-vocals`": (reduce_vocals, "vocals")}
@@ -102,11 +103,6 @@ def print_songs():
     print_table("Panned apart", columns, with_mean(spread))
     print_table("Song (vocals / accompaniment)", list(takers), with_mean(voices))
     print_table("Song (part / rest)", ["`hpss`: drums", "`filter-split`: bass"], with_mean(rhythm))
-
-
-def quality():
-    print_made_for()
-    print_songs()
 
 
 def speed():

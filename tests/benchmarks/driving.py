@@ -4,7 +4,6 @@
 """
 
 import os
-import queue
 import time
 from contextlib import contextmanager
 
@@ -14,10 +13,6 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 from PySide6.QtCore import QEventLoop, Qt, QTimer
 
 from workbench.app import chain
-from workbench.app.monitor import Monitor, Selection
-from workbench.app.scoring import Scoring
-from workbench.app.session import Session
-from workbench.engine.library import Library
 from workbench.engine.rendition import Rendition
 from workbench.io.encoding.encoder import FORMATS
 from workbench.project.steps import Input
@@ -67,10 +62,6 @@ def monitor(window):
 
 def viewport(window):
     return window.workspace.viewport
-
-
-def tuning(window):
-    return window.workspace.tuning
 
 
 def is_idle(window):
@@ -139,6 +130,10 @@ def keep_playing(window):
         window.workspace.viewport.toggle_play()
 
 
+def sweep_parameter(window, step_id, parameter):
+    window.workspace.tuning.sweep(step_id, parameter)
+
+
 def place_on_stage(window, address, **changes):
     window.stage.cast.staging.move(address, changes)
 
@@ -161,32 +156,3 @@ def fill_in_export(window, folder, what, format):
 
 def set_export_folder(window, folder):
     window.settings.setValue("export_folder", str(folder))
-
-
-@contextmanager
-def live_scores(project, seconds):
-    """Score a selection without a window. Yield a function that changes the first step, and waits for its scores."""
-    inbox = queue.SimpleQueue()
-    live = Session(inbox.put)
-    heard = Monitor(live)
-    scores = Scoring(live, heard)
-
-    def wait_until(condition):
-        while not condition():
-            inbox.get(timeout=60)()
-
-    def change(settings):
-        before = scores.board.comparison.key
-        chain.tune(live, live.project.steps[0].id, settings)
-        wait_until(lambda: scores.board.comparison.key != before and not scores.outdated)
-
-    library = Library()
-    library.finish(project.sources)
-    live.adopt(project, library, {}, None)
-    wait_until(lambda: live.rendition)
-    heard.select(Selection(0, seconds * live.rendition.mixture.rate))
-    scores.watch(True)
-    wait_until(lambda: scores.board and len(scores.board.tables) == 3)
-    yield change
-    heard.player.close()
-    live.close()

@@ -17,10 +17,6 @@ def learned(mixture, rate):
     return workbench.separate(mixture, rate, "learned-hpss")["percussive"]
 
 
-def librosa_hpss(mixture):
-    return librosa.effects.hpss(mixture)[1]
-
-
 def oracle(mixture, drums):
     """The Wiener mask that the true stems give."""
     whole, wanted = librosa.stft(mixture), librosa.stft(drums)
@@ -34,7 +30,7 @@ def quality():
         (mixture, rate), (drums, _) = workbench.load(folder / "mixture.flac"), workbench.load(folder / "drums.flac")
         mixture, drums = (audio[:, : size(None, 4 * rate)] for audio in (mixture, drums))
         songs.append((mixture, drums, rate))
-        estimates = (mixture, librosa_hpss(mixture), learned(mixture, rate), oracle(mixture, drums))
+        estimates = (mixture, librosa.effects.hpss(mixture)[1], learned(mixture, rate), oracle(mixture, drums))
         rows[folder.name] = [si_sdr(drums, estimate) for estimate in estimates]
     print_table("Song", ["Mixture", "librosa", "`learned-hpss`", "Oracle mask"], with_mean(rows))
     leads = [row[2] - row[1] for row in rows.values()]

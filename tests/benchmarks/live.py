@@ -132,9 +132,8 @@ def stress(window):
             exports.append(options.scratch / f"stems-{len(exports)}")
             driving.export_stems(window, exports[-1], "flac")
 
-    hand, pulse = QTimer(interval=16), QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer)
-    hand.timeout.connect(act)
-    pulse.timeout.connect(lambda: beats.append(time.perf_counter()))
+    hand = QTimer(interval=16, timeout=act)
+    pulse = QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer, timeout=lambda: beats.append(time.perf_counter()))
     with Recorder() as recorder:
         start_playing(window)
         run_for(0.3)

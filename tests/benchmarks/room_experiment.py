@@ -14,7 +14,7 @@ from scipy.signal import fftconvolve
 
 import workbench
 from tests.benchmarks.harness import CHECKOUT, main, print_table, some
-from tests.benchmarks.room_scenes import Scene
+from tests.benchmarks.room import Scene
 from tests.evaluation.support import cepstrum_distance
 from tests.spatial.reverberation import reverberation_times
 from tests.support import in_best_order
@@ -46,8 +46,10 @@ def trio():
     return audio / audio.std(axis=1, keepdims=True)
 
 
-def scores(images):
+def scores(players, responses):
     """The cepstrum distance of the mixture and of each method, then each method's gain in SI-SDR."""
+    images = fftconvolve(players[:, None], responses, axes=2)[..., : players.shape[1]]
+    images += 10 ** (NOISE_DB / 20) * np.random.default_rng(0).standard_normal(images.shape)
     scene, references = Scene("trio", RATE, images), images[:, 0]
 
     def distance(estimates):
@@ -59,18 +61,13 @@ def scores(images):
     return [distance([scene.mixture[0]] * len(references)), *map(distance, estimates), *map(scene.gain_db, estimates)]
 
 
-def recorded(players, responses):
-    images = fftconvolve(players[:, None], responses, axes=2)[..., : players.shape[1]]
-    return images + 10 ** (NOISE_DB / 20) * np.random.default_rng(0).standard_normal(images.shape)
-
-
 def quality():
     players, rows = trio(), {}
     for seconds, spread, directivity in some(product(REVERBERATIONS_S, SPREADS_DEG, DIRECTIVITIES)):
         room = replace(ROOM, reverberation_s=seconds, spread_deg=spread, directivity=directivity)
         responses = room.responses(len(players), RATE)
         times = reverberation_times(responses, RATE)
-        means = np.mean([scores(recorded(np.roll(players, seat, axis=0), responses)) for seat in range(3)], axis=0)
+        means = np.mean([scores(np.roll(players, seat, axis=0), responses) for seat in range(3)], axis=0)
         cells = [f"{value:.2f}" for value in (times.early_s, times.full_s, *means[:3])]
         rows[f"{seconds:g} | {spread}° | {directivity}"] = [*cells, *means[3:]]
     columns = "Early (s)", "Full (s)", "Mixture", "fd-ica", "auto", "fd-ica (dB)", "auto (dB)"

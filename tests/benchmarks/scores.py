@@ -3,6 +3,7 @@
 The corpus needs multitrack/*/{bass,drums,other,vocals}.flac.
 """
 
+import queue
 from functools import cache, partial
 
 import fast_bss_eval
@@ -14,6 +15,9 @@ from tests.benchmarks.harness import Result, main, race, report, size, timed
 from tests.benchmarks.material import corpus, songs_with
 from tests.evaluation.peers import by_mir_eval
 from tests.support import si_sdr, stems_of
+from workbench.app import chain
+from workbench.app.monitor import Selection
+from workbench.app.workspace import Workspace
 from workbench.core.arrays import no_progress
 from workbench.dsp.filters import kaiser_lowpass
 from workbench.engine.signals import ArraySignal
@@ -22,7 +26,6 @@ from workbench.methods.bass_split.method import BassSplit
 from workbench.methods.filter_split import FilterSplit
 from workbench.methods.hpss import Hpss
 from workbench.project.model import Project
-from workbench.project.stem_files import demo_sources
 from workbench.project.steps import Input, Source
 
 V3 = ["sdr", "sir", "sar"]
@@ -48,12 +51,29 @@ def peers():
 
 
 def updates():
-    """From the edit to the figures, through the session's own threads, without the window's painting."""
-    # It limits BLAS to one thread, which would be unfair to the peers.
-    from tests.benchmarks import driving
+    """From an edit of the demo's chain to the figures, through the app's own threads, without the window's painting."""
+    inbox = queue.SimpleQueue()
+    workspace = Workspace(inbox.put)
+    session, scoring = workspace.session, workspace.scoring
 
-    with driving.live_scores(Project(demo_sources()).with_recipe(CHAIN), seconds=10) as change:
-        delays = [1000 * timed(change, {"harmonic_ms": value}) for value in range(200, 500, 20)]
+    def wait_until(condition):
+        while not condition():
+            inbox.get(timeout=60)()
+
+    def move(value):
+        before = scoring.board.comparison.key
+        chain.tune(session, session.project.steps[0].id, {"harmonic_ms": value})
+        wait_until(lambda: scoring.board.comparison.key != before and not scoring.outdated)
+
+    workspace.documents.open_demo()
+    wait_until(lambda: session.rendition)
+    session.edit(Project(session.project.sources).with_recipe(CHAIN))
+    wait_until(lambda: session.rendition.project == session.project)
+    workspace.monitor.select(Selection(0, 10 * session.rendition.mixture.rate))
+    scoring.watch(True)
+    wait_until(lambda: scoring.board and len(scoring.board.tables) == 3)
+    delays = [1000 * timed(move, value) for value in range(200, 500, 20)]
+    workspace.close()
     results = Result(np.median(delays), "ms", at_most=300), Result(max(delays), "ms at worst", at_most=300)
     report("SI scores of 10 s after a slider move", *results)
 

@@ -10,14 +10,13 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 
-from workbench.spectrograms.inspector.views import INSPECTIONS
-
 from tests.benchmarks import driving
 from tests.benchmarks.harness import chosen, main, options, some
 from tests.benchmarks.material import write_song
 from tests.benchmarks.sweep import BUILT_IN, lengths_s, report_lengths
 from workbench.io.encoding.encoder import FORMATS
 from workbench.methods.registry import METHODS
+from workbench.spectrograms.inspector import INSPECTIONS
 from workbench.spectrograms.settings import SCALES
 
 WARM_UP_S = 4
