@@ -68,7 +68,7 @@ class Transport(QToolBar):
         self.hear = row(label("Hear", "muted"), self.stems, self.mixture, self.binaural, self.selection, spacing=4)
         self.volume, self._volume_field = Slider(_VOLUME, 0.0, self._set_volume), NumberEdit(_VOLUME, self._set_volume)
         self.volume.setFixedWidth(56)
-        self._volume_field.setFixedWidth(56)
+        self._volume_field.setFixedWidth(62)
         self._volume_field.show_number(0)
         self.clip = label(" CLIP ", "muted")
         describe(self.clip, "Clip light", "Lights while the mix is over full scale and the limiter turns it down.")
