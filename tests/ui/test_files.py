@@ -205,7 +205,7 @@ def test_moved_audio_is_located_and_changed_audio_is_noticed(split, settle, answ
 def test_work_left_by_a_killed_window_is_offered(split, new_window, settle, qtbot):
     split.workspace.documents.keep_for_recovery({})
     settle(split)
-    split.workspace.documents._recovery._lock_file.close()  # As the system does when a process dies.
+    split.workspace.documents._recovery._lock.release()  # As the system does when a process dies.
     again = new_window()
     settle(again)
     click_text(again.banners, "Restore")
