@@ -73,13 +73,17 @@ class RepetSim(Repeating):
         own, sounding = stft.frames_touching(block.start, block.stop), stft.frames_touching(0, layout.length)
         reach, gap, run = (self.frames_in(seconds, layout) for seconds in (self.search_s, self.gap_s, _RUN_S))
         first = max(own.start - reach - run, sounding.start)
-        # Runs go on into the silence past the end. All segments see as much of it, so they agree where they meet.
-        last = min(own.stop + reach + run, sounding.stop + run)
+        last = min(own.stop + reach + run, sounding.stop)
         frames = range(first, max(own.stop, last))
         spectrum, magnitude = self.spectra(block, frames, own)
         wanted = range(own.start - frames.start, own.stop - frames.start)
         compared = magnitude[..., : 1 + _HIGHEST_COMPARED_HZ * stft.length // layout.rate].sum(axis=0)
-        compared[max(0, sounding.stop - first) :] = 0  # There is only what rounding has left of a DC offset.
-        chosen = similar_frames(fine_structure(compared), wanted, reach, gap, self.repeats, run)
+        compared[max(0, last - first) :] = 0  # Past the end there is only what rounding left of a DC offset.
+        features = fine_structure(compared)
+        chosen = similar_frames(features, wanted, reach, gap, self.repeats, run)
+        if block.start > 0 and own.stop > last:
+            # The previous segment has no frames past the end. The frames that both hold must choose as they do there.
+            shared = wanted[: stft.frames_touching(0, block.start).stop - own.start]
+            chosen[: len(shared)] = similar_frames(features[: last - first], shared, reach, gap, self.repeats, run)
         model = np.stack([median_of_frames(channel, chosen) for channel in magnitude])
         return Repeats(spectrum, share_of(model, magnitude[:, wanted.start : wanted.stop]))
