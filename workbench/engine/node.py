@@ -1,10 +1,8 @@
-"""One step at work. A node feeds a separator with blocks, checks what comes out, and caches it."""
+"""One step at work. A node fits a separator, feeds it with blocks, and checks what comes out."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
-from functools import cached_property
-from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -19,7 +17,7 @@ from workbench.engine.channel_groups import ChannelGroups
 from workbench.engine.estimates import Estimates, Ledger
 from workbench.engine.file_scan import ScanningReader
 from workbench.engine.fit_reader import FitReader
-from workbench.engine.plan import SHORTEST_SPAN, Plan, Steps, StepUse, efficient_span, joined, needs_chunks, round_up
+from workbench.engine.plan import efficient_span, round_up
 from workbench.engine.scan import spans
 from workbench.engine.signals import (
     Aligned,
@@ -31,11 +29,11 @@ from workbench.engine.signals import (
     files_behind,
     read_together,
 )
+from workbench.engine.stem_signal import StemSignal
 from workbench.engine.weights import installed_key, load_model
 from workbench.methods.contract import Block, Layout, Mask, Report, Separator
 from workbench.methods.failures import MethodError
 
-CACHE_BLOCK = 8192
 # Even whole-file scans keep an analysis this small: it evicts little, and spares the next scan the costly part.
 _SMALL_ANALYSIS_BYTES = 2**17
 # How much of each end of a signal is needed to tell a DC offset from a bass note.
@@ -49,9 +47,6 @@ def layout_of(inputs: Sequence[Signal], origin: Signal | None, guides: Sequence[
 
 class Node:
     """A separator with its inputs. `fit` must come before any read.
-
-    For playback, and in chains with little context, a node renders just the span that is asked for.
-    Otherwise it renders chunks on a fixed grid, which neighbouring reads and other threads share.
 
     `output`, `masks`, `trace` and `inspect` count samples at the input's rate, and all else at the working rate.
     """
@@ -78,10 +73,9 @@ class Node:
         separator.check(seen)
         self.context = separator.context(seen)
         self.segment = separator.segment(seen)
-        self._part = separator.part(seen)
+        self.part = separator.part(seen)
         self._stem_count = len(separator.stems(seen))
         self._output_count = self._stem_count + len(separator.extras())
-        self._block = self._part or CACHE_BLOCK
         self.chunk = self.segment or efficient_span(self.context)
         if separator.provides("estimate"):
             # A span also reads the estimates of both its neighbours, so it should be several segments long.
@@ -90,8 +84,8 @@ class Node:
         self._method_key = (separator.name, separator.version, separator.revision, installed_key(type(separator)))
         self.key = self._key("render")
         self._analysis_key = self._key("analyse")
-        self._cache = self._fits = cache
-        self._chunks = cache.shared_work(self.key)
+        self.cache = self._fits = cache
+        self.shared_chunks = cache.shared_work(self.key)
         self._analyses = cache.shared_work(self._analysis_key)
         self._model: Any = None
         self.fitted: Any = None
@@ -144,11 +138,11 @@ class Node:
             with closing(FitReader(self.sources)) as reader:
                 files = files_behind(self._material[: self.layout.inputs])
                 read = ScanningReader(
-                    lambda start, stop: self._as_block(start, stop, 0, reader.read(start, stop)), files, self._cache
+                    lambda start, stop: self._as_block(start, stop, 0, reader.read(start, stop)), files, self.cache
                 )
                 return (self._method.fit(read, self.layout, report),)
 
-        self._fitting = self._cache.shared_work(key)
+        self._fitting = self.cache.shared_work(key)
         self._fit_task = self._fitting.task("fit")
         with cancellable(lambda: progress(latest)):
             known = self._fit_task.result(lambda: self._fits.get(key), lambda: None, compute)
@@ -163,7 +157,7 @@ class Node:
         fit_key = self._key("fit") if self.separator.provides("fit") else ""
         key = content_key(self._method_key, self.separator.values_up_to("analyse"), fit_key)
         grid = self.layout, self.input_layout.rate, self.segment, self.context
-        return Estimates(key, *grid, self.block, self._estimate, ledger, self._cache)
+        return Estimates(key, *grid, self.block, self._estimate, ledger, self.cache)
 
     def _estimate(self, block: Block, progress: Progress) -> Array:
         with self._blamed("estimate"):
@@ -191,13 +185,13 @@ class Node:
 
     def report(self) -> Report:
         """Give the same object for as long as the step is unchanged, which spares the window from drawing it again."""
-        report = self._cache.get((self.key, "report"))
+        report = self.cache.get((self.key, "report"))
         if report is None:
             try:
                 report = self._method.report(self.layout, self.fitted)
             except WorkbenchError as error:  # A faulty plot is no reason to silence the step.
                 report = _report_of(error)
-            self._cache.put((self.key, "report"), report)
+            self.cache.put((self.key, "report"), report)
         return report
 
     def inspect(self, start: int, stop: int) -> Report:
@@ -264,7 +258,7 @@ class Node:
         """Cover a span with consecutive blocks that are ready to render. With segments, they are whole parts."""
         pieces = [(start, stop)]
         if self.segment and not self.estimates:
-            pieces = spans(start - start % self._part, round_up(stop, self._part), self.segment)
+            pieces = spans(start - start % self.part, round_up(stop, self.part), self.segment)
         return [self._analysed(self.block(*piece, scope), scope) for piece in pieces]
 
     def _analysed(self, block: Block, scope: Scope) -> Block:
@@ -284,56 +278,20 @@ class Node:
             with self._blamed("analyse"):
                 analysis = self._method.analyse(segment)
             if scope.keep or size_of(analysis) <= _SMALL_ANALYSIS_BYTES:
-                self._cache.put(key, analysis)
+                self.cache.put(key, analysis)
             return analysis
 
-        analysis = self._analyses.task(key).result(lambda: self._cache.get(key), whole_segment, analyse)
+        analysis = self._analyses.task(key).result(lambda: self.cache.get(key), whole_segment, analyse)
         return replace(block, analysis=analysis)
 
     # Rendering.
 
-    def read(self, output: int, start: int, stop: int, scope: Scope) -> Audio:
-        first, last, outputs = scope.recent.get(self.key, (0, 0, ()))
-        if not first <= start < stop <= last:
-            check_cancelled()
-            plan = scope.plan or Plan(start, stop, {})
-            if self._renders_chunks(stop - start, scope, plan):
-                return self._read_chunks(output, start, stop, scope, plan)
-            first, last = (start, stop) if scope.keep else plan.widened(self.key, start, stop)
-            first, last, outputs = self._gather(max(first, 0), min(last, self.layout.length), scope)
-            scope.recent[self.key] = (first, last, outputs)
-        return outputs[output][:, start - first : stop - first]
-
-    def _gather(self, start: int, stop: int, scope: Scope) -> tuple[int, int, Sequence[Audio]]:
-        """Get all outputs over a span that includes this one. Adjacent misses are rendered as one, to share context."""
-        if self.estimates:
-            # Rounding the span up to cache blocks would wait for segments that `is_ready` has not vouched for.
-            return start, stop, self._render(self.block(start, stop, scope), replace(scope, keep=False))
-        size = self._block
-        cached = self._cached_blocks(start, stop)
-        if not scope.keep and not self.segment and not any(cached.values()):
-            return start, stop, self._render(self.block(start, stop, scope), scope)
-        pieces: list[Sequence[Audio]] = []
-        for missing, run in groupby(cached, key=lambda index: cached[index] is None):
-            indices = list(run)
-            if not missing:
-                pieces += [cached[index] for index in indices]
-                continue
-            first, last = indices[0] * size, (indices[-1] + 1) * size
-            # Segments are rendered one at a time, since an analysis may be many times the size of its audio.
-            for span in spans(first, last, self.segment or last):
-                pieces.append(self._render(self.block(*span, scope), scope))
-        return min(cached) * size, (max(cached) + 1) * size, _end_to_end(pieces)
-
-    def _render(self, block: Block, scope: Scope) -> Sequence[Audio]:
-        """Render all outputs of a block, and cache them if the scope says so."""
+    def render(self, block: Block, scope: Scope) -> Sequence[Audio]:
+        """Render all outputs of a block."""
         check_cancelled()
         block = self._analysed(block, scope)
         with self._blamed("render"):
-            outputs = self._checked(self._method.render(block), block)
-        if scope.keep:
-            self._keep(block.start, outputs)
-        return outputs
+            return self._checked(self._method.render(block), block)
 
     def _checked(self, rendered: Sequence[Audio], block: Block) -> list[Audio]:
         """Make sure that the method's outputs are audio, so that a fault shows here and not in a later step."""
@@ -347,62 +305,6 @@ class Node:
             if not np.isfinite(audio).all():
                 raise ValueError(f"it gave a NaN or infinite sample after {block.start / self.layout.rate:.1f} s")
         return outputs
-
-    def _keep(self, start: int, outputs: Sequence[Audio]) -> None:
-        for offset in range(0, outputs[0].shape[1], self._block):
-            parts = tuple(audio[:, offset : offset + self._block].copy() for audio in outputs)
-            self._cache.put((self.key, (start + offset) // self._block), parts)
-
-    def _cached_blocks(self, start: int, stop: int) -> dict[int, Any]:
-        """Look up, by index, the outputs of each block that the span touches. Those that the cache lacks are None."""
-        return {index: self._cache.get((self.key, index)) for index in _touching(start, stop, self._block)}
-
-    def _renders_chunks(self, length: int, scope: Scope, plan: Plan) -> bool:
-        if self.estimates:
-            return False  # Threads share the estimates already.
-        if self._part == self.chunk:
-            return True  # The method cannot render less than that.
-        if scope.passes == "several" and not scope.keep:
-            return self.context > 0
-        # Rounding a short read up to a chunk would delay playback's answer to a slider.
-        is_long = length >= self.chunk or (plan.is_long and not scope.keep)
-        return is_long and (needs_chunks(plan.steps) or not self._chunks.spool.is_empty)
-
-    def _read_chunks(self, output: int, start: int, stop: int, scope: Scope, plan: Plan) -> Audio:
-        self._chunks.hold(_touching(*plan.needed_soon(self.key, start, stop), self.chunk))
-        waiting = {index: self._chunks.task(index) for index in _touching(start, stop, self.chunk)}
-        pieces: dict[int, Audio] = {}
-        while waiting:
-            # Chunks that another thread has begun come last, so that this one does not idle meanwhile.
-            index = min(waiting, key=lambda index: waiting[index].begun)
-            first = index * self.chunk
-            audio = self._chunk_outputs(index, scope, plan)[output]
-            pieces[index] = audio[:, max(0, start - first) : stop - first]
-            del waiting[index]
-        return _end_to_end([[pieces[index]] for index in sorted(pieces)])[0]
-
-    def _chunk_outputs(self, index: int, scope: Scope, plan: Plan) -> Sequence[Audio]:
-        start = index * self.chunk
-        stop = min(start + self.chunk, round_up(self.layout.length, self._block))
-
-        def find() -> Sequence[Audio] | None:
-            cached = list(self._cached_blocks(start, stop).values())
-            return _end_to_end(cached) if all(cached) else self._chunks.spool.get(index)
-
-        def render(block: Block) -> Sequence[Audio]:
-            outputs = self._render(block, scope)
-            if self._is_worth_spooling(scope, plan):
-                self._chunks.spool.put(index, outputs)
-            return outputs
-
-        return self._chunks.task(index).result(find, lambda: self.block(start, stop, scope), render)
-
-    def _is_worth_spooling(self, scope: Scope, plan: Plan) -> bool:
-        """Whether a chunk is likely to be needed again after its readers have moved on."""
-        if scope.passes == "unknown":
-            # Tiles are read in any order, and each needs this step far into its neighbours.
-            return not scope.keep and plan.reach(self.key) >= SHORTEST_SPAN
-        return scope.passes == "several"
 
 
 def _report_of(error: WorkbenchError) -> Report:
@@ -425,34 +327,3 @@ def _joined_mask(pieces: Sequence[Mask], start: int, stop: int) -> Mask:
         parts.append(piece.gains[:, done - piece.frames.start : end - piece.frames.start])
         done = end
     return replace(pieces[0], gains=np.concatenate(parts, axis=1, dtype=np.float32), frames=frames)
-
-
-def _touching(start: int, stop: int, size: int) -> range:
-    """The indices of the pieces of this size that a span touches."""
-    return range(start // size, (stop - 1) // size + 1)
-
-
-def _end_to_end(pieces: Sequence[Sequence[Audio]]) -> Sequence[Audio]:
-    """Join consecutive pieces, each of which holds the same outputs."""
-    if len(pieces) == 1:
-        return pieces[0]
-    return [np.concatenate(parts, axis=1) for parts in zip(*pieces, strict=True)]
-
-
-class StemSignal(Signal):
-    """One output of a node, at the method's working rate. `Node.output` makes these."""
-
-    def __init__(self, node: Node, output: int) -> None:
-        layout = node.layout
-        super().__init__(content_key(node.key, output), layout.rate, layout.channels, layout.length, node.sources)
-        self.context += node.context
-        self._node, self._output = node, output
-
-    @cached_property
-    def steps(self) -> Steps:
-        node = self._node
-        earlier = joined((signal.steps for signal in node.sources), node.context)
-        return {**earlier, node.key: StepUse(node.context, node.chunk, segmented=node.segment > 0)}
-
-    def _read(self, start: int, stop: int, scope: Scope) -> Audio:
-        return self._node.read(self._output, start, stop, scope)
