@@ -2,7 +2,7 @@
 
 import os
 import subprocess
-from dataclasses import replace
+from contextlib import closing
 
 import librosa
 import numpy as np
@@ -10,9 +10,10 @@ import pytest
 import soundfile
 
 import workbench
+from tests.app.harness import Harness
 from tests.support import RATE, noise
 from workbench import WorkbenchError
-from workbench.project.storage import load_project, save_project
+from workbench.project.storage import load_project
 
 
 @pytest.mark.parametrize(("length", "window_length", "hop"), [(9000, 2048, 512), (4096, 512, 256), (5001, 301, 77)])
@@ -84,11 +85,12 @@ def test_show_opens_a_project_whose_lanes_are_the_stems(started):
     np.testing.assert_array_equal(list(lanes.values()), list(stems.values()))
 
 
-def test_show_clears_away_old_arrays_but_not_saved_work(started):
+def test_show_clears_away_old_arrays_but_none_that_a_saved_project_uses(started, tmp_path):
     old, worked_on, recent = (workbench.show(noise(1, 10), RATE) for _ in range(3))
-    project = load_project(worked_on)[0]
-    save_project(worked_on, replace(project, sources=(replace(project.sources[0], digest=64 * "0"),)), {})
+    with closing(Harness()) as app:
+        app.open(worked_on)
+        app.save(tmp_path / "elsewhere.stemproject")
     for path in (old, worked_on):
-        os.utime(path, (0, 0))
+        os.utime(path.parent, (0, 0))
     workbench.show(noise(1, 10), RATE)
     assert [path.parent.exists() for path in (old, worked_on, recent)] == [False, True, True]

@@ -18,6 +18,7 @@ from workbench.project.model import Project
 from workbench.project.source_paths import moved_along, real, with_moved_files
 from workbench.project.storage import save_project
 from workbench.tasks.export import refuse_to_replace
+from workbench.tasks.show import keep_shown_audio
 
 
 @dataclass(frozen=True)
@@ -146,6 +147,7 @@ def _write(request: _Request) -> _Saved:
         path = path_for_copy(spared)
     refuse_to_replace([source.path for source in project.sources], [path])
     save_project(path, project, request.view)
+    keep_shown_audio(project)
     return _Saved(path, version_of(path), moves, spared)
 
 

@@ -16,14 +16,16 @@ from workbench.core.messages import cannot_write
 from workbench.core.names import safe_name
 from workbench.engine.signals import Signal, common_channels
 from workbench.io.encoding.encoder import FORMATS
-from workbench.io.folders import cache_folder
+from workbench.io.folders import state_folder
 from workbench.project.model import Project
+from workbench.project.source_paths import real
 from workbench.project.steps import MIXTURE, Role, Source
-from workbench.project.storage import PROJECT_SUFFIX, load_project, save_project
+from workbench.project.storage import PROJECT_SUFFIX, save_project
 from workbench.tasks.export import export
 from workbench.tasks.reporter import Reporter
 
 _KEPT_S = 7 * 24 * 3600
+_KEEP_MARK = "used-by-a-project"
 
 
 def has_display() -> bool:
@@ -33,7 +35,7 @@ def has_display() -> bool:
 def show_signals(
     mixture: Signal, stems: Mapping[str, Signal], references: Mapping[str, Signal], title: str, reporter: Reporter
 ) -> Path:
-    """Write the signals and a project of them to the cache folder, start the window on it, and return its path."""
+    """Write the signals and a project of them to the state folder, start the window on it, and return its path."""
     if not has_display():
         raise WorkbenchError("there is no display for the window")
     common_channels([mixture, *stems.values(), *references.values()])
@@ -55,24 +57,31 @@ def _written(signal: Signal, source_id: str, role: Role, name: str, folder: Path
     return Source(source_id, role, name, path)
 
 
+def keep_shown_audio(project: Project) -> None:
+    """Spare a project's audio from being cleared away, if `show` wrote it. Call this wherever the project is saved."""
+    for folder in {source.path.parent for source in project.sources}:
+        if real(folder.parent) == real(_shown_folder()):
+            with suppress(OSError):
+                (folder / _KEEP_MARK).touch()
+
+
+def _shown_folder() -> Path:
+    """It is not in the cache folder, which users and systems empty at will, since projects may refer to it."""
+    return state_folder() / "shown"
+
+
 def _new_folder() -> Path:
-    """Make a folder for one call, and remove those of calls a week ago, unless the user has saved work in them."""
-    parent = cache_folder() / "shown"
-    for path in parent.glob(f"*/*{PROJECT_SUFFIX}"):
-        with suppress(OSError, WorkbenchError):
-            if time.time() - path.stat().st_mtime > _KEPT_S and not _holds_saved_work(path.parent):
-                shutil.rmtree(path.parent)
+    """Make a folder for one call, and remove those of calls a week ago, unless a saved project refers to them."""
+    parent = _shown_folder()
+    for folder in parent.glob("*"):
+        with suppress(OSError):
+            if time.time() - folder.stat().st_mtime > _KEPT_S and not (folder / _KEEP_MARK).exists():
+                shutil.rmtree(folder)
     try:
         parent.mkdir(parents=True, exist_ok=True)
         return Path(tempfile.mkdtemp(prefix=time.strftime("%Y-%m-%d %H.%M "), dir=parent))
     except OSError as error:
         raise cannot_write(parent, error) from error
-
-
-def _holds_saved_work(folder: Path) -> bool:
-    """Only the window gives the sources of a project their digests."""
-    projects = [load_project(path)[0] for path in folder.glob(f"*{PROJECT_SUFFIX}")]
-    return any(source.digest or source.sound_digest for project in projects for source in project.sources)
 
 
 def _start_window(project: Path, reporter: Reporter) -> None:
