@@ -5,7 +5,7 @@ import pytest
 from tests.support import demo
 from workbench.methods.paint.strokes import Stroke
 from workbench.methods.registry import BUILT_IN, METHODS
-from workbench.plugin import check_separator
+from workbench.plugin import WorkbenchError, check_separator
 from workbench.tasks.method_checks import described, variants
 
 # Those that need weights are checked in their own test files.
@@ -17,14 +17,19 @@ STROKES = (
     Stroke("lasso", ((0.0, 50), (3.0, 60), (1.5, 250))),
     Stroke("eraser", ((1.2, 100), (1.3, 5000))),
 )
-CLICKING = ("tonal-transient with algorithm='markov', budget=True",)
+# Each segment sets its quantiser from its own share of the bits, so neighbours disagree at their seam.
+CLICKING = "tonal-transient with algorithm='markov', budget=True"
 
 
 @pytest.mark.parametrize("separator", VARIANTS, ids=described)
-def test_each_choice_and_switch_keeps_the_contract(separator, request):
-    if described(separator) in CLICKING:
-        request.applymarker(pytest.mark.xfail(reason="It clicks at a seam.", strict=True))
-    check_separator(separator)
+def test_each_choice_and_switch_keeps_the_contract(separator):
+    if described(separator) != CLICKING:
+        check_separator(separator)
+        return
+    # The seams are checked last, so it has passed all else.
+    with pytest.raises(WorkbenchError, match="'tonal' clicks"):
+        check_separator(separator)
+    pytest.xfail("It clicks at a seam.")
 
 
 @pytest.mark.parametrize(

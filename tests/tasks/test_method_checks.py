@@ -1,5 +1,6 @@
 """Each toy method has one fault, which `check_separator` must name. The same method passes once it is mended."""
 
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -120,6 +121,29 @@ def test_a_wrong_stage_is_found_and_the_right_one_named(clip, stage, used_in):
     with pytest.raises(WorkbenchError, match=advice):
         check_separator(staged(stage, used_in), clip)
     check_separator(staged(used_in, used_in), clip)
+
+
+@pytest.mark.parametrize("stage", ["render", "analyse"])
+def test_estimates_on_disk_hide_no_wrong_stage(clip, stage):
+    @dataclass(frozen=True)
+    class Estimator(Toy):
+        share: Annotated[float, Number("", "", 0, 1, stage=stage)] = 0.5
+
+        def segment(self, layout):
+            return 16_384
+
+        def context(self, layout):
+            return 1024
+
+        def estimate(self, block, progress):
+            return self.share * block.inputs[0]
+
+        def taken(self, block):
+            return block.analysis
+
+    advice = 'Declare it with stage="analyse"'
+    with pytest.raises(WorkbenchError, match=advice) if stage == "render" else nullcontext():
+        check_separator(Estimator, clip)
 
 
 class Normaliser(Toy):

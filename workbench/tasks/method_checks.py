@@ -1,6 +1,7 @@
 """Holds a method to the contract, by running it in the real engine, and tells its author what to change."""
 
 import math
+import uuid
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from importlib.resources import files
@@ -54,7 +55,7 @@ def check_separator(
             given[1] or _demo(variant.guide_counts[0], rate, stems_only=True),
         )
         try:
-            _check(trial)
+            _check(trial.renewed())
         except WorkbenchError as fault:
             raise WorkbenchError(f"{described(variant)}: {fault}") from fault
 
@@ -77,6 +78,12 @@ class _Trial:
     separator: Separator
     inputs: Sequence[Signal]
     guides: Sequence[Signal]
+
+    def renewed(self) -> "_Trial":
+        """Give the method a new revision, so that it finds none of its earlier estimates on disk."""
+        method = type(self.separator)
+        renewed = type(method.__name__, (method,), {"revision": uuid.uuid4().hex, "__module__": method.__module__})
+        return replace(self, separator=renewed(**self.separator.values()))
 
     def node(self, cache: Cache | None = None) -> Node:
         origin = Sum(self.inputs) if self.separator.uses_origin and len(self.inputs) > 1 else None
@@ -109,7 +116,7 @@ def _check(trial: _Trial) -> None:
     read_together(trial.outputs(fits), middle, middle + 100, Scope(keep=False))
     if not np.array_equal(mixture, read_whole([Sum(trial.inputs)])[0]):
         raise WorkbenchError("it writes to its input, which other steps share. Work on a copy.")
-    if _differ(outputs, trial.run()):
+    if _differ(outputs, trial.renewed().run()):
         raise WorkbenchError("two runs give different samples. Seed any random generator, and keep no state.")
     _check_sum(trial, outputs, mixture)
     _check_cuts(trial, outputs, fits)
@@ -156,7 +163,7 @@ def _check_stages(trial: _Trial, fits: Cache, cache: Cache) -> None:
     separator = trial.separator
     kept_stages = {
         "analyse": separator.provides("fit"),
-        "render": separator.provides("fit") or separator.provides("analyse"),
+        "render": any(map(separator.provides, ("fit", "analyse", "estimate"))),
     }
     for name, parameter in separator.declared().items():
         if not kept_stages.get(parameter.stage) or not parameter.applies_to(separator):
@@ -167,9 +174,10 @@ def _check_stages(trial: _Trial, fits: Cache, cache: Cache) -> None:
                 changed.node()
             except WorkbenchError:  # The method refuses this setting, which is its right.
                 continue
-            fresh = changed.run()
+            fresh = changed.renewed().run()
             if _differ(fresh, changed.run(fits, cache)):
-                stage = "fit" if _differ(fresh, changed.run(fits)) else "analyse"
+                is_fit_stale = separator.provides("fit") and _differ(fresh, changed.run(fits))
+                stage = "fit" if is_fit_stale else "analyse"
                 raise WorkbenchError(
                     f'{name} is declared with stage="{parameter.stage}", but `{stage}` depends on it, so a stale '
                     f'result is heard after it changes. Declare it with stage="{stage}".'
