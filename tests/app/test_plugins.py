@@ -5,9 +5,12 @@ import pytest
 
 from tests.plugins import SHARE, line_of, no_plugins_left, write_plugin  # noqa: F401
 from workbench.app import chain
-from workbench.app.exporting import refusal
+from workbench.app.exporting import Exporting, refusal
+from workbench.app.monitor import Monitor
 from workbench.app.plugins import Plugins
 from workbench.engine.jobs import Job
+from workbench.engine.rendition import Rendition
+from workbench.io.encoding.encoder import FORMATS
 from workbench.methods.registry import METHODS, register
 from workbench.project.steps import Input
 from workbench.tasks.plugins import plugin_folder
@@ -98,7 +101,7 @@ def test_a_broken_save_stops_the_old_code_until_it_is_mended(author):
     for _ in range(2):
         author.save(postponed.replace("def stems", "de stems"))
     assert f"mine.py, line {line_of('def stems', postponed)}: SyntaxError" in author.problem
-    assert author.problem == author.app.notices[-1].text
+    assert f"{author.problem}." == author.app.notices[-1].text
     assert refusal(author.session.rendition)
     author.save(postponed)
     assert author.withdrawn[-1] == author.app.notices[-2].text
@@ -166,3 +169,37 @@ def test_a_faulty_report_is_shown_on_the_card_and_leaves_the_sound_alone(author)
     author.start(source)
     assert f"mine.py, line {line_of('[][0]', source)}" in author.session.reports["step-1"].remarks[0]
     assert author.share_heard() == 0.5
+
+
+def test_an_export_that_is_the_first_to_meet_an_exception_says_so_and_writes_nothing(author, tmp_path):
+    author.start(SHARE.replace("taken = ", "assert block.stop < 20_000, 'late'\n        taken = "))
+    assert not author.problem
+    monitor = Monitor(author.session)
+    monitor.player.close()
+    folder = tmp_path / "stems"
+    Exporting(author.session, monitor).audio(Rendition.stems, folder, FORMATS["wav"], None, pytest.fail, pytest.fail)
+    author.app.settle()
+    assert "Nothing was exported: the method share failed in render: AssertionError: late" in author.app.told
+    assert "AssertionError: late" in author.problem
+    assert not list(folder.rglob("*.*"))
+
+
+@pytest.mark.parametrize(
+    ("function", "result", "wanted"),
+    [
+        ("context", "0.05 * layout.rate", "a whole number"),
+        ("segment", "None", "a whole number"),
+        ("working_rate", "0", "a whole number from 1"),
+        ("stems", "('loud')", "different names"),
+        ("stems", "()", "different names"),
+        ("stems", "('a', 'a')", "different names"),
+        ("stems", "('a/b', 'c')", "different names"),
+    ],
+)
+def test_a_result_of_the_wrong_kind_stays_on_its_card(author, function, result, wanted):
+    author.start()
+    source = f"{SHARE}\n    def {function}(self, layout):\n        return {result}\n"
+    author.save(source)
+    assert f"failed in {function}: it must return " in author.problem
+    assert wanted in author.problem
+    assert f"(mine.py, line {len(source.splitlines()) - 1})" in author.problem

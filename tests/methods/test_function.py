@@ -85,7 +85,7 @@ def test_without_a_residual_its_stems_must_add_up():
         (lambda audio: {"part": audio.T}, r"'part' is shaped \(44100, 2\)"),
         (lambda audio: {"part": audio * np.nan}, "NaN"),
         (lambda audio: {"part": audio * 1j}, "complex"),
-        (lambda audio: {}["key"], r"KeyError: 'key' \(test_function.py, line \d+\)"),
+        (lambda audio: {}["key"], r"failed in separate: KeyError: 'key' \(test_function.py, line \d+\)"),
     ],
 )
 def test_a_wrong_result_is_explained(result, words):

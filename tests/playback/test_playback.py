@@ -16,6 +16,7 @@ from tests.loopback import LOOPBACK_RATE, Recorder, wait_until
 from tests.support import demo, rendered, tone
 from workbench.engine.signals import ArraySignal
 from workbench.io.encoding.encoder import FORMATS
+from workbench.methods.failures import MethodError
 from workbench.methods.hpss import Hpss
 from workbench.playback import prefetch
 from workbench.playback.link import OutputChoice
@@ -142,3 +143,17 @@ def test_the_previous_sound_plays_on_while_new_settings_are_slow_to_render(sound
     ready.set()
     wait_until(lambda: level() == 0.5, player.poll)
     assert player.status.starved == 0
+
+
+def test_a_failing_method_is_reported_without_stopping_playback(sound_server, player):
+    class Failing(ArraySignal):
+        def _read(self, start, stop, scope):
+            raise MethodError(Hpss(), "render", "a mistake")
+
+    sound = tone(1000, 30, LOOPBACK_RATE, 0.25)
+    player.load({"stem": ArraySignal(sound, LOOPBACK_RATE)}, {"stem": 1.0})
+    player.play()
+    player.load({"stem": Failing(sound, LOOPBACK_RATE)}, {"stem": 1.0})
+    with pytest.raises(MethodError):
+        wait_until(lambda: False, player.poll)
+    assert player.controls.playing

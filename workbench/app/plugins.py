@@ -96,7 +96,7 @@ class Plugins:
     def _refuse(self, path: Path, problem: WorkbenchError) -> None:
         """The file's earlier code must no longer be heard or exported, but its steps keep their forms and settings."""
         earlier = [METHODS[name] for name, origin in PLUGIN_OF.items() if origin == str(path)]
-        register(str(path), [_out_of_order(method, str(problem)) for method in earlier])
+        register(str(path), [_out_of_order(method, str(problem).removesuffix(".")) for method in earlier])
         self._follow_registry()
         self._withdraw_problem(path)
         self._problems[path] = str(problem)

@@ -4,7 +4,8 @@ import inspect
 import sys
 import traceback
 from collections.abc import Callable
-from functools import wraps
+from functools import partial, wraps
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,27 @@ class MethodError(WorkbenchError):
         self.cause = cause
         self.node_key = node_key
         """Names the step, if it failed while its audio was read. Otherwise the caller knows which step it asked."""
+
+
+def _is_whole(least: int, value: object) -> bool:
+    return isinstance(value, Integral) and int(value) >= least
+
+
+def _are_names(least: int, names: object) -> bool:
+    """A slash would be confused with the one in a stem's address."""
+    if not isinstance(names, tuple | list) or not all(isinstance(name, str) for name in names):
+        return False
+    return len(set(names)) == len(names) >= least and all(name and "/" not in name for name in names)
+
+
+_NAMES = 'a tuple of different names without "/", such as ("low", "high")'
+_RESULTS = {
+    "stems": (partial(_are_names, 1), _NAMES),
+    "extras": (partial(_are_names, 0), _NAMES),
+    **dict.fromkeys(("context", "segment", "part"), (partial(_is_whole, 0), "a whole number of samples")),
+    **dict.fromkeys(("working_rate", "working_channels"), (partial(_is_whole, 1), "a whole number from 1")),
+}
+"""What functions must return, as a test and in words. Anything else would fail later, deep inside the engine."""
 
 
 def guard_functions(method: type, contract: type) -> None:
@@ -40,12 +62,18 @@ def _guarded(function: Callable[..., Any], name: str) -> Callable[..., Any]:
     @wraps(function)
     def guarded(separator: Any, *arguments: Any, **keywords: Any) -> Any:
         try:
-            return function(separator, *arguments, **keywords)
+            result = function(separator, *arguments, **keywords)
         except (WorkbenchError, Cancelled):
             raise
         except (Exception, SystemExit) as error:
             own_file = getattr(sys.modules.get(separator.__module__), "__file__", function.__code__.co_filename)
             raise MethodError(separator, name, _described(error, own_file)) from error
+        if name in _RESULTS:
+            is_valid, wanted = _RESULTS[name]
+            if not is_valid(result):
+                place = f"{Path(function.__code__.co_filename).name}, line {function.__code__.co_firstlineno}"
+                raise MethodError(separator, name, f"it must return {wanted}, not {result!r:.60} ({place})")
+        return result
 
     vars(guarded)["is_guarded"] = True
     return guarded

@@ -109,7 +109,7 @@ class _FromFunction(WholeSignal):
         return np.broadcast_to(samples, audio.shape).astype(np.float32)
 
     def _fault(self, cause: str) -> MethodError:
-        return MethodError(self, type(self).__name__, cause)
+        return MethodError(self, "separate", cause)
 
 
 def _fields(function: Function) -> list[tuple[str, Any, Any]]:

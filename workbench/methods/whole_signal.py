@@ -10,7 +10,7 @@ import numpy as np
 from workbench.core.arrays import Audio, Progress, padded, part_of
 from workbench.core.errors import WorkbenchError
 from workbench.methods.contract import Block, Layout, Reader, Separator
-from workbench.methods.failures import MethodError
+from workbench.methods.failures import MethodError, guard_functions
 
 # Earlier steps need many times the memory of what is read from them, so the signal is read in pieces.
 _PIECE = 2**18
@@ -33,6 +33,11 @@ class WholeSignal(Separator):
 
         Call `progress` with the fraction done several times a second. Only then can the work be cancelled.
         """
+
+    def __init_subclass__(cls) -> None:
+        """Guard `separate` too, or its exceptions would be put down to `fit`."""
+        super().__init_subclass__()
+        guard_functions(cls, WholeSignal)
 
     def fit(self, read: Reader, layout: Layout, progress: Progress) -> list[Audio]:
         length_s = layout.length / layout.rate
