@@ -14,7 +14,7 @@ import numpy as np
 from tests.benchmarks import probe
 from tests.benchmarks.harness import CHECKOUT, Result, main, options, report, size
 from tests.benchmarks.material import write_song
-from tests.benchmarks.sweep import Checkout, command_jobs, python_jobs
+from tests.benchmarks.sweep import BUILT_IN, Checkout, command_jobs, python_jobs
 
 MAX_RATIO = 1.1
 MAX_MEAN_RATIO = 1.05
@@ -60,8 +60,10 @@ def checkouts():
 
 def known_to(checkout, jobs):
     """Leave out the methods that a checkout does not have yet."""
-    words = checkout.run("-m", "workbench", "methods")[2].split()
-    return {job: value for job, value in jobs.items() if not job.startswith("method") or job.split()[1] in words}
+    listing = checkout.run("-m", "workbench", "methods")[2]
+    unknown = [f"method {name}" for name in BUILT_IN if f"\n{name}: " not in listing]
+    report("Methods in both checkouts, and those left out", Result(len(BUILT_IN) - len(unknown), at_least=1), *unknown)
+    return {job: value for job, value in jobs.items() if job not in unknown}
 
 
 def commands():
