@@ -20,23 +20,16 @@ from workbench.core.errors import WorkbenchError
 from workbench.engine import weights
 from workbench.engine.signals import Signal
 from workbench.io.decoding.decoded_file import read_audio
-from workbench.project.stage import Acoustics, Place, Stage
 from workbench.project.stem_files import file_source, unread_tracks_notice
 from workbench.project.steps import MIXTURE
-from workbench.spectrograms.analyser import Analyser
-from workbench.spectrograms.settings import Spectrogram
 from workbench.tasks.chains import Chain, Method, RegionSpec
-from workbench.tasks.export import export, format_for
-from workbench.tasks.opening import array_signal, named_references
+from workbench.tasks.opening import array_signal, as_arrays, named_references
 from workbench.tasks.projects import complete_rendition, opened_project
-from workbench.tasks.render import as_arrays, placed_mix, project_outputs
 from workbench.tasks.reporter import PhaseProgress, Reporter
 from workbench.tasks.result import Result
-from workbench.tasks.score import NamedPairs, StemScores, compare_named, matched, require_alike, stem_scores
-from workbench.tasks.separate import wanted_stems
-from workbench.tasks.transform import stft_with, whole_audio, whole_spectrum
 
 if TYPE_CHECKING:
+    from workbench.tasks.score import NamedPairs, StemScores
     from workbench.tasks.tune import Tuned
 
 FilePath = str | os.PathLike[str]
@@ -65,6 +58,8 @@ def save(path: FilePath, audio: ArrayLike, rate: int, format: str | None = None)
     The suffix chooses the format unless `format` names one; .wav is 32-bit float. Audio that would clip in another
     format is turned down, with a warning.
     """
+    from workbench.tasks.export import export, format_for
+
     for notice in export({Path(path): array_signal(audio, rate)}, format_for(Path(path), format)).notices:
         warnings.warn(notice, stacklevel=2)
 
@@ -81,7 +76,7 @@ def separate(
     reporter = Reporter(progress)
     chain = Chain.of(method, parameters, reporter)
     rendition = complete_rendition(chain.recipe, {MIXTURE: array_signal(audio, rate)}, reporter)
-    return as_arrays(wanted_stems(rendition, chain), reporter, flat=np.ndim(audio) == 1)
+    return as_arrays(chain.wanted_stems(rendition), reporter, flat=np.ndim(audio) == 1)
 
 
 def run(
@@ -115,6 +110,8 @@ def render(
     project: FilePath, content: str = "stems", *, extras: bool = False, progress: PhaseProgress | None = None
 ) -> tuple[dict[str, Audio], int]:
     """Render a saved project's "stems", "mix" or "binaural" mix. Return arrays by name, and their rate."""
+    from workbench.tasks.render import project_outputs
+
     reporter = Reporter(progress)
     with opened_project(Path(project), reporter) as rendition:
         return as_arrays(project_outputs(rendition, content, extras), reporter), rendition.mixture.rate
@@ -149,12 +146,16 @@ def stft(audio: ArrayLike, **settings: Any) -> Array:
 
     The settings are `window="hann"`, `window_length=2048`, `hop`, which is a quarter of that, and `padding=1`.
     """
+    from workbench.tasks.transform import stft_with, whole_spectrum
+
     spectrum = whole_spectrum(array_signal(audio, rate=1), stft_with(settings))
     return spectrum[0] if np.ndim(audio) == 1 else spectrum
 
 
 def istft(spectrum: ArrayLike, length: int, **settings: Any) -> Audio:
     """Invert `stft`, given the same settings and the audio's length in samples."""
+    from workbench.tasks.transform import stft_with, whole_audio
+
     return whole_audio(np.asarray(spectrum), length, stft_with(settings))
 
 
@@ -164,6 +165,9 @@ def spectrogram(audio: ArrayLike, rate: int, **settings: Any) -> Array:
     With the defaults, and with `scale="mel"`, these are the numbers of librosa's `power_to_db` with `top_db=None`.
     `stem-workbench picture --help` lists the settings.
     """
+    from workbench.spectrograms.analyser import Analyser
+    from workbench.spectrograms.settings import Spectrogram
+
     signal = array_signal(audio, rate)
     return Analyser(Spectrogram().changed(settings), signal.rate).whole(signal, 0, signal.length)[0]
 
@@ -192,7 +196,7 @@ def score(
     *,
     match: str | None = None,
     progress: PhaseProgress | None = None,
-) -> dict[Any, StemScores]:
+) -> dict[Any, "StemScores"]:
     """Return each estimate's scores by metric, with NaN for "undefined". All the audio must have one shape.
 
     Estimates pair with references as `pairs` says, such as {"harmonic": ["bass", "vocals"]}, or else by name, or else
@@ -200,6 +204,8 @@ def score(
     that metric. Each result's `.references` tells how it was paired, and its `.flags` give reasons to doubt it.
     `stem-workbench score --help` lists the metrics.
     """
+    from workbench.tasks.score import compare_named, matched, require_alike, stem_scores
+
     if pairs and match:
         raise WorkbenchError("give either pairs or match, not both")
     true, given = _signals(references, rate, "references"), _signals(estimates, rate, "estimates")
@@ -261,6 +267,9 @@ def spatialize(
     `equalise=False` is plain convolution. The result is never clipped, and outlasts the longest source by the whole
     tail of the responses.
     """
+    from workbench.project.stage import Acoustics, Place, Stage
+    from workbench.tasks.render import placed_mix
+
     entries = list(sources) if isinstance(sources, Iterable) else []
     if not entries or not all(isinstance(entry, tuple | list) and len(entry) > 1 for entry in entries):
         raise WorkbenchError("sources must be a list of one or more (audio, azimuth_deg)")
@@ -294,5 +303,5 @@ def _signals(stems: Stems, rate: int, kind: str) -> dict[Any, Signal]:
     return {name: array_signal(audio, rate) for name, audio in named.items()}
 
 
-def _as_groups(pairs: Pairs | None) -> NamedPairs:
+def _as_groups(pairs: Pairs | None) -> "NamedPairs":
     return {stem: [group] if isinstance(group, str | int) else group for stem, group in (pairs or {}).items()}

@@ -36,6 +36,17 @@ def test_it_needs_no_display_qt_or_sound_library(tmp_path):
     assert sorted(path.name for path in (tmp_path / "song").iterdir()) == ["high.wav", "low.wav"]
 
 
+def test_a_job_imports_no_method_or_feature_that_it_does_not_use():
+    script = (
+        "import sys, numpy, workbench.cli.separate;"
+        "workbench.separate(numpy.zeros(100), 8000, 'filter-split'); print(*sys.modules)"
+    )
+    loaded = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
+    assert "workbench.methods.filter_split" in loaded
+    unused = ("methods.hpss", "methods.ica", "methods.room", "evaluation", "spatial", "spectrograms")
+    assert not loaded & {f"workbench.{name}" for name in unused}
+
+
 def test_a_batch_goes_on_past_bad_files_and_equal_names_do_not_collide(command, tmp_path):
     (tmp_path / "empty.wav").touch()
     (tmp_path / "notes.mp3").write_text("not audio")

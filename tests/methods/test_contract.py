@@ -9,7 +9,7 @@ from workbench.plugin import WorkbenchError, check_separator
 from workbench.tasks.method_checks import described, variants
 
 # Those that need weights are checked in their own test files.
-VARIANTS = [variant for method in BUILT_IN if not method.weights for variant in variants(method)]
+VARIANTS = [variant for name in BUILT_IN if not METHODS[name].weights for variant in variants(METHODS[name])]
 STROKES = (
     Stroke("brush", ((0.2, 300), (1.4, 900), (2.9, 400)), radius_octaves=0.5),
     Stroke("harmonic", ((0.5, 440), (2.5, 523))),
@@ -19,6 +19,10 @@ STROKES = (
 )
 # Each segment sets its quantiser from its own share of the bits, so neighbours disagree at their seam.
 CLICKING = "tonal-transient with algorithm='markov', budget=True"
+
+
+def test_each_method_is_listed_under_its_own_name():
+    assert [METHODS[name].name for name in BUILT_IN] == list(BUILT_IN)
 
 
 @pytest.mark.parametrize("separator", VARIANTS, ids=described)

@@ -1,4 +1,4 @@
-"""The options that choose a method or a recipe. They are apart from the others because they load every method."""
+"""The options that choose a method or a recipe. They are apart from the others because they load the engine."""
 
 import argparse
 

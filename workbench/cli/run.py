@@ -57,7 +57,7 @@ def run(options: argparse.Namespace) -> int:
     try:
         interrupts.unwind_on_interrupt()
         for path in options.plugin:
-            from workbench.tasks.plugins import load_plugin  # It loads every method, which few commands need.
+            from workbench.tasks.plugins import load_plugin  # Few jobs need it, and the others start sooner.
 
             load_plugin(path)
         options.command.run(options, terminal)

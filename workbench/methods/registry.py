@@ -1,42 +1,43 @@
 """Every method by name, in the order in which users are offered them: our own, and then the plug-ins."""
 
+from collections import UserDict
 from collections.abc import Mapping, Sequence
+from pkgutil import resolve_name
 from typing import Any
 
 from workbench.core.errors import WorkbenchError
-from workbench.methods.bass_split.method import BassSplit
 from workbench.methods.contract import Separator
-from workbench.methods.demucs import Demucs
-from workbench.methods.filter_split import FilterSplit
-from workbench.methods.hpss import Hpss
-from workbench.methods.ica.method import Ica
-from workbench.methods.learned_hpss.method import LearnedHpss
-from workbench.methods.merge import Merge
-from workbench.methods.paint.method import Paint
-from workbench.methods.pan.method import Pan
-from workbench.methods.remix import Remix
-from workbench.methods.repetition.repet_sim import RepetSim
-from workbench.methods.repetition.two_dft import TwoDft
-from workbench.methods.room.method import Room
-from workbench.methods.tonal_transient.method import TonalTransient
 
-BUILT_IN: tuple[type[Separator], ...] = (
-    Hpss,
-    LearnedHpss,
-    Demucs,
-    FilterSplit,
-    BassSplit,
-    Ica,
-    Remix,
-    TonalTransient,
-    Room,
-    Paint,
-    Pan,
-    RepetSim,
-    TwoDft,
-    Merge,
-)
-METHODS = {method.name: method for method in BUILT_IN}
+BUILT_IN = {
+    "hpss": "hpss:Hpss",
+    "learned-hpss": "learned_hpss.method:LearnedHpss",
+    "demucs": "demucs:Demucs",
+    "filter-split": "filter_split:FilterSplit",
+    "bass-split": "bass_split.method:BassSplit",
+    "ica": "ica.method:Ica",
+    "remix": "remix:Remix",
+    "tonal-transient": "tonal_transient.method:TonalTransient",
+    "room": "room.method:Room",
+    "paint": "paint.method:Paint",
+    "pan": "pan.method:Pan",
+    "repet-sim": "repetition.repet_sim:RepetSim",
+    "2dft": "repetition.two_dft:TwoDft",
+    "merge": "merge:Merge",
+}
+"""The module in this package and the class of each of our own methods."""
+
+
+class _Methods(UserDict[str, Any]):
+    """Imports a built-in method when it is first looked up, so that a job loads only those that it uses."""
+
+    def __getitem__(self, name: str) -> type[Separator]:
+        if isinstance(self.data[name], str):
+            self.data[name] = resolve_name(f"workbench.methods.{self.data[name]}")
+        method: type[Separator] = self.data[name]
+        return method
+
+
+METHODS = _Methods(BUILT_IN)
 """It changes as plug-ins are loaded, so keep no copy of it."""
 PLUGIN_OF: dict[str, str] = {}
 """For the name of each method that is not built in, the file or package that it comes from."""

@@ -189,7 +189,7 @@ def _inputs(step: Entries, key: str, sources: Collection[str], earlier: Collecti
 def _region(entries: Entries, separator: Separator) -> Region:
     start_s, stop_s = (entries.number(key, 0, _LONGEST_S) for key in ("start_s", "stop_s"))
     changes = entries.get("changes", dict, {})
-    if type(separator) in BUILT_IN:
+    if separator.name in BUILT_IN:
         parameters(type(separator), separator.values() | changes, entries.place("changes"))
     return Region(start_s, stop_s, changes, entries.get("off", bool, False))
 
@@ -203,7 +203,7 @@ def _separator(entries: Entries) -> Separator:
         # Not `make_separator`, which would add the values that these imply.
         return parameters(METHODS[name], METHODS[name].dependent_defaults(values) | values, entries.place("parameters"))
     except WorkbenchError as error:
-        if METHODS[name] in BUILT_IN:
+        if name in BUILT_IN:
             raise
         return missing_method(name, values, f"its plug-in no longer takes the saved settings: {error}")
 

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from workbench.methods.ica.method import Ica
 from workbench.project.graph import Graph
 from workbench.project.lineage import lanes_of
 from workbench.project.model import Project
@@ -41,10 +40,11 @@ def _allowing_overlap(project: Project) -> Project:
 def _keeping_ica_order(project: Project) -> Project:
     """Version 1 ordered ICA's stems by brightness. A stem called bass gets the lowest, which that order could miss."""
     for step in project.steps:
-        if not (isinstance(step.separator, Ica) and step.separator.order == "pitch" and len(step.inputs) > 1):
+        separator = step.separator
+        if not (separator.name == "ica" and separator.values()["order"] == "pitch" and len(step.inputs) > 1):
             continue
         if project.names.get(stem_address(step.id, "source-1")) != "bass":
-            project = project.changing_step(step.id, separator=replace(step.separator, order="brightness"))
+            project = project.changing_step(step.id, separator=separator.changed({"order": "brightness"}))
     return project
 
 

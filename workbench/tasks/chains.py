@@ -9,6 +9,8 @@ from typing import Any, Literal, Self
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.messages import shown
+from workbench.engine.rendition import Rendition
+from workbench.engine.signals import Signal
 from workbench.methods.contract import Separator
 from workbench.methods.registry import METHODS, make_separator
 from workbench.project.model import Project
@@ -112,6 +114,13 @@ class Chain:
         for step in guided:
             recipe = recipe.changing_step(step.id, guides=tuple(Input(source.id) for source in sources))
         return replace(self, recipe=recipe)
+
+    def wanted_stems(self, rendition: Rendition, all_extras: bool = False) -> dict[str, Signal]:
+        """Return the stems by name, followed by the extra outputs that the user has asked for."""
+        if not rendition.lanes:
+            raise WorkbenchError("every step of the recipe is bypassed")
+        extras = [address for address in rendition.extras if all_extras or address in self.switched_on]
+        return {rendition.names[address]: rendition.signals[address] for address in (*rendition.lanes, *extras)}
 
     def step_and_key(self, name: str) -> tuple[Step, str]:
         """Split STEP.KEY. STEP is a step's number, counted from 1, or its method if no other step has that."""

@@ -1,4 +1,4 @@
-"""Turns audio files and arrays into signals."""
+"""Turns audio files and arrays into signals, and signals into arrays."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
@@ -8,9 +8,11 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
+from workbench.core.arrays import Audio
 from workbench.core.errors import WorkbenchError
 from workbench.core.messages import shown
 from workbench.engine.library import Library
+from workbench.engine.scan import THREADS, read_long
 from workbench.engine.signals import ArraySignal, Signal
 from workbench.io.decoding.tracks import chosen_stream
 from workbench.io.limits import MAX_CHANNELS, MAX_RATE
@@ -66,3 +68,11 @@ def decode(library: Library, sources: Sequence[Source], reporter: Reporter) -> d
     for notice in notices:
         reporter.notice(notice)
     return library.signals(sources)
+
+
+def as_arrays(signals: Mapping[str, Signal], reporter: Reporter, flat: bool = False) -> dict[str, Audio]:
+    """Compute signals of one length into memory. With `flat`, those of one channel have no axis for it."""
+    wanted = list(signals.values())
+    with reporter.phase("Rendering") as progress:
+        arrays = read_long(wanted, 0, wanted[0].length, keep=False, progress=progress, threads=THREADS)
+    return {name: audio[0] if flat and len(audio) == 1 else audio for name, audio in zip(signals, arrays, strict=True)}

@@ -16,9 +16,7 @@ from workbench.project.model import Project
 from workbench.project.steps import Step
 from workbench.project.storage import PROJECT_SUFFIX, is_project_file, load_project
 from workbench.tasks.opening import decode
-from workbench.tasks.plugins import load_installed
 from workbench.tasks.reporter import Reporter
-from workbench.tasks.source_checks import changed_audio
 
 
 def complete_rendition(project: Project, signals: Mapping[str, Signal], reporter: Reporter) -> Rendition:
@@ -32,6 +30,8 @@ def complete_rendition(project: Project, signals: Mapping[str, Signal], reporter
 @contextmanager
 def opened_project(path: Path, reporter: Reporter) -> Iterator[Rendition]:
     """Yield the rendition of a project file, as it was saved."""
+    from workbench.tasks.source_checks import changed_audio
+
     if not is_project_file(path):
         raise WorkbenchError(f"{shown(path)} is no project: its name does not end in {PROJECT_SUFFIX}")
     project, _ = load_project(path)
@@ -61,6 +61,8 @@ def version_notice(step: Step) -> str:
 
 def load_installed_plugins(reporter: Reporter) -> None:
     """This may take seconds, so it waits until a method is asked for that is not loaded."""
+    from workbench.tasks.plugins import load_installed
+
     for problem in load_installed():
         reporter.notice(str(problem))
 

@@ -1,14 +1,12 @@
 """Renders what is already arranged: a saved project, or sounds that are placed around the head."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
-from workbench.core.arrays import Audio
 from workbench.core.errors import WorkbenchError
 from workbench.core.messages import shown
 from workbench.engine.rendition import Rendition
-from workbench.engine.scan import THREADS, read_long
 from workbench.engine.signals import Aligned, Signal
 from workbench.io.encoding.encoder import Format
 from workbench.project.stage import Place, Stage
@@ -21,14 +19,6 @@ from workbench.tasks.projects import opened_project
 from workbench.tasks.reporter import Reporter
 
 CONTENTS = ("stems", "mix", "binaural")
-
-
-def as_arrays(signals: Mapping[str, Signal], reporter: Reporter, flat: bool = False) -> dict[str, Audio]:
-    """Compute signals of one length into memory. With `flat`, those of one channel have no axis for it."""
-    wanted = list(signals.values())
-    with reporter.phase("Rendering") as progress:
-        arrays = read_long(wanted, 0, wanted[0].length, keep=False, progress=progress, threads=THREADS)
-    return {name: audio[0] if flat and len(audio) == 1 else audio for name, audio in zip(signals, arrays, strict=True)}
 
 
 def project_outputs(rendition: Rendition, content: str, extras: bool = False) -> dict[str, Signal]:

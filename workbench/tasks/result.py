@@ -7,9 +7,8 @@ from workbench.engine.rendition import Rendition
 from workbench.methods.contract import Mask
 from workbench.project.steps import output_name
 from workbench.tasks.chains import Chain
-from workbench.tasks.render import as_arrays
+from workbench.tasks.opening import as_arrays
 from workbench.tasks.reporter import Reporter
-from workbench.tasks.separate import wanted_stems
 
 
 class Result:
@@ -17,7 +16,7 @@ class Result:
         """With `flat`, audio has no axis for its one channel."""
         self._rendition = rendition
         self._flat = flat
-        outputs = as_arrays(wanted_stems(rendition, chain, all_extras=True), reporter, flat)
+        outputs = as_arrays(chain.wanted_stems(rendition, all_extras=True), reporter, flat)
         self.stems = {name: outputs.pop(name) for name in rendition.stems()}
         """The stems by name, each shaped like the audio."""
         self.extras = outputs

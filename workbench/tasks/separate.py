@@ -1,14 +1,11 @@
-"""Runs a chain on an array, or on a batch of songs whose stems it writes."""
+"""Runs a chain on a batch of songs, and writes their stems."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from workbench.core.errors import WorkbenchError
 from workbench.core.messages import shown
 from workbench.core.names import claim_name
-from workbench.engine.rendition import Rendition
-from workbench.engine.signals import Signal
 from workbench.io.encoding.encoder import Format
 from workbench.project.model import Project
 from workbench.project.songs import Song, songs_to_separate
@@ -19,14 +16,6 @@ from workbench.tasks.export import Exported, export_to_folder
 from workbench.tasks.opening import decoded, on_track
 from workbench.tasks.projects import complete_rendition
 from workbench.tasks.reporter import Reporter
-
-
-def wanted_stems(rendition: Rendition, chain: Chain, all_extras: bool = False) -> dict[str, Signal]:
-    """Return the stems by name, followed by the extra outputs that the user has asked for."""
-    extras = [address for address in rendition.extras if all_extras or address in chain.switched_on]
-    if not rendition.lanes:
-        raise WorkbenchError("every step of the recipe is bypassed")
-    return {rendition.names[address]: rendition.signals[address] for address in (*rendition.lanes, *extras)}
 
 
 @dataclass(frozen=True)
@@ -71,7 +60,7 @@ class Batch:
         sources = tuple(on_track(source, self.track, reporter) for source in sources)
         with decoded(sources, reporter) as signals:
             rendition = complete_rendition(Project(sources).with_recipe(self.chain.recipe), signals, reporter)
-            stems = wanted_stems(rendition, self.chain, self.extras)
+            stems = self.chain.wanted_stems(rendition, self.extras)
             with reporter.phase(f"Separating {shown(path.name)}") as progress:
                 exported = export_to_folder(
                     stems, self.folder / name, self.format, sources, inputs, self.overwrite, progress=progress
