@@ -33,7 +33,12 @@ if not reader.read().save(icon):
 analysis = Analysis(
     [str(HERE / "entry.py")],
     hiddenimports=[*modules, *plugin_modules],
-    datas=[*collect_data_files("workbench.resources"), *collect_data_files("cmap"), *plugin_metadata],
+    datas=[
+        *collect_data_files("workbench.resources"),
+        *collect_data_files("cmap"),
+        *collect_data_files("pyroomacoustics", includes=["**/*.json"]),
+        *plugin_metadata,
+    ],
     excludes=["readline", "tkinter", "PySide6.QtNetwork", "demucs", "torch", "safetensors"],
     hooksconfig={"matplotlib": {"backends": ["Agg", "PDF", "SVG"]}},
     # numba keeps compiled kernels only for functions that have a source file; cmap finds its maps by their folders.
