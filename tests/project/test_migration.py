@@ -10,9 +10,8 @@ import workbench
 from tests.methods.study import RETUNED
 from tests.methods.test_recipe_names import melody
 from tests.support import RATE, demo, recipe, stems_of, tuned
-from workbench.project.document import Document, from_json, to_json
 from workbench.project.snapshots import returning_to
-from workbench.project.storage import load_project, save_project
+from workbench.project.storage import Document, from_json, load_project, save_project, to_json
 
 # Users have files like this one, so it must never be edited to suit the code.
 PAINTED = Path(__file__).with_name("version-1-painted.stemproject")

@@ -13,9 +13,10 @@ from workbench.core.errors import WorkbenchError
 from workbench.engine.jobs import Job
 from workbench.engine.library import Library
 from workbench.engine.threads import Priority
+from workbench.io.folders import real
 from workbench.project.file_versions import FileVersion, find_renamed, path_for_copy, version_of, was_changed
 from workbench.project.model import Project
-from workbench.project.source_paths import moved_along, real, with_moved_files
+from workbench.project.source_paths import moved_along, with_moved_files
 from workbench.project.storage import save_project
 from workbench.tasks.export import refuse_to_replace
 from workbench.tasks.show import keep_shown_audio

@@ -6,7 +6,7 @@ from itertools import count
 from pathlib import Path
 
 from workbench.io.digest import file_digest
-from workbench.project.source_paths import real
+from workbench.io.folders import real
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from workbench.core.errors import WorkbenchError
-from workbench.io.folders import state_folder
+from workbench.io.folders import real, state_folder
 from workbench.project.json_files import read_json, write_json
-from workbench.project.source_paths import real
 
 MAX_SONGS = 200
 

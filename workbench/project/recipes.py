@@ -9,10 +9,9 @@ from workbench.core.errors import WorkbenchError
 from workbench.core.messages import cannot_read, cannot_write, shown
 from workbench.core.names import safe_name
 from workbench.io.folders import state_folder
-from workbench.project.document import Document
 from workbench.project.model import Project
 from workbench.project.steps import MIXTURE, producer
-from workbench.project.storage import is_project_file, read_document, write_document
+from workbench.project.storage import Document, is_project_file, read_document, write_document
 
 _NO_STEPS = "a recipe needs a step that works on the mixture alone, and there is none"
 

@@ -19,11 +19,10 @@ from filelock import FileLock
 from workbench.core.errors import WorkbenchError
 from workbench.core.messages import cannot_write
 from workbench.io.folders import state_folder
-from workbench.project.document import Document
-from workbench.project.entries import Entries
 from workbench.project.file_versions import FileVersion
+from workbench.project.json_files import Entries
 from workbench.project.model import Project
-from workbench.project.storage import read_document, write_document
+from workbench.project.storage import Document, read_document, write_document
 
 _STATE = "state.json"
 

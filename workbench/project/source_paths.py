@@ -7,6 +7,7 @@ from dataclasses import replace
 from importlib.resources import files
 from pathlib import Path, PureWindowsPath
 
+from workbench.io.folders import real
 from workbench.project.model import Project
 
 _DEMO_PREFIX = "stem-workbench:demo/"
@@ -14,11 +15,6 @@ _DEMO_PREFIX = "stem-workbench:demo/"
 
 def demo_folder() -> Path:
     return Path(str(files("workbench.resources") / "demo"))
-
-
-def real(path: Path) -> Path:
-    """Resolve all links. Unlike `Path.resolve`, this does not raise on a loop of them."""
-    return Path(os.path.realpath(path))
 
 
 def stored_path(audio: Path, folder: Path) -> str:

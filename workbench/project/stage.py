@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from workbench.core.errors import WorkbenchError
 from workbench.core.parameters import Choice, Number, Parameters, Switch
 from workbench.core.typed_text import AmbiguousNumber, parse_sideways
-from workbench.project.entries import Entries, parameters
+from workbench.project.json_files import Entries, parameters
 
 UNITY_DISTANCE_M = 1.5
 """At this distance a sound has its own level."""

@@ -16,9 +16,8 @@ from workbench.core.messages import cannot_write
 from workbench.core.names import safe_name
 from workbench.engine.signals import Signal, common_channels
 from workbench.io.encoding.encoder import FORMATS
-from workbench.io.folders import state_folder
+from workbench.io.folders import real, state_folder
 from workbench.project.model import Project
-from workbench.project.source_paths import real
 from workbench.project.steps import MIXTURE, Role, Source
 from workbench.project.storage import PROJECT_SUFFIX, save_project
 from workbench.tasks.export import export

@@ -18,12 +18,11 @@ from workbench.evaluation.listening_tests.model import (
     ListenerRun,
     Scores,
 )
-from workbench.io.folders import state_folder
+from workbench.io.folders import real, state_folder
 from workbench.io.limits import MAX_HOURS
-from workbench.project.document import Document, from_json, to_json
-from workbench.project.entries import Entries, checked
-from workbench.project.json_files import check_format, read_json, write_json
-from workbench.project.source_paths import located_path, real, stored_path
+from workbench.project.json_files import Entries, check_format, checked, read_json, write_json
+from workbench.project.source_paths import located_path, stored_path
+from workbench.project.storage import Document, from_json, to_json
 
 TEST_SUFFIX = ".stemtest"
 FORMAT = "stem-workbench-listening-test"

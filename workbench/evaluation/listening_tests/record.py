@@ -10,8 +10,8 @@ from workbench.core.errors import WorkbenchError
 from workbench.core.messages import cannot_write
 from workbench.evaluation.listening_tests.file_format import load_test, save_test
 from workbench.evaluation.listening_tests.model import BlindTest, Rating
+from workbench.io.folders import real
 from workbench.project.file_versions import path_for_copy
-from workbench.project.source_paths import real
 
 _LOCK_WAIT_S = 5.0
 
