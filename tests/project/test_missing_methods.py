@@ -7,6 +7,7 @@ from typing import Annotated
 import pytest
 
 from tests.support import noise, rendered
+from workbench.core.errors import WorkbenchError
 from workbench.core.parameters import Number
 from workbench.methods.contract import Separator
 from workbench.methods.hpss import Hpss
@@ -71,3 +72,28 @@ def test_a_changed_method_keeps_the_settings_that_it_still_takes(saved, monkeypa
     monkeypatch.setitem(METHODS, "share", share_method(largest=0.5))
     assert with_current_methods(original).step("step-2").separator.values() == {"first": 0.1, "second": 0.3}
     assert "no longer takes" in rendered(load_project(path)[0], noise(samples=5000)).problems()[0]
+
+
+def ordered_method(error):
+    @dataclass(frozen=True)
+    class Ordered(share_method()):
+        def __post_init__(self):
+            super().__post_init__()
+            if self.first > self.second:
+                raise error("first must not exceed second")
+
+    return Ordered
+
+
+@pytest.mark.parametrize("error", [WorkbenchError, ValueError])
+def test_settings_that_depend_on_each_other_are_judged_together(saved, monkeypatch, error):
+    def reloaded(first, second):
+        project = Project.of(share_method()(first, second))
+        project = project.changing_step("step-1", regions=(Region(1, 2, {"first": 0.2}),))
+        step = with_current_methods(project).step("step-1")
+        return step.separator.values(), step.regions[0].changes
+
+    monkeypatch.setitem(METHODS, "share", ordered_method(error))
+    assert reloaded(0.6, 0.9) == ({"first": 0.6, "second": 0.9}, {"first": 0.2})
+    assert reloaded(0.08, 0.05) == ({"first": 0.08, "second": 0.1}, {})
+    assert "must not exceed" in rendered(load_project(saved[1])[0], noise(samples=5000)).problems()[0]

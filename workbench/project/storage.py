@@ -228,7 +228,7 @@ def _separator(entries: Entries) -> Separator:
     try:
         # Not `make_separator`, which would add the values that these imply.
         return parameters(METHODS[name], METHODS[name].dependent_defaults(values) | values, entries.place("parameters"))
-    except WorkbenchError as error:
+    except Exception as error:  # A plug-in's own checks may raise anything.
         if name in BUILT_IN:
             raise
         return missing_method(name, values, f"its plug-in no longer takes the saved settings: {error}")
