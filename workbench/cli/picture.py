@@ -22,5 +22,6 @@ def declare(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace, terminal: Terminal) -> None:
     view = view_with(dict(options.set))
     times_s = (options.start, options.stop)
-    draw_file(options.input, options.track, view, times_s, options.output, options.overwrite, terminal)
-    terminal.written([options.output])
+    with terminal.song(options.input):
+        draw_file(options.input, options.track, view, times_s, options.output, options.overwrite, terminal)
+        terminal.written([options.output])
