@@ -101,6 +101,9 @@ class ExportPanel(Dialog):
     def showEvent(self, event: QShowEvent) -> None:
         if not self.folder.edit.text():
             self.folder.suggest(self._session.name)
+            # Among the song's true stems, the exported ones would be taken for more of them.
+            if any(source.path.parent == self.folder.path for source in self._session.project.sources):
+                self.folder.suggest(f"{self._session.name} separated")
         self._revise()
         self._show_progress()
         self.start.setFocus()
