@@ -5,7 +5,7 @@ import pytest
 from tests.support import demo
 from workbench.methods.paint.strokes import Stroke
 from workbench.methods.registry import BUILT_IN, METHODS
-from workbench.plugin import WorkbenchError, check_separator
+from workbench.plugin import check_separator
 from workbench.tasks.method_checks import described, variants
 
 # Those that need weights are checked in their own test files.
@@ -17,8 +17,6 @@ STROKES = (
     Stroke("lasso", ((0.0, 50), (3.0, 60), (1.5, 250))),
     Stroke("eraser", ((1.2, 100), (1.3, 5000))),
 )
-# Each segment sets its quantiser from its own share of the bits, so neighbours disagree at their seam.
-CLICKING = "tonal-transient with algorithm='markov', budget=True"
 
 
 def test_each_method_is_listed_under_its_own_name():
@@ -27,13 +25,7 @@ def test_each_method_is_listed_under_its_own_name():
 
 @pytest.mark.parametrize("separator", VARIANTS, ids=described)
 def test_each_choice_and_switch_keeps_the_contract(separator):
-    if described(separator) != CLICKING:
-        check_separator(separator)
-        return
-    # The seams are checked last, so it has passed all else.
-    with pytest.raises(WorkbenchError, match="'tonal' clicks"):
-        check_separator(separator)
-    pytest.xfail("It clicks at a seam.")
+    check_separator(separator)
 
 
 @pytest.mark.parametrize(
@@ -41,6 +33,7 @@ def test_each_choice_and_switch_keeps_the_contract(separator):
     [
         ("hpss", {"margin": 2.5, "window_length": 1001, "hop": 333}, ["mixture"]),
         ("tonal-transient", {"algorithm": "markov", "noise": True}, ["mixture"]),
+        ("tonal-transient", {"algorithm": "threshold", "kbps": 16}, ["mixture"]),
         ("merge", {}, ["drums", "bass", "piano"]),
         ("remix", {"matrix": [[1, 0.5, -0.2], [0.3, 1, 0.7]]}, ["drums", "bass", "piano"]),
         ("remix", {"matrix": [[1, 0.5], [0.3, 1]]}, ["mixture"]),

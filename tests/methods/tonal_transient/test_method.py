@@ -1,4 +1,5 @@
 import re
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -152,6 +153,26 @@ def test_the_budget_is_spent_and_the_reported_snr_is_that_of_the_coded_result(al
         assert 0.93 * kbps < rate <= kbps
         assert snr == pytest.approx(measured[-1], abs=0.06)
     assert np.all(np.diff(measured) > 4)
+
+
+@pytest.mark.parametrize("settings", [{}, {"kbps": 32}, {"hits_first": False}, {"algorithm": "threshold"}], ids=str)
+def test_with_a_budget_both_segments_give_the_same_layers_at_their_seam(settings):
+    separator, audio = TonalTransient("markov", budget=True).changed(settings), demo(seconds=3.5)
+    blocks = blocks_of(separator, audio)
+    layers = [separator.layers(block) for block in blocks]
+    overlap = (layers[0].tonal.shape[1] - blocks[0].stop) // 2
+    assert len(layers) == 3
+    for before, after in pairwise(layers):
+        np.testing.assert_allclose(before.tonal[:, -overlap], after.tonal[:, overlap], atol=1e-5)
+        np.testing.assert_allclose(before.transient[:, -overlap], after.transient[:, overlap], atol=1e-5)
+
+
+@pytest.mark.parametrize("past_the_seam", [-1000, 0, 100, 5000])
+def test_no_segment_exceeds_its_budget_wherever_the_signal_ends(past_the_seam, music):
+    separator, audio = TonalTransient("markov", budget=True, kbps=16), music[:, : 65_536 + past_the_seam]
+    for block in blocks_of(separator, audio):
+        seconds = (min(block.stop, audio.shape[1]) - block.start) / RATE
+        assert sum(separator.layers(block).bits) <= 16_000 * seconds
 
 
 def test_a_budget_says_where_its_rate_and_snr_are_shown():

@@ -13,6 +13,7 @@ _DEAD_ZONE = 0.6
 _MIN_POSTERIOR = np.float32(0.25)
 _STEP_OCTAVES = (-20.0, 12.0)
 _BISECTIONS = 10
+_ROUGH_BISECTIONS = 6
 _CURVE_OCTAVES = np.linspace(_STEP_OCTAVES[1], _STEP_OCTAVES[0], 17).tolist()
 
 
@@ -31,19 +32,22 @@ def quantise(
     on posteriors too. `topology` is that of the own nodes. The others belong to neighbouring segments.
     """
     significance = _significance(coefficients, posterior)
-    counted = _counted(coefficients, significance, own)
-    fine, coarse = _STEP_OCTAVES
-    spent = 0.0
-    for _ in range(_BISECTIONS):
-        middle = (fine + coarse) / 2
-        needed = bits_needed(*counted, topology, 2**middle)
-        if needed <= bits:
-            coarse, spent = middle, needed
-        else:
-            fine = middle
-    step = np.float32(2**coarse)
-    kept = significance > (_DEAD_ZONE * step) ** 2
-    return Coded(np.rint(coefficients / step) * (step * kept), spent)
+    step, spent = _finest_step(*_counted(coefficients, significance, own), topology, bits, _BISECTIONS)
+    return Coded(_rounded(coefficients, significance, step), spent)
+
+
+def quantise_at(coefficients: Array, posterior: Array | None, topology: Topology, step: float) -> Coded:
+    """Quantise all of (channels, nodes, columns) with this step, whatever it costs."""
+    significance = _significance(coefficients, posterior)
+    bits = bits_needed(np.ascontiguousarray(coefficients), significance, topology, step)
+    return Coded(_rounded(coefficients, significance, step), bits)
+
+
+def rough_step(cosine: Array, bits: float) -> float:
+    """Find the finest step, in half octaves, at which an MDCT (channels, frames, lines) fits in `bits`."""
+    return _finest_step(cosine, _significance(cosine, None), Topology.chain(cosine.shape[1]), bits, _ROUGH_BISECTIONS)[
+        0
+    ]
 
 
 def rate_curve(coefficients: Array, posterior: Array | None, own: tuple[slice, slice], topology: Topology) -> Array:
@@ -61,6 +65,27 @@ def bits_needed(coefficients: Array, significance: Array, topology: Topology, st
     # The leading digit is known from the length, which leaves room for the sign.
     digits = float(sizes @ np.arange(len(sizes)))
     return _entropy(map_counts(significance, threshold, topology.parents, topology.groups)) + _entropy(sizes) + digits
+
+
+def _finest_step(
+    coefficients: Array, significance: Array, topology: Topology, bits: float, bisections: int
+) -> tuple[float, float]:
+    """Search for the finest step that fits in `bits`, and return it with the bits that it needs."""
+    fine, coarse = _STEP_OCTAVES
+    spent = 0.0
+    for _ in range(bisections):
+        middle = (fine + coarse) / 2
+        needed = bits_needed(coefficients, significance, topology, 2**middle)
+        if needed <= bits:
+            coarse, spent = middle, needed
+        else:
+            fine = middle
+    return 2**coarse, spent
+
+
+def _rounded(coefficients: Array, significance: Array, step: float) -> Array:
+    kept = significance > (_DEAD_ZONE * step) ** 2
+    return np.rint(coefficients / np.float32(step)) * (np.float32(step) * kept)
 
 
 def _significance(coefficients: Array, posterior: Array | None) -> Array:

@@ -156,12 +156,14 @@ def seam_reach(shortest_frames: float) -> int:
     return max(3, round(shortest_frames))
 
 
-def find_ridges(audio: Array, hop: int, shortest_frames: float, margin_frames: int) -> tuple[Array, Array]:
+def find_ridges(audio: Array, hop: int, shortest_frames: float, margin_frames: int) -> tuple[Array, Array, Array]:
     """Compute the MDCT (channels, frames, hop) of audio that peaks near 1, and a ridge's posterior (frames, hop).
 
     Each line of the MDCT is a chain along time. It observes MDCT² + MDST² (d = 2), averaged over the channels, relative
     to the median of the neighbouring lines. A hit lifts all of them and so makes no ridge, and a partial that never
     ends still has something to stand out from. `audio` has `margin_frames` hops, more than `seam_reach`, on each side.
+
+    The third result is the posterior (2, frames, hop) that both neighbours find within `seam_reach` of each seam.
     """
     from workbench.dsp.kernels import median_along_frequency
 
@@ -177,10 +179,12 @@ def find_ridges(audio: Array, hop: int, shortest_frames: float, margin_frames: i
     # Two segments that disagreed on a frame between them would click. So both decide the frames around their seam
     # with the unfitted model, and from the frames that both see well.
     reach = seam_reach(shortest_frames)
+    at_seams = []
     for seam in (margin_frames - 1, len(contrast) - margin_frames):
         agreed = _ridge_posterior(start, contrast[seam - reach : seam + reach + 1], shortest_frames)
         posterior[seam - 1 : seam + 2] = agreed[reach - 1 : reach + 2]
-    return cosine, posterior
+        at_seams.append(agreed)
+    return cosine, posterior, np.array(at_seams)
 
 
 def _ridge_posterior(model: HiddenMarkov, contrast: Array, shortest_frames: float) -> Array:

@@ -93,9 +93,9 @@ class TonalTransient(TonalTransientFields, Separator):
         hybrid, (analysis, transient_share, offsets) = self._hybrid(rate), block.analysis
         whole, audio = (trimmed(b.inputs[0], block.context - hybrid.margin) for b in (block, block.without_dc(offsets)))
         if self.budget:
-            seconds = (min(block.stop, block.layout.length) - block.start) / rate
-            bits = max(1000 * self.kbps - self._noise_bit_rate(block.layout), 0) * seconds
-            layers = hybrid.code(audio, analysis, bits, transient_share)
+            samples = min(block.stop, block.layout.length) - block.start
+            bits_per_sample = max(1000 * self.kbps - self._noise_bit_rate(block.layout), 0) / rate
+            layers = hybrid.code(audio, analysis, bits_per_sample, samples, transient_share)
         else:
             layers = hybrid.split(audio, analysis, self.tonal_threshold, self.transient_threshold)
         spare = hybrid.margin - self._lpc(rate).context
