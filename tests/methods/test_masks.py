@@ -3,6 +3,7 @@
 import librosa
 import numpy as np
 import pytest
+from scipy.ndimage import median_filter
 
 from tests.support import RATE, demo, rendered, snr_db, stems_of
 from workbench.methods.registry import make_separator
@@ -16,6 +17,7 @@ SETTINGS = [
     ("bass-split", {}),
     ("tonal-transient", {"rounds": 1}),
     ("tonal-transient", {"rounds": 2}),
+    ("tonal-transient", {"rounds": 3}),
     ("pan", {"ranges": [[-1, -0.1], [-0.3, 0.5]]}),
     ("paint", {"strokes": [RECTANGLE]}),
     ("repet-sim", {"window_ms": 23, "search_s": 2}),
@@ -33,14 +35,18 @@ def masks_of(separator, audio, start=0, stop=None):
     return rendered(separator, audio).steps["step-1"].node.masks(start, stop or audio.shape[1])
 
 
-def applied(mask, audio):
+def applied(mask, audio, takes_dc=False):
+    """If the stem `takes_dc`, the running median of bin 0 passes whole. A Hann window puts -1/2 of it in bin 1."""
     settings = {"n_fft": mask.stft.length, "hop_length": mask.stft.hop}
     spectrum = librosa.stft(audio, **settings)
     first = mask.frames.index(0)
     gains = mask.gains[:, first : first + spectrum.shape[-1]].swapaxes(1, 2)
     np.testing.assert_allclose(mask.hertz, librosa.fft_frequencies(sr=RATE, n_fft=mask.stft.length))
     np.testing.assert_allclose(mask.seconds[first + 5], librosa.frames_to_time(5, sr=RATE, hop_length=mask.stft.hop))
-    return librosa.istft(spectrum * gains, length=audio.shape[1], **settings)
+    offsets = np.zeros(spectrum.shape)
+    if takes_dc:
+        offsets[:, :2] = median_filter(spectrum[:, :1].real, (1, 1, 7)) * [[1], [-0.5]]
+    return librosa.istft((spectrum - offsets) * gains + offsets, length=audio.shape[1], **settings)
 
 
 @pytest.mark.parametrize(("method", "settings"), SETTINGS)
@@ -49,12 +55,15 @@ def test_applying_a_mask_gives_its_stem(method, settings, music):
     stems, masks = stems_of(separator, music), masks_of(separator, music)
     assert list(masks) == list(stems)
     for name, mask in masks.items():
-        if "earlier" in mask.applies_to:
-            continue  # That signal is no stem, so it cannot be rebuilt here.
-        masked = music - stems.get(mask.applies_to.removeprefix("input less "), 0)
+        if "earlier round" in mask.applies_to:
+            one_round_fewer = separator.changed({"rounds": separator.rounds - 1})
+            masked = music - stems_of(one_round_fewer, music)["transient"]
+        else:
+            masked = music - stems.get(mask.applies_to.removeprefix("input less "), 0)
         # librosa has no frames that are centred outside the signal, so the ends differ.
         inner = np.s_[:, 2 * mask.stft.length : -2 * mask.stft.length]
-        assert snr_db(stems[name][inner], applied(mask, masked)[inner]) > 50, name
+        expected = applied(mask, masked, takes_dc="earlier round" in mask.applies_to)
+        assert snr_db(stems[name][inner], expected[inner]) > 50, name
         assert -1e-6 <= mask.gains.min() <= mask.gains.max() <= 1 + 1e-6
 
 
