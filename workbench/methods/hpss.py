@@ -138,7 +138,8 @@ class Hpss(Separator):
             if self.two_pass:
                 _, (spectrum, steady, broad) = self._first_pass(channel, block)
             percussive.append(self._masked(np.ones_like(spectrum), broad, steady).real)
-        hits = {"percussive": np.stack(percussive)} | ({"residual": None} if self._has_residual else {})
+        # The last stem is the remainder, so it also holds the bins in which hard masks find a tie.
+        hits = {"percussive": np.stack(percussive), "residual": None} if self._has_residual else {"percussive": None}
         if not self.two_pass:
             return masks_of(block, first.stft, {"harmonic": np.stack(harmonic), **hits})
         second_masks = masks_of(block, last.stft, hits, "input less harmonic")
