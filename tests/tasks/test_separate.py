@@ -66,8 +66,25 @@ def test_masks_fit_the_stft_and_give_back_the_stems():
     for name, mask in result.masks.items():
         stem = workbench.istft(spectrum * mask, AUDIO.shape[1], window_length=1024)
         np.testing.assert_allclose(stem[inner], result.stems[name][inner], atol=1e-5)
-    assert not workbench.run(AUDIO, RATE, "hpss", regions=[(0.1, 0.2, "off")]).masks
     assert not workbench.run(AUDIO, RATE, "filter-split").masks
+
+
+@pytest.mark.parametrize("change", ["off", {"mask": "hard"}])
+def test_masks_follow_regions(change):
+    audio = noise(1, RATE)[0]
+    result = workbench.run(audio, RATE, "hpss", regions=[(0.3, 0.6, change)], window_length=1024)
+    assert list(result.masks) == list(result.stems)
+    seconds = np.arange(RATE) / RATE
+    away_from_edges = np.abs(seconds[:, None] - [0, 0.3, 0.6, 1]).min(axis=1) > 0.05
+    for name, mask in result.masks.items():
+        stem = workbench.istft(workbench.stft(audio, window_length=1024) * mask, RATE, window_length=1024)
+        np.testing.assert_allclose(stem[away_from_edges], result.stems[name][away_from_edges], atol=1e-5)
+
+
+def test_masks_of_different_transforms_are_refused():
+    result = workbench.run(AUDIO, RATE, "hpss", regions=[(0.1, 0.2, {"window_length": 512})])
+    with pytest.raises(WorkbenchError, match="a region changes its transform"):
+        _ = result.masks
 
 
 @dataclass(frozen=True)

@@ -71,8 +71,8 @@ class _Nodes:
         self.signals = dict(sources)
         self.problems: dict[str, WorkbenchError] = {}
         self._graph, self._cache = graph, cache
-        self._nodes: dict[str, list[Node]] = {}
-        """By step: the node for its own settings, then one for each other set of settings that its regions have."""
+        self._nodes: dict[str, dict[Separator, Node]] = {}
+        """By step, a node for each set of settings that it has."""
         for step_id, wiring in graph.wirings.items():
             if wiring.idle or self._broken_feeder(step_id):
                 continue
@@ -106,7 +106,7 @@ class _Nodes:
                 for address in wiring.stems + wiring.extras
             }
         self.signals |= own
-        self._nodes[step.id] = list(nodes.values())
+        self._nodes[step.id] = nodes
 
     def _picked(self, entries: Sequence[Input]) -> list[Signal]:
         if missing := [entry.address for entry in entries if entry.address not in self.signals]:
@@ -116,7 +116,7 @@ class _Nodes:
     def fit(self, step_id: str, fits: Cache, progress: Progress) -> bool:
         """Fit a step, and tell whether it can play."""
         try:
-            for node in self._nodes[step_id]:
+            for node in self._nodes[step_id].values():
                 node.fit(fits, progress)
         except WorkbenchError as problem:
             self.problems[step_id] = problem
@@ -126,8 +126,7 @@ class _Nodes:
         wiring, problem = self._graph.wirings[step_id], self.problems.get(step_id)
         if not problem and not wiring.idle and (number := self._broken_feeder(step_id)):
             problem = WorkbenchError(f"it needs the stems of step {number}, which cannot run")
-        node = self._nodes[step_id][0] if plays else None
-        return StepState(wiring.layout, wiring.stems, wiring.extras, node, problem)
+        return StepState(wiring.layout, wiring.stems, wiring.extras, self._nodes[step_id] if plays else {}, problem)
 
     def _broken_feeder(self, step_id: str) -> int | None:
         """The number of the first step that feeds this one and has a problem."""

@@ -64,6 +64,7 @@ class Node:
         rate, channels = separator.working_rate(given), separator.working_channels(given)
         self.layout = replace(given, rate=rate, length=-(-given.length * rate // given.rate))
         """The input's layout at the method's working rate."""
+        self.inputs = inputs
         self._material = [*inputs, origin] if origin else list(inputs)
         self.sources = [_conformed(self.layout, signal, holds_ends=True) for signal in self._material]
         self.sources += [_conformed(self.layout, guide) for guide in guides]
@@ -136,7 +137,7 @@ class Node:
             """The tuple tells a fit that is None from one that is missing."""
             report(0.0)
             with closing(FitReader(self.sources)) as reader:
-                files = files_behind(self._material[: self.layout.inputs])
+                files = files_behind(self.inputs)
                 read = ScanningReader(
                     lambda start, stop: self._as_block(start, stop, 0, reader.read(start, stop)), files, self.cache
                 )
@@ -187,19 +188,22 @@ class Node:
         """Give the same object for as long as the step is unchanged, which spares the window from drawing it again."""
         report = self.cache.get((self.key, "report"))
         if report is None:
-            try:
-                report = self._method.report(self.layout, self.fitted)
-            except WorkbenchError as error:  # A faulty plot is no reason to silence the step.
-                report = _report_of(error)
+            report = self._shown("report", self.layout, self.fitted)
             self.cache.put((self.key, "report"), report)
         return report
 
     def inspect(self, start: int, stop: int) -> Report:
-        blocks = self.blocks(*self._at_working_rate(start, stop), Scope())
+        return self._shown("inspect", self.blocks(*self._at_working_rate(start, stop), Scope()))
+
+    def _shown(self, function: str, *arguments: Any) -> Report:
+        """Get a report from the method, or one that says why there is none. A faulty plot does not silence the step."""
         try:
-            return self._method.inspect(blocks)
+            report = getattr(self._method, function)(*arguments)
+            if not isinstance(report, Report):
+                raise MethodError(self.separator, function, f"it must return a Report, not {report!r:.60}")
         except WorkbenchError as error:
-            return _report_of(error)
+            return Report(remarks=(f"Nothing can be shown, because {error}.",))
+        return report
 
     def trace(self, start: int, stop: int, scope: Scope) -> Trace | None:
         block = self.block(*self._at_working_rate(start, stop), scope)
@@ -305,10 +309,6 @@ class Node:
             if not np.isfinite(audio).all():
                 raise ValueError(f"it gave a NaN or infinite sample after {block.start / self.layout.rate:.1f} s")
         return outputs
-
-
-def _report_of(error: WorkbenchError) -> Report:
-    return Report(remarks=(f"Nothing can be shown, because {error}.",))
 
 
 def _conformed(layout: Layout, signal: Signal, holds_ends: bool = False) -> Signal:

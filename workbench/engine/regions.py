@@ -1,13 +1,15 @@
-"""Joins what a step gives with its own settings and with those of its regions into one signal for each stem."""
+"""Joins what a step gives with its own settings and with those of its regions into one signal or mask for each stem."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from workbench.core.arrays import Array, Audio
+from workbench.core.errors import WorkbenchError
+from workbench.engine.node import Node
 from workbench.engine.signals import Scope, Signal, Sum, content_key
-from workbench.methods.contract import Layout
+from workbench.methods.contract import Layout, Mask, Separator
 from workbench.project.heirs import repairs_stems
 from workbench.project.steps import Region, Step
 
@@ -19,9 +21,39 @@ def idle_outputs(
     step: Step, stems: Sequence[str], inputs: Sequence[Signal], origin: Signal | None
 ) -> dict[str, Signal]:
     """What the stems hold where a step is off. Those that are left out are silent there."""
-    if repairs_stems(step) or not step.separator.adds_up:
+    if _passes_each_input_on(step):
         return {stem: inputs[min(index, len(inputs) - 1)] for index, stem in enumerate(stems)}
     return {stems[step.separator.idle_stem]: origin or Sum(inputs)}
+
+
+def _passes_each_input_on(step: Step) -> bool:
+    """Whether, where the step is off, each stem holds an input. Otherwise one stem holds them all."""
+    return repairs_stems(step) or not step.separator.adds_up
+
+
+def masks_with_regions(step: Step, nodes: Mapping[Separator, Node]) -> dict[str, Mask]:
+    """Each frame takes the masks of the settings that hold at its centre."""
+    masks = {separator: node.masks(0, node.input_layout.length) for separator, node in nodes.items()}
+    own = masks[step.separator]
+    if any(_grids(other) != _grids(own) for other in masks.values()):
+        raise WorkbenchError(
+            f"the masks of {step.separator.name} cannot be joined, because a region changes its transform or its stems"
+        )
+    stems = step.separator.stems(nodes[step.separator].layout)
+    audible_while_off = stems if _passes_each_input_on(step) else [stems[step.separator.idle_stem]]
+    joined = {}
+    for stem, mask in own.items():
+        gains = mask.gains
+        for region in step.regions:
+            is_inside = (region.start_s <= mask.seconds) & (mask.seconds < region.stop_s)
+            regional = float(stem in audible_while_off) if region.off else masks[step.separator_in(region)][stem].gains
+            gains = np.where(is_inside[:, None], regional, gains).astype(np.float32, copy=False)
+        joined[stem] = replace(mask, gains=gains)
+    return joined
+
+
+def _grids(masks: Mapping[str, Mask]) -> dict[str, object]:
+    return {stem: (mask.stft, mask.rate, mask.applies_to) for stem, mask in masks.items()}
 
 
 @dataclass(frozen=True)

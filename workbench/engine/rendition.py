@@ -1,12 +1,13 @@
 """A project turned into signals: the complete, immutable state that playback, views and export read."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from workbench.core.errors import WorkbenchError
 from workbench.engine.node import Node
+from workbench.engine.regions import masks_with_regions
 from workbench.engine.signals import Signal, Sum
-from workbench.methods.contract import Layout, Refusal
+from workbench.methods.contract import Layout, Mask, Refusal, Separator
 from workbench.project.graph import Graph
 from workbench.project.model import Project
 from workbench.project.steps import MIXTURE
@@ -18,9 +19,14 @@ class StepState:
     stems: tuple[str, ...] = ()
     """Addresses. They are known even while the step does not play."""
     extras: tuple[str, ...] = ()
-    node: Node | None = None
-    """Present while the step plays."""
+    nodes: Mapping[Separator, Node] = field(default_factory=dict)
+    """While the step plays: the node for its own settings, and then those for its regions' settings."""
     problem: WorkbenchError | None = None
+
+    @property
+    def node(self) -> Node | None:
+        """The node for the step's own settings, while it plays."""
+        return next(iter(self.nodes.values()), None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,6 +79,10 @@ class Rendition:
     def stems(self, with_extras: bool = False) -> dict[str, Signal]:
         addresses = self.lanes + (self.extras if with_extras else ())
         return {self.names[address]: self.signals[address] for address in addresses}
+
+    def masks(self, step_id: str) -> dict[str, Mask]:
+        """By stem, a playing step's masks for the whole signal. It is empty if the method does not mask."""
+        return masks_with_regions(self.graph.wirings[step_id].step, self.steps[step_id].nodes)
 
     def mix(self, gains: Mapping[str, float]) -> Signal:
         return Sum([self.signals[address] for address in gains], list(gains.values()))

@@ -32,9 +32,8 @@ class Result:
         masks: dict[str, Mask] = {}
         for step_id, state in rendition.steps.items():
             lanes = {output_name(address): address for address in state.stems if address in rendition.lanes}
-            # A node knows only the step's own settings, so its masks would be wrong inside a region.
-            if state.node and lanes and not rendition.project.step(step_id).regions:
-                own = state.node.masks(0, rendition.mixture.length)
+            if state.node and lanes:
+                own = rendition.masks(step_id)
                 masks |= {rendition.names[lanes[stem]]: mask for stem, mask in own.items() if stem in lanes}
         return masks
 
