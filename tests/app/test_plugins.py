@@ -1,5 +1,7 @@
 """Plug-ins in a running session: reloading, and what becomes of their failures."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -12,6 +14,7 @@ from workbench.engine.jobs import Job
 from workbench.engine.rendition import Rendition
 from workbench.io.encoding.encoder import FORMATS
 from workbench.methods.registry import METHODS, register
+from workbench.project import snapshots
 from workbench.project.steps import Input
 from workbench.tasks.plugins import plugin_folder
 
@@ -203,3 +206,18 @@ def test_a_result_of_the_wrong_kind_stays_on_its_card(author, function, result, 
     assert f"failed in {function}: it must return " in author.problem
     assert wanted in author.problem
     assert f"(mine.py, line {len(source.splitlines()) - 1})" in author.problem
+
+
+def test_a_snapshot_made_from_the_old_code_runs_on_the_new(author):
+    author.start()
+    kept = replace(snapshots.taking(author.session.project, binaural=False), steps=(), branches=())
+    author.save(SHARE.replace("self.amount", "self.amount / 2"))
+    author.session.edit(kept)
+    assert type(author.session.project.snapshots[0].state.steps[0].separator) is METHODS["share"]
+
+
+@pytest.mark.parametrize("result", ["None", "['a plot']"])
+def test_a_report_of_the_wrong_kind_is_shown_on_the_card(author, result):
+    author.start(f"{SHARE}\n    def report(self, layout, fitted):\n        return {result}\n")
+    assert "it must return a Report" in author.session.reports["step-1"].remarks[0]
+    assert author.share_heard() == 0.5

@@ -1,22 +1,27 @@
 """The whole live state without Qt: what is heard, the view, the tools and the tick."""
 
 import queue
-from dataclasses import replace
+import threading
+from dataclasses import dataclass, replace
+from typing import Annotated
 
 import numpy as np
 import pytest
 import soundfile
 
 from tests.app.harness import Harness, gain_in, write_noise
+from tests.pretrained import SEGMENT, install_gain, register_stand_in
 from tests.support import RATE
 from workbench.app import chain
 from workbench.app.monitor import Alone, Audition, Binaural, Lanes, Patch, Selection
 from workbench.app.toolbox import SELECT
 from workbench.app.waveforms import WaveformPicture
 from workbench.app.workspace import Workspace
+from workbench.core.parameters import Number
+from workbench.methods.failures import MethodError
 from workbench.methods.filter_split import FilterSplit
 from workbench.methods.paint.method import Paint
-from workbench.project.steps import MIXTURE, Input
+from workbench.project.steps import MIXTURE, Input, Region
 
 LOW, HIGH = "step-1/low", "step-1/high"
 PATCH = Selection(2000, 9000, (1000.0, 2000.0))
@@ -198,3 +203,59 @@ def test_the_tick_notices_a_song_that_has_changed_on_disk(app, song):
     assert not app.notices
     app.wait(3)
     assert song.name in app.told
+
+
+@pytest.fixture
+def slow_method(monkeypatch, tmp_path):
+    """A pretrained method whose runs wait for `proceed`. Its `depth` changes the estimates, and its `mix` does not."""
+    begun, proceed = threading.Event(), threading.Event()
+    stand_in, _ = register_stand_in(monkeypatch)
+    install_gain(tmp_path)
+    runs = []
+
+    @dataclass(frozen=True)
+    class Slow(stand_in):
+        depth: Annotated[float, Number("Depth", "", 0, 1)] = 0.5
+        mix: Annotated[float, Number("Mix", "", 0, 1, stage="render")] = 0.5
+
+        def estimate(self, block, progress):
+            runs.append((self.depth, block.start))
+            begun.set()
+            proceed.wait()
+            progress(0.5)
+            return super().estimate(block, progress)
+
+    yield Slow, runs, begun, proceed
+    proceed.set()
+
+
+def test_a_slider_that_leaves_the_estimates_alone_does_not_restart_the_model(app, slow_method):
+    method, runs, begun, proceed = slow_method
+    chain.add_step(app.session, method(), (Input(),))
+    app.settle(until=begun.is_set)
+    before = app.session.rendition
+    chain.tune(app.session, "step-2", {"mix": 0.7})
+    app.settle(until=lambda: app.session.rendition is not before)
+    proceed.set()
+    app.settle()
+    assert sorted(runs) == [(0.5, 0), (0.5, SEGMENT)]
+
+
+def test_the_model_also_runs_ahead_for_the_settings_of_a_region(app, slow_method):
+    method, runs, _, proceed = slow_method
+    proceed.set()
+    chain.add_step(app.session, method(), (Input(),))
+    app.session.edit(app.session.project.changing_step("step-2", regions=(Region(0.1, 0.2, {"depth": 1.0}),)))
+    app.settle()
+    assert app.workspace.inference.is_ready(0, RATE // 2)
+    assert (1.0, 0) in runs
+
+
+def test_a_method_that_fails_in_an_audition_stops_playback_and_says_so(app):
+    player, signal = app.monitor.player, app.session.rendition.mixture
+    app.monitor.hold_audition(Audition([signal], signal))
+    player.controls = replace(player.controls, playing=True)
+    player._failure = MethodError(FilterSplit(), "render", "late", "a node of the snapshot")
+    app.wait(0)
+    assert "filter-split failed in render: late" in app.told
+    assert not app.monitor.playing

@@ -30,7 +30,7 @@ class Inference:
 
     def is_ready(self, start: float, stop: float) -> bool:
         """Whether the stems of this span can be read without waiting for a model."""
-        steps, rendition = self._estimates().values(), self._session.rendition
+        steps, rendition = self._estimates(), self._session.rendition
         if not steps or not rendition:
             return True
         reach = max(signal.context for signal in rendition.signals.values())
@@ -46,15 +46,16 @@ class Inference:
         if not self.installing.busy:
             self.installing.replace([Job(work, lambda _: self._session.refresh())])
 
-    def _estimates(self) -> dict[str, Estimates]:
-        """Those of the playing steps, by their nodes' keys."""
+    def _estimates(self) -> list[Estimates]:
+        """Those of the playing steps and their regions. Settings that share their estimates count once."""
         states = self._session.rendition.steps.values() if self._session.rendition else ()
-        return {state.node.key: state.node.estimates for state in states if state.node and state.node.estimates}
+        nodes = [node for state in states for node in state.nodes.values()]
+        return list({node.estimates.ledger: node.estimates for node in nodes if node.estimates}.values())
 
     def _follow_rendition(self) -> None:
         self.computing.replace(
-            Job(partial(self._compute, estimates), lambda _: self.advanced.emit(), key=(key, worker))
-            for key, estimates in self._estimates().items()
+            Job(partial(self._compute, estimates), lambda _: self.advanced.emit(), key=(estimates.ledger, worker))
+            for estimates in self._estimates()
             if estimates.fraction_done < 1
             for worker in range(_WORKERS)
         )

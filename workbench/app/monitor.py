@@ -12,6 +12,7 @@ from workbench.engine.jobs import Job
 from workbench.engine.rendition import Rendition
 from workbench.engine.signals import Filtered, Signal, Windowed
 from workbench.engine.threads import Priority
+from workbench.methods.failures import MethodError
 from workbench.playback.player import Player
 from workbench.project.model import Project
 from workbench.project.steps import MIXTURE
@@ -152,6 +153,10 @@ class Monitor:
         try:
             self.player.poll()
         except WorkbenchError as problem:
+            if isinstance(problem, MethodError) and isinstance(self.heard, Audition):
+                # A snapshot has no card to show this on, and cannot play on without the step.
+                self.player.pause()
+                problem = WorkbenchError(f"The comparison cannot be played: {problem}")
             self._session.fail(problem)
         self.ticked.emit()
 

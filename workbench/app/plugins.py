@@ -115,7 +115,9 @@ class Plugins:
 
     def _replace_outdated_steps(self) -> None:
         """A project, a recipe or a tuner's result may have been made before a plug-in was loaded or last saved."""
-        separators = [step.separator for step in self._session.project.steps]
+        project = self._session.project
+        states = [project, *(snapshot.state for snapshot in project.snapshots)]
+        separators = [step.separator for state in states for step in state.steps]
         if any(each.name in PLUGIN_OF and type(each) is not METHODS[each.name] for each in separators):
             self._session.rewrite(with_current_methods)
 

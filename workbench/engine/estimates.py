@@ -32,7 +32,7 @@ def _end_all_runs() -> None:
         _RUNS.acquire()
 
 
-@dataclass
+@dataclass(eq=False)
 class Ledger:
     """The state of each segment, by index. It outlives a node, since every edit makes new nodes."""
 
