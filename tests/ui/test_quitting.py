@@ -27,3 +27,29 @@ print(status, QApplication.topLevelWidgets(), warm_up.is_preparing())
 def test_nothing_is_left_for_the_interpreter_to_shut_down(moment):
     run = subprocess.run([sys.executable, "-c", QUIT_WHEN.format(moment=moment)], capture_output=True, text=True)
     assert (run.returncode, run.stdout) == (0, "0 [] False\n"), run.stderr
+
+
+STUCK_EXPORT = """
+import sys, threading
+from pathlib import Path
+from workbench.engine.threads import scan_threads
+from workbench.io.atomic import replacing
+
+def write_for_ever():
+    with replacing(Path(sys.argv[1])) as (temporary,):
+        temporary.write_text("half")
+        begun.set()
+        threading.Event().wait()
+
+begun = threading.Event()
+scan_threads().submit(write_for_ever)
+begun.wait()
+"""
+
+
+def test_work_that_ignores_its_cancellation_neither_outlasts_the_window_nor_leaves_half_a_file(tmp_path):
+    (folder := tmp_path / "stems").mkdir()
+    program = STUCK_EXPORT + QUIT_WHEN.format(moment="True")  # It closes even before the event loop has begun.
+    run = subprocess.run([sys.executable, "-c", program, folder / "stem.wav"], capture_output=True, timeout=60)
+    assert run.returncode == 0, run.stderr
+    assert not list(folder.iterdir())

@@ -4,6 +4,8 @@ import gc
 import os
 import signal
 import sys
+import threading
+import time
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -11,12 +13,14 @@ from PySide6.QtCore import QEvent, QTimer
 from PySide6.QtWidgets import QApplication
 
 from workbench.engine.allocator import keep_heap_small, reuse_large_blocks
+from workbench.io.atomic import remove_unfinished
 from workbench.tasks.show import has_display
 from workbench.ui import warm_up
 from workbench.ui.shell.window import Window
 
 _COLLECT_MS = 1000
 _FULL_COLLECTION_EVERY = 60
+_EXIT_GRACE_S = 1.0
 
 
 def create_application() -> QApplication:
@@ -65,12 +69,22 @@ def run_window(paths: Sequence[Path], demo: bool, plugins: Sequence[Path] = ()) 
         window.workspace.documents.open(paths)
     elif demo:
         window.workspace.documents.open_demo()
-    status = application.exec()
+    status = application.exec() if window.isVisible() else 0  # Ctrl+C may have closed it already.
     sys.excepthook = sys.__excepthook__
     # Left to the interpreter's shutdown, PySide would destroy its parts in an order that varies from run to run.
     window.deleteLater()
     application.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     warm_up.stop()
-    if session.busy:  # Python would wait for a job that ignores its cancellation, as a plug-in's may do for ever.
-        os._exit(status)
+    _end_process_soon(status)
     return status
+
+
+def _end_process_soon(status: int) -> None:
+    """Python waits for all workers before it exits, but a plug-in's code may ignore its cancellation for ever."""
+
+    def end() -> None:
+        time.sleep(_EXIT_GRACE_S)
+        remove_unfinished()
+        os._exit(status)
+
+    threading.Thread(target=end, name="watchdog", daemon=True).start()
