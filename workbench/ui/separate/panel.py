@@ -13,6 +13,7 @@ from workbench.app.plugins import Plugins
 from workbench.app.session import Session
 from workbench.app.tuning import Tuning
 from workbench.core.errors import WorkbenchError
+from workbench.engine.rendition import Rendition
 from workbench.methods.contract import Separator
 from workbench.methods.registry import METHODS
 from workbench.project.recipes import Recipe
@@ -116,8 +117,8 @@ class SeparatePanel(QWidget):
         self._refresh()
 
     def use_recipe(self, recipe: Recipe) -> None:
-        if self._session.project.steps and self._session.rendition:
-            question = RecipeChoice(self._session, self._monitor, recipe, self)
+        if self._session.project.steps and (rendition := self._session.rendition):
+            question = RecipeChoice(self._session, self._monitor, rendition, recipe, self)
             # After Cancel, the list must again name the chain that is there.
             question.finished.connect(self._refresh)
             listen(question, self._session.edited, question.close)
@@ -131,10 +132,8 @@ class SeparatePanel(QWidget):
         chain.replace_step(self._session, step_id, recipe.chain)
         self._monitor.hear_lanes()
 
-    def _selected_lanes(self) -> list[str]:
+    def _selected_lanes(self, rendition: Rendition) -> list[str]:
         """Find the lanes that hold the selected step's sound, if it only shares its input out among them."""
-        rendition = self._session.rendition
-        assert rendition
         graph = rendition.graph
         preference = (*self._session.project.branches, *reversed(graph.wirings))
         playing = [step_id for step_id in preference if step_id in rendition.playing and step_id in rendition.steps]
@@ -143,7 +142,8 @@ class SeparatePanel(QWidget):
         return [lane for lane in rendition.lanes if graph.lineage.descends(lane, playing[0])]
 
     def _solo_first(self) -> None:
-        if lanes := self._selected_lanes():
+        rendition = self._session.rendition
+        if rendition and (lanes := self._selected_lanes(rendition)):
             self._session.edit(self._session.project.soloing(lanes[0]))
 
     def _drop_stale_cards(self) -> None:
@@ -159,24 +159,24 @@ class SeparatePanel(QWidget):
         self.setEnabled(rendition is not None)
         if not rendition:
             return
-        self._show_cards(project.steps)
+        self._show_cards(project.steps, rendition)
         self._show_matching_recipe(project.steps)
         self._starters.setVisible(not project.steps)
         self.add.setVisible(bool(project.steps))
         self._save.setEnabled(bool(project.steps))
 
-        lanes = self._selected_lanes()
+        lanes = self._selected_lanes(rendition)
         gains = {self._monitor.gains.get(lane, 0.0) for lane in lanes}
         are_equally_loud = len(lanes) > 1 and len(gains) == 1 and gains != {0.0}
         self.same.setVisible(are_equally_loud and not self._monitor.binaural)
 
-    def _show_cards(self, steps: tuple[Step, ...]) -> None:
+    def _show_cards(self, steps: tuple[Step, ...], rendition: Rendition) -> None:
         new = [step for step in steps if step.id not in self.cards]
         self.cards |= {step.id: self._new_card(step, self._replace_step) for step in new}
         for index, step in enumerate(steps):
             if self._list.indexOf(self.cards[step.id]) != index:
                 self._list.insertWidget(index, self.cards[step.id])
-            self.cards[step.id].refresh(index + 1, step)
+            self.cards[step.id].refresh(index + 1, step, rendition)
         if len(new) == 1:
             card = self.cards[new[0].id]
             if self.add.hasFocus() or self._starters.isAncestorOf(self.window().focusWidget()):

@@ -7,6 +7,7 @@ from workbench.app import chain
 from workbench.app.monitor import Monitor
 from workbench.app.session import Session
 from workbench.core.errors import WorkbenchError
+from workbench.engine.rendition import Rendition
 from workbench.project.recipes import Recipe
 from workbench.project.steps import MIXTURE
 from workbench.ui.widgets.basics import STRETCH, Button, Picker, column, label, row
@@ -14,14 +15,14 @@ from workbench.ui.widgets.focus import Dialog
 
 
 class RecipeChoice(Dialog):
-    def __init__(self, session: Session, monitor: Monitor, recipe: Recipe, parent: QWidget) -> None:
+    def __init__(
+        self, session: Session, monitor: Monitor, rendition: Rendition, recipe: Recipe, parent: QWidget
+    ) -> None:
         super().__init__("Use a recipe", parent)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setWindowModality(Qt.WindowModality.WindowModal)
         self.setMinimumWidth(440)
         self._session, self._monitor, self._recipe = session, monitor, recipe
-        rendition = self._session.rendition
-        assert rendition
 
         stems = {lane: rendition.name(lane) for lane in rendition.lanes}
         stems[MIXTURE] = "the mixture, as an alternative to the present steps"

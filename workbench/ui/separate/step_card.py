@@ -25,7 +25,7 @@ from workbench.project.steps import MIXTURE, Step
 from workbench.tasks.projects import version_notice
 from workbench.ui.painting.editors import editors_for
 from workbench.ui.scores.auto_tune import AutoTune
-from workbench.ui.separate.step_inputs import StepGuides, StepInputs
+from workbench.ui.separate.step_inputs import StepGuides, StepInputs, input_options
 from workbench.ui.separate.weights_offer import WeightsOffer
 from workbench.ui.widgets.basics import (
     CONFIRM_KEYS,
@@ -110,9 +110,8 @@ class StepCard(QWidget):
     def _step(self) -> Step:
         return self._session.project.step(self.step_id)
 
-    def refresh(self, number: int, step: Step) -> None:
-        session, rendition = self._session, self._session.rendition
-        assert rendition
+    def refresh(self, number: int, step: Step, rendition: Rendition) -> None:
+        session = self._session
         state = rendition.steps.get(step.id, StepState())
         set_role(self, "chosen-card" if session.project.branches[:1] == (step.id,) else "card")
         self._number.setText(f"{number} ")
@@ -120,8 +119,9 @@ class StepCard(QWidget):
         self.picker.offer({name: method.title for name, method in (METHODS | {self.method.name: self.method}).items()})
         self.picker.choose(self.method.name)
         self.enabled.setChecked(not step.bypassed)
-        self.inputs.refresh(step)
-        self.guides.refresh(step)
+        options = input_options(session.project, rendition, step)
+        self.inputs.refresh(options)
+        self.guides.refresh(options)
         self.guides.setVisible(step.separator.guide_counts[-1] > 0)
         for editor in self.editors:
             editor.refresh(step, rendition)
@@ -137,13 +137,11 @@ class StepCard(QWidget):
         self.remedy.setVisible(bool(self._remedy))
         self._problem_box.setVisible(state.problem is not None)
         show_text(self._state, " ".join(filter(None, [_state_text(rendition, step), *_unseen_settings(step)])))
-        self._show_auditions(state)
+        self._show_auditions(state, rendition)
         self._show_report(session.reports.get(step.id) or Report())
 
-    def _show_auditions(self, state: StepState) -> None:
+    def _show_auditions(self, state: StepState, rendition: Rendition) -> None:
         """Outputs without a lane of their own can be heard from here."""
-        rendition, monitor = self._session.rendition, self._monitor
-        assert rendition
         addresses = [a for a in state.stems + state.extras if state.node and a not in rendition.lanes]
         if addresses != list(self.auditions):
             clear(self._auditions)
@@ -154,7 +152,7 @@ class StepCard(QWidget):
                 self._auditions.addWidget(button, *divmod(index, 2))
         for address, button in self.auditions.items():
             button.show_text(f"▶ {rendition.name(address)}")
-            button.setChecked(monitor.heard == Alone(address))
+            button.setChecked(self._monitor.heard == Alone(address))
 
     def _show_report(self, report: Report) -> None:
         if report is self._report:

@@ -1,6 +1,6 @@
 """Chooses what feeds a step, and what guides it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -9,14 +9,14 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 from workbench.app import chain
 from workbench.app.session import Session
 from workbench.core.errors import WorkbenchError
+from workbench.engine.rendition import Rendition
+from workbench.project.model import Project
 from workbench.project.steps import CHANNEL_PICKS, MIXTURE, Input, Step
 from workbench.ui.widgets.basics import Button, Picker, clear, column, label, row
 
 
-def input_options(session: Session, step: Step) -> dict[str, str]:
+def input_options(project: Project, rendition: Rendition, step: Step) -> dict[str, str]:
     """The song's sources and the stems of earlier steps, by address."""
-    rendition, project = session.rendition, session.project
-    assert rendition
     options = {MIXTURE: MIXTURE}
     for number, earlier in enumerate(project.steps[: project.steps.index(step)], start=1):
         state = rendition.steps.get(earlier.id)
@@ -42,21 +42,25 @@ class StepInputs(QWidget):
     def __init__(self, session: Session, step_id: str) -> None:
         super().__init__()
         self._session, self._step_id = session, step_id
+        self._options: Mapping[str, str] = {}
         self._next_entry: Input | None = None
         self.pickers: list[tuple[Picker, Picker]] = []
         self._rows = column(spacing=3)
         self.add = Button(f"+ {self.role}", self._add, self.help, "flat", f"Add {self.role.lower()}")
         self.setLayout(column(self._rows, self.add, spacing=0))
 
-    def refresh(self, step: Step) -> None:
-        options, fits, entries = input_options(self._session, step), self._test_of_fit(), self._entries
+    def refresh(self, options: Mapping[str, str]) -> None:
+        """`options` comes from `input_options`."""
+        self._options = options
+        fits, entries = self._test_of_fit(), self._entries
         if len(entries) != len(self.pickers):
             self._build(len(entries))
         for index, ((source, channel), entry) in enumerate(zip(self.pickers, entries, strict=True)):
             source.offer({a: name for a, name in options.items() if fits(self._with(index, "address", a))})
             source.choose(entry.address)
             channel.choose(entry.channel)
-        candidates = _further_entries(entries or step.inputs, list(options)) if len(entries) < self._most else []
+        has_room = len(entries) < self._most
+        candidates = _further_entries(entries or self._step.inputs, list(options)) if has_room else []
         self._next_entry = next((candidate for candidate in candidates if fits((*entries, candidate))), None)
         self.add.setVisible(self._next_entry is not None)
 
@@ -81,7 +85,7 @@ class StepInputs(QWidget):
             chain.rewire(self._session, self._step_id, entries)
         except WorkbenchError as problem:
             self._session.fail(problem)
-            self.refresh(self._step)
+            self.refresh(self._options)
 
     def _build(self, count: int) -> None:
         clear(self._rows)
