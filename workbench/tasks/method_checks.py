@@ -4,9 +4,7 @@ import math
 import uuid
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from importlib.resources import files
 from itertools import pairwise
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -21,6 +19,7 @@ from workbench.engine.scan import read_whole
 from workbench.engine.signals import Aligned, ArraySignal, Filtered, Scope, Signal, Sum, read_together
 from workbench.io.decoding.decoded_file import read_audio
 from workbench.methods.contract import Separator
+from workbench.project.source_paths import demo_folder
 
 TOLERANCE = 1e-5
 _CACHE_BYTES = 2**30
@@ -248,7 +247,7 @@ def _demo(count: int, rate: int, stems_only: bool = False) -> list[Signal]:
     """Some seconds of the demo song, or of several of its instruments."""
     signals: list[Signal] = []
     for name in ("mixture",) if count == 1 and not stems_only else _DEMO_STEMS[:count]:
-        audio, demo_rate, _ = read_audio(Path(str(files("workbench.resources") / "demo" / f"{name}.flac")))
+        audio, demo_rate, _ = read_audio(demo_folder() / f"{name}.flac")
         start, stop = _DEMO_S
         excerpt = ArraySignal(audio[:, start * demo_rate : stop * demo_rate], demo_rate)
         signals.append(Aligned(excerpt, rate, (stop - start) * rate))
