@@ -66,10 +66,10 @@ def against_inputs(rendition: Rendition, step_id: str, spans: Spans = ()) -> Com
     state = rendition.steps.get(step_id)
     if not state or not state.node:
         return None
-    entries = rendition.project.step(step_id).inputs
+    entries = rendition.graph.wirings[step_id].step.inputs  # Past a bypassed step, these are not the saved ones.
     keys = [entry.address if entry.channel == "all" else f"{entry.address} ({entry.channel})" for entry in entries]
     stems = {address: rendition.signals[address] for address in state.stems}
-    return Comparison(dict(zip(keys, state.node.sources, strict=False)), stems, {}, spans=spans, against_truth=False)
+    return Comparison(dict(zip(keys, state.node.inputs, strict=True)), stems, {}, spans=spans, against_truth=False)
 
 
 class _Tracer:
