@@ -8,6 +8,7 @@ from workbench.core.arrays import Array
 kernel = njit(nogil=True, cache=True, fastmath={"nnan", "nsz"}, error_model="numpy")
 """Compiles a loop that runs without the GIL. It allows vector min and max, but no reordering of sums."""
 
+# The running medians work on this many independent series, or lanes, side by side, so that the compiler can use SIMD.
 _LANES = 64
 _HUGE = np.float32(3e38)
 
@@ -25,15 +26,17 @@ def overlap_add(pieces: Array, window: Array, hop: int, offset: int, out: Array)
 
 @kernel
 def _replace_sorted(ranks: Array, spare: Array, size: int, leaving: Array, entering: Array) -> None:
-    """In each lane's sorted window, swap one value for another, writing the result to `spare`.
+    """Remove `leaving` from each lane's sorted window and insert `entering`. The sorted result goes to `spare`.
 
-    Rank r is stored at (r + 1) × lanes, between rows of sentinels. There are no branches, so lanes vectorise.
+    `ranks` is a flattened (size + 2, lanes) array. Its first row is hugely negative and its last hugely positive, so
+    that every value has two neighbours and the loop needs no branches.
     """
     for rank in range(size):
         base = np.uint64(rank * _LANES)
         for lane in range(_LANES):
             at = base + np.uint64(lane)
             below, here, above = ranks[at], ranks[at + np.uint64(_LANES)], ranks[at + np.uint64(2 * _LANES)]
+            # These are the values just below and at this rank, once `leaving` is gone.
             lower = below if below < leaving[lane] else here
             upper = here if here < leaving[lane] else above
             spare[at + np.uint64(_LANES)] = max(lower, min(upper, entering[lane]))
@@ -41,13 +44,15 @@ def _replace_sorted(ranks: Array, spare: Array, size: int, leaving: Array, enter
 
 @kernel
 def _median_of_lanes(rows: Array, size: int, out: Array) -> None:
-    """Running median down `rows` (steps + size - 1, lanes) into `out` (steps, lanes)."""
+    """Write the running median down `rows` (steps + size - 1, lanes) into `out` (steps, lanes)."""
     ranks = np.full((size + 2) * _LANES, _HUGE, np.float32)
     ranks[:_LANES] = -_HUGE
-    spare, nothing = ranks.copy(), np.full(_LANES, _HUGE, np.float32)
+    spare = ranks.copy()
+    placeholder = np.full(_LANES, _HUGE, np.float32)  # It leaves the window while that is still filling.
     middle = (size // 2 + 1) * _LANES
     for step in range(len(rows)):
-        _replace_sorted(ranks, spare, min(size, step + 1), rows[step - size] if step >= size else nothing, rows[step])
+        leaving = rows[step - size] if step >= size else placeholder
+        _replace_sorted(ranks, spare, min(size, step + 1), leaving, rows[step])
         ranks, spare = spare, ranks
         if step >= size - 1:
             median, target = ranks[middle:], out[step - size + 1]
@@ -57,7 +62,7 @@ def _median_of_lanes(rows: Array, size: int, out: Array) -> None:
 
 @kernel
 def median_along_time(magnitude: Array, size: int) -> Array:
-    """Medians of `size` consecutive frames: (frames, bins) to (frames - size + 1, bins)."""
+    """Take the median of `size` consecutive frames, which turns (frames, bins) into (frames - size + 1, bins)."""
     frames, bins = magnitude.shape
     out = np.empty((frames - size + 1, bins), np.float32)
     rows, medians = np.zeros((frames, _LANES), np.float32), np.empty((len(out), _LANES), np.float32)
@@ -77,7 +82,7 @@ def median_along_time(magnitude: Array, size: int) -> Array:
 
 @kernel
 def median_along_frequency(magnitude: Array, size: int) -> Array:
-    """Centred medians of `size` bins, mirrored at both ends: (frames, bins) to the same shape."""
+    """Take the median of the `size` bins centred on each bin of (frames, bins). The bins are mirrored at both ends."""
     frames, bins = magnitude.shape
     half = size // 2
     out = np.empty((frames, bins), np.float32)
@@ -99,12 +104,13 @@ def median_along_frequency(magnitude: Array, size: int) -> Array:
 
 @kernel
 def masked(spectrum: Array, wanted: Array, other: Array, margin: float, power: float) -> Array:
-    """`spectrum` times wanted^p / (wanted^p + (margin × other)^p). An infinite power gives a binary mask."""
+    """Multiply `spectrum` by wanted^p / (wanted^p + (margin × other)^p). An infinite power gives a binary mask."""
     out = np.empty_like(spectrum)
     source, target = spectrum.reshape(-1).view(np.float32), out.reshape(-1).view(np.float32)
     ours, theirs = wanted.reshape(-1), other.reshape(-1)
     one, scale, tiny = np.float32(1), np.float32(margin), np.float32(1e-30)
-    # The ratio keeps very loud and very quiet audio in range, and two zeros share equally.
+    # The gain is computed as 1 / (1 + ratio^p), which keeps very loud and very quiet audio within float32.
+    # Adding `tiny` to both makes two zeros count as equal.
     gain = np.empty(len(ours), np.float32)
     for n in range(len(ours)):
         gain[n] = scale * (theirs[n] + tiny) / (ours[n] + tiny)

@@ -1,8 +1,11 @@
 """Lays strokes on a grid of times and frequencies. Import this on first use: numba takes a while to load.
 
-A canvas is shaped (times, rows). Each kernel pulls it towards `target` wherever its shape covers it. Distances are
-counted in radii; cover is whole up to `inner`, and fades smoothly to nothing at `outer`. `rows` rise, and share their
-unit with `ys` and `radius_y`.
+A canvas is shaped (times, rows). Each kernel blends it towards the value `target` wherever its shape covers it.
+Distances are counted in brush radii. A shape is opaque up to the distance `inner`, and fades out by `outer`.
+`rows` holds each row's frequency, in ascending order and in the same unit as `ys` and `radius_y`.
+
+The kernels work column by column. They first collect each row's squared distance from the shape in `squares`,
+and then blend the column.
 """
 
 import math
@@ -24,28 +27,34 @@ _STRONG_PART_OF_LOBE = 0.6
 
 @kernel
 def _blend(column: Array, squares: Array, target: float, inner: float, outer: float) -> None:
-    """Also resets `squares`, the squared distances."""
+    """Blend a column towards `target` with a smoothstep edge, and reset `squares` for the next column."""
     edge, slope, goal = np.float32(outer), np.float32(1 / (outer - inner)), np.float32(target)
     for n in range(len(column)):
         ramp = min(max((edge - np.sqrt(squares[n])) * slope, np.float32(0)), np.float32(1))
-        column[n] += ramp * ramp * (np.float32(3) - np.float32(2) * ramp) * (goal - column[n])
+        opacity = ramp * ramp * (np.float32(3) - np.float32(2) * ramp)
+        column[n] += opacity * (goal - column[n])
         squares[n] = _FAR
 
 
 @kernel
-def _near_segment(squares: Array, rows: Array, y: float, per_y: float, x: float, dx: float, dy: float) -> None:
-    """Lower `squares` to the distance from a segment that starts at `y`, `x` radii before this time."""
+def _near_segment(squares: Array, rows: Array, y: float, radii_per_y: float, x: float, dx: float, dy: float) -> None:
+    """Lower `squares` to each row's squared distance from a line segment.
+
+    The segment starts at height `y`, `x` radii before this column, and extends by (`dx`, `dy`) radii.
+    """
     scale = 1 / max(dx * dx + dy * dy, 1e-12)
     for n in range(len(rows)):
-        up = (rows[n] - y) * per_y
+        up = (rows[n] - y) * radii_per_y
         along = min(max((x * dx + up * dy) * scale, 0.0), 1.0)
         squares[n] = min(squares[n], np.float32((x - along * dx) ** 2 + (up - along * dy) ** 2))
 
 
 @kernel
-def _near_box(squares: Array, rows: Array, bottom: float, top: float, per_y: float, x: float) -> None:
+def _near_box(squares: Array, rows: Array, bottom: float, top: float, radii_per_y: float, x: float) -> None:
+    """Lower `squares` to each row's squared distance from a box that lies `x` radii from this column."""
     for n in range(len(rows)):
-        squares[n] = min(squares[n], np.float32(x * x + (max(bottom - rows[n], rows[n] - top, 0.0) * per_y) ** 2))
+        y = max(bottom - rows[n], rows[n] - top, 0.0) * radii_per_y
+        squares[n] = min(squares[n], np.float32(x * x + y**2))
 
 
 @kernel
@@ -62,12 +71,14 @@ def draw_shape(
     inner: float,
     outer: float,
 ) -> None:
-    """A path through the points, a filled polygon, or filled boxes between pairs of them."""
+    """Draw a path through the points, a filled polygon, or a filled box between each pair of points."""
     count = len(xs)
     starts = np.arange(0, max(1, count - 1) if shape == PATH else count, 2 if shape == BOXES else 1)
     squares, crossings = np.full(len(rows), _FAR, np.float32), np.empty(count)
     for time in range(len(times)):
-        now, lowest, highest, crossed = times[time], len(rows), 0, 0
+        now = times[time]
+        lowest, highest = len(rows), 0  # The rows that the shape reaches in this column.
+        crossed = 0  # How many of the polygon's edges cross this column.
         for a in starts:
             b = (a + 1) % count
             away = max(min(xs[a], xs[b]) - now, now - max(xs[a], xs[b]), 0.0) / radius_x
@@ -88,7 +99,8 @@ def draw_shape(
                 crossings[crossed] = ys[a] + (ys[b] - ys[a]) * x / dx
                 crossed += 1
         bottom = -1e30
-        while crossed:  # Between every other pair of crossings, from below, is inside.
+        # Fill the polygon by the even-odd rule: going upwards, the crossings lead into it and out of it in turn.
+        while crossed:
             nearest = np.argmin(crossings[:crossed])
             top, crossed = crossings[nearest], crossed - 1
             crossings[nearest] = crossings[crossed]
@@ -100,8 +112,12 @@ def draw_shape(
 
 @kernel
 def _strongest_pitch(magnitude: Array, bin_hz: float, drawn_hz: float, reach: float, harmonics: int) -> float:
-    """The pitch within a share `reach` of the drawn one whose harmonics hold the most, with a liking for near ones."""
-    steps, best, found = int(min(reach, _WIDEST_PITCH_SEARCH) / _PITCH_STEP), 0.0, drawn_hz
+    """Find the pitch whose harmonics have the largest sum of magnitudes, favouring those near the drawn one.
+
+    `reach` is how far to search on each side, as a fraction of the drawn pitch.
+    """
+    steps = int(min(reach, _WIDEST_PITCH_SEARCH) / _PITCH_STEP)
+    best, found = 0.0, drawn_hz
     for step in range(-steps, steps + 1):
         pitch, total = drawn_hz * (1 + step * _PITCH_STEP), 0.0
         for harmonic in range(1, harmonics + 1):
@@ -120,7 +136,7 @@ def _tooth_radius(centre_hz: float, pitch_hz: float, lobe_hz: float) -> float:
     """Half the width of the band around one partial. `lobe_hz` is half the width of the window's main lobe.
 
     The bands of a low note would merge at their full width, and take everything between the partials too.
-    They narrow to keep clear of a tone halfway between two partials, until bands and gaps are equally wide.
+    They narrow to keep clear of a tone halfway between two partials, until bands and overshoots are equally wide.
     """
     full = math.hypot(lobe_hz, _PARTIAL_SPREAD * centre_hz)
     clear_of_halfway = pitch_hz / 2 - _STRONG_PART_OF_LOBE * lobe_hz
@@ -132,18 +148,19 @@ def draw_comb(
     canvas: Array,
     rows: Array,
     pitches: Array,
-    gaps: Array,
+    overshoots: Array,
     harmonics: int,
-    tooth_hz: float,
+    lobe_hz: float,
     magnitude: Array,
     reach: float,
     target: float,
     inner: float,
     outer: float,
 ) -> None:
-    """Teeth at the multiples of each time's pitch; `gaps` is how many radii that time lies beyond the stroke's ends.
+    """Draw a band around each harmonic of each column's pitch.
 
-    If `magnitude` (times, rows) is not empty, the rows are its bins, and each pitch moves to the note nearby.
+    `overshoots` tells by how many radii each column lies beyond the ends of the stroke.
+    If `magnitude` (times, rows) is not empty, the rows are its bins, and each pitch snaps to the strongest one nearby.
     """
     squares = np.full(len(rows), _FAR, np.float32)
     for time in range(len(canvas)):
@@ -153,8 +170,8 @@ def draw_comb(
         for harmonic in range(1, harmonics + 1):
             centre = harmonic * pitch
             above = min(max(np.searchsorted(rows, centre), 1), len(rows) - 1)
-            radius = max(_tooth_radius(centre, pitch, tooth_hz), 0.5 * (rows[above] - rows[above - 1]))
+            radius = max(_tooth_radius(centre, pitch, lobe_hz), 0.5 * (rows[above] - rows[above - 1]))
             low = np.searchsorted(rows, centre - outer * radius)
             highest = max(highest, np.searchsorted(rows, centre + outer * radius))
-            _near_box(squares[low:highest], rows[low:highest], centre, centre, 1 / radius, gaps[time])
+            _near_box(squares[low:highest], rows[low:highest], centre, centre, 1 / radius, overshoots[time])
         _blend(canvas[time, :highest], squares[:highest], target, inner, outer)

@@ -1,4 +1,4 @@
-"""Strokes on a spectrogram, in seconds and hertz: the value, its limits and its JSON form."""
+"""The strokes that a user paints on a spectrogram, in seconds and hertz, and the parameter that holds them."""
 
 import hashlib
 import json
@@ -22,7 +22,7 @@ TOOLS = {
 }
 MAX_STROKES = 2000
 MAX_POINTS = 40_000
-"""In all of a step's strokes. A project file must be able to hold as many in every snapshot."""
+"""The limit for all of a step's strokes together. A project file must be able to hold as many in every snapshot."""
 MAX_HARMONICS = 64
 LARGEST_COORDINATE = 1e6
 
@@ -38,13 +38,13 @@ _CHECKS = {
 
 @dataclass(frozen=True, repr=False)
 class Stroke:
-    """Raises ValueError or TypeError if it is malformed."""
+    """One use of a painting tool. Making a malformed one raises ValueError or TypeError."""
 
     tool: str
     points: tuple[tuple[float, float], ...]
     """(seconds, hertz): a path, a lasso's corners, or for a rectangle and the wand pairs of opposite corners."""
     radius_s: float = 0.03
-    """With the next two, half the size of a brush, or the width of the soft edge around a shape."""
+    """The radii give half the size of a brush, or the width of the soft edge around a shape."""
     radius_hz: float = 0.0
     """If given, the stroke lies on a linear frequency axis. Otherwise it lies on a logarithmic one."""
     radius_octaves: float = 0.08
@@ -63,7 +63,7 @@ class Stroke:
         object.__setattr__(self, "points", tuple(map(tuple, points.tolist())))
 
     def __repr__(self) -> str:
-        """Content keys are made of this after every edit, so it is short and computed once."""
+        """Cache keys are built from this after every edit, so it is a short hash that is computed once."""
         return self._summary
 
     @cached_property
@@ -75,18 +75,20 @@ class Stroke:
 
     @cached_property
     def coordinates(self) -> Array:
-        """(2, points): seconds, then hertz."""
+        """The points as an array (2, points), with a row of seconds and a row of hertz."""
         return np.array(self.points).T.copy()
 
     @cached_property
     def span_s(self) -> tuple[float, float]:
-        """The times that it can reach, with the softest edge."""
+        """The first and last time that the stroke can affect, even with the softest edge."""
         seconds = self.coordinates[0]
         return float(seconds.min()) - 2 * self.radius_s, float(seconds.max()) + 2 * self.radius_s
 
 
 @dataclass(frozen=True)
 class Strokes(Drawn):
+    """A parameter whose value is a tuple of strokes. It also accepts them as dictionaries, or as JSON text."""
+
     def parse(self, value: Any) -> tuple[Stroke, ...]:
         entries = json.loads(value) if isinstance(value, str) else value
         if isinstance(entries, Mapping) or len(entries) > MAX_STROKES:

@@ -7,13 +7,15 @@ from workbench.dsp import modulation
 from workbench.dsp.kernels import kernel
 
 _ENVELOPE_BINS = 15
+# How much the similarity of two frames themselves counts, beside that of the runs of frames around them.
 _OWN_WEIGHT = 0.15
-# Relative to the second-best match. A loop that comes round only three times must not be outvoted by lookalikes.
+# A match may have this many times the cosine distance of the second-best one. Without a limit, frames that merely look
+# alike would outvote a loop that comes round only three times.
 _WORST_MISMATCH = 1.3
 
 
 def fine_structure(magnitude: Array) -> Array:
-    """Compressed, and without the spectral envelope, so that a frame looks alike with and without a loud lead."""
+    """Compress the magnitudes and divide out their envelope, so that a loud lead changes a frame's look little."""
     from scipy.ndimage import uniform_filter1d
 
     compressed = np.sqrt(np.sqrt(magnitude))
@@ -21,10 +23,10 @@ def fine_structure(magnitude: Array) -> Array:
 
 
 def similar_frames(features: Array, wanted: range, reach: int, gap: int, count: int, run: int) -> Array:
-    """For each wanted row of `features` (frames, bins), the rows most like it by cosine: (wanted, count).
+    """Find the indices (wanted, count) of the frames of `features` (frames, bins) most similar to each wanted one.
 
-    They lie within `reach` of it, and at least `gap` from it and from each other. Where too few are alike, −1 follows.
-    Likeness is judged mostly over `run` frames before and after, since a loud lead can make any two frames look alike.
+    They lie within `reach` frames of it, and at least `gap` from it and from each other. Short lists end in −1.
+    The cosine similarity is averaged over `run` frames each way, since a loud lead can make any two frames look alike.
     """
     features = features / np.maximum(np.sqrt(np.einsum("tf,tf->t", features, features)), 1e-20)[:, None]
     first = max(0, wanted.start - run)
@@ -36,7 +38,7 @@ def similar_frames(features: Array, wanted: range, reach: int, gap: int, count: 
 
 @kernel
 def _diagonal_means(similarity: Array, first: int, count: int, run: int) -> Array:
-    """For `count` rows from `first`, the mean over `run` steps both ways along each diagonal, as far as it exists."""
+    """Average along the diagonals, `run` steps each way or up to the matrix's edge, for `count` rows from `first`."""
     rows, columns = similarity.shape
     out, terms = np.zeros((count, columns), np.float32), np.empty(columns, np.float32)
     for frame in range(count):
@@ -53,30 +55,32 @@ def _diagonal_means(similarity: Array, first: int, count: int, run: int) -> Arra
 
 @kernel
 def _best_apart(similarity: Array, first: int, reach: int, gap: int, count: int) -> Array:
+    """Pick each row's best columns greedily, zeroing those within `gap` of each pick. Row 0 is frame `first`."""
     chosen = np.full((len(similarity), count), -1, np.int64)
     for frame in range(len(similarity)):
         low = max(0, first + frame - reach)
-        row, taken = similarity[frame, low : first + frame + reach + 1], first + frame - low
-        least = 0.0
+        row = similarity[frame, low : first + frame + reach + 1]
+        taken = first + frame - low  # The frame itself is ruled out first.
+        min_similarity = 0.0
         for rank in range(count):
             row[max(0, taken - gap + 1) : taken + gap] = 0
             best = np.float32(0)
             for index in range(len(row)):
                 if row[index] > best:
                     best, taken = row[index], index
-            if best <= least:
+            if best <= min_similarity:
                 break
             if rank == 1:
-                least = max(0.0, 1 - _WORST_MISMATCH * (1 - float(best)) - 1e-4)
+                min_similarity = max(0.0, 1 - _WORST_MISMATCH * (1 - float(best)) - 1e-4)
             chosen[frame, rank] = low + taken
     return chosen
 
 
 @kernel
 def median_of_frames(magnitude: Array, chosen: Array) -> Array:
-    """The median in each bin of the rows of `magnitude` that each row of `chosen` lists; zero if it lists none.
+    """Take each bin's median over the frames that each row of `chosen` lists. It is zero if the row lists none.
 
-    Of an even number it is the lower middle value, since a foreground only ever adds.
+    For an even number of frames it is the lower middle value, since a foreground only ever adds.
     """
     bins = magnitude.shape[1]
     out = np.zeros((len(chosen), bins), np.float32)
@@ -103,7 +107,7 @@ def median_of_frames(magnitude: Array, chosen: Array) -> Array:
 
 @kernel
 def pooled(magnitude: Array, bands: Array) -> Array:
-    """(frames, bands) from (channels, frames, bins): the mean over all channels of the bins that share a band."""
+    """Average (channels, frames, bins) to (frames, bands). `bands` gives the band of each bin."""
     channels, frames, bins = magnitude.shape
     out = np.zeros((frames, bands[-1] + 1), np.float32)
     weights = (1 / (channels * np.bincount(bands))).astype(np.float32)
@@ -118,7 +122,7 @@ def pooled(magnitude: Array, bands: Array) -> Array:
 
 
 def periodic_part(magnitude: Array, neighbourhood: int) -> Array:
-    """What the peaks along the rate axis of the 2-D Fourier transform hold of `magnitude` (frames, bins)."""
+    """Keep what repeats in `magnitude` (frames, bins): the peaks along the rate axis of its 2-D Fourier transform."""
     from scipy.fft import next_fast_len
 
     frames, bins = magnitude.shape
@@ -131,7 +135,7 @@ def periodic_part(magnitude: Array, neighbourhood: int) -> Array:
 
 @kernel
 def _keep_peaks(modulations: Array, strength: Array, half: int) -> None:
-    """Zero all but the largest within `half` rates on either side. Rates wrap around."""
+    """Zero each coefficient that has a stronger one within `half` rows of it. The rows, or rates, wrap around."""
     rates, scales = strength.shape
     largest = np.empty(scales, np.float32)
     for rate in range(rates):
