@@ -97,3 +97,20 @@ def test_settings_that_depend_on_each_other_are_judged_together(saved, monkeypat
     assert reloaded(0.6, 0.9) == ({"first": 0.6, "second": 0.9}, {"first": 0.2})
     assert reloaded(0.08, 0.05) == ({"first": 0.08, "second": 0.1}, {})
     assert "must not exceed" in rendered(load_project(saved[1])[0], noise(samples=5000)).problems()[0]
+
+
+def test_a_setting_returns_when_the_plugin_takes_it_again_unless_it_was_changed_since(monkeypatch):
+    def reloaded(project, largest):
+        monkeypatch.setitem(METHODS, "share", share_method(largest))
+        return with_current_methods(project)
+
+    def firsts(project):
+        (step,) = project.steps
+        return step.separator.first, step.regions[0].changes.get("first")
+
+    tuned = Project.of(share_method()(first=0.8)).changing_step("step-1", regions=(Region(1, 2, {"first": 0.9}),))
+    slipped = reloaded(reloaded(tuned, largest=0.2), largest=0.3)
+    assert firsts(slipped) == (0.1, None)
+    assert firsts(reloaded(slipped, largest=1)) == (0.8, 0.9)
+    edited = slipped.changing_step("step-1", separator=slipped.steps[0].separator.changed({"first": 0.25}))
+    assert firsts(reloaded(edited, largest=1)) == (0.25, 0.9)

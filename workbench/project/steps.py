@@ -18,6 +18,9 @@ CHANNEL_PICKS = {"all": "All", "left": "Left", "right": "Right", "mono": "Mono"}
 
 Role = Literal["mixture", "microphone", "reference", "imported", "stage"]
 STEM_ROLES: tuple[Role, ...] = ("reference", "imported")
+Span = tuple[float, float]
+SetAside = Mapping[str, tuple[Any, Any]]
+"""By a parameter's name, the value that was refused and the one that took its place, if any."""
 
 
 def stem_address(step_id: str, output: str) -> str:
@@ -86,6 +89,8 @@ class Step:
     """In order of time, and without overlap."""
     saved_version: int | None = field(default=None, compare=False)
     """The version that the method had when the step was saved."""
+    set_aside: Mapping[Span | None, SetAside] = field(default_factory=dict, compare=False, repr=False)
+    """The settings that a reloaded plug-in has refused: the step's own under None, and a region's under its span."""
 
     def __post_init__(self) -> None:
         edges = [edge for region in self.regions for edge in (region.start_s, region.stop_s)]
