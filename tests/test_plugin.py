@@ -12,7 +12,11 @@ import numpy as np
 import pytest
 
 import workbench
+from tests.plugins import no_plugins_left  # noqa: F401
 from tests.support import RATE, demo
+from workbench.project.model import Project
+from workbench.project.steps import MIXTURE, Source
+from workbench.project.storage import save_project
 
 PAGE = (Path(__file__).parents[1] / "docs" / "plugins.md").read_text(encoding="utf-8")
 
@@ -53,3 +57,15 @@ def test_the_function_can_be_tuned(examples):
     (step,) = json.loads(Path("tuned.json").read_text(encoding="utf-8"))["steps"]
     assert step["method"] == "attacks"
     assert step["parameters"]["rise"] != 1.5
+
+
+def test_python_renders_a_project_once_its_plugin_is_loaded(examples):
+    workbench.save("song.wav", demo(seconds=1), RATE)
+    chain = Project.of(runpy.run_path("attacks.py")["attacks"]())
+    song = Project((Source(MIXTURE, "mixture", "song", Path("song.wav")),))
+    save_project(Path("song.stemproject"), song.with_recipe(chain), {})
+    with pytest.raises(workbench.WorkbenchError, match="there is no method 'attacks'"):
+        workbench.render("song.stemproject")
+    (example,) = re.findall(r"```python\n(import workbench.plugin\n.*?)```", PAGE, re.DOTALL)
+    exec(example, names := {})
+    assert list(names["stems"]) == ["attacks", "sustain"]

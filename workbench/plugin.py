@@ -8,6 +8,7 @@ from workbench.methods.contract import Block, Layout, Mask, Offer, Reader, Repor
 from workbench.methods.function import separator
 from workbench.methods.whole_signal import WholeSignal
 from workbench.tasks.method_checks import check_separator
+from workbench.tasks.plugins import load_plugin as load
 
 __all__ = [
     "Array",
@@ -33,5 +34,6 @@ __all__ = [
     "WholeSignal",
     "WorkbenchError",
     "check_separator",
+    "load",
     "separator",
 ]

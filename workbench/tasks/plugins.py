@@ -1,6 +1,7 @@
 """Loads other people's methods: from installed packages, from the user's plug-in folder, or from a named file."""
 
 import inspect
+import os
 import re
 import sys
 import traceback
@@ -47,9 +48,9 @@ class Plugin:
         register(self.origin, list(self.methods))
 
 
-def load_plugin(path: Path) -> list[type[Separator]]:
+def load_plugin(path: str | os.PathLike[str]) -> list[type[Separator]]:
     """Run a Python file and offer the methods that it defines. Loading it again replaces them."""
-    plugin = read_file(path)
+    plugin = read_file(Path(path))
     plugin.register()
     return list(plugin.methods)
 
