@@ -14,6 +14,7 @@ import pytest
 import workbench
 from tests.plugins import no_plugins_left  # noqa: F401
 from tests.support import RATE, demo
+from workbench.plugin import separator
 from workbench.project.model import Project
 from workbench.project.steps import MIXTURE, Source
 from workbench.project.storage import save_project
@@ -69,3 +70,28 @@ def test_python_renders_a_project_once_its_plugin_is_loaded(examples):
     (example,) = re.findall(r"```python\n(import workbench.plugin\n.*?)```", PAGE, re.DOTALL)
     exec(example, names := {})
     assert list(names["stems"]) == ["attacks", "sustain"]
+
+
+@pytest.mark.parametrize("with_mixture", [True, False])
+def test_commands_guide_a_method_by_the_songs_references(examples, with_mixture):
+    bass, flute = demo("bass", seconds=1), demo("flute", seconds=1)
+    Path("song").mkdir()
+    for name, audio in ({"bass": bass, "flute": flute} | ({"mixture": bass + flute} if with_mixture else {})).items():
+        workbench.save(f"song/{name}.wav", audio, RATE)
+    for words in ("tune --method subtract --pair known=bass -o tuned.json", "separate --recipe tuned.json -o stems"):
+        command = [sys.executable, "-m", "workbench", *words.split(), "song", "--plugin", "subtract.py"]
+        subprocess.run(command, check=True)
+    assert sorted(path.stem for path in Path("stems/song").iterdir()) == ["known", "rest"]
+    np.testing.assert_allclose(workbench.load("stems/song/rest.wav")[0], flute, atol=1e-3)
+
+
+def test_a_function_gets_its_guides():
+    @separator("known")
+    def subtract(audio, rate, guides):
+        return {"known": sum(guides)}
+
+    bass, drums, flute = (demo(name, seconds=1) for name in ("bass", "drums", "flute"))
+    stems = workbench.run(bass + drums + flute, RATE, subtract, guides=[bass, drums]).stems
+    np.testing.assert_allclose(stems["residual"], flute, atol=1e-6)
+    with pytest.raises(workbench.WorkbenchError, match="at least 1 guide"):
+        workbench.separate(bass, RATE, subtract)

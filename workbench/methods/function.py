@@ -18,6 +18,7 @@ Function = Callable[..., Mapping[str, Array]]
 
 # A function whose stems are meant to add up may leave this much of the input's peak over, which is rounding.
 _MAX_LEFTOVER = 1e-3
+_MAX_GUIDES = 64
 
 
 def separator(
@@ -56,6 +57,9 @@ def separator(
             "_rate": rate,
             "_channels": channels,
         }
+        if guides := inspect.signature(function).parameters.get("guides"):
+            fewest = 1 if guides.default is guides.empty else 0
+            attributes["guide_counts"] = range(fewest, _MAX_GUIDES + 1)
         fields = _fields(function)
         method = make_dataclass(function.__name__, fields, bases=(_FromFunction,), namespace=attributes, frozen=True)
         method.__module__ = function.__module__  # From Python 3.12 on, make_dataclass overwrites it.
@@ -86,6 +90,8 @@ class _FromFunction(WholeSignal):
         arguments = {name: getattr(self, name) for name in self.declared()}
         if "progress" in inspect.signature(function).parameters:
             arguments["progress"] = progress
+        if self.guide_counts[-1]:
+            arguments["guides"] = [guide.copy() for guide in block.guides]
         # The function gets a copy, since such code often works in place.
         result = function(audio.copy(), block.layout.rate, **arguments)
         if not isinstance(result, Mapping) or set(result) != set(self._returned):
@@ -120,7 +126,7 @@ def _fields(function: Function) -> list[tuple[str, Any, Any]]:
     hints = get_type_hints(function, include_extras=True)
     fields = []
     for argument in arguments[2:]:
-        if argument.name == "progress":
+        if argument.name in ("progress", "guides"):
             continue
         if argument.default is argument.empty:
             raise WorkbenchError(f"{argument.name} needs a default value")

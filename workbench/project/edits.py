@@ -50,7 +50,7 @@ class ChainEditor:
         return self._graph.unused_inputs(replace(step, inputs=inputs)) <= self._graph.unused_inputs(step)
 
     def add_step(self, separator: Separator, inputs: tuple[Input, ...]) -> Project:
-        step = Step("", separator, inputs, guides=self._default_guides(type(separator)))
+        step = Step("", separator, inputs, guides=self._project.default_guides(type(separator)))
         if self._graph.unused_inputs(step):
             raise WorkbenchError(_OVERLAP)
         project = self._project.with_step(separator.adapted(self._graph.layout_of(step)), inputs, step.guides)
@@ -68,7 +68,8 @@ class ChainEditor:
             return tuple(replace(entry, address=moved(entry.address)) for entry in entries)
 
         for step in recipe.steps:
-            project = project.with_step(step.separator, rewired(step.inputs), rewired(step.guides))
+            guides = rewired(step.guides) or project.default_guides(type(step.separator))
+            project = project.with_step(step.separator, rewired(step.inputs), guides)
             step_ids[step.id] = project.steps[-1].id
             project = project.changing_step(
                 step_ids[step.id], bypassed=step.bypassed, allows_overlap=step.allows_overlap, regions=step.regions
@@ -95,7 +96,7 @@ class ChainEditor:
         """Of its regions, only those stay that switch the step off: the others' settings belong to the old method."""
         step = self._project.step(step_id)
         inputs = step.inputs[: method.input_counts[-1]]
-        guides = step.guides[: method.guide_counts[-1]] or self._default_guides(method)
+        guides = step.guides[: method.guide_counts[-1]] or self._project.default_guides(method)
         regions = tuple(replace(region, changes={}) for region in step.regions if region.off)
         return self._replacing(Step(step_id, method(), inputs, step.bypassed, guides=guides, regions=regions))
 
@@ -106,11 +107,6 @@ class ChainEditor:
         if not self.can_rewire(step_id, inputs):
             raise WorkbenchError(_OVERLAP)
         return self._replacing(replace(self._project.step(step_id), inputs=inputs))
-
-    def _default_guides(self, method: type[Separator]) -> tuple[Input, ...]:
-        """A method that cannot do without guides starts with the references."""
-        references = [Input(source.id) for source in self._project.sources if source.role == "reference"]
-        return tuple(references[: method.guide_counts[-1]]) if method.guide_counts[0] else ()
 
     def _replacing(self, step: Step) -> Project:
         """Put a step in place of the one with its id. Its stems succeed the old ones, in later steps and in the mix."""

@@ -103,6 +103,11 @@ class Project:
     def placing(self, places: Mapping[str, Place]) -> "Project":
         return replace(self, stage=self.stage.placing({self.identity(a): place for a, place in places.items()}))
 
+    def default_guides(self, method: type[Separator]) -> tuple[Input, ...]:
+        """A method that cannot do without guides starts with the references."""
+        references = [Input(source.id) for source in self.sources if source.role == "reference"]
+        return tuple(references[: method.guide_counts[-1]]) if method.guide_counts[0] else ()
+
     def with_step(self, separator: Separator, inputs: tuple[Input, ...], guides: tuple[Input, ...] = ()) -> "Project":
         if len(self.steps) >= MAX_STEPS:
             raise WorkbenchError(f"a chain can have at most {MAX_STEPS} steps")
@@ -195,9 +200,12 @@ class Project:
         """These sources under another chain. What was said about the sources themselves stays."""
         own = {MIXTURE, *(source.id for source in self.sources)}
         kept = self.keeping(own.__contains__)
+        steps = [
+            replace(step, guides=step.guides or self.default_guides(type(step.separator))) for step in recipe.steps
+        ]
         return replace(
             kept,
-            steps=recipe.steps,
+            steps=tuple(steps),
             names={**recipe.names, **kept.names},
             faders={**recipe.faders, **kept.faders},
             branches=tuple(branch for branch in recipe.branches if branch not in STEM_ROLES),

@@ -55,9 +55,22 @@ class Batch:
         self.reporter.notice(f"{shown(path)} holds the stems of one song and no mixture, so their sum is separated.")
         return stems
 
+    def _guides(self, mixture: Path) -> tuple[Source, ...]:
+        """Return those of the true stems, beside a mixture or in its .stem.mp4, that the chain needs as guides."""
+        if not any(step.separator.guide_counts[0] for step in self.chain.recipe.steps):
+            return ()
+        song = Project(sources_for_opening([mixture.parent if mixture.stem.lower() == MIXTURE else mixture]))
+        used = {guide.address for step in song.with_recipe(self.chain.recipe).steps for guide in step.guides}
+        guides = tuple(source for source in song.sources if source.role == "reference" and source.id in used)
+        if guides:
+            self.reporter.notice(f"{shown(mixture)} is guided by {', '.join(shown(guide.name) for guide in guides)}.")
+        return guides
+
     def _separate(self, path: Path, name: str, sources: Sequence[Source], inputs: Sequence[Path]) -> Exported:
         reporter = self.reporter
         sources = tuple(on_track(source, self.track, reporter) for source in sources)
+        if sources[0].id == MIXTURE:
+            sources += self._guides(path)
         with decoded(sources, reporter) as signals:
             rendition = complete_rendition(Project(sources).with_recipe(self.chain.recipe), signals, reporter)
             stems = self.chain.wanted_stems(rendition, self.extras)

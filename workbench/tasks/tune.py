@@ -114,7 +114,9 @@ class ChainTuner:
             aims = Counter(tuner.aims)
             outcome = TunedStep(step.separator.name, settings, tuner.first.score_db, best.score_db, aims, tuner.notes)
             recipe = tuned.recipe.changing_step(step.id, separator=best.separator)
-            songs = [replace(song, project=replace(song.project, steps=recipe.steps)) for song in songs]
+            songs = [
+                replace(song, project=song.project.changing_step(step.id, separator=best.separator)) for song in songs
+            ]
             tuned = replace(tuned, recipe=recipe, steps=(*tuned.steps, outcome))
             yield tuned
 
