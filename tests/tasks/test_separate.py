@@ -81,6 +81,11 @@ def test_masks_follow_regions(change):
         np.testing.assert_allclose(stem[away_from_edges], result.stems[name][away_from_edges], atol=1e-5)
 
 
+def test_a_region_past_the_end_gives_a_notice():
+    with pytest.warns(UserWarning, match="ends at 1 s, so the regions from 30 s on have no effect"):
+        workbench.run(noise(1, RATE), RATE, "filter-split", regions=[(0.5, 2, "off"), (30, 40, "off")])
+
+
 def test_masks_of_different_transforms_are_refused():
     result = workbench.run(AUDIO, RATE, "hpss", regions=[(0.1, 0.2, {"window_length": 512})])
     with pytest.raises(WorkbenchError, match="a region changes its transform"):

@@ -24,6 +24,13 @@ def complete_rendition(project: Project, signals: Mapping[str, Signal], reporter
     with reporter.phase("Fitting") as progress:
         rendition = Engine().render(project, signals, progress)
     rendition.require_complete()
+    end_s = rendition.mixture.length / rendition.mixture.rate
+    for number, step in enumerate(project.steps, start=1):
+        if late := [region.start_s for region in step.regions if region.start_s >= end_s]:
+            reporter.notice(
+                f"step {number} ({step.separator.name}): the audio ends at {end_s:g} s, "
+                f"so the regions from {late[0]:g} s on have no effect"
+            )
     return rendition
 
 
