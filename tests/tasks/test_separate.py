@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import workbench
-from tests.support import RATE, noise, tone
+from tests.support import RATE, noise, snr_db, tone
 from workbench import WorkbenchError
 from workbench.methods.contract import Separator
 from workbench.methods.filter_split import FilterSplit
@@ -84,6 +84,23 @@ def test_masks_follow_regions(change):
 def test_a_region_past_the_end_gives_a_notice():
     with pytest.warns(UserWarning, match="ends at 1 s, so the regions from 30 s on have no effect"):
         workbench.run(noise(1, RATE), RATE, "filter-split", regions=[(0.5, 2, "off"), (30, 40, "off")])
+
+
+@pytest.mark.parametrize(("method", "settings"), [("drums-bass-rest", {}), ("hpss", {"two_pass": True})])
+def test_each_mask_gives_its_stem_from_the_audio_that_it_masked(method, settings):
+    result = workbench.run(noise(1, 2 * RATE)[0], RATE, method, **settings)
+    assert len(result.masks) > 1
+    for name, mask in result.masks.items():
+        stft = result.mask_details[name].stft
+        transform = {"window": stft.window_name, "window_length": stft.length, "hop": stft.hop}
+        stem = workbench.istft(workbench.stft(result.masked_audio(name), **transform) * mask, 2 * RATE, **transform)
+        inner = slice(stft.length, -stft.length)
+        assert snr_db(result.stems[name][inner], stem[inner]) > 40, name
+
+
+def test_masked_audio_that_no_stem_gives_is_refused():
+    with pytest.raises(WorkbenchError, match="earlier round"):
+        workbench.run(AUDIO, RATE, "tonal-transient", rounds=2).masked_audio("tonal")
 
 
 def test_masks_of_different_transforms_are_refused():

@@ -1,11 +1,14 @@
 """All that a chain has to show for an array: what `workbench.run` returns."""
 
+from dataclasses import replace
 from functools import cached_property
 
-from workbench.core.arrays import Array
+from workbench.core.arrays import Array, Audio
+from workbench.core.errors import WorkbenchError
 from workbench.engine.rendition import Rendition
+from workbench.engine.signals import Sum
 from workbench.methods.contract import Mask
-from workbench.project.steps import output_name
+from workbench.project.steps import output_name, producer, stem_address
 from workbench.tasks.chains import Chain
 from workbench.tasks.opening import as_arrays
 from workbench.tasks.reporter import Reporter
@@ -15,6 +18,7 @@ class Result:
     def __init__(self, rendition: Rendition, chain: Chain, reporter: Reporter, flat: bool) -> None:
         """With `flat`, audio has no axis for its one channel."""
         self._rendition = rendition
+        self._reporter = reporter
         self._flat = flat
         outputs = as_arrays(chain.wanted_stems(rendition, all_extras=True), reporter, flat)
         self.stems = {name: outputs.pop(name) for name in rendition.stems()}
@@ -30,12 +34,32 @@ class Result:
         """For each stem that a mask has made: that mask, its transform, and what it was applied to."""
         rendition = self._rendition
         masks: dict[str, Mask] = {}
-        for step_id, state in rendition.steps.items():
+        for number, (step_id, state) in enumerate(rendition.steps.items(), start=1):
             lanes = {output_name(address): address for address in state.stems if address in rendition.lanes}
             if state.node and lanes:
-                own = rendition.masks(step_id)
-                masks |= {rendition.names[lanes[stem]]: mask for stem, mask in own.items() if stem in lanes}
+                whose = f"step {number}'s " if len(rendition.steps) > 1 else ""
+                for stem, mask in rendition.masks(step_id).items():
+                    if stem in lanes:
+                        masks[rendition.names[lanes[stem]]] = replace(mask, applies_to=whose + mask.applies_to)
         return masks
+
+    def masked_audio(self, stem: str) -> Audio:
+        """The audio that this stem's mask was applied to: its step's input, less any stem that an earlier pass took."""
+        if stem not in self.mask_details:
+            raise WorkbenchError(f"{stem!r} has no mask; these stems have one: {', '.join(self.masks) or 'none'}")
+        rendition, applies_to = self._rendition, self.mask_details[stem].applies_to
+        step_id = next(producer(lane) or "" for lane in rendition.lanes if rendition.names[lane] == stem)
+        state = rendition.steps[step_id]
+        assert state.node
+        inputs = state.node.inputs
+        taken = stem_address(step_id, applies_to.partition("input less ")[2])
+        if taken in state.stems:
+            signal = Sum([*inputs, rendition.signals[taken]], [1.0] * len(inputs) + [-1.0])
+        elif applies_to.endswith("input"):
+            signal = Sum(inputs)
+        else:
+            raise WorkbenchError(f"the mask of {stem!r} was applied to audio that is not kept: the {applies_to}")
+        return as_arrays({stem: signal}, self._reporter, self._flat)[stem]
 
     @cached_property
     def masks(self) -> dict[str, Array]:
