@@ -4,6 +4,7 @@ from PySide6.QtWidgets import QFileDialog
 
 from tests.plugins import SHARE, no_plugins_left, write_plugin  # noqa: F401
 from tests.ui.gestures import click_text, lane_names
+from workbench.methods.registry import METHODS
 
 
 def test_a_file_from_the_menu_gets_a_button_and_a_card_that_follows_each_save(
@@ -28,3 +29,19 @@ def test_a_file_from_the_menu_gets_a_button_and_a_card_that_follows_each_save(
     card = window.separate.cards["step-1"]
     qtbot.waitUntil(lambda: "ZeroDivisionError" in card.problem.text(), timeout=30_000)
     assert not any("ZeroDivisionError" in text for text in window.banners.shown)
+
+
+def test_a_reload_leaves_the_list_of_cards_where_it_was(window, settle, qtbot, tmp_path):
+    path, plugins = write_plugin(tmp_path / "mine.py"), window.workspace.plugins
+    plugins.load(path)
+    settle(window)
+    for name in ("share", *["filter-split"] * 4):
+        window.separate.add_step(METHODS[name])
+        settle(window)
+    bar, first_card = window.separate._area.verticalScrollBar(), window.separate.cards["step-1"]
+    qtbot.wait(200)
+    bar.setValue(position := bar.maximum())
+    plugins.load(write_plugin(path, SHARE + "\n"))
+    qtbot.waitUntil(lambda: window.separate.cards.get("step-1", first_card) is not first_card)
+    qtbot.wait(300)
+    assert bar.value() == position > 0

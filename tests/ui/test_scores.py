@@ -12,6 +12,7 @@ from workbench.app import chain
 from workbench.app.monitor import Selection
 from workbench.evaluation.tuning.tuner import Tuner
 from workbench.methods.filter_split import FilterSplit
+from workbench.methods.missing import missing_method
 from workbench.project.steps import Input
 from workbench.ui.scores.drawing import figure
 
@@ -195,3 +196,11 @@ def test_stop_keeps_the_best_so_far_and_an_edit_wins_over_the_search(scored, set
         released.set()
         settle(scored)
         assert session.project.steps[0].separator.cutoff_hz == cutoff_hz
+
+
+def test_a_step_that_cannot_run_is_not_taken_for_no_step(scored, settle):
+    session = scored.workspace.session
+    session.edit(session.project.changing_step("step-1", separator=missing_method("absent", {})))
+    scored.docks["Scores"].bring_up()
+    settle(scored)
+    assert "cannot run" in scored.scores.hint.text()

@@ -112,7 +112,11 @@ class ScoresPanel(QWidget):
             return "Scoring…"
         if not reference_names(rendition):
             return "If you have this song's true stems, load them to see how close each lane comes, and to auto-tune."
-        return "" if stem_names(rendition) else "Add a step, and its stems are scored here."
+        if stem_names(rendition):
+            return ""
+        if rendition.problems():
+            return "There are no stems to score, because a step cannot run. Its card says why."
+        return "Add a step, and its stems are scored here."
 
     def _show_board(self, board: Scoreboard, rendition: Rendition) -> None:
         comparison = board.comparison

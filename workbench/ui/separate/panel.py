@@ -38,6 +38,9 @@ from workbench.ui.widgets.basics import (
 )
 from workbench.ui.widgets.timing import keep_fresh, listen
 
+_LAYOUT_MS = 120
+"""By then a new card has its size and place."""
+
 
 class SeparatePanel(QWidget):
     def __init__(
@@ -54,6 +57,8 @@ class SeparatePanel(QWidget):
         self._monitor = monitor
         self._new_card = new_card
         self.cards: dict[str, StepCard] = {}
+        self._position_to_restore: int | None = None
+        """Where the list was scrolled to, while a card is missing that will be built again."""
         self._recipes: dict[str, Recipe] = {}
         help = "A ready chain. If there are steps already, you choose whether it is added or replaces them."
         self.recipe = Picker("Recipe", {}, lambda key: self.use_recipe(self._recipes[key]), help)
@@ -151,6 +156,8 @@ class SeparatePanel(QWidget):
         methods = {step.id: type(step.separator) for step in self._session.project.steps}
         for step_id, card in list(self.cards.items()):
             if methods.get(step_id) is not card.method:
+                if step_id in methods and self._position_to_restore is None:
+                    self._position_to_restore = self._area.verticalScrollBar().value()
                 self._list.removeWidget(card)
                 discard(self.cards.pop(step_id))
 
@@ -177,12 +184,15 @@ class SeparatePanel(QWidget):
             if self._list.indexOf(self.cards[step.id]) != index:
                 self._list.insertWidget(index, self.cards[step.id])
             self.cards[step.id].refresh(index + 1, step, rendition)
-        if len(new) == 1:
+        position, self._position_to_restore = self._position_to_restore, None
+        if position is not None:
+            QTimer.singleShot(_LAYOUT_MS, self, lambda: self._area.verticalScrollBar().setValue(position))
+        elif len(new) == 1:
             card = self.cards[new[0].id]
             if self.add.hasFocus() or self._starters.isAncestorOf(self.window().focusWidget()):
                 card.show()
                 card.setFocus()
-            QTimer.singleShot(120, card, lambda: self._area.ensureWidgetVisible(card, 0, 40))
+            QTimer.singleShot(_LAYOUT_MS, card, lambda: self._area.ensureWidgetVisible(card, 0, 40))
 
     def _show_matching_recipe(self, steps: tuple[Step, ...]) -> None:
         """Name a recipe with the same methods and inputs as the chain. One with its settings too comes first."""
