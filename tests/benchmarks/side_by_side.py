@@ -20,7 +20,6 @@ MAX_RATIO = 1.1
 MAX_MEAN_RATIO = 1.05
 """The mean over many jobs is steadier than any one of them."""
 JITTER_S = 0.003
-MAX_TURNS = 9
 OPEN = """
 import sys
 from pathlib import Path
@@ -30,10 +29,10 @@ with open_window() as window:
 """
 
 
-def fastest(ours, theirs, least_turns):
+def fastest(ours, theirs, least_turns, most_turns):
     """Each side's fastest run, and the largest ratio of the two that is within noise. A side returns its seconds."""
     times = {ours: [], theirs: []}
-    for turn in range(MAX_TURNS):
+    for turn in range(most_turns):
         # Each side goes first in every other turn.
         for side in (theirs, ours) if turn % 2 else (ours, theirs):
             times[side].append(side())
@@ -43,11 +42,11 @@ def fastest(ours, theirs, least_turns):
     return ours_s, theirs_s, MAX_RATIO + JITTER_S / theirs_s
 
 
-def compare(title, jobs, sides, least_turns):
-    """`jobs` holds functions that take a side and return seconds."""
+def compare(title, jobs, sides, turns):
+    """`jobs` holds functions that take a side and return seconds. `turns` are the fewest and the most."""
     ratios = []
     for job, measure in jobs.items():
-        ours_s, theirs_s, limit = fastest(*(partial(measure, side) for side in sides), least_turns)
+        ours_s, theirs_s, limit = fastest(*(partial(measure, side) for side in sides), *turns)
         ratios.append(ours_s / theirs_s)
         report(f"{title}: {job}", f"{ours_s:.3f} s against {theirs_s:.3f} s", Result(ratios[-1], "×", at_most=limit))
     if len(ratios) > 2:
@@ -70,7 +69,7 @@ def commands():
     sides, path = checkouts(), write_song("song.wav", size(180, 20))
     lines = known_to(sides[1], command_jobs(list))
     jobs = {job: lambda side, line=line: side.command(line, path)[0] for job, line in lines.items()}
-    compare("Command", jobs, sides, size(4, 2))
+    compare("Command", jobs, sides, size((4, 9), (2, 4)))
 
 
 def ask(job, process):
@@ -85,15 +84,15 @@ def python():
             state = stack.enter_context(tempfile.TemporaryDirectory())
             process = side.start([probe.__file__, path], state, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
             processes.append(stack.enter_context(process))
-        compare("Python", {job: partial(ask, job) for job in known_to(sides[1], python_jobs(list))}, processes, 4)
+        compare("Python", {job: partial(ask, job) for job in known_to(sides[1], python_jobs(list))}, processes, (4, 9))
 
 
 def window():
     """It needs a display."""
     sides, paths = checkouts(), [write_song(f"song-{copy}.wav", 180 + copy) for copy in range(3)]
-    compare("Window", {"launch → window": Checkout.launch}, sides, 5)
+    compare("Window", {"launch → window": Checkout.launch}, sides, (5, 9))
     opening = {"open → complete picture, 3 minutes": lambda side: float(side.run("-c", OPEN, *paths)[2])}
-    compare("Window", opening, sides, size(4, 2))
+    compare("Window", opening, sides, size((4, 9), (2, 4)))
 
 
 if __name__ == "__main__":

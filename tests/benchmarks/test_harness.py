@@ -41,7 +41,7 @@ def test_write_replaces_only_the_rows_of_what_ran(monkeypatch, tmp_path):
 
 @pytest.mark.parametrize(("our_times", "is_slower"), [([1.2] * 9, True), ([3, 2, 1.5, 1.02], False)])
 def test_side_by_side_tells_a_slower_job_from_noise(our_times, is_slower):
-    ours_s, theirs_s, limit = fastest(iter(our_times).__next__, lambda: 1.0, least_turns=2)
+    ours_s, theirs_s, limit = fastest(iter(our_times).__next__, lambda: 1.0, least_turns=2, most_turns=9)
     assert (ours_s / theirs_s > limit) == is_slower
 
 
