@@ -41,9 +41,11 @@ _OPTIONS = {
     "format_whitelist": _DEMUXERS,
     "protocol_whitelist": "file",
     "export_all": "1",  # An MP4 then shows all of its tags, among them the names of its stems.
-    # WAV packets this large make the cost per packet vanish, and still fit the processor's cache.
-    "max_size": str(2**19),
 }
+# WAV packets this large make the cost per packet vanish, and still fit the processor's cache.
+_DECODING_PACKET_BYTES = 2**19
+# Opening searches the first packet, so it is eight times as quick with these.
+_SURVEY_PACKET_BYTES = 2**16
 # FFmpeg searches 32 packets of a 16-bit WAV for compressed audio in disguise, which is slow with large packets.
 _WAV_OPTIONS = {"max_probe_packets": "1"}
 
@@ -61,8 +63,8 @@ class Part:
 
 
 @contextmanager
-def open_container(path: Path, part: Part | None = None, unparsed: bool = False) -> Iterator[InputContainer]:
-    """Open the whole file, or this part. With `unparsed`, packets come as they were found, at their true positions."""
+def open_container(path: Path, part: Part | None = None, to_decode: bool = False) -> Iterator[InputContainer]:
+    """Open the whole file, or this part. `to_decode` says that all of it will be decoded, and not just looked at."""
     with reading(path) as file:
         magic, size = file.read(4), file.seek(0, 2)
         part = part or part_between(file, content_start(file), size)
@@ -72,8 +74,9 @@ def open_container(path: Path, part: Part | None = None, unparsed: bool = False)
     options = _WAV_OPTIONS.copy() if magic in (b"RIFF", b"RF64") else {}
     if magic == b"RIFF" and part.stop - part.start > 2**32 + 8:
         options["ignore_length"] = "1"  # Its 32-bit length has wrapped around.
-    if unparsed:
-        options["fflags"] = "+noparse"
+    if to_decode and part.demuxer == "aac":
+        options["fflags"] = "+noparse"  # Packets then come as they were found, at their true positions.
+    options["max_size"] = str(_DECODING_PACKET_BYTES if to_decode else _SURVEY_PACKET_BYTES)
     with ExitStack() as opened:
         if part == Part(0, size, part.demuxer):
             # Without the prefix, a name with a colon reads as a protocol.

@@ -91,8 +91,8 @@ class Decoder:
         raise cannot_read(self.path, "it holds no samples" if is_intact else NOT_AUDIO)
 
     @contextmanager
-    def _opened(self, part: Part, unparsed: bool = False) -> Iterator[AudioStream]:
-        with open_container(self.path, part, unparsed) as container:
+    def _opened(self, part: Part, to_decode: bool = False) -> Iterator[AudioStream]:
+        with open_container(self.path, part, to_decode) as container:
             streams = container.streams.audio
             if not streams:
                 raise cannot_read(self.path, "it holds no audio")
@@ -108,7 +108,7 @@ class Decoder:
         with self._reporting():
             for part in self._parts:
                 if part in self._stated:
-                    with self._opened(part, unparsed=part.demuxer == "aac") as audio:
+                    with self._opened(part, to_decode=True) as audio:
                         yield from self._part_blocks(part, audio)
                 elif part.demuxer != "mp3":  # There, a part with no audio is a tag that stands alone.
                     self._faults.damage.append(Jump(self.length / self.rate, 0.0, is_exact=False))

@@ -102,7 +102,7 @@ def _decoded(codec: AudioCodecContext, packet: Packet | None) -> list[AudioFrame
 def _bare_frames(path: Path, part: Part, stream: AudioStream) -> Iterator[AudioFrame | None]:
     """FFmpeg passes over some damage in these without an error, but the positions of its packets give that away.
 
-    AAC must have been opened unparsed.
+    AAC must have been opened `to_decode`.
     """
     last: Packet | None = None
     end = 0

@@ -16,9 +16,6 @@ import av
 from av import AudioFrame
 from av.audio.stream import AudioStream
 from av.container import InputContainer
-from mutagen import MutagenError
-from mutagen.mp3 import BitrateMode, MPEGInfo
-from mutagen.ogg import OggPage
 
 from workbench.io.decoding.container import Part
 from workbench.io.decoding.frames import is_untrimmed_vorbis
@@ -125,6 +122,9 @@ def _chunk_length(chunk: AudioChunk, stream: AudioStream) -> StatedLength:
 
 def _counted_mp3_duration_s(file: BinaryIO, part: Part) -> float | None:
     """Read the header that encoders put in the first frame. Without one, mutagen knows no bit rate mode."""
+    from mutagen import MutagenError
+    from mutagen.mp3 import BitrateMode, MPEGInfo
+
     with suppress(MutagenError):
         info = MPEGInfo(file, part.start)
         if info.bitrate_mode != BitrateMode.UNKNOWN:
@@ -134,6 +134,9 @@ def _counted_mp3_duration_s(file: BinaryIO, part: Part) -> float | None:
 
 def _has_last_page(file: BinaryIO, part: Part) -> bool:
     """Whether an Ogg ends with a whole page that marks the end of a stream."""
+    from mutagen import MutagenError
+    from mutagen.ogg import OggPage
+
     file.seek(max(part.start, part.stop - _OGG_TAIL_BYTES))
     tail = file.read(part.stop - file.tell())
     with suppress(MutagenError, EOFError):
@@ -143,6 +146,9 @@ def _has_last_page(file: BinaryIO, part: Part) -> bool:
 
 def _has_bad_first_pages(file: BinaryIO, part: Part) -> bool:
     """Tells an Ogg that starts late because FFmpeg dropped its first audio from one cut out of a live stream."""
+    from mutagen import MutagenError
+    from mutagen.ogg import OggPage
+
     file.seek(part.start)
     with suppress(MutagenError, EOFError):
         while True:
