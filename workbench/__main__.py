@@ -1,12 +1,17 @@
 """The `stem-workbench` command: a subcommand if one is named, and otherwise the window."""
 
+import gc
 import os
 import sys
+
+_GC_THRESHOLD = 20_000
 
 
 def main() -> int:
     # We spread work over threads ourselves; a BLAS pool on top only spins, and slows the start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # The imports make many objects that stay. At Python's usual threshold of 700, it searches them again and again.
+    gc.set_threshold(_GC_THRESHOLD)
     from workbench.cli import arguments, interrupts
 
     if sys.argv[1:] and sys.argv[1] in arguments.COMMANDS:
@@ -16,7 +21,9 @@ def main() -> int:
         from workbench.cli.run import run
 
         interrupts.start_watchdog()
-        return run(options)
+        status = run(options)
+        gc.freeze()  # The process ends here, so a last search for garbage would only delay that.
+        return status
     try:
         from workbench.ui.application import run_window
     except ImportError as error:

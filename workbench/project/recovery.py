@@ -11,10 +11,9 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from datetime import datetime
+from functools import cached_property
 from pathlib import Path
-from typing import Any
-
-from filelock import FileLock
+from typing import TYPE_CHECKING, Any
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.messages import cannot_write
@@ -24,6 +23,9 @@ from workbench.project.json_files import Entries
 from workbench.project.model import Project
 from workbench.project.storage import Document, read_document, write_document
 
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
+
 _STATE = "state.json"
 
 
@@ -32,8 +34,11 @@ class Recovery:
 
     def __init__(self) -> None:
         self._folder = _recovery_folder() / uuid.uuid4().hex
-        self._lock = _lock_of(self._folder)
         self._busy = threading.Lock()
+
+    @cached_property
+    def _lock(self) -> "BaseFileLock":
+        return _lock_of(self._folder)
 
     def write(
         self, project: Project, view: Mapping[str, Any], project_path: Path | None, version: FileVersion | None = None
@@ -100,6 +105,8 @@ def _read(state: Path) -> Abandoned:
     return Abandoned(document.project, view, project_path, version, saved_at, state.parent)
 
 
-def _lock_of(folder: Path) -> FileLock:
+def _lock_of(folder: Path) -> "BaseFileLock":
     """Acquiring it raises OSError at once if it is taken, even by this process. Any thread may release it."""
+    from filelock import FileLock  # The window opens sooner without it.
+
     return FileLock(folder / "lock", timeout=0, thread_local=False)

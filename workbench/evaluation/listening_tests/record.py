@@ -4,8 +4,6 @@ import threading
 from collections.abc import Sequence
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from workbench.core.errors import WorkbenchError
 from workbench.core.messages import cannot_write
 from workbench.evaluation.listening_tests.file_format import load_test, save_test
@@ -58,6 +56,8 @@ class Record:
         return found if found.sounds_like(self._saved) else None
 
     def _save(self, ratings: Sequence[Rating]) -> None:
+        from filelock import FileLock, Timeout  # The window opens sooner without it.
+
         target = real(self.path)
         try:
             with FileLock(target.with_name(f".{target.name}.lock"), timeout=_LOCK_WAIT_S):
