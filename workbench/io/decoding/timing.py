@@ -62,6 +62,8 @@ class Timekeeper:
         self._tick_s = float(stream.time_base or 0)
         self._jitter_s = _JITTER_BY_DEMUXER_S.get(demuxer, _JITTER_S)
         self._is_timed = demuxer not in _UNTIMED_DEMUXERS
+        self._is_pcm_wav = demuxer == "wav" and stream.codec_context.name.startswith("pcm_")
+        """Such a stream has no timestamps that could jump, and no frames that could be damaged."""
         self._has_picture = bool(_pictures(stream))
         self._start_s, self._lead_in_s = start_s(stream), lead_in_s(stream)
         self._position_s = offset_s
@@ -73,12 +75,17 @@ class Timekeeper:
         """Convert frames to blocks. With `starts_at_zero`, any time before the first frame counts as lost."""
         self._expected_s = 0.0 if starts_at_zero else None
         format, resampler, pts = wanted, None, 0
-        for frame, following in _with_look_ahead(frames):
+        for frame, following in _with_look_ahead(frames, 0 if self._is_pcm_wav else _LOOK_AHEAD_FRAMES):
             follows_damage = self.ends_in_damage
             self.ends_in_damage = frame is None or ((follows_damage or None in following) and _is_noise(frame))
             if frame is None or self.ends_in_damage:
                 continue
             jump_s = self._jump_s(frame, following, follows_damage)
+            if self._is_pcm_wav and not resampler and not jump_s and FrameFormat.of(frame) == wanted:
+                # The resampler would only copy it, which takes nearly as long as decoding it.
+                self._position_s += frame.samples / wanted.rate
+                yield as_block(frame)
+                continue
             if not resampler or FrameFormat.of(frame) != format:
                 if resampler:
                     yield from map(as_block, resampler.resample(None))
@@ -152,10 +159,10 @@ def _is_noise(frame: AudioFrame) -> bool:
 
 
 def _with_look_ahead(
-    frames: Iterable[AudioFrame | None],
+    frames: Iterable[AudioFrame | None], count: int
 ) -> Iterator[tuple[AudioFrame | None, Sequence[AudioFrame | None]]]:
     frames = iter(frames)
-    following = deque(islice(frames, _LOOK_AHEAD_FRAMES))
+    following = deque(islice(frames, count))
     for frame in frames:
         following.append(frame)
         yield following.popleft(), following
