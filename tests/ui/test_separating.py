@@ -60,7 +60,7 @@ def test_a_recipe_is_added_or_replaces_the_chain_by_choice(window, add, settle, 
     add("paint")
     pick_text(window.separate.recipe, "HPSS, filters, ICA")
     question = window.separate.findChild(RecipeChoice)
-    pick(question.stem, "step-1/rest")
+    assert question.stem.currentData() == "step-1/rest"
     click_text(question, answer)
     settle(window)
     steps = window.workspace.session.project.steps

@@ -36,11 +36,14 @@ class ChainEditor:
         inputs = [Input(address) for address in chosen[: method.input_counts[-1]] or [self.default_input()]]
         return self._graph.lineage.without_overlap(inputs)
 
-    def default_input(self) -> str:
-        """The first soloed lane, or else the first lane of the step that was selected last, or else the mixture."""
+    def default_input(self, remainder: bool = False) -> str:
+        """The first soloed lane, or else the first lane of the step that was selected last, or else the mixture.
+
+        With `remainder`, it is that step's last lane, which holds what the step left over.
+        """
         lanes = self._lanes(self._project)
         soloed = [lane for lane in lanes if self._project.fader(lane).solo]
-        made = [lane for lane in lanes if self._is_made_by_a_step(lane)]
+        made = [lane for lane in (reversed(lanes) if remainder else lanes) if self._is_made_by_a_step(lane)]
         selected = [lane for branch in self._project.branches for lane in made if producer(lane) == branch]
         return [*soloed, *selected, *made, MIXTURE][0]
 

@@ -27,7 +27,7 @@ class RecipeChoice(Dialog):
         stems = {lane: rendition.name(lane) for lane in rendition.lanes}
         stems[MIXTURE] = "the mixture, as an alternative to the present steps"
         self.stem = Picker("Stem for the recipe", stems, lambda _: None, "What the added recipe splits.")
-        self.stem.choose(chain.editor(self._session).default_input() if rendition.lanes else MIXTURE)
+        self.stem.choose(chain.editor(self._session).default_input(remainder=True) if rendition.lanes else MIXTURE)
         self.add = Button("Add", self._add, "Keep your steps, and run the recipe after them.", "primary", "Add recipe")
         self.replace = Button(
             "Replace", self._replace, "Remove your steps. Undo brings them back.", "", "Replace chain"
@@ -40,6 +40,7 @@ class RecipeChoice(Dialog):
         target.setStretch(1, 1)
         buttons = row(STRETCH, Button("Cancel", self.close), self.replace, self.add)
         self.setLayout(column(question, target, buttons, margin=14, spacing=10))
+        self.add.setFocus()
 
     def _add(self) -> None:
         try:
