@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QLineEdit, QWidget
+from PySide6.QtWidgets import QLabel, QLineEdit, QWidget
 from shiboken6 import delete
 
 from workbench.app.events import Event
-from workbench.core.parameters import Parameter, Parameters
+from workbench.core.parameters import Number, Parameter, Parameters
 from workbench.ui.widgets.form import ParameterForm
 from workbench.ui.widgets.timing import listen
 
@@ -40,6 +40,19 @@ def test_an_unknown_type_of_parameter_is_typed_as_text(qtbot):
         qtbot.keyClicks(field, text)
         qtbot.keyClick(field, Qt.Key.Key_Return)
     assert edits == [{"note": "fa"}]
+
+
+@dataclass(frozen=True)
+class Amount(Parameters):
+    amount: Annotated[float, Number("Amount", "How much is taken.", 0, 1, ends=("cleaner", "fuller"))] = 0.5
+
+
+def test_a_slider_says_what_its_ends_do(qtbot):
+    form = ParameterForm(Amount(), lambda changes, gesture: None)
+    qtbot.addWidget(form)
+    form.show()
+    places = {label.text(): label.geometry() for label in form.findChildren(QLabel)}
+    assert places["cleaner"].right() < places["fuller"].left()
 
 
 def test_a_listener_ends_with_its_widget(qapp):

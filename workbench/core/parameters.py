@@ -66,6 +66,8 @@ class Number(Parameter):
     """A frequency that is drawn, and can be dragged, on the spectrogram."""
     zero: str = ""
     """What the window shows for a 0 that is no amount, such as "automatic"."""
+    ends: tuple[str, str] | None = None
+    """What the slider's left and right ends do, in a word or two each, such as ("cleaner", "fuller")."""
     follows: str = ""
     """The name of another field. When only that one is changed, this one keeps its ratio to it."""
 

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QApplication, QLineEdit, QSlider, QToolTip, QWidge
 from workbench.core.parameters import Number
 from workbench.core.slider_scale import SliderScale
 from workbench.core.typed_text import AmbiguousNumber, Spelling
-from workbench.ui.widgets.basics import CONFIRM_KEYS, column, describe, label, row, set_role, tip
+from workbench.ui.widgets.basics import CONFIRM_KEYS, STRETCH, column, describe, label, row, set_role, tip
 from workbench.ui.widgets.focus import free_keys
 
 Edited = Callable[[float, Hashable], object]
@@ -202,7 +202,11 @@ class NumberControl(QWidget):
         name = label(number.label, "muted")
         name.setToolTip(self.slider.toolTip())
         self.field.setMinimumWidth(50)
-        self.setLayout(column(row(name, self.field), self.slider, spacing=1))
+        self.setLayout(layout := column(row(name, self.field), self.slider, spacing=1))
+        if number.ends:
+            left, right = number.ends
+            layout.addLayout(row(label(left, "end"), STRETCH, label(right, "end")))
+            self.slider.setAccessibleDescription(f"From {left} to {right}")
 
     def show_value(self, value: float) -> None:
         self.field.show_number(value)
