@@ -148,6 +148,8 @@ class Offer(NamedTuple):
     label: str
     method: str
     settings: Mapping[str, Any]
+    replaces: bool = False
+    """Whether the method takes this step's place instead, with its defaults, once its weights are downloaded."""
 
 
 @dataclass(frozen=True)
