@@ -81,15 +81,12 @@ def test_a_stroke_heard_while_it_is_drawn_is_still_one_undo_step(window, settle,
     assert lengths == [[2], [3], []]
 
 
-def test_escape_returns_to_selecting_and_the_tools_leave_with_the_step(qtbot, window, settle, drag):
-    assert not window.timeline.paint_bar.isVisible()
-    card, strip = add(window, settle, Paint), lane(window)
+def test_escape_returns_to_selecting(qtbot, window, settle, drag):
+    add(window, settle, Paint)
+    strip = lane(window)
     qtbot.keyClick(strip, Qt.Key.Key_Escape)
     drag(strip, at(strip, 1, 500), at(strip, 2, 500))
     assert window.workspace.monitor.selection and not separator(window).strokes
-    assert window.timeline.paint_bar.isVisible()
-    card.remove.click()
-    assert not window.timeline.paint_bar.isVisible()
 
 
 def test_strokes_are_drawn_in_the_stems_colour_on_any_axis_and_zoom(window, settle):

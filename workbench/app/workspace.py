@@ -11,6 +11,7 @@ from workbench.app.cast import Cast
 from workbench.app.comparing import Comparing
 from workbench.app.documents import Documents
 from workbench.app.ear_responses import EarResponses
+from workbench.app.events import Event
 from workbench.app.exporting import Exporting
 from workbench.app.inference import Inference
 from workbench.app.inspecting import Inspecting
@@ -50,6 +51,7 @@ class Workspace:
         self.monitor = monitor = Monitor(session)
         self._resuming = Resuming(session, monitor)
         self.exporting = Exporting(session, monitor)
+        self.selection_export_wanted: Event[[]] = Event()
         self.inference = Inference(session)
         self.scoring = Scoring(session, monitor)
         self.tuning = Tuning(session, monitor)

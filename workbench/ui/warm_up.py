@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+icons_ready = threading.Event()
 plots_ready = threading.Event()
 _finished = threading.Event()
 _unwanted = threading.Event()
@@ -36,7 +37,8 @@ def is_preparing() -> bool:
 def _load() -> None:
     # pyqtgraph asks for a submodule of colorama, which fails if another thread is importing the package for numba.
     modules = ("av", "scipy.fft", "cmap", "colorama", "workbench.ui.widgets.plot_canvas")
-    steps: list[Callable[[], object]] = [partial(import_module, module) for module in modules]
+    steps: list[Callable[[], object]] = [partial(import_module, "qtawesome"), icons_ready.set]
+    steps += [partial(import_module, module) for module in modules]
     # What is loaded by the end stays for good, and once frozen it slows no later collection.
     steps += [plots_ready.set, _watch_compiler, _load_first_kernel, gc.freeze]
     try:

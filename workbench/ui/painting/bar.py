@@ -1,4 +1,4 @@
-"""The paint tools, above the lanes for as long as a paint step is selected."""
+"""The bar above the lanes: the tools, and what the next stroke does."""
 
 from functools import partial
 
@@ -9,49 +9,36 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 from workbench.app.monitor import Monitor
 from workbench.app.toolbox import SELECT, Toolbox
 from workbench.core.parameters import Number
-from workbench.methods.paint.strokes import TOOLS
-from workbench.ui.widgets.basics import STRETCH, Button, Picker, column, label, row, set_role, toggle
+from workbench.ui.painting.tools import TOOLS
+from workbench.ui.widgets.basics import STRETCH, Picker, row, set_role
+from workbench.ui.widgets.icons import IconButton
 from workbench.ui.widgets.number import NumberControl
 
-# For each tool: its key, how to use it, and the setting that it has.
-_GUIDE = {
-    SELECT: ("V", "Dragging selects as usual, and P paints the selection. Pick a tool to paint by hand.", ""),
-    "brush": ("B", "Drag over a sound on any lane.", "size"),
-    "harmonic": ("N", "Drag along a note's lowest line. It finds the pitch and takes the overtones too.", "harmonics"),
-    "eraser": ("E", "Drag over strokes to put their sound back.", "size"),
-    "rectangle": ("R", "Drag from corner to corner.", ""),
-    "lasso": ("O", "Draw around a sound.", ""),
-    "wand": ("W", "Click a sound to take all that is connected to it.", "tolerance_db"),
-}
-_TITLES = {SELECT: "Select", **TOOLS}
 _FILL_KEY = "P"
-KEYS = {_GUIDE[tool][0]: title for tool, title in _TITLES.items()} | {
+KEYS = {tool.key: tool.title for tool in TOOLS.values()} | {
     _FILL_KEY: "Paint the selection",
     "Enter": "In a lane: show, lower, lift the pen",
     "Arrows": "Move the pen; finely with Shift",
 }
-_SETTING_WIDTH = 130
+_SETTING_WIDTH = 110
+_HEIGHT = 42
 
 
 class PaintBar(QWidget):
     def __init__(self, toolbox: Toolbox, monitor: Monitor) -> None:
-        """It stays empty until it is first needed, which keeps it off the way to the first picture."""
         super().__init__()
         self._toolbox, self._monitor = toolbox, monitor
-        self.buttons: dict[str, Button] = {}
-        self.settings: dict[str, NumberControl] = {}
-        self.hide()
-        toolbox.changed.connect(self._refresh)
-
-    def _build(self) -> None:
-        toolbox = self._toolbox
         self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
-        set_role(self, "chosen-card")
-        for tool, title in _TITLES.items():
-            key, usage, _ = _GUIDE[tool]
-            self.buttons[tool] = toggle(title, partial(self._take, tool), f"{usage} Key: {key}", "solo")
+        set_role(self, "card")
+        self.setFixedHeight(_HEIGHT)
+        self.buttons: dict[str, IconButton] = {}
+        for name, tool in TOOLS.items():
+            take = partial(toolbox.take, name)
+            self.buttons[name] = IconButton(tool.icon, tool.title, take, f"{tool.title} ({tool.key}). {tool.usage}")
+            self.buttons[name].setCheckable(True)
             # A button's own shortcut clicks it only after an animation, too late for a quick hand.
-            QShortcut(QKeySequence(key), self, partial(toolbox.take, tool))
+            QShortcut(QKeySequence(tool.key), self, take)
+        self.settings: dict[str, NumberControl] = {}
         for name, number in toolbox.settings.declared().items():
             assert isinstance(number, Number)
             self.settings[name] = NumberControl(number, getattr(toolbox.settings, name), partial(self._adjust, name))
@@ -59,41 +46,29 @@ class PaintBar(QWidget):
         self.into = Picker("Move to", {}, self._aim, "The stem that gets what you paint next.")
         self.into.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
         self.into.setFixedWidth(_SETTING_WIDTH + 20)
-        self.hint = label("", "muted", wrap=True)
-        # A fixed height keeps the lanes from jumping under the pointer when the tool changes.
-        self.hint.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        self.hint.setFixedHeight(max(2 * self.fontMetrics().height(), self.settings["size"].sizeHint().height()))
-        below = row(self.hint, *self.settings.values(), spacing=10)
-        below.setStretch(0, 1)
-        self.setLayout(column(row(*self.buttons.values(), STRETCH, self.into, spacing=3), below, margin=6, spacing=2))
+        self.right_end = row()
+        """For the controls that stand at the right end of the bar."""
+        tools = row(*self.buttons.values(), spacing=1)
+        self.setLayout(row(tools, self.into, *self.settings.values(), STRETCH, self.right_end, margin=3, spacing=10))
         QShortcut(QKeySequence(_FILL_KEY), self, toolbox.fill_selection)
         self._escape = QShortcut(QKeySequence("Esc"), self, partial(toolbox.take, SELECT))
-        self._monitor.changed.connect(self._refresh)
+        toolbox.changed.connect(self._refresh)
+        monitor.changed.connect(self._refresh)
+        self._refresh()
 
     def _refresh(self) -> None:
         toolbox = self._toolbox
-        if not toolbox.step:
-            self.hide()
-            return
-        if not self.buttons:
-            self._build()
-        _, usage, setting = _GUIDE[toolbox.tool]
-        for tool, button in self.buttons.items():
-            button.setChecked(tool == toolbox.tool)
+        for name, button in self.buttons.items():
+            button.setChecked(name == toolbox.tool)
         for name, control in self.settings.items():
-            control.setVisible(name == setting)
+            control.setVisible(name in TOOLS[toolbox.tool].settings)
             control.show_value(getattr(toolbox.settings, name))
         names = {str(number): f"To {name}" for number, name in enumerate(toolbox.stems.values(), start=1)}
         self.into.offer({"0": "To the other stem", **names})
         self.into.choose(str(toolbox.into))
         self.into.setVisible(toolbox.moves)
-        self.hint.setText(usage if toolbox.tool == SELECT else f"{usage} Esc returns to selecting.")
         # While there is a selection, Escape belongs to the menu, and clears that first.
-        self._escape.setEnabled(not self._monitor.selection)
-        self.show()
-
-    def _take(self, tool: str, checked: bool) -> None:
-        self._toolbox.take(tool if checked else SELECT)
+        self._escape.setEnabled(not self._monitor.selection and toolbox.tool != SELECT)
 
     def _adjust(self, name: str, value: float, gesture: object) -> None:
         self._toolbox.adjust(name, value)

@@ -8,8 +8,9 @@ from PySide6.QtGui import QColor, QCursor, QImage, QKeyEvent, QMouseEvent, QPain
 from shiboken6 import isValid
 
 from workbench.app.overlay import Overlay
-from workbench.app.toolbox import SELECT, Toolbox
+from workbench.app.toolbox import Toolbox
 from workbench.core.arrays import Array
+from workbench.methods.paint.strokes import TOOLS
 from workbench.project.steps import MIXTURE
 from workbench.ui.painting.draft import Draft
 from workbench.ui.painting.pen import Pen
@@ -73,7 +74,7 @@ class PaintLayer(QObject):
             is_undone = draft.sent and toolbox.paint and draft.sent not in toolbox.paint.strokes
             if is_undone or not toolbox.step or toolbox.tool != draft.tool:
                 self._draft = None
-        if toolbox.tool == SELECT:
+        if toolbox.tool not in TOOLS or not toolbox.step:
             self._pen = None
             strip.removeEventFilter(self)
         else:

@@ -23,6 +23,7 @@ _LANES = {
     "Shift+← →": "Select time from the playhead",
     "Shift+↑ ↓": "Move the selection's top",
     "Ctrl+Shift+↑ ↓": "Move its bottom",
+    "Menu, Shift+F10": "The right-click menu",
 }
 _STAGE = {
     "Enter": "Next sound, or the head",

@@ -81,6 +81,7 @@ class Window(ReadingOrder, QMainWindow):
 
         self._may_close = False
         self._settle = single_shot(self, _SETTLE_MS, self._prepare)
+        workspace.selection_export_wanted.connect(self._export_selection)
         session.noticed.connect(self.banners.tell)
         session.withdrawn.connect(self.banners.dismiss)
         session.opened.connect(lambda _: self._show_project())
@@ -165,6 +166,10 @@ class Window(ReadingOrder, QMainWindow):
     def _prepare(self) -> None:
         warm_up.start()
         self.workspace.monitor.player.prepare()
+
+    def _export_selection(self) -> None:
+        self.export.present()
+        self.export.range.choose("selection")
 
     def _show_title(self) -> None:
         session = self.workspace.session

@@ -2,11 +2,12 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
-from PySide6.QtCore import QEvent, QPointF, QRect, QRectF, Qt
+from PySide6.QtCore import QEvent, QPoint, QPointF, QRect, QRectF, Qt
 from PySide6.QtGui import (
     QColor,
+    QContextMenuEvent,
     QFocusEvent,
     QImage,
     QKeyEvent,
@@ -28,7 +29,7 @@ from workbench.core.messages import clock
 from workbench.spectrograms.axes import FrequencyAxis, note_name
 from workbench.spectrograms.tiles import Picture, Tile, TileRenderer
 from workbench.ui.theme import current_theme
-from workbench.ui.timeline.strip import GUTTER, ZOOM_PER_NOTCH, Strip, notches
+from workbench.ui.timeline.strip import GRAB_DISTANCE, GUTTER, ZOOM_PER_NOTCH, Strip, notches
 from workbench.ui.widgets.number import number_text
 
 DIM_AFTER_S = 0.25
@@ -38,6 +39,18 @@ _MIN_BAND_DRAG = 8
 _BAND_PER_KEY = 0.025
 
 
+@dataclass(frozen=True)
+class Spot:
+    """Where in a lane its menu was asked for."""
+
+    address: str
+    """The lane's."""
+    seconds: float
+    hertz: float
+    selection: Selection | None
+    """The selection, with this lane's address, if the spot lies within its time. Start and stop are in samples."""
+
+
 class LaneStrip(Strip):
     def __init__(self, session: Session, monitor: Monitor, viewport: Viewport, pane: Pane, address: str) -> None:
         super().__init__(monitor, viewport, "Spectrogram", address)
@@ -45,6 +58,8 @@ class LaneStrip(Strip):
         self.session, self.pane = session, pane
         self.left_by_key: Event[[int]] = Event()
         """With 1 for the lane above, and −1 for the one below."""
+        self.menu_wanted: Event[[Spot, QPoint]] = Event()
+        """With the place on the screen at which the menu opens."""
         self._framed = False
         self.resized: Event[[]] = Event()
         self.layers: list[Callable[[QPainter], object]] = []
@@ -228,6 +243,28 @@ class LaneStrip(Strip):
         if event.position().x() < GUTTER:
             self.viewport.show_band(None)
 
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        by_pointer = event.reason() == QContextMenuEvent.Reason.Mouse
+        point = QPointF(event.pos()) if by_pointer else self._keyboard_point()
+        if self.collapsed or (by_pointer and point.x() < GUTTER):
+            return
+        selection = self.monitor.selection
+        if selection and by_pointer:
+            left, right = self.x_of(selection.start) - GRAB_DISTANCE, self.x_of(selection.stop) + GRAB_DISTANCE
+            selection = selection if left <= point.x() <= right else None
+        seconds = min(max(self.sample_at(point.x()), 0), self.viewport.length) / self.pane.rate
+        hertz = float(self.pane.axis.hertz(self.position_at(point.y())))
+        spot = Spot(self.address, seconds, hertz, selection and replace(selection, address=self.address))
+        x = min(max(point.x(), GUTTER), self.width())
+        self.menu_wanted.emit(spot, self.mapToGlobal(QPointF(x, point.y())).toPoint())
+
+    def _keyboard_point(self) -> QPointF:
+        """Return the middle of the selection, or else of the playhead."""
+        selection = self.monitor.selection
+        sample = (selection.start + selection.stop) / 2 if selection else self.monitor.player.position
+        band = selection.band if selection and selection.band else (self.pane.axis.low_hz, self.pane.axis.high_hz)
+        return QPointF(self.x_of(sample), sum(self.ys_of(hertz)[0] for hertz in band) / 2)
+
     def focusInEvent(self, event: QFocusEvent) -> None:
         """Only those who came by the keyboard need to be shown where they are."""
         if event.reason() not in (Qt.FocusReason.ActiveWindowFocusReason, Qt.FocusReason.PopupFocusReason):
@@ -236,7 +273,9 @@ class LaneStrip(Strip):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         upwards, held = (event.key() == Qt.Key.Key_Up) - (event.key() == Qt.Key.Key_Down), event.modifiers()
-        if not upwards:
+        if event.key() == Qt.Key.Key_F10 and held & Qt.KeyboardModifier.ShiftModifier:  # For lack of a Menu key.
+            self.contextMenuEvent(QContextMenuEvent(QContextMenuEvent.Reason.Keyboard, QPoint(), QPoint()))
+        elif not upwards:
             super().keyPressEvent(event)
         elif held & Qt.KeyboardModifier.ShiftModifier:
             self._move_band_edge(0 if held & Qt.KeyboardModifier.ControlModifier else 1, upwards * _BAND_PER_KEY)

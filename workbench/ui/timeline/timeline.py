@@ -18,6 +18,7 @@ from workbench.ui.scores.over_time import ScoreStrip, score_caption
 from workbench.ui.timeline import header
 from workbench.ui.timeline.header import Header, MixtureHeader, StemHeader
 from workbench.ui.timeline.lane import DIM_AFTER_S, LaneStrip
+from workbench.ui.timeline.lane_menu import show_lane_menu
 from workbench.ui.timeline.mixture_lane import MixtureStrip
 from workbench.ui.timeline.rulers import OverviewStrip, Ruler, WaveformStrip
 from workbench.ui.timeline.strip import GUTTER, Strip
@@ -149,6 +150,7 @@ class Timeline(QWidget):
         for strip in lane.strips:
             strip.resized.connect(self._request_timer.start)
             strip.left_by_key.connect(partial(self._enter_neighbour, strip))
+            strip.menu_wanted.connect(partial(show_lane_menu, workspace, strip))
             PaintLayer(self.toolbox, strip)
         return lane
 

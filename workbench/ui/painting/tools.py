@@ -1,0 +1,34 @@
+"""The tools on the bar above the lanes. A further tool is one more line in `TOOLS`.
+
+The bar only puts a tool's name into `Toolbox.tool`. A layer on each lane then takes the pointer, as `PaintLayer` does.
+"""
+
+from typing import NamedTuple
+
+from workbench.app.toolbox import SELECT
+
+
+class Tool(NamedTuple):
+    title: str
+    icon: str
+    key: str
+    usage: str
+    settings: tuple[str, ...] = ()
+    """The fields of `ToolSettings` that the bar shows while the tool is in hand."""
+
+
+TOOLS = {
+    SELECT: Tool("Select", "mdi6.cursor-default-outline", "V", "Drag to select, then right-click the selection."),
+    "brush": Tool("Brush", "mdi6.brush", "B", "Drag over a sound on any lane.", ("size",)),
+    "harmonic": Tool(
+        "Harmonic brush",
+        "mdi6.waves",
+        "N",
+        "Drag along a note's lowest line. It finds the pitch and takes the overtones too.",
+        ("harmonics",),
+    ),
+    "eraser": Tool("Eraser", "mdi6.eraser", "E", "Drag over strokes to put their sound back.", ("size",)),
+    "rectangle": Tool("Rectangle", "mdi6.rectangle-outline", "R", "Drag from corner to corner."),
+    "lasso": Tool("Lasso", "mdi6.lasso", "O", "Draw around a sound."),
+    "wand": Tool("Wand", "mdi6.auto-fix", "W", "Click a sound to take all that is connected to it.", ("tolerance_db",)),
+}

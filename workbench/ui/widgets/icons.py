@@ -1,0 +1,43 @@
+"""Buttons that show an icon. All icons come from QtAwesome, and are named as there: "mdi6.brush"."""
+
+from collections.abc import Callable
+
+from PySide6.QtGui import QShowEvent
+
+from workbench.ui import warm_up
+from workbench.ui.widgets.basics import Button
+from workbench.ui.widgets.timing import single_shot
+
+_ICON_PIXELS = 19
+_BUTTON_PIXELS = 28
+_POLL_MS = 50
+
+
+class IconButton(Button):
+    """The icon is a character of its font, so it takes the theme's colours and is sharp on any screen.
+
+    QtAwesome takes a quarter of a second to load, so the button is blank until the warm-up has imported it.
+    """
+
+    def __init__(self, icon: str, name: str, action: Callable[[], object] | None, help: str = "") -> None:
+        super().__init__("", action, help, "icon", name)
+        self.setFixedSize(_BUTTON_PIXELS, _BUTTON_PIXELS)
+        self._icon = icon
+        self._retry = single_shot(self, _POLL_MS, self._draw_icon)
+
+    def show_icon(self, icon: str) -> None:
+        if icon != self._icon:
+            self._icon = icon
+            self._draw_icon()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._draw_icon()
+
+    def _draw_icon(self) -> None:
+        if not warm_up.icons_ready.is_set():
+            self._retry.start()
+            return
+        import qtawesome
+
+        self.setFont(qtawesome.font(self._icon.partition(".")[0], _ICON_PIXELS))
+        self.setText(qtawesome.charmap(self._icon))
