@@ -21,6 +21,7 @@ if TYPE_CHECKING:
         spatialize,
         spectrogram,
         stft,
+        stretch,
         tune,
         virtual_room,
     )
@@ -41,6 +42,7 @@ __all__ = [
     "spatialize",
     "spectrogram",
     "stft",
+    "stretch",
     "tune",
     "virtual_room",
 ]

@@ -107,14 +107,37 @@ def run(
 
 
 def render(
-    project: FilePath, content: str = "stems", *, extras: bool = False, progress: PhaseProgress | None = None
+    project: FilePath,
+    content: str = "stems",
+    *,
+    extras: bool = False,
+    speed: float | None = None,
+    semitones: float | None = None,
+    progress: PhaseProgress | None = None,
 ) -> tuple[dict[str, Audio], int]:
-    """Render a saved project's "stems", "mix" or "binaural" mix. Return arrays by name, and their rate."""
+    """Render a saved project's "stems", "mix" or "binaural" mix. Return arrays by name, and their rate.
+
+    `speed` is from 0.5 to 1.5, and `semitones` from −12 to 12. A mix has the project's by default, and stems have none.
+    """
+    from workbench.tasks.mixes import practice_for, practised
     from workbench.tasks.render import project_outputs
 
     reporter = Reporter(progress)
     with opened_project(Path(project), reporter) as rendition:
-        return as_arrays(project_outputs(rendition, content, extras), reporter), rendition.mixture.rate
+        practice = practice_for(rendition.project, content != "stems", speed, semitones)
+        signals, _ = practised(project_outputs(rendition, content, extras), practice)
+        return as_arrays(signals, reporter), rendition.mixture.rate
+
+
+def stretch(
+    audio: ArrayLike, rate: int, speed: float = 1.0, semitones: float = 0.0, *, progress: PhaseProgress | None = None
+) -> Audio:
+    """Return audio at another speed, from 0.5 to 1.5, and pitch, from −12 to 12 semitones, as the window plays it."""
+    from workbench.project.practice import Practice
+    from workbench.tasks.mixes import practised
+
+    signals, _ = practised({"audio": array_signal(audio, rate)}, Practice().overridden(speed, semitones))
+    return as_arrays(signals, Reporter(progress), flat=np.ndim(audio) == 1)["audio"]
 
 
 def show(

@@ -18,7 +18,8 @@ Third-party notices for Stem Workbench
 
 PyAV's wheel holds FFmpeg with codecs under the GNU GPL (x264 and x265), and they are in this folder. Whoever passes the
 folder on must meet the GPL's terms, which include offering the corresponding source. The same holds for mutagen,
-which writes the tags of exported files and is under the GNU GPL, version 2 or later.
+which writes the tags of exported files and is under the GNU GPL, version 2 or later, and for pylibrb with the Rubber
+Band library, which change speed and pitch and are under the GNU GPL, version 2.
 
 Qt and PySide6 are used under the GNU LGPL 3, and libsndfile and libsoxr under the LGPL 2.1. Each is in shared
 libraries of its own here, which can be replaced.

@@ -15,6 +15,7 @@ from workbench.engine.threads import Priority
 from workbench.methods.failures import MethodError
 from workbench.playback.player import Player
 from workbench.project.model import Project
+from workbench.project.practice import Practice
 from workbench.project.steps import MIXTURE
 from workbench.tasks.mixes import mix_gains, mix_signal
 
@@ -312,5 +313,9 @@ class Monitor:
             case Audition(ready, signal, gain, blind_loop):
                 loaded = {other.key: other for other in ready}
                 gains, loop = {signal.key: gain}, blind_loop or loop
-        self.player.load(loaded, gains, stage)
+        project = self._session.project
+        pans = {lane: project.fader(lane).pan for lane in rendition.lanes} if self.heard == Lanes() else {}
+        self.player.load(loaded, gains, stage, pans)
+        # A listening test is about the sound as it is.
+        self.player.set_practice(Practice() if self.blind else project.practice)
         self.player.set_loop(loop)

@@ -313,7 +313,9 @@ class Session:
 
 def _has_same_signals(one: Project, other: Project) -> bool:
     """Whether two projects differ only in what the engine does not read."""
-    unread = {name: getattr(other, name) for name in ("faders", "stage", "pairings", "snapshots")}
+    unread = {
+        name: getattr(other, name) for name in ("faders", "stage", "pairings", "snapshots", "practice", "beat_grid")
+    }
     return replace(one, **unread) == other
 
 

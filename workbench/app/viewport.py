@@ -1,6 +1,6 @@
 """What part of the sound is in view, and how it is drawn. It is saved with the project, but is no edit to undo."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -30,6 +30,8 @@ class Viewport:
         self.collapsed: frozenset[str] = frozenset()
         self.draft: Selection | None = None
         """The selection while it is being dragged."""
+        self.snapped: Callable[[int], int] = lambda sample: sample
+        """Where an edge that is dragged to this sample comes to lie. The beat grid sets it."""
         self.moved: Event[[]] = Event()
         self.restyled: Event[[]] = Event()
         self.pointed: Event[[str]] = Event()

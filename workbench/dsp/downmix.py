@@ -22,12 +22,19 @@ def _speaker(name: str) -> tuple[float, float]:
 
 def stereo_matrix(channels: int, names: Sequence[str]) -> Array:
     """The downmix gains (2, channels). Unnamed channels, such as a microphone array's, spread from left to right."""
+    if channels <= 2:
+        return np.eye(2, dtype=np.float32) if channels == 2 else np.ones((2, 1), np.float32)
     if len(names) == channels:
         matrix = np.array([_speaker(name) for name in names], float).T
     else:
         angles = np.linspace(0, np.pi / 2, channels)
         matrix = np.array([np.cos(angles), np.sin(angles)])
     return (matrix / np.linalg.norm(matrix, axis=1).max()).astype(np.float32)
+
+
+def balance(pan: float) -> tuple[float, float]:
+    """The gains of left and right. Panning only turns the far side down, so it cannot make a mix clip."""
+    return min(1.0, 1 - pan), min(1.0, 1 + pan)
 
 
 def to_stereo(audio: Audio, names: Sequence[str]) -> Audio:

@@ -19,11 +19,13 @@ import numpy as np
 from workbench.core.arrays import Array
 from workbench.playback.mixer import Limiter, Mixer
 from workbench.playback.protocol import Controls, Devices, DeviceStatus, Failure
+from workbench.playback.varispeed import Varispeed
 from workbench.spatial.binaural_filters import BinauralFilters
 from workbench.spatial.renderer import block_frames
 
 _LATENCY_S = 0.03
 _STATUS_INTERVAL_S = 0.012
+_LEVEL_KEPT_PER_CALLBACK = 0.95
 
 
 class Output:
@@ -34,6 +36,8 @@ class Output:
         self.positions: deque[int] = deque([0], maxlen=1)
         """The positions of the buffers that are still in the device, so that the first is the one being heard."""
         self._mixer, self._channels = mixer, channels
+        self._varispeed = Varispeed(mixer, rate)
+        self._levels = np.zeros(2)
         self._limiter = Limiter(device_rate)
         self._ready = np.empty((0, channels), np.float32)
         self._resampler = None
@@ -46,7 +50,8 @@ class Output:
         """PortAudio's callback."""
         mixer = self._mixer
         while len(self._ready) < len(out):
-            audio = mixer.pull()
+            audio = self._varispeed.pull()
+            self._levels = np.maximum(self._levels, np.abs(audio).max(axis=1))
             frames = np.ascontiguousarray(audio.T) if self._channels == 2 else audio.mean(axis=0)[:, None]
             if self._resampler:
                 frames = self._resampler.resample_chunk(frames)
@@ -55,7 +60,7 @@ class Output:
         self._ready = self._ready[len(out) :]
         if mixer.seek_number != self.status.seek_number:
             self.positions.clear()
-        self.positions.append(mixer.position)
+        self.positions.append(self._varispeed.position)
         self.status = DeviceStatus(
             self.status.callbacks + 1,
             mixer.seek_number,
@@ -65,7 +70,9 @@ class Output:
             mixer.starved,
             self._limiter.overloads,
             mixer.peaks,
+            (float(self._levels[0]), float(self._levels[1])),
         )
+        self._levels *= _LEVEL_KEPT_PER_CALLBACK
 
 
 def _receive(commands: IO[bytes], mixer: Mixer) -> None:

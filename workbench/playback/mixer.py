@@ -7,6 +7,7 @@ import numpy as np
 
 from workbench.core.arrays import Array, Audio
 from workbench.dsp.convolution import rising_half_cosine
+from workbench.dsp.downmix import balance
 from workbench.playback.protocol import BLOCK, SEAM, Controls, Delivery
 from workbench.spatial.binaural_filters import BinauralFilters
 from workbench.spatial.stream import Stream
@@ -50,13 +51,22 @@ class _Mix:
         return self.controls.gains[self.generation.lanes]
 
     @property
+    def pans(self) -> list[float]:
+        return [self.controls.pans.get(address, 0.0) for address in self.generation.lanes]
+
+    @property
     def identity(self) -> object:
-        return self.generation.number, self.gains, self.controls.volume, self.controls.seek_number, self.controls.loop
+        controls = self.controls
+        return self.generation.number, self.gains, self.pans, controls.volume, controls.seek_number, controls.loop
 
     def lanes(self, position: int, count: int) -> Array:
-        """Read the next samples, shaped (lanes, channels, count)."""
+        """Read the next samples, panned, and shaped (lanes, channels, count)."""
         runs = [self._run(*run) for run in self.controls.runs(position, count)]
-        return runs[0] if len(runs) == 1 else np.concatenate(runs, axis=-1)
+        audio = runs[0] if len(runs) == 1 else np.concatenate(runs, axis=-1)
+        if any(pans := self.pans):
+            audio = audio.copy()
+            audio[:, :2] *= np.array([balance(pan) for pan in pans], np.float32)[..., None]
+        return audio
 
     def _run(self, start: int, stop: int) -> Array:
         """Read one span of the file. The end of a loop is crossfaded into what leads up to the loop's start."""
@@ -99,8 +109,13 @@ class Mixer:
         self.peaks: dict[str, float] = {}
         self._generations: tuple[_Generation, ...] = ()
         self._mix: _Mix | None = None
-        self._fade = rising_half_cosine((np.arange(frames) + 0.5) / frames)
-        self._stage = Stream(self._fade)
+        self.fade = rising_half_cosine((np.arange(frames) + 0.5) / frames)
+        self._stage = Stream(self.fade)
+
+    @property
+    def is_playing(self) -> bool:
+        """Whether the latest pull went on through the file."""
+        return self._mix is not None
 
     @property
     def ended(self) -> bool:
@@ -137,14 +152,14 @@ class Mixer:
         start = self.position
         parts: list[tuple[_Mix, Array, Array | float]] = []
         if changed and previous:
-            parts.append((previous, previous.lanes(previous_position, self.frames), 1 - self._fade))
+            parts.append((previous, previous.lanes(previous_position, self.frames), 1 - self.fade))
         if mix:
             lanes = mix.lanes(start, self.frames)
             peaks = np.abs(lanes[:, :2]).max(axis=(1, 2)) * mix.gains
             self.peaks = dict(zip(mix.generation.lanes, peaks.tolist(), strict=True))
             # A file played from its first sample begins as it was recorded.
             fades = changed and (previous is not None or start > 0)
-            parts.append((mix, lanes, self._fade if fades else 1.0))
+            parts.append((mix, lanes, self.fade if fades else 1.0))
             self.position = min(controls.runs(start, self.frames)[-1][1], controls.length)
         else:
             self.peaks = {}

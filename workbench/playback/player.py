@@ -11,6 +11,7 @@ from workbench.methods.failures import MethodError
 from workbench.playback.link import Link, OutputChoice
 from workbench.playback.prefetch import LaneSet, Prefetcher
 from workbench.playback.protocol import SEAM, Controls, DeviceStatus
+from workbench.project.practice import Practice
 from workbench.spatial.binaural_filters import BinauralFilters
 from workbench.spatial.scene import SoundScene
 from workbench.spatial.signals import Feed
@@ -58,6 +59,7 @@ class Player:
         lanes: Mapping[str, Signal],
         gains: Mapping[str, float],
         stage: tuple[SoundScene, BinauralFilters] | None = None,
+        pans: Mapping[str, float] | None = None,
     ) -> None:
         """Set what plays. Lanes without a gain are silent but ready, so that switching to them is instant.
 
@@ -72,7 +74,10 @@ class Player:
         old, first = self._lane_set, next(iter(lanes.values()))
         balances = {key: value for key, value in self.controls.gains.items() if key != tuple(lanes)}
         balances[tuple(lanes)] = tuple(gains.get(address, 0.0) for address in lanes)
-        self._control(length=first.length, gains=dict(list(balances.items())[-_LANE_SETS_REMEMBERED:]), scene=scene)
+        balances = dict(list(balances.items())[-_LANE_SETS_REMEMBERED:])
+        # Lanes that are gone keep their pans, since their audio plays on until the new has arrived.
+        old_pans = {address: pan for address, pan in self.controls.pans.items() if address not in lanes}
+        self._control(length=first.length, gains=balances, scene=scene, pans={**old_pans, **(pans or {})})
         if not old or [(a, s.key) for a, s in old.lanes.items()] != [(a, s.key) for a, s in lanes.items()]:
             self._generation += 1
             self._lane_set = LaneSet(self._generation, dict(lanes), first.rate)
@@ -130,6 +135,10 @@ class Player:
 
     def set_volume(self, gain: float) -> None:
         self._control(volume=gain)
+
+    def set_practice(self, practice: Practice) -> None:
+        if (practice.speed, practice.semitones) != (self.controls.speed, self.controls.semitones):
+            self._control(speed=practice.speed, semitones=practice.semitones)
 
     def poll(self) -> None:
         """Stop at the end or when the device is lost. Raises, once, what kept the audio from being rendered."""

@@ -26,6 +26,10 @@ class Controls:
     """Each recent set of lanes has an entry, so that old audio keeps its balance until the new has arrived."""
     scene: SoundScene | None = None
     """If there is one, the lanes that have a place in it are heard from there."""
+    pans: Mapping[str, float] = field(default_factory=dict)
+    """By lane, for those that are off centre."""
+    speed: float = 1.0
+    semitones: float = 0.0
 
     def runs(self, position: int, count: int) -> list[tuple[int, int]]:
         """The spans of the file that the next `count` samples come from."""
@@ -78,6 +82,8 @@ class DeviceStatus:
     limited: int = 0
     """How many blocks went over full scale."""
     peaks: Mapping[str, float] = field(default_factory=dict)
+    levels: tuple[float, float] = (0.0, 0.0)
+    """The recent peaks of left and right before the limiter. They fall slowly, so that a meter misses none."""
 
 
 @dataclass(frozen=True)

@@ -250,7 +250,8 @@ def _in_series(first: Fader, second: Fader) -> dict[str, object]:
     """The settings of one fader that does what these two do, one after the other."""
     gain_db = min(max(first.gain_db + second.gain_db, QUIETEST_GAIN_DB), LOUDEST_GAIN_DB)
     muted = first.muted or second.muted
-    return asdict(Fader(gain_db, muted, solo=(first.solo or second.solo) and not muted))
+    pan = min(max(first.pan + second.pan, -1.0), 1.0)
+    return asdict(Fader(gain_db, muted, (first.solo or second.solo) and not muted, pan))
 
 
 def _shared_settings(faders: Sequence[Fader]) -> dict[str, object]:

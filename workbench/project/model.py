@@ -8,8 +8,10 @@ from typing import Any
 from workbench.core.errors import WorkbenchError
 from workbench.core.names import claim_name
 from workbench.methods.contract import Separator
+from workbench.project.beat_grid import BeatGrid
 from workbench.project.graph import Graph
 from workbench.project.heirs import Heirs
+from workbench.project.practice import Practice
 from workbench.project.stage import Place, Stage
 from workbench.project.steps import (
     MIXTURE,
@@ -33,6 +35,8 @@ class Fader:
     gain_db: float = 0.0
     muted: bool = False
     solo: bool = False
+    pan: float = 0.0
+    """From −1, left, to 1, right. The stage has places instead."""
 
 
 @dataclass(frozen=True)
@@ -65,6 +69,9 @@ class Project:
     snapshots: tuple[Snapshot, ...] = ()
     first_names: Mapping[str, str] = field(default_factory=dict)
     """The first of `names` that a stem had, such as its recipe's, once it has another. Scores fall back on it."""
+    practice: Practice = field(default_factory=Practice)
+    beat_grid: BeatGrid | None = None
+    """Only once the user has corrected the one that is found in the audio."""
 
     @classmethod
     def of(cls, separator: Separator) -> "Project":

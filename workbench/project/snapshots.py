@@ -5,6 +5,7 @@ from itertools import count
 
 from workbench.core.errors import WorkbenchError
 from workbench.project.model import MAX_SNAPSHOTS, Fader, Project, Snapshot
+from workbench.project.practice import Practice
 from workbench.project.steps import unused_id
 
 LONGEST_NAME = 80
@@ -17,13 +18,14 @@ def _staged_files(project: Project) -> list[str]:
 def state_of(project: Project) -> Project:
     """The chain, mix and stage. Files on the stage all get a fader, which tells them from those added later."""
     faders = {**dict.fromkeys(_staged_files(project), Fader()), **project.faders}
-    return replace(project, sources=(), snapshots=(), faders=faders)
+    return replace(project, sources=(), snapshots=(), faders=faders, practice=Practice(), beat_grid=None)
 
 
 def returning_to(project: Project, snapshot: Snapshot) -> Project:
     """The project's audio and snapshots in that state. Files that have come on stage since then are muted."""
     faders = {**dict.fromkeys(_staged_files(project), Fader(muted=True)), **snapshot.state.faders}
-    return replace(snapshot.state, sources=project.sources, snapshots=project.snapshots, faders=faders)
+    state = replace(snapshot.state, sources=project.sources, snapshots=project.snapshots, faders=faders)
+    return replace(state, practice=project.practice, beat_grid=project.beat_grid)
 
 
 def taking(project: Project, binaural: bool) -> Project:

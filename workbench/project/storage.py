@@ -13,6 +13,7 @@ from workbench.io.limits import MAX_HOURS
 from workbench.methods.contract import Separator
 from workbench.methods.missing import MissingMethod, missing_method
 from workbench.methods.registry import BUILT_IN, METHODS
+from workbench.project.beat_grid import grid_from_json
 from workbench.project.json_files import Entries, check_format, checked, parameters, read_json, write_json
 from workbench.project.migration import from_version_1
 from workbench.project.model import (
@@ -24,6 +25,7 @@ from workbench.project.model import (
     Project,
     Snapshot,
 )
+from workbench.project.practice import Practice
 from workbench.project.source_paths import located_path, stored_path
 from workbench.project.stage import Stage, stage_from_json, stage_to_json
 from workbench.project.steps import CHANNEL_PICKS, MAX_SOURCES, MIXTURE, STEM_ROLES, Input, Region, Role, Source, Step
@@ -38,7 +40,8 @@ _LAST_METHOD_VERSION = 10**9
 _LONGEST_S = MAX_HOURS * 3600
 
 _STATE_KEYS = ("steps", "names", "first_names", "faders", "branches", "stage", "pairings")
-_KEYS = ("format", "version", "title", "description", "sources", *_STATE_KEYS, "snapshots", "view")
+_SONG_KEYS = ("snapshots", "practice", "beat_grid")
+_KEYS = ("format", "version", "title", "description", "sources", *_STATE_KEYS, *_SONG_KEYS, "view")
 _SNAPSHOT_KEYS = ("id", "name", "binaural", *_STATE_KEYS)
 _SOURCE_KEYS = ("id", "role", "name", "path", "stream", "offset_s", "digest", "sound_digest")
 _STEP_KEYS = ("id", "method", "version", "inputs", "guides", "bypassed", "allows_overlap", "parameters", "regions")
@@ -82,6 +85,8 @@ def to_json(document: Document, store: Callable[[Path], str]) -> dict[str, Any]:
         "title": document.title,
         "description": document.description,
         "sources": [asdict(source) | {"path": store(source.path)} for source in project.sources],
+        "practice": None if project.practice.is_neutral else project.practice.values(),
+        "beat_grid": project.beat_grid and asdict(project.beat_grid),
     }
     snapshots = [
         {"id": snapshot.id, "name": snapshot.name, "binaural": snapshot.binaural, **_state_json(snapshot.state, store)}
@@ -141,6 +146,11 @@ def from_json(value: Any, locate: Callable[[str], Path]) -> Document:
         state, binaural = _state(entries, sources, locate), entries.get("binaural", bool, False)
         snapshots[snapshot_id] = Snapshot(snapshot_id, name, state, binaural)
     project = replace(_state(top, sources, locate), sources=(*sources.values(),), snapshots=(*snapshots.values(),))
+    project = replace(
+        project,
+        practice=parameters(Practice, top.get("practice", dict, {}), "practice"),
+        beat_grid=grid_from_json(value["beat_grid"]) if "beat_grid" in value else None,
+    )
     if value["version"] < VERSION:
         project = from_version_1(project)
     return Document(project, top.get("view", dict, {}), top.get("title", str, ""), top.get("description", str, ""))
@@ -239,6 +249,7 @@ def _pairing(value: Any, place: str) -> tuple[str, ...]:
 
 
 def _fader(value: Any, place: str) -> Fader:
-    entries = Entries(value, place, ("gain_db", "muted", "solo"))
+    entries = Entries(value, place, ("gain_db", "muted", "solo", "pan"))
     gain_db = entries.number("gain_db", QUIETEST_GAIN_DB, LOUDEST_GAIN_DB)
-    return Fader(gain_db, entries.get("muted", bool, False), entries.get("solo", bool, False))
+    muted, solo = entries.get("muted", bool, False), entries.get("solo", bool, False)
+    return Fader(gain_db, muted, solo, entries.number("pan", -1, 1))

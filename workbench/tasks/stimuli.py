@@ -131,5 +131,4 @@ class SnapshotRenderer:
     def _stereo(signal: Signal) -> Signal:
         if signal.channels == 2:
             return signal
-        mono = signal.channels == 1
-        return ChannelMap(signal, np.ones((2, 1)) if mono else stereo_matrix(signal.channels, signal.channel_names))
+        return ChannelMap(signal, stereo_matrix(signal.channels, signal.channel_names))
