@@ -65,16 +65,25 @@ def save(path: FilePath, audio: ArrayLike, rate: int, format: str | None = None)
 
 
 def separate(
-    audio: ArrayLike, rate: int, method: Method, *, progress: PhaseProgress | None = None, **parameters: Any
+    audio: ArrayLike,
+    rate: int,
+    method: Method,
+    *,
+    regions: Iterable[RegionSpec] = (),
+    progress: PhaseProgress | None = None,
+    **parameters: Any,
 ) -> dict[str, Audio]:
     """Split audio into named stems of the same shape.
 
     `method` is a method's name, a recipe's name or path, or a Separator. The parameters of a recipe name their step:
     `**{"1.margin": 2}`. `stem-workbench methods` lists all of them. An output that a switch of its name asks for, as
     `noise=True` does for "tonal-transient", follows the stems and is no part of their sum.
+
+    Each of `regions` gives a span in seconds other settings, as `(10, 20, {"margin": 3})` does, or switches a step off
+    there: `(10, 20, "off")`, or `(10, 20, "2.off")` in a recipe.
     """
     reporter = Reporter(progress)
-    chain = Chain.of(method, parameters, reporter)
+    chain = Chain.of(method, parameters, reporter).with_regions(regions)
     rendition = complete_rendition(chain.recipe, {MIXTURE: array_signal(audio, rate)}, reporter)
     return as_arrays(chain.wanted_stems(rendition), reporter, flat=np.ndim(audio) == 1)
 
@@ -91,8 +100,7 @@ def run(
 ) -> Result:
     """Like `separate`, but return all that the method has to show: `.stems`, `.masks`, `.extras` and `.fits`.
 
-    `guides` are arrays that a method only reads, such as the true stems. Each of `regions` gives a span other
-    settings, as `(10, 20, {"margin": 3})` does, or switches the method off there: `(10, 20, "off")`.
+    `guides` are arrays that a method only reads, such as the true stems.
     """
     reporter = Reporter(progress)
     chain = Chain.of(method, parameters, reporter).with_regions(regions)
@@ -259,18 +267,20 @@ def tune(
     vary: Sequence[str] = (),
     pairs: Pairs | None = None,
     seconds: float | None = None,
+    span: tuple[float, float] | None = None,
     progress: PhaseProgress | None = None,
     **parameters: Any,
 ) -> "Tuned":
     """Search for the settings with the best mean SI-SDR, starting from `parameters`, as `stem-workbench tune` does.
 
     The result has `.steps` with their settings and scores, a `.recipe` that `separate` takes, and `.save(path)`.
+    With a `span` in seconds, only that is judged, and the best settings become a region there.
     """
     from workbench.tasks.tune import ChainTuner
 
     reporter = Reporter(progress)
     keys = [vary] if isinstance(vary, str) else vary
-    tuner = ChainTuner(Chain.of(method, parameters, reporter), keys, _as_groups(pairs), seconds, reporter)
+    tuner = ChainTuner(Chain.of(method, parameters, reporter), keys, _as_groups(pairs), seconds, reporter, span)
     true = _signals(references, rate, "references")
     return list(tuner.tune_signals(array_signal(audio, rate), true))[-1]
 

@@ -10,7 +10,8 @@ from tests.support import RATE, assert_any_cut_gives_the_same_samples, demo, noi
 from workbench.core.errors import WorkbenchError
 from workbench.engine.engine import Engine
 from workbench.engine.scan import read_whole
-from workbench.engine.signals import ArraySignal
+from workbench.engine.signals import ArraySignal, Scope
+from workbench.methods.bass_split.method import BassSplit
 from workbench.methods.contract import Separator
 from workbench.methods.filter_split import FilterSplit
 from workbench.methods.hpss import Hpss
@@ -117,3 +118,16 @@ def test_where_a_repair_is_off_each_stem_is_as_it_was(music):
 def test_regions_that_overlap_or_are_empty_are_refused(regions):
     with pytest.raises(WorkbenchError, match="each region"):
         replace(Project.of(Hpss()).steps[0], regions=tuple(regions))
+
+
+def test_a_steps_curve_follows_its_regions(music):
+    def curve(project):
+        (tracer,) = rendered(project, music).tracers()
+        return tracer.trace(0, RATE, Scope())
+
+    joined = curve(with_regions(BassSplit(), Region(0.2, 0.5, {"bias": 1}), Region(0.7, 0.9, off=True)))
+    plain, biased = curve(Project.of(BassSplit())), curve(Project.of(BassSplit(bias=1)))
+    expected = np.where((plain.seconds >= 0.2) & (plain.seconds < 0.5), biased.values, plain.values)
+    expected[(plain.seconds >= 0.7) & (plain.seconds < 0.9)] = np.nan
+    assert (biased.values != plain.values).any()
+    np.testing.assert_array_equal(joined.values, expected)

@@ -169,7 +169,10 @@ def test_a_result_names_the_selection_that_it_is_for(scored, settle):
     settle(scored)
     monitor.select(None)
     settle(scored)
-    assert tuner.outcome.text().endswith("Judged on 0:00.5 to 0:01.0.")
+    assert tuner.outcome.text().endswith("Judged on 0:00.5 to 0:01.0. The settings are for that span alone.")
+    (step,) = scored.workspace.session.project.steps
+    assert (step.separator, [region.span for region in step.regions]) == (FilterSplit(), [(0.5, 1)])
+    assert 500 < step.regions[0].changes["cutoff_hz"] < 1500
 
 
 def test_stop_keeps_the_best_so_far_and_an_edit_wins_over_the_search(scored, settle, qtbot, monkeypatch):

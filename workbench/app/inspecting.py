@@ -14,6 +14,7 @@ from workbench.engine.jobs import Job
 from workbench.engine.node import Node
 from workbench.engine.threads import Priority
 from workbench.methods.contract import Report
+from workbench.project.regions import main_piece, pieces, span_text
 from workbench.spectrograms.inspector import INSPECTIONS, Inspection, SelectedAudio
 
 _MAX_FOR_STEPS_S = 10
@@ -76,9 +77,18 @@ class Inspecting:
         start, stop = selection.start, selection.stop
         work: Callable[[Progress], Report]
         if node := nodes.get(self.choice):
+            extent = f"Up to the first {_MAX_FOR_STEPS_S} s"
+            step, rate = rendition.graph.wirings[self.choice].step, rendition.mixture.rate
+            piece = main_piece(step, (start / rate, stop / rate))
+            node = rendition.node_in(step.id, piece) or node
+            if len(pieces(step, (start / rate, stop / rate))) > 1:
+                # One picture can show only one set of settings.
+                start, stop = round(piece.start_s * rate), round(piece.stop_s * rate)
+                extent = f"{extent} of {span_text(piece.span)}, the longest part with one set of settings"
+            if piece.off:
+                extent = f"The step is off here, and this is what it would do. {extent}"
             key: Hashable = (node.key, start, stop)
             work = partial(_inspect_step, node, start, stop)
-            extent = f"Up to the first {_MAX_FOR_STEPS_S} s"
         else:
             settings, signal = self.settings[self.choice], rendition.signals.get(selection.address, rendition.mixture)
             low_hz, high_hz = selection.band or (0, self.highest_hz)

@@ -118,7 +118,7 @@ class Pane:
         nodes = [(state.node, len(state.stems + state.extras)) for state in rendition.steps.values() if state.node]
         stem_bytes = 4 * span * sum(node.layout.channels * outputs for node, outputs in nodes)
         traceable = shows_mixture and span <= _MAX_TRACED_S * self.rate
-        traced = [node for node, _ in nodes if traceable and node.separator.provides("trace")]
+        traced = rendition.tracers() if traceable else []
         grid, levels = TileGrid.fitting(view, span / width), self._waveforms.levels(view)
         return TileRenderer(lanes, view, self.axis, grid, levels, by_stem, traced, stem_bytes < CACHE_BYTES)
 

@@ -12,6 +12,7 @@ from workbench.core.arrays import Progress
 from workbench.engine.engine import Engine
 from workbench.engine.jobs import Dispatch, Job, Scheduler, as_problem
 from workbench.engine.library import Library
+from workbench.engine.node import Node
 from workbench.engine.rendition import Rendition
 from workbench.engine.threads import Priority
 from workbench.methods.contract import Report
@@ -20,10 +21,13 @@ from workbench.project.edits import with_earlier_chain
 from workbench.project.file_versions import FileVersion
 from workbench.project.model import Project
 from workbench.project.source_paths import with_moved_files
-from workbench.project.steps import MIXTURE
+from workbench.project.steps import MIXTURE, Span
 
 # A fit that a drag has outdated may finish if it is this quick, so that the drag is heard along the way.
 _FIT_GRACE_S = 0.25
+
+ReportKey = str | tuple[str, Span]
+"""A step's id, alone or with the span of one of its regions."""
 
 
 @dataclass(frozen=True)
@@ -70,7 +74,7 @@ class Session:
         self.library = Library()
         self.rendition: Rendition | None = None
         """The last complete state. It lags behind `project` while a fit runs."""
-        self.reports: Mapping[str, Report] = {}
+        self.reports: Mapping[ReportKey, Report] = {}
         self._style: object = None
         self._marks: object = None
         self._path: Path | None = None
@@ -299,14 +303,16 @@ class Session:
             rendition = replace(rendition, project=self.project)
         self.rendition = rendition
         self.rendered.emit()
-        nodes = {step_id: state.node for step_id, state in rendition.steps.items() if state.node}
 
-        def report(_: Progress) -> dict[str, Report]:
-            return {step_id: node.report() for step_id, node in nodes.items()}
+        def report(_: Progress) -> dict[ReportKey, Report]:
+            nodes: dict[ReportKey, Node | None] = {step_id: state.node for step_id, state in rendition.steps.items()}
+            for step_id, wiring in rendition.graph.wirings.items():
+                nodes |= {(step_id, region.span): rendition.node_in(step_id, region) for region in wiring.step.regions}
+            return {key: node.report() for key, node in nodes.items() if node}
 
         self._reporting.replace([Job(report, self._show_reports, grace_s=0)])
 
-    def _show_reports(self, reports: Mapping[str, Report]) -> None:
+    def _show_reports(self, reports: Mapping[ReportKey, Report]) -> None:
         self.reports = reports
         self.reported.emit()
 

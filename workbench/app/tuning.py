@@ -7,14 +7,17 @@ from typing import Any
 
 from workbench.app.events import Event
 from workbench.app.monitor import Monitor
+from workbench.app.regions import Regions
 from workbench.app.session import Session
 from workbench.core.arrays import Array, Progress
 from workbench.core.errors import WorkbenchError
 from workbench.engine.jobs import Job
 from workbench.engine.threads import Priority
-from workbench.evaluation.tuning.tuner import Candidate, Tuner, TuningSong
+from workbench.evaluation.tuning.tuner import Candidate, Tuner, TuningSong, with_tuned
 from workbench.methods.contract import Separator
 from workbench.project.model import Project
+from workbench.project.regions import settings_in
+from workbench.project.steps import Span
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +32,8 @@ class TuningRun:
     step_id: str
     project: Project
     span: tuple[int, int] | None
+    region: Span | None
+    """The span whose settings alone are searched. With None, they are the whole song's."""
     swept: str = ""
     """The parameter that a sweep varies. It is empty for auto-tune."""
     running: bool = True
@@ -47,24 +52,25 @@ class TuningRun:
         """Whether the result is still valid: only the swept parameter may have changed, or the tuned ones as found."""
         if not any(step.id == self.step_id for step in project.steps):
             return False
-        then = self.project.step(self.step_id).separator
-        now = project.step(self.step_id).separator
+        then = settings_in(self.project.step(self.step_id), self.region)
+        now = settings_in(project.step(self.step_id), self.region)
         expected: Separator = self.trials[1].separator if self.trials else then
         if self.swept and type(now) is type(then):
             expected = then.changed({self.swept: getattr(now, self.swept)})
-        before = self.project.changing_step(self.step_id, separator=expected)
+        before = with_tuned(self.project, self.step_id, self.region, expected)
         paired_alike = before.pairings_of(stems) == project.pairings_of(stems)
         return paired_alike and (before.steps, before.sources) == (project.steps, project.sources)
 
 
 class Tuning:
-    def __init__(self, session: Session, monitor: Monitor) -> None:
+    def __init__(self, session: Session, monitor: Monitor, regions: Regions) -> None:
         self.run: TuningRun | None = None
         """The latest run, for as long as it is valid. An edit that outdates it also cancels it."""
         self.changed: Event[[]] = Event()
         self.jobs = session.jobs.queue(Priority.BACKGROUND)
         self._session = session
         self._monitor = monitor
+        self._regions = regions
         session.opened.connect(lambda _: self.dismiss())
         session.reloaded.connect(self.dismiss)
         session.edited.connect(self._follow_edit)
@@ -74,6 +80,10 @@ class Tuning:
 
     def sweep(self, step_id: str, name: str) -> None:
         self._start(step_id, name, lambda tuner: Sweep(name, *tuner.sweep(name)))
+
+    def use_swept_value(self, value: float) -> None:
+        if run := self.run:
+            self._regions.tune_span(run.step_id, run.region, {run.swept: value})
 
     def stop(self) -> None:
         """Stop the run. Auto-tune keeps the best settings that it has found so far."""
@@ -95,12 +105,13 @@ class Tuning:
         selection = self._monitor.selection
         session.select_branch(step_id)
         span = (selection.start, selection.stop) if selection else None
-        run = self.run = TuningRun(step_id, session.project, span, swept)
+        region = self._regions.span(session.project.step(step_id))
+        run = self.run = TuningRun(step_id, session.project, span, region, swept)
 
         def work(progress: Progress) -> Any:
             library.finish(run.project.sources, lambda _: progress(0.0))
             song = TuningSong(run.project, library.signals(run.project.sources), run.span)
-            tuner = run.tuner = Tuner([song], step_id, progress)
+            tuner = run.tuner = Tuner([song], step_id, progress, region=region)
             return action(tuner)
 
         self.jobs.replace([Job(work, partial(self._finish, run), partial(self._finish, run))])
@@ -116,7 +127,7 @@ class Tuning:
         if isinstance(outcome, Candidate):
             assert tuner
             run.trials = (tuner.first, outcome)
-            self._session.edit(self._session.project.changing_step(run.step_id, separator=outcome.separator))
+            self._session.edit(with_tuned(self._session.project, run.step_id, run.region, outcome.separator))
         elif isinstance(outcome, Sweep):
             run.sweep = outcome
         else:

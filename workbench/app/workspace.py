@@ -18,6 +18,7 @@ from workbench.app.inspecting import Inspecting
 from workbench.app.monitor import Monitor
 from workbench.app.pane import Pane
 from workbench.app.plugins import Plugins
+from workbench.app.regions import Regions
 from workbench.app.resuming import Resuming
 from workbench.app.scoring import Scoring
 from workbench.app.session import Session
@@ -54,7 +55,8 @@ class Workspace:
         self.selection_export_wanted: Event[[]] = Event()
         self.inference = Inference(session)
         self.scoring = Scoring(session, monitor)
-        self.tuning = Tuning(session, monitor)
+        self.regions = Regions(session, monitor)
+        self.tuning = Tuning(session, monitor, self.regions)
         self.comparing = Comparing(session, monitor)
 
         self.colours = StemColours(session, monitor.staging)

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from workbench.cli.arguments import seconds
-from workbench.cli.chains import chosen_chain, declare_chain
+from workbench.cli.chains import chosen_chain, declare_chain, time_span
 from workbench.cli.common import chosen_pairs, declare_output, declare_references
 from workbench.cli.run import Terminal
 from workbench.core.messages import shown
@@ -23,6 +23,8 @@ def declare(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--vary", action="append", default=[], metavar="KEY", help=help)
     help = f"how much of each song is judged, in excerpts; default: {JUDGED_S:g}, inf for all"
     parser.add_argument("--seconds", type=seconds, help=help)
+    help = "judge only this span, such as 1:05-1:30, and make the best settings a region there"
+    parser.add_argument("--span", type=time_span, metavar="START-STOP", help=help)
     declare_output(parser, "RECIPE", "a .json file")
 
 
@@ -31,7 +33,7 @@ def run(options: argparse.Namespace, terminal: Terminal) -> None:
     require_recipe_name(options.output)
     inputs = [*options.inputs, *chain.files, *filter(None, [options.references])]
     require_free([options.output], inputs, options.overwrite)
-    tuner = ChainTuner(chain, options.vary, chosen_pairs(options), options.seconds, terminal)
+    tuner = ChainTuner(chain, options.vary, chosen_pairs(options), options.seconds, terminal, options.span)
     for tuned in tuner.tune_files(options.inputs, options.references):
         _print_step(tuned.steps[-1], tuned.song_count)
     tuned.save(options.output)

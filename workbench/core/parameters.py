@@ -11,7 +11,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, field, fields, replace
 from functools import cache
-from typing import Any, Literal, Self, get_args, get_type_hints
+from typing import Any, ClassVar, Literal, Self, get_args, get_type_hints
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.typed_text import AmbiguousNumber, Spelling, parse_choice, parse_number
@@ -142,12 +142,17 @@ class Matrix(Parameter):
 class Drawn(Parameter):
     """A parameter that is edited on a picture, and so is left out of the generated form."""
 
+    holds_times: ClassVar[bool] = True
+    """Whether it is drawn along the time axis, as strokes are. The window gives a region no value of its own then."""
+
 
 Intervals = tuple[tuple[float, float], ...]
 
 
 @dataclass(frozen=True)
 class Ranges(Drawn):
+    holds_times = False
+
     minimum: float
     maximum: float
     most: int

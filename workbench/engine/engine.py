@@ -12,6 +12,7 @@ from workbench.engine.signals import Aligned, Signal, Stacked, Sum, pick_channel
 from workbench.methods.contract import Layout, Separator
 from workbench.project.graph import Graph, Wiring
 from workbench.project.model import Project
+from workbench.project.regions import span_text
 from workbench.project.steps import MIXTURE, Input, producer, stem_address
 
 _FRACTION_FOR_FITS = 0.2
@@ -100,7 +101,12 @@ class _Nodes:
         own = outputs(step.separator)
         if step.regions:
             idle = idle_outputs(step, list(own)[: len(own) - len(wiring.extras)], inputs, origin)
-            regional = [idle if region.off else outputs(step.separator_in(region)) for region in step.regions]
+            regional = []
+            for region in step.regions:
+                try:
+                    regional.append(idle if region.off else outputs(step.separator_in(region)))
+                except WorkbenchError as problem:
+                    raise WorkbenchError(f"in the region {span_text(region.span)}, {problem}") from problem
             own = {
                 address: Crossfaded(wiring.layout, own.get(address), step.regions, [o.get(address) for o in regional])
                 for address in wiring.stems + wiring.extras

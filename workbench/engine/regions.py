@@ -1,4 +1,4 @@
-"""Joins what a step gives with its own settings and with those of its regions into one signal or mask for each stem."""
+"""Joins what a step gives with its own settings and with those of its regions into one signal, mask or trace."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -7,10 +7,12 @@ import numpy as np
 
 from workbench.core.arrays import Array, Audio
 from workbench.core.errors import WorkbenchError
+from workbench.core.plots import Trace
 from workbench.engine.node import Node
 from workbench.engine.signals import Scope, Signal, Sum, content_key
 from workbench.methods.contract import Layout, Mask, Separator
 from workbench.project.heirs import repairs_stems
+from workbench.project.regions import pieces
 from workbench.project.steps import Region, Step
 
 FADE_S = 0.02
@@ -54,6 +56,32 @@ def masks_with_regions(step: Step, nodes: Mapping[Separator, Node]) -> dict[str,
 
 def _grids(masks: Mapping[str, Mask]) -> dict[str, object]:
     return {stem: (mask.stft, mask.rate, mask.applies_to) for stem, mask in masks.items()}
+
+
+class Tracer:
+    """The curve that a step draws over the mixture. It follows the regions, and has a gap where the step is off."""
+
+    def __init__(self, step: Step, nodes: Mapping[Separator, Node]) -> None:
+        self._step, self._nodes = step, nodes
+        own = nodes[step.separator]
+        self.input_layout, self.sources = own.input_layout, own.sources
+        self.key = content_key([node.key for node in nodes.values()], step.regions)
+
+    def trace(self, start: int, stop: int, scope: Scope) -> Trace | None:
+        rate, parts = self.input_layout.rate, []
+        for piece in pieces(self._step, (start / rate, stop / rate)):
+            node = self._nodes[self._step.separator if piece.off else self._step.separator_in(piece)]
+            # Tracing the whole span keeps the frames where they would be without the regions.
+            if trace := node.trace(start, stop, scope):
+                first_s = piece.start_s if piece.start_s > start / rate else -np.inf
+                last_s = piece.stop_s if piece.stop_s < stop / rate else np.inf
+                is_inside = (first_s <= trace.seconds) & (trace.seconds < last_s)
+                values = np.where(piece.off, np.nan, trace.values[is_inside])
+                parts.append(replace(trace, seconds=trace.seconds[is_inside], values=values))
+        if not parts:
+            return None
+        seconds, values = np.concatenate([p.seconds for p in parts]), np.concatenate([p.values for p in parts])
+        return replace(parts[0], seconds=seconds, values=values)
 
 
 @dataclass(frozen=True)

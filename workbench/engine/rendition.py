@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 
 from workbench.core.errors import WorkbenchError
 from workbench.engine.node import Node
-from workbench.engine.regions import masks_with_regions
+from workbench.engine.regions import Tracer, masks_with_regions
 from workbench.engine.signals import Signal, Sum
 from workbench.methods.contract import Layout, Mask, Refusal, Separator
 from workbench.project.graph import Graph
 from workbench.project.model import Project
-from workbench.project.steps import MIXTURE
+from workbench.project.steps import MIXTURE, Region
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,6 +83,19 @@ class Rendition:
     def masks(self, step_id: str) -> dict[str, Mask]:
         """By stem, a playing step's masks for the whole signal. It is empty if the method does not mask."""
         return masks_with_regions(self.graph.wirings[step_id].step, self.steps[step_id].nodes)
+
+    def node_in(self, step_id: str, region: Region) -> Node | None:
+        """The node that makes a step's stems in one of its regions, if the step plays and is on there."""
+        separator = self.graph.wirings[step_id].step.separator_in(region)
+        return None if region.off else self.steps[step_id].nodes.get(separator)
+
+    def tracers(self) -> list[Tracer]:
+        """One for each playing step that draws a curve over the mixture."""
+        return [
+            Tracer(self.graph.wirings[step_id].step, state.nodes)
+            for step_id, state in self.steps.items()
+            if state.node and state.node.separator.provides("trace")
+        ]
 
     def mix(self, gains: Mapping[str, float]) -> Signal:
         return Sum([self.signals[address] for address in gains], list(gains.values()))

@@ -9,6 +9,7 @@ from workbench.methods.contract import Layout, Separator
 from workbench.project.graph import Graph
 from workbench.project.heirs import Heirs, repairs_stems, stems_of, successors
 from workbench.project.model import LOUDEST_GAIN_DB, QUIETEST_GAIN_DB, Fader, Project
+from workbench.project.regions import adjusted
 from workbench.project.stage import wrapped_deg
 from workbench.project.steps import MIXTURE, Input, Step, output_name, producer, stem_address
 
@@ -92,8 +93,11 @@ class ChainEditor:
         return self._settled(self._project.changing_step(step_id, bypassed=bypassed), step_id)
 
     def tune(self, step_id: str, separator: Separator) -> Project:
-        """The steps that it feeds are left alone, so that turning a setting back restores everything."""
-        return self._settled(self._project.changing_step(step_id, separator=separator), step_id)
+        return self.with_settings_of(replace(self._project.step(step_id), separator=separator))
+
+    def with_settings_of(self, step: Step) -> Project:
+        """Take a step's new settings and regions. The steps that it feeds stay, so turning back restores everything."""
+        return self._settled(self._project.replacing_step(step), step.id)
 
     def change_method(self, step_id: str, method: type[Separator]) -> Project:
         """Of its regions, only those stay that switch the step off: the others' settings belong to the old method."""
@@ -116,7 +120,7 @@ class ChainEditor:
         if not self._graph.lineage.any_overlap(step.inputs):
             step = replace(step, allows_overlap=False)
         layout, old_step = self._graph.layout_of(step), self._project.step(step.id)
-        step = replace(step, separator=step.separator.adapted(layout))
+        step = adjusted(step, lambda separator: separator.adapted(layout))
         old_stems: Sequence[str] = stems_of(old_step, self._graph.layout_of(old_step))
         new_stems: Sequence[str] = stems_of(step, layout)
         gone = set(old_stems) - set(new_stems)

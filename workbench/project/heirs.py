@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from workbench.core.errors import WorkbenchError
 from workbench.methods.contract import Layout
+from workbench.project.regions import adjusted
 from workbench.project.steps import Input, Step, producer, stem_address
 
 NOMINAL_LAYOUT = Layout(44_100, 2, 1)
@@ -83,10 +84,11 @@ class Heirs:
         kept = [index for index, entry in enumerate(step.inputs) if not self._yields(entry, step)] or [0]
         heirs = [self._heir(step.inputs[index]) for index in kept]
         inputs = tuple(dict.fromkeys(heirs) if step.separator.adds_up else heirs)
-        separator = step.separator.keeping_inputs(kept) if len(kept) < len(step.inputs) else step.separator
+        if len(kept) < len(step.inputs):
+            step = adjusted(step, lambda separator: separator.keeping_inputs(kept))
         # A guide whose stem has no successor is dropped: any other signal in its place would mislead the method.
         guides = tuple(self._heir(guide) for guide in step.guides if self._yielding.get(guide.address, "") is not None)
-        return replace(step, separator=separator, inputs=inputs, guides=guides)
+        return replace(step, inputs=inputs, guides=guides)
 
     def given_up(self, step: Step) -> tuple[Input, ...]:
         """The heirs that the step does without, since other steps take their sound."""

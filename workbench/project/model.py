@@ -80,6 +80,12 @@ class Project:
     def step(self, step_id: str) -> Step:
         return next(step for step in self.steps if step.id == step_id)
 
+    @property
+    def selected_step_id(self) -> str:
+        """The step that was selected last, or else the last one. It is empty if there are no steps."""
+        step_ids = [step.id for step in self.steps]
+        return next((branch for branch in (*self.branches, *step_ids[-1:]) if branch in step_ids), "")
+
     @cached_property
     def graph(self) -> Graph:
         """The chain as far as it is known without the audio."""
@@ -124,6 +130,9 @@ class Project:
     def changing_step(self, step_id: str, **changes: Any) -> "Project":
         steps = tuple(replace(step, **changes) if step.id == step_id else step for step in self.steps)
         return replace(self, steps=steps)
+
+    def replacing_step(self, step: Step) -> "Project":
+        return replace(self, steps=tuple(step if other.id == step.id else other for other in self.steps))
 
     def changing_source(self, source_id: str, **changes: Any) -> "Project":
         sources = tuple(replace(source, **changes) if source.id == source_id else source for source in self.sources)

@@ -11,9 +11,11 @@ from typing import Any, Literal
 
 from workbench.core.errors import WorkbenchError
 from workbench.methods.contract import Separator
+from workbench.methods.missing import MissingMethod
 
 MIXTURE = "mixture"
 MAX_SOURCES = 128
+MAX_REGIONS = 256
 CHANNEL_PICKS = {"all": "All", "left": "Left", "right": "Right", "mono": "Mono"}
 
 Role = Literal["mixture", "microphone", "reference", "imported", "stage"]
@@ -73,6 +75,14 @@ class Region:
     """The settings that differ here, as JSON holds them. All others follow the step's own."""
     off: bool = False
 
+    @property
+    def span(self) -> Span:
+        return self.start_s, self.stop_s
+
+    @property
+    def has_effect(self) -> bool:
+        return self.off or bool(self.changes)
+
 
 @dataclass(frozen=True)
 class Step:
@@ -98,4 +108,7 @@ class Step:
             raise WorkbenchError("each region must end after it starts, and start no earlier than the last one ends")
 
     def separator_in(self, region: Region) -> Separator:
+        """The stand-in for a method that is not loaded keeps its regions, but has no settings for them to change."""
+        if not region.changes or isinstance(self.separator, MissingMethod):
+            return self.separator
         return self.separator.changed(region.changes)

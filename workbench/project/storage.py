@@ -28,13 +28,23 @@ from workbench.project.model import (
 from workbench.project.practice import Practice
 from workbench.project.source_paths import located_path, stored_path
 from workbench.project.stage import Stage, stage_from_json, stage_to_json
-from workbench.project.steps import CHANNEL_PICKS, MAX_SOURCES, MIXTURE, STEM_ROLES, Input, Region, Role, Source, Step
+from workbench.project.steps import (
+    CHANNEL_PICKS,
+    MAX_REGIONS,
+    MAX_SOURCES,
+    MIXTURE,
+    STEM_ROLES,
+    Input,
+    Region,
+    Role,
+    Source,
+    Step,
+)
 
 PROJECT_SUFFIX = ".stemproject"
 FORMAT = "stem-workbench"
 VERSION = 2
 _MAX_INPUTS = 64
-_MAX_REGIONS = 256
 _LAST_STREAM = 999
 _LAST_METHOD_VERSION = 10**9
 _LONGEST_S = MAX_HOURS * 3600
@@ -203,7 +213,7 @@ def _step(entries: Entries, sources: set[str], earlier: Collection[str]) -> Step
     if not inputs:
         raise entries.fault("inputs", "a list of at least one input")
     bypassed, allows_overlap = entries.get("bypassed", bool, False), entries.get("allows_overlap", bool, False)
-    regions = tuple(_region(region, separator) for region in entries.objects("regions", _REGION_KEYS, _MAX_REGIONS))
+    regions = tuple(_region(region, separator) for region in entries.objects("regions", _REGION_KEYS, MAX_REGIONS))
     saved_version = entries.whole("version", 0, _LAST_METHOD_VERSION) or None
     try:
         return Step(step_id, separator, inputs, bypassed, allows_overlap, guides, regions, saved_version)

@@ -23,7 +23,7 @@ from workbench.spectrograms.colours import Levels, coloured, coloured_by_stem
 from workbench.spectrograms.settings import Spectrogram, View
 
 if TYPE_CHECKING:  # Importing it loads every method, which a picture of a file does not need.
-    from workbench.engine.node import Node
+    from workbench.engine.regions import Tracer
 
 _MAX_COLUMNS = 112
 _MIN_COLUMNS = 16
@@ -126,7 +126,7 @@ class TileRenderer:
     grid: TileGrid
     levels: Levels
     by_stem: bool
-    traced: Sequence["Node"] = ()
+    traced: Sequence["Tracer"] = ()
     keep: bool = False
     """Whether the stems in view are few and short enough to be left in the engine's cache."""
 
@@ -137,7 +137,7 @@ class TileRenderer:
     @cached_property
     def key(self) -> Hashable:
         lanes = tuple((lane.address, lane.signal.key, lane.height, lane.colour) for lane in self.lanes)
-        traced = tuple(node.key for node in self.traced)
+        traced = tuple(tracer.key for tracer in self.traced)
         return content_key(lanes, self._measured, self.axis, self.grid, self.levels, self.by_stem, traced)
 
     def content(self, lane: Lane) -> Hashable:
@@ -178,7 +178,7 @@ class TileRenderer:
             for (lane, height), pieces in parts.items():
                 rows[lane, height] = _joined(pieces, self.grid.columns)
                 cache.put((keys[lane], self.axis, height), rows[lane, height])
-        traces = [trace for node in self.traced if (trace := self._trace(node, index, cache, progress))]
+        traces = [trace for tracer in self.traced if (trace := self._trace(tracer, index, cache, progress))]
         return self._tile((self.key, index), index, rows, traces)
 
     def _analyser(self) -> Analyser:
@@ -231,22 +231,24 @@ class TileRenderer:
             pictures[lane.address] = Picture(values, pixels, self.content(lane))
         return Tile(key, self.lanes[0].signal.key, *self.grid.span(index), self.axis, pictures, traces)
 
-    def _trace(self, node: "Node", index: int, cache: Cache, progress: Progress) -> Trace | None:
-        key = (node.key, self.grid.samples, index)
+    def _trace(self, tracer: "Tracer", index: int, cache: Cache, progress: Progress) -> Trace | None:
+        key = (tracer.key, self.grid.samples, index)
         if known := cache.get(key):
             return known
-        start, stop = index * self.grid.samples, min((index + 1) * self.grid.samples, node.input_layout.length)
+        start, stop = index * self.grid.samples, min((index + 1) * self.grid.samples, tracer.input_layout.length)
         if start >= stop:
             return None
         pieces = []
-        for span in spans(start, stop, span_length(node.sources)):
+        for span in spans(start, stop, span_length(tracer.sources)):
             progress(1.0)
-            if piece := node.trace(*span, Scope(self.keep)):
+            if piece := tracer.trace(*span, Scope(self.keep)):
                 pieces.append(piece)
         if not pieces:
             return None
         seconds, values = (np.concatenate([getattr(piece, name) for piece in pieces]) for name in ("seconds", "values"))
-        inside = np.flatnonzero((seconds >= start / node.input_layout.rate) & (seconds < stop / node.input_layout.rate))
+        inside = np.flatnonzero(
+            (seconds >= start / tracer.input_layout.rate) & (seconds < stop / tracer.input_layout.rate)
+        )
         kept = inside[:: max(1, len(inside) // self.grid.columns)]
         trace = replace(pieces[0], seconds=seconds[kept], values=values[kept])
         cache.put(key, trace)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from numbers import Real
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.messages import shown
@@ -15,15 +15,16 @@ from workbench.methods.contract import Separator
 from workbench.methods.registry import METHODS, make_separator
 from workbench.project.model import Project
 from workbench.project.recipes import find_recipe, list_recipes
-from workbench.project.steps import Input, Region, Source, Step, stem_address
+from workbench.project.regions import require_span, settings_in, switched, with_settings
+from workbench.project.steps import Input, Source, Step, stem_address
 from workbench.project.storage import is_project_file
 from workbench.tasks.projects import lacks_a_method, load_installed_plugins
 from workbench.tasks.reporter import Reporter
 
 Method = str | os.PathLike[str] | Separator | type[Separator] | Project
 """A method's name, a recipe's name or path, a separator or its class, or a recipe that is already loaded."""
-RegionSpec = tuple[float, float, Mapping[str, Any] | Literal["off"]]
-"""A start and a stop in seconds, and the settings between them."""
+RegionSpec = tuple[float, float, Mapping[str, Any] | str]
+"""A start and a stop in seconds, and between them either settings, or "off" or "STEP.off"."""
 
 
 @dataclass(frozen=True)
@@ -86,23 +87,23 @@ class Chain:
         return replace(self, recipe=recipe, switched_on=switched_on)
 
     def with_regions(self, regions: Iterable[RegionSpec]) -> Self:
-        """Add regions to the steps that their settings name."""
+        """Add regions to the steps that their settings name. Where they overlap, a later one adds to an earlier."""
         recipe = self.recipe
         for entry in regions:
             match entry:
-                case (Real() as start_s, Real() as stop_s, "off") if len(recipe.steps) == 1:
-                    added = {recipe.steps[0].id: Region(float(start_s), float(stop_s), off=True)}
+                case (Real() as start_s, Real() as stop_s, str(switch)) if switch.rpartition(".")[2] == "off":
+                    step = recipe.step(self.step_and_key(switch)[0].id)
+                    recipe = recipe.replacing_step(switched(step, (float(start_s), float(stop_s)), off=True))
                 case (Real() as start_s, Real() as stop_s, Mapping() as settings):
-                    added = {}
+                    span = float(start_s), float(stop_s)
+                    require_span(span)
                     for step_id, changes in self._by_step(settings).items():
-                        values = _given(recipe.step(step_id).separator, changes).values()
-                        added[step_id] = Region(float(start_s), float(stop_s), {key: values[key] for key in changes})
+                        step = recipe.step(step_id)
+                        _given(settings_in(step, span), changes)  # This refuses a setting that would have no effect.
+                        recipe = recipe.replacing_step(with_settings(step, span, changes))
                 case _:
-                    forms = '(start_s, stop_s, {settings}), or for a single method (start_s, stop_s, "off")'
+                    forms = '(start_s, stop_s, {settings}) or (start_s, stop_s, "off")'
                     raise WorkbenchError(f"a region must be {forms}, not {entry!r:.60}")
-            for step_id, region in added.items():
-                in_order = sorted([*recipe.step(step_id).regions, region], key=lambda each: each.start_s)
-                recipe = recipe.changing_step(step_id, regions=tuple(in_order))
         return replace(self, recipe=recipe)
 
     def with_guides(self, sources: Sequence[Source]) -> Self:

@@ -14,12 +14,13 @@ from workbench.engine.signals import Signal
 from workbench.evaluation.pairing import pairs_by_key
 from workbench.evaluation.renditions import reference_names, stem_names
 from workbench.evaluation.tuning.search import main_parameters, tunable
-from workbench.evaluation.tuning.tuner import JUDGED_S, Tuner, TuningSong
+from workbench.evaluation.tuning.tuner import JUDGED_S, Tuner, TuningSong, with_tuned
 from workbench.project.model import Project
 from workbench.project.recipes import save_recipe
+from workbench.project.regions import require_span
 from workbench.project.songs import songs_in
 from workbench.project.stem_files import sources_for_opening, stem_sources
-from workbench.project.steps import MIXTURE, Source, Step
+from workbench.project.steps import MIXTURE, Source, Span, Step
 from workbench.project.storage import is_project_file
 from workbench.tasks.chains import Chain
 from workbench.tasks.opening import decoded, named_references, report_unread_tracks
@@ -64,9 +65,21 @@ class ChainTuner:
     """Its methods yield the result so far after each step that they have tuned."""
 
     def __init__(
-        self, chain: Chain, vary: Sequence[str], pairs: NamedPairs, seconds: float | None, reporter: Reporter
+        self,
+        chain: Chain,
+        vary: Sequence[str],
+        pairs: NamedPairs,
+        seconds: float | None,
+        reporter: Reporter,
+        span: Span | None = None,
     ) -> None:
-        """`vary` holds keys, or STEP.KEY for one step alone. `seconds` is how much of each song is judged."""
+        """`vary` holds keys, or STEP.KEY for one step alone. `seconds` is how much of each song is judged.
+
+        With a `span`, only that is judged, and the best settings become a region there.
+        """
+        if span:
+            require_span(span)
+        self._span = span
         seconds = JUDGED_S if seconds is None else seconds
         if not seconds >= 0.1:
             raise WorkbenchError(f"seconds must be at least 0.1, not {seconds:g}")
@@ -102,20 +115,26 @@ class ChainTuner:
                 reference_names(rendition), stem_names(rendition), self._pairs
             ).items():
                 project = project.pairing(stem, references)
-        return TuningSong(project, signals)
+        if not self._span:
+            return TuningSong(project, signals)
+        mixture = complete_rendition(replace(project, steps=()), signals, self._reporter).mixture
+        start, stop = (min(round(edge * mixture.rate), mixture.length) for edge in self._span)
+        if start >= stop:
+            raise WorkbenchError(f"the span holds no sound: the audio ends at {mixture.length / mixture.rate:g} s")
+        return TuningSong(project, signals, (start, stop))
 
     def _tune(self, songs: Sequence[TuningSong]) -> Iterator[Tuned]:
         tuned = Tuned(self._recipe, (), len(songs))
         for step, keys in self._plan:
             with self._reporter.phase(f"Tuning {step.separator.name}") as progress:
-                tuner = Tuner(songs, step.id, progress, self._seconds)
+                tuner = Tuner(songs, step.id, progress, self._seconds, self._span)
                 best = tuner.tune(keys)
             settings = {key: getattr(best.separator, key) for key in keys}
             aims = Counter(tuner.aims)
             outcome = TunedStep(step.separator.name, settings, tuner.first.score_db, best.score_db, aims, tuner.notes)
-            recipe = tuned.recipe.changing_step(step.id, separator=best.separator)
+            recipe = with_tuned(tuned.recipe, step.id, self._span, best.separator)
             songs = [
-                replace(song, project=song.project.changing_step(step.id, separator=best.separator)) for song in songs
+                replace(song, project=with_tuned(song.project, step.id, self._span, best.separator)) for song in songs
             ]
             tuned = replace(tuned, recipe=recipe, steps=(*tuned.steps, outcome))
             yield tuned

@@ -26,6 +26,8 @@ from workbench.evaluation.signals import Spans
 from workbench.evaluation.tuning.search import Changes, main_parameters, scale_of, scan_values, search
 from workbench.methods.contract import Separator
 from workbench.project.model import Project
+from workbench.project.regions import differences, settings_in, with_settings
+from workbench.project.steps import Span
 
 JUDGED_S = 24.0
 _EXCERPT_S = 6.0
@@ -57,6 +59,13 @@ def excerpts(start: int, stop: int, rate: int, seconds: float) -> Spans:
     return tuple(excerpt_spans(start, stop, count, max(1, int(seconds * rate / count)), "centred"))
 
 
+def with_tuned(project: Project, step_id: str, region: Span | None, found: Separator) -> Project:
+    """Put the settings that a search has found in the place of those that it began with."""
+    step = project.step(step_id)
+    changes = differences(settings_in(step, region), found)
+    return project.replacing_step(with_settings(step, region, changes)) if changes else project
+
+
 def _reference_names(comparison: Comparison) -> frozenset[str]:
     return frozenset(plain_name(comparison.name(key)) for key in comparison.references)
 
@@ -77,9 +86,15 @@ class Tuner:
     """
 
     def __init__(
-        self, songs: Sequence[TuningSong], step_id: str, progress: Progress, seconds: float = JUDGED_S
+        self,
+        songs: Sequence[TuningSong],
+        step_id: str,
+        progress: Progress,
+        seconds: float = JUDGED_S,
+        region: Span | None = None,
     ) -> None:
-        self._engine, self._step_id = Engine(Share.TUNING), step_id
+        """With a `region`, the settings change there alone. The songs' spans should then be that region."""
+        self._engine, self._step_id, self._region = Engine(Share.TUNING), step_id, region
         self._progress, self._fraction = progress, 0.0
         comparisons = self._paired_alike([self._comparison(song, seconds) for song in songs])
         self.notes = list(dict.fromkeys(note for comparison in comparisons for note in self._notes(comparison)))
@@ -89,7 +104,7 @@ class Tuner:
         ]
         self._highest_hz = min(judged.rate for _, judged in self._judged) / 2
         score_db = float(np.mean([self._scores(judged).mean() for _, judged in self._judged]))
-        self.first = self.best = Candidate(songs[0].project.step(step_id).separator, score_db)
+        self.first = self.best = Candidate(settings_in(songs[0].project.step(step_id), region), score_db)
         """`best` may be read from another thread while `tune` runs."""
 
     @property
@@ -123,7 +138,7 @@ class Tuner:
         """Score these changes. The result is NaN if they cannot run, or no longer make one of the paired stems."""
         separator, scores = self.first.separator.changed(changes), []
         for song, judged in self._judged:
-            rendition = self._render(song, song.project.changing_step(self._step_id, separator=separator))
+            rendition = self._render(song, with_tuned(song.project, self._step_id, self._region, separator))
             if not set(judged.stems) <= set(rendition.lanes):
                 return math.nan
             stems = {stem: rendition.signals[stem] for stem in judged.stems}

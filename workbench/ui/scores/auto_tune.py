@@ -6,7 +6,6 @@ import numpy as np
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QMenu, QWidget
 
-from workbench.app import chain
 from workbench.app.session import Session
 from workbench.app.tuning import Sweep, Tuning, TuningRun
 from workbench.core.messages import clock
@@ -17,6 +16,7 @@ from workbench.evaluation.score_text import decimals_to_tell_apart
 from workbench.evaluation.tuning.search import main_parameters, tunable
 from workbench.evaluation.tuning.tuner import JUDGED_S
 from workbench.methods.contract import Separator
+from workbench.project.regions import settings_in
 from workbench.ui.scores.drawing import figure
 from workbench.ui.widgets.bar import Bar
 from workbench.ui.widgets.basics import Button, column, label, row, sentence, set_role
@@ -34,7 +34,7 @@ class AutoTune(QWidget):
     def __init__(self, session: Session, tuning: Tuning, step_id: str) -> None:
         super().__init__()
         self._session, self._tuning, self._step_id = session, tuning, step_id
-        help = "Search this step's main settings for the best mean SI-SDR on the selection. One Undo takes it back."
+        help = "Search for the main settings that score best against the true stems, in the chosen span or the song."
         self.start = Button("Auto-tune", partial(self._tuning.tune, step_id), help, "small")
         help = "Plot the mean SI-SDR over the whole range of one setting."
         self.sweep = Button("Sweep ▾", None, help, "flat", "Sweep")
@@ -63,7 +63,8 @@ class AutoTune(QWidget):
 
     @property
     def _separator(self) -> Separator:
-        return self._session.project.step(self._step_id).separator
+        run = self._run
+        return settings_in(self._session.project.step(self._step_id), run.region if run else None)
 
     def refresh(self) -> None:
         run, separator = self._run, self._separator
@@ -117,9 +118,10 @@ class AutoTune(QWidget):
             return ""
         rate, (start, stop) = rendition.mixture.rate, run.span or (0, rendition.mixture.length)
         where = f"{clock(start / rate, 1)} to {clock(stop / rate, 1)}" if run.span else "the file"
+        scope = " The settings are for that span alone." if run.region else ""
         if stop - start > JUDGED_S * rate:
-            return f"\nJudged on excerpts from {where}."
-        return f"\nJudged on {where}." if run.span else ""
+            return f"\nJudged on excerpts from {where}.{scope}"
+        return f"\nJudged on {where}.{scope}" if run.span else ""
 
     def _numbers(self) -> dict[str, Number]:
         declared = self._separator.declared()
@@ -133,7 +135,7 @@ class AutoTune(QWidget):
     def _go_to(self, value: float, _: float) -> None:
         if (run := self._run) and run.sweep:
             nearest = SliderScale(self._numbers()[run.swept], run.sweep.values[-1]).rounded(value)
-            chain.tune(self._session, self._step_id, {run.swept: nearest})
+            self._tuning.use_swept_value(nearest)
 
 
 def _sweep_plot(sweep: Sweep, number: Number, current: float) -> Plot:

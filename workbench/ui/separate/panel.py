@@ -10,6 +10,7 @@ from workbench.app import chain
 from workbench.app.documents import Documents
 from workbench.app.monitor import Monitor
 from workbench.app.plugins import Plugins
+from workbench.app.regions import Regions
 from workbench.app.session import Session
 from workbench.app.tuning import Tuning
 from workbench.core.errors import WorkbenchError
@@ -48,6 +49,7 @@ class SeparatePanel(QWidget):
         session: Session,
         monitor: Monitor,
         documents: Documents,
+        regions: Regions,
         tuning: Tuning,
         plugins: Plugins,
         new_card: Callable[[Step, Callable[[str, str], None]], StepCard],
@@ -89,7 +91,7 @@ class SeparatePanel(QWidget):
         self._area = scrolling(content)
         self.setLayout(column(self._area, self.same, spacing=0))
         changes = (session.edited, session.rendered, session.reported, monitor.changed, tuning.changed, plugins.changed)
-        keep_fresh(self, self._refresh, *changes)
+        keep_fresh(self, self._refresh, regions.changed, *changes)
         session.edited.connect(self._drop_stale_cards)
         plugins.changed.connect(self._list_methods)
         # This cannot wait for the next refresh, since nothing can be added to a project that has not rendered.

@@ -1,7 +1,8 @@
 """One step of the chain: its method, inputs, generated form, plots and problems."""
 
-from collections.abc import Callable, Hashable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -12,6 +13,7 @@ from PySide6.QtWidgets import QGridLayout, QWidget
 from workbench.app import chain
 from workbench.app.inference import Inference
 from workbench.app.monitor import Alone, Monitor
+from workbench.app.regions import Regions
 from workbench.app.session import Session
 from workbench.app.stem_colours import StemColours
 from workbench.app.tuning import Tuning
@@ -21,10 +23,12 @@ from workbench.engine.rendition import Rendition, StepState
 from workbench.engine.weights import MissingWeights
 from workbench.methods.contract import Refusal, Report
 from workbench.methods.registry import METHODS, make_separator
-from workbench.project.steps import MIXTURE, Step
+from workbench.project.regions import main_piece, pieces, settings_in
+from workbench.project.steps import MIXTURE, Span, Step
 from workbench.tasks.projects import version_notice
 from workbench.ui.painting.editors import editors_for
 from workbench.ui.scores.auto_tune import AutoTune
+from workbench.ui.separate.region_chips import RegionChips
 from workbench.ui.separate.step_inputs import StepGuides, StepInputs, input_options
 from workbench.ui.separate.weights_offer import WeightsOffer
 from workbench.ui.widgets.basics import (
@@ -46,6 +50,7 @@ from workbench.ui.widgets.form import ParameterForm
 from workbench.ui.widgets.plot import PlotList
 
 _PLOT_HEIGHT = 118
+_NO_REPORT = Report()
 _TRANSFORM_FIELDS = ("window", "window_length", "hop")
 
 
@@ -56,6 +61,7 @@ class StepCard(QWidget):
         monitor: Monitor,
         viewport: Viewport,
         colours: StemColours,
+        regions: Regions,
         tuning: Tuning,
         inference: Inference,
         step: Step,
@@ -65,7 +71,7 @@ class StepCard(QWidget):
         super().__init__()
         self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
         self._session, self._monitor, self._viewport, self._colours = session, monitor, viewport, colours
-        self.step_id = step.id
+        self._regions, self.step_id = regions, step.id
         self.method = method = type(step.separator)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setAccessibleName(f"{method.title} step")
@@ -80,6 +86,7 @@ class StepCard(QWidget):
         heading.setStretch(1, 1)
 
         self.inputs, self.guides = StepInputs(self._session, step.id), StepGuides(self._session, step.id)
+        self.chips = RegionChips(regions, viewport, step)
         self.editors = editors_for(session, colours, step, self._tune)
         self.form = ParameterForm(method(), self._tune)
         self.auto_tune = AutoTune(session, tuning, step.id)
@@ -103,7 +110,16 @@ class StepCard(QWidget):
         self._problem_box.hide()
         self._report: Report | None = None
         self._remedy = ""
-        parts = (heading, self.inputs, self.guides, self._problem_box, *self.editors, self.form, self.auto_tune)
+        parts = (
+            heading,
+            self.inputs,
+            self.guides,
+            self._problem_box,
+            self.chips,
+            *self.editors,
+            self.form,
+            self.auto_tune,
+        )
         self.setLayout(column(*parts, self.plots, self.remarks, self._offers, self._auditions, self._state, margin=9))
 
     @property
@@ -123,12 +139,9 @@ class StepCard(QWidget):
         self.inputs.refresh(options)
         self.guides.refresh(options)
         self.guides.setVisible(step.separator.guide_counts[-1] > 0)
-        for editor in self.editors:
-            editor.refresh(step, rendition)
-        separator = step.separator
-        with suppress(WorkbenchError):  # An edit that needs it reports that; the form must be shown in any case.
-            separator = separator.adapted(state.layout) if state.layout else separator
-        self.form.show_values(separator, rendition.mixture.rate / 2)
+        self.chips.refresh(step)
+        span = self._regions.span(step)
+        self._show_settings(step, span, state, rendition)
         missing = state.problem.cause if isinstance(state.problem, MissingWeights) else ""
         self.auto_tune.refresh()
         self.problem.setText(sentence(missing or str(state.problem or "")))
@@ -136,9 +149,39 @@ class StepCard(QWidget):
         self._remedy = state.problem.recipe if isinstance(state.problem, Refusal) else ""
         self.remedy.setVisible(bool(self._remedy))
         self._problem_box.setVisible(state.problem is not None)
-        show_text(self._state, " ".join(filter(None, [_state_text(rendition, step), *_unseen_settings(step)])))
+        show_text(self._state, " ".join(filter(None, [_state_text(rendition, step), version_notice(step)])))
         self._show_auditions(state, rendition)
-        self._show_report(session.reports.get(step.id) or Report())
+        self._show_report(self._report_in(step, span))
+
+    def _report_in(self, step: Step, span: Span | None) -> Report:
+        """Until a new region has a report, the step's own stands in, so that the plots do not vanish in mid-drag."""
+        reports = self._session.reports
+        own = reports.get(step.id, _NO_REPORT)
+        for region in step.regions:
+            if span and region.start_s <= main_piece(step, span).start_s < region.stop_s:
+                return reports.get((step.id, region.span), own)
+        return own
+
+    def _show_settings(self, step: Step, span: Span | None, state: StepState, rendition: Rendition) -> None:
+        """Show the settings of the span, or else of the whole song, and mark those that differ between the two."""
+        separator = step.separator
+        with suppress(WorkbenchError):  # A plug-in may refuse a saved region's settings. That is the step's problem.
+            separator = settings_in(step, span)
+        for editor in self.editors:
+            editor.refresh(replace(step, separator=separator), rendition)
+        with suppress(WorkbenchError):  # An edit that needs it reports that; the form must be shown in any case.
+            separator = separator.adapted(state.layout) if state.layout else separator
+        self.form.show_values(separator, rendition.mixture.rate / 2)
+        regions = pieces(step, span) if span else step.regions
+        names = {name for region in regions for name in region.changes}
+        if span:
+            self.form.mark(
+                names, "●", "This differs from the whole song. Reset it to follow that again.", step.separator
+            )
+        else:
+            self.form.mark(names, "○", "A region has its own value of this, and keeps it.", self.method())
+        for controls in (self.form, *self.editors):
+            controls.setEnabled(not self.chips.off.isChecked())
 
     def _show_auditions(self, state: StepState, rendition: Rendition) -> None:
         """Outputs without a lane of their own can be heard from here."""
@@ -179,7 +222,7 @@ class StepCard(QWidget):
         self._session.select_branch(self.step_id)
         if self._monitor.heard == Alone(MIXTURE):  # The change could not be heard.
             self._monitor.hear_lanes()
-        chain.tune(self._session, self.step_id, changes, gesture)
+        self._regions.tune(self.step_id, changes, gesture)
 
     def _change_method(self, name: str) -> None:
         if METHODS.get(name, self.method) is not self.method:
@@ -221,12 +264,3 @@ def _state_text(rendition: Rendition, step: Step) -> str:
         return "Its inputs hold some of the same sound, which counts twice."
     names = " and ".join(f"“{rendition.name(entry.address)}”" for entry in wiring.left_out)
     return f"Left out, since its sound would count twice: {names}." if names else ""
-
-
-def _unseen_settings(step: Step) -> Iterator[str]:
-    """What shapes the sound but is not in the form."""
-    for region in step.regions:
-        what = "is off" if region.off else f"has other settings ({', '.join(region.changes)})"
-        yield f"From {region.start_s:g} to {region.stop_s:g} s it {what}."
-    if notice := version_notice(step):
-        yield notice

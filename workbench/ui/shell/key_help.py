@@ -7,6 +7,7 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QGridLayout, QMenu, QWidget
 
 from workbench.ui.painting.bar import KEYS as PAINT_KEYS
+from workbench.ui.timeline.region_bars import KEYS as REGION_KEYS
 from workbench.ui.widgets.basics import STRETCH, column, label, row, scrolling, set_role
 from workbench.ui.widgets.focus import Dialog
 
@@ -69,7 +70,7 @@ class KeyHelp(Dialog):
         play = {key: meaning for key, meaning in play.items() if key not in "123456789"}
         columns = (
             {"Files": file | edit, "Listening": play | {"1 – 9": "Solo that stem; again for all"}, "In a plot": _PLOTS},
-            {"View": view, "Painting": PAINT_KEYS},
+            {"View": view, "Painting": PAINT_KEYS, "On the regions": REGION_KEYS},
             {"Controls": _CONTROLS, "In a lane": _LANES, "On the stage": _STAGE, "Mouse, in a lane": _MOUSE},
         )
         page = QWidget()

@@ -102,9 +102,11 @@ class Window(ReadingOrder, QMainWindow):
             workspace.viewport,
             workspace.colours,
         )
-        new_card = partial(StepCard, session, monitor, viewport, colours, workspace.tuning, workspace.inference)
+        new_card = partial(
+            StepCard, session, monitor, viewport, colours, workspace.regions, workspace.tuning, workspace.inference
+        )
         self.separate = SeparatePanel(
-            session, monitor, workspace.documents, workspace.tuning, workspace.plugins, new_card
+            session, monitor, workspace.documents, workspace.regions, workspace.tuning, workspace.plugins, new_card
         )
         self.view = ViewPanel(session, viewport, workspace.waveforms)
         self.stage = StagePanel(workspace.cast, workspace.ear_responses, monitor, colours, workspace.documents)

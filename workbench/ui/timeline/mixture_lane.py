@@ -7,14 +7,15 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen
 
-from workbench.app import chain
 from workbench.app.monitor import Monitor
 from workbench.app.pane import Pane
+from workbench.app.regions import Regions
 from workbench.app.session import Session
 from workbench.app.viewport import Viewport
 from workbench.core.parameters import Number
 from workbench.core.plots import Trace
-from workbench.project.steps import MIXTURE
+from workbench.project.regions import pieces
+from workbench.project.steps import MIXTURE, Span
 from workbench.ui.timeline.lane import LaneStrip
 from workbench.ui.timeline.strip import GRAB_DISTANCE, GUTTER, finite_runs
 from workbench.ui.widgets.number import number_text
@@ -29,41 +30,59 @@ class _Cutoff:
     name: str
     number: Number
     hertz: float
+    span: Span
+    """The time over which it has this value."""
+    in_region: bool
 
 
 class MixtureStrip(LaneStrip):
-    def __init__(self, session: Session, monitor: Monitor, viewport: Viewport, pane: Pane) -> None:
+    def __init__(self, session: Session, monitor: Monitor, viewport: Viewport, pane: Pane, regions: Regions) -> None:
         super().__init__(session, monitor, viewport, pane, MIXTURE)
-        self._grabbed: tuple[_Cutoff, float, object] | None = None
+        self._regions = regions
+        self._grabbed: tuple[_Cutoff, Span | None, float, object] | None = None
+        """The cutoff, the span that dragging it changes, the height at which it was grabbed, and the gesture."""
 
     def _cutoffs(self) -> Iterator[_Cutoff]:
         session, axis = self.session, self.pane.axis
         playing = session.rendition.playing if session.rendition else ()
         for step in (step for step in session.project.steps if step.id in playing):
-            for name, number in step.separator.declared().items():
-                if isinstance(number, Number) and number.on_spectrogram and number.applies_to(step.separator):
-                    cutoff = _Cutoff(step.id, name, number, getattr(step.separator, name))
+            for piece in pieces(step, (0.0, self.viewport.length / self.viewport.rate)):
+                if piece.off:
+                    continue
+                separator = step.separator_in(piece)
+                for name, number in separator.declared().items():
+                    if not (isinstance(number, Number) and number.on_spectrogram and number.applies_to(separator)):
+                        continue
+                    cutoff = _Cutoff(step.id, name, number, getattr(separator, name), piece.span, name in piece.changes)
                     if axis.low_hz <= cutoff.hertz <= axis.high_hz:
                         yield cutoff
 
+    def _ends_of(self, span: Span) -> tuple[float, float]:
+        left, right = (min(max(self.x_of(edge * self.viewport.rate), GUTTER), self.width()) for edge in span)
+        return left, right
+
     def paint_overlays(self, painter: QPainter) -> None:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        right = self.width() - 6.0
-        for pieces in self.pane.traces():
-            self._paint_trace(painter, pieces)
+        for trace in self.pane.traces():
+            self._paint_trace(painter, trace)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+        tags_begin: dict[float, float] = {}
+        """By the right end of some lines, where the tags that they have so far begin."""
         for cutoff in self._cutoffs():
+            left, right = self._ends_of(cutoff.span)
             painter.setPen(QPen(QColor("white"), 1, Qt.PenStyle.DashLine))
             ys = self.ys_of(cutoff.hertz)
             for y in ys:
-                painter.drawLine(GUTTER, round(y), self.width(), round(y))
+                painter.drawLine(round(left), round(y), round(right), round(y))
             text = f"{cutoff.number.label.lower()} {number_text(cutoff.hertz)} Hz"
-            right -= self._paint_tag(painter, text, right, ys[0]) + 6
+            tag_right = tags_begin.get(right, right) - 6
+            if tag_right - left > painter.fontMetrics().horizontalAdvance(text):
+                tags_begin[right] = tag_right - self._paint_tag(painter, text, tag_right, ys[0])
 
-    def _paint_trace(self, painter: QPainter, pieces: list[Trace]) -> None:
-        seconds, values = (np.concatenate([getattr(piece, name) for piece in pieces]) for name in ("seconds", "values"))
+    def _paint_trace(self, painter: QPainter, parts: list[Trace]) -> None:
+        seconds, values = (np.concatenate([getattr(part, name) for part in parts]) for name in ("seconds", "values"))
         xs = np.clip(self.x_of(0) + seconds * (self.x_of(self.pane.rate) - self.x_of(0)), -1e4, 1e4)
-        if pieces[0].in_hertz:
+        if parts[0].in_hertz:
             ys = (1 - np.clip(self.pane.axis.position(values), -1, 2)) * self.height() / self.planes
         else:
             # On real music an index stays near zero, where the root spreads it out.
@@ -81,9 +100,9 @@ class MixtureStrip(LaneStrip):
             )
         known = ys[np.isfinite(ys) & (xs <= self.width())]
         if len(known):
-            y = float(known[-20:].min()) if pieces[0].in_hertz else 26 + _UNIT_TRACE_SHARE * self.height()
+            y = float(known[-20:].min()) if parts[0].in_hertz else 26 + _UNIT_TRACE_SHARE * self.height()
             self._paint_tag(
-                painter, pieces[0].label + ("" if pieces[0].in_hertz else " (0 to 1, √ scale)"), self.width() - 6, y
+                painter, parts[0].label + ("" if parts[0].in_hertz else " (0 to 1, √ scale)"), self.width() - 6, y
             )
 
     def _paint_tag(self, painter: QPainter, text: str, right: float, line_y: float) -> float:
@@ -97,9 +116,18 @@ class MixtureStrip(LaneStrip):
         return width
 
     def _cutoff_at(self, point: QPointF) -> _Cutoff | None:
-        distances = [(min(abs(y - point.y()) for y in self.ys_of(cutoff.hertz)), cutoff) for cutoff in self._cutoffs()]
+        seconds = self.sample_at(point.x()) / self.viewport.rate
+        here = [cutoff for cutoff in self._cutoffs() if cutoff.span[0] <= seconds <= cutoff.span[1]]
+        distances = [(min(abs(y - point.y()) for y in self.ys_of(cutoff.hertz)), cutoff) for cutoff in here]
         distance, nearest = min(distances, key=lambda pair: pair[0], default=(0, None))
         return nearest if distance <= GRAB_DISTANCE and point.x() >= GUTTER and not self.collapsed else None
+
+    def _dragged_span(self, cutoff: _Cutoff, x: float) -> Span | None:
+        """A line that is grabbed in the span which the sliders act on, or in its own region, changes there alone."""
+        chosen = self._regions.span(self.session.project.step(cutoff.step_id))
+        if chosen and chosen[0] <= self.sample_at(x) / self.viewport.rate <= chosen[1]:
+            return chosen
+        return cutoff.span if cutoff.in_region else None
 
     def hover(self, point: QPointF) -> None:
         super().hover(point)
@@ -108,16 +136,16 @@ class MixtureStrip(LaneStrip):
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton and (cutoff := self._cutoff_at(event.position())):
-            self._grabbed = (cutoff, event.position().y(), object())
+            self._grabbed = (cutoff, self._dragged_span(cutoff, event.position().x()), event.position().y(), object())
         else:
             super().mousePressEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if self._grabbed:
-            cutoff, pressed_y, gesture = self._grabbed
+            cutoff, span, pressed_y, gesture = self._grabbed
             hertz = float(f"{self.pane.axis.hertz(self.position_at(event.position().y(), pressed_y)):.3g}")
             hertz = min(max(hertz, cutoff.number.minimum, self.pane.axis.low_hz), self.pane.axis.high_hz)
-            chain.tune(self.session, cutoff.step_id, {cutoff.name: min(hertz, cutoff.number.maximum)}, gesture)
+            self._regions.tune_span(cutoff.step_id, span, {cutoff.name: min(hertz, cutoff.number.maximum)}, gesture)
         super().mouseMoveEvent(event)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:

@@ -20,6 +20,7 @@ from workbench.ui.timeline.header import Header, MixtureHeader, StemHeader
 from workbench.ui.timeline.lane import DIM_AFTER_S, LaneStrip
 from workbench.ui.timeline.lane_menu import show_lane_menu
 from workbench.ui.timeline.mixture_lane import MixtureStrip
+from workbench.ui.timeline.region_bars import RegionBars
 from workbench.ui.timeline.rulers import OverviewStrip, Ruler, WaveformStrip
 from workbench.ui.timeline.strip import GUTTER, Strip
 from workbench.ui.widgets.basics import column, discard, label, panel, row, scrolling, set_role
@@ -64,6 +65,10 @@ class Timeline(QWidget):
         self.rows: dict[str, LaneRow] = {}
         self.waveforms = [WaveformStrip(monitor, viewport, workspace.waveforms) for _ in self.panes]
         self.rulers = [Ruler(session, monitor, viewport) for _ in self.panes]
+        self.region_bars = [RegionBars(session, monitor, viewport, workspace.regions) for _ in self.panes]
+        self._region_row = QWidget()
+        self._region_row.setLayout(_line(QWidget(), self.region_bars))
+        self._region_row.hide()
         self.overview = OverviewStrip(monitor, viewport, workspace.waveforms)
         for strip in self.waveforms:
             strip.setFixedHeight(_WAVEFORM_HEIGHT)
@@ -75,7 +80,9 @@ class Timeline(QWidget):
         self._lanes.addStretch(0)
         lanes.setLayout(self._lanes)
         self._area = area = scrolling(lanes)
-        self._above = column(_line(self._title, self.waveforms), _line(QWidget(), self.rulers), spacing=0)
+        self._above = column(
+            _line(self._title, self.waveforms), _line(QWidget(), self.rulers), self._region_row, spacing=0
+        )
         self.scores = [ScoreStrip(session, monitor, viewport, scoring, workspace.colours) for _ in self.panes]
         self._score_row = QWidget()
         caption = score_caption(scoring)
@@ -98,6 +105,7 @@ class Timeline(QWidget):
         session.opened.connect(lambda _: self._request_waveforms())
         session.rendered.connect(self._arrange)
         session.edited.connect(self._refresh_soon)
+        workspace.regions.changed.connect(self._refresh_soon)
         viewport.restyled.connect(self._arrange)
         viewport.moved.connect(self._follow_viewport)
         workspace.waveforms.scanned.connect(self._request_timer.start)
@@ -126,7 +134,9 @@ class Timeline(QWidget):
     def _strips(self) -> Iterator[Strip]:
         lanes = (strip for lane in self.rows.values() for strip in lane.strips)
         return (
-            strip for strip in (*self.waveforms, *self.rulers, *lanes, *self.scores, self.overview) if strip.isVisible()
+            strip
+            for strip in (*self.waveforms, *self.rulers, *self.region_bars, *lanes, *self.scores, self.overview)
+            if strip.isVisible()
         )
 
     def _leave_room(self, scroll_bar_width: int) -> None:
@@ -141,7 +151,7 @@ class Timeline(QWidget):
         workspace = self._workspace
         shared = workspace.session, workspace.monitor, workspace.viewport
         if address == MIXTURE:
-            strips: list[LaneStrip] = [MixtureStrip(*shared, pane) for pane in self.panes]
+            strips: list[LaneStrip] = [MixtureStrip(*shared, pane, workspace.regions) for pane in self.panes]
             head: Header = MixtureHeader(workspace.session, workspace.viewport)
         else:
             strips = [LaneStrip(*shared, pane, address) for pane in self.panes]
@@ -190,6 +200,7 @@ class Timeline(QWidget):
         for second in (
             self.waveforms[1],
             self.rulers[1],
+            self.region_bars[1],
             self.scores[1],
             *(lane.strips[1] for lane in self.rows.values()),
         ):
@@ -200,6 +211,9 @@ class Timeline(QWidget):
         self._request_timer.start()
 
     def _refresh_controls(self) -> None:
+        for bars in self.region_bars:
+            bars.refresh()
+        self._region_row.setVisible(any(step.regions for step in self._workspace.session.project.steps))
         for lane in self.rows.values():
             lane.header.refresh()
             if lane.header.address == MIXTURE:  # It shows the cutoffs of the steps.

@@ -5,10 +5,10 @@ from collections.abc import Callable, Collection, Hashable, Mapping
 from functools import partial
 from typing import Any
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QLabel, QWidget
 
 from workbench.core.parameters import Choice, Drawn, Matrix, Number, Parameter, Parameters, Switch
-from workbench.ui.widgets.basics import STRETCH, Check, Picker, column, labelled, row, tip, toggle
+from workbench.ui.widgets.basics import STRETCH, Check, Picker, column, labelled, row, set_role, tip, toggle
 from workbench.ui.widgets.matrix import MatrixControl
 from workbench.ui.widgets.number import InlineEdit, NumberControl
 
@@ -54,12 +54,17 @@ class ParameterForm(QWidget):
             if (only is None or name in only) and not isinstance(entry, Drawn)
         }
         self._more = toggle("▸ More", self.unfold, "Show or hide the rarely needed settings.", "flat", "More")
+        self._more_sign = ""
+        self._captions: dict[str, tuple[QLabel | Check, str, str]] = {}
+        """By parameter name, the widget that names it, with its plain text and tooltip."""
         self._folded = QWidget()
         self._folded.setVisible(False)
         main, self.more_layout = column(spacing=7), column(spacing=7)
         self._folded.setLayout(self.more_layout)
         for name, parameter in self._declared.items():
-            self.controls[name] = self._control(name, parameter, getattr(defaults, name))
+            control = self.controls[name] = self._control(name, parameter, getattr(defaults, name))
+            caption = control if isinstance(control, Check) else control.findChildren(QLabel)[0]
+            self._captions[name] = (caption, caption.text(), caption.toolTip())
             (self.more_layout if parameter.more else main).addWidget(self.controls[name])
         self.footer = row(self._more, STRETCH)
         """Owners may add buttons here."""
@@ -68,7 +73,7 @@ class ParameterForm(QWidget):
 
     def unfold(self, wanted: bool) -> None:
         self._more.setChecked(wanted)
-        self._more.setText("▾ More" if wanted else "▸ More")
+        self._more.setText("▾ More" if wanted else f"▸ More{self._more_sign}")
         self._folded.setVisible(wanted)
 
     def show_values(self, values: Parameters, highest_hz: float | None = None) -> None:
@@ -89,6 +94,21 @@ class ParameterForm(QWidget):
         self._more.setVisible(any(folded))
         if folded and all(folded):  # The form would otherwise look empty.
             self.unfold(True)
+
+    def mark(self, names: Collection[str], sign: str, meaning: str, resets_to: Parameters) -> None:
+        """Put a sign after the labels of these settings. A double click on a slider gives the value in `resets_to`."""
+        for name, (caption, text, help) in self._captions.items():
+            is_marked = name in names
+            caption.setText(f"{text}  {sign}" if is_marked else text)
+            caption.setToolTip(tip(meaning) + help if is_marked else help)
+            if isinstance(caption, QLabel):
+                set_role(caption, "marked" if is_marked else "muted")
+            if isinstance(control := self.controls[name], NumberControl):
+                control.slider.reset_to(getattr(resets_to, name))
+        self._more_sign = (
+            f"  {sign}" if any(self._declared[name].more for name in self._declared if name in names) else ""
+        )
+        self.unfold(self._more.isChecked())
 
     def _control(self, name: str, parameter: Parameter, default: Any) -> QWidget:
         edited = partial(self._change, name)

@@ -129,6 +129,10 @@ class Slider(QSlider):
         self.blockSignals(False)
         self.show_value(self._value)
 
+    def reset_to(self, value: float) -> None:
+        """Choose what a double click goes back to."""
+        self._default = value
+
     def show_value(self, value: float) -> None:
         self._value = value
         # Rounding must not pull the handle back, or the arrow keys could never leave a coarse value.
