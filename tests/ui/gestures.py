@@ -60,6 +60,14 @@ def pick_text(picker, text):
     pick(picker, picker.itemData(picker.findText(text)))
 
 
+def choose(button, text):
+    """Choose an entry of a button's menu, or of one of its submenus."""
+    menus = (button.menu(), *(action.menu() for action in button.menu().actions() if action.menu()))
+    (action,) = (action for menu in menus for action in menu.actions() if action.text() == text)
+    assert action.isEnabled()
+    action.trigger()
+
+
 def lane_names(window):
     return [lane.header.name.text() for lane in list(window.timeline.rows.values())[1:]]
 

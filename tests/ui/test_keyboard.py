@@ -31,7 +31,7 @@ def tab_to(window, name):
 
 def test_a_song_is_split_tuned_and_exported_by_keys_alone(window, settle, qtbot, song, tmp_path):
     press(window, "Ctrl+1")
-    tab_to(window, METHODS["filter-split"].title)
+    tab_to(window, "Low / high")
     press(window, "Return")
     settle(window)
     assert lane_names(window) == ["low", "high"]
@@ -76,7 +76,7 @@ def test_tab_visits_every_control_in_view_once_and_no_other(window, settle, qtbo
         press(window, "Shift+Tab")
         assert window.focusWidget() is visited[-1]
     lanes = [visited.index(lane.strips[0]) for lane in window.timeline.rows.values()]
-    assert visited.index(window.transport.play) < visited.index(window.separate.add) < lanes[0]
+    assert visited.index(window.transport.play) < visited.index(window.separate.choice.methods) < lanes[0]
     assert lanes == sorted(lanes)
 
 

@@ -3,21 +3,20 @@
 from PySide6.QtWidgets import QFileDialog
 
 from tests.plugins import SHARE, no_plugins_left, write_plugin  # noqa: F401
-from tests.ui.gestures import click_text, lane_names
+from tests.ui.gestures import choose, lane_names
 from workbench.methods.registry import METHODS
 
 
-def test_a_file_from_the_menu_gets_a_button_and_a_card_that_follows_each_save(
+def test_a_file_from_the_menu_gets_a_menu_entry_and_a_card_that_follows_each_save(
     window, settle, qtbot, tmp_path, monkeypatch
 ):
     path = write_plugin(tmp_path / "mine.py")
     monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str(path), ""))
     window.menus.actions["Load a plug-in…"].trigger()
     settle(window)
-    click_text(window.separate, "Share")
+    choose(window.separate.choice.methods, "Share")
     settle(window)
     assert lane_names(window)[-2:] == ["taken", "left"]
-    assert window.separate.add.menu().actions()[-1].text() == "Share"
 
     def shows(*controls):
         card = window.separate.cards.get("step-1")

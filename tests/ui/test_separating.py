@@ -5,10 +5,10 @@ import pytest
 import soundfile
 from PySide6.QtCore import QPoint
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractButton, QComboBox, QLineEdit, QSlider
+from PySide6.QtWidgets import QAbstractButton, QComboBox, QLineEdit, QMenu, QSlider
 
 from tests.support import RATE, demo
-from tests.ui.gestures import LEFT, click, click_text, drag, lane_names, pick, pick_text, press, type_into
+from tests.ui.gestures import LEFT, choose, click, click_text, drag, lane_names, pick, press, type_into
 from workbench.app import chain
 from workbench.app.monitor import Selection
 from workbench.methods.registry import METHODS
@@ -38,7 +38,7 @@ def audible(window):
 
 
 def test_picking_a_method_gives_lanes_and_offers_to_solo_one(window, settle):
-    click_text(window.separate, "Harmonic / percussive")
+    click_text(window.separate, "Notes / hits (HPSS)")
     settle(window)
     assert (lane_names(window), audible(window)) == (["harmonic", "percussive"], {"harmonic": 1, "percussive": 1})
     assert window.separate.same.isVisible()
@@ -58,7 +58,7 @@ def test_picking_a_method_gives_lanes_and_offers_to_solo_one(window, settle):
 )
 def test_a_recipe_is_added_or_replaces_the_chain_by_choice(window, add, settle, answer, methods):
     add("paint")
-    pick_text(window.separate.recipe, "HPSS, filters, ICA")
+    choose(window.separate.choice.recipes, "HPSS, filters, ICA")
     question = window.separate.findChild(RecipeChoice)
     assert question.stem.currentData() == "step-1/rest"
     click_text(question, answer)
@@ -79,6 +79,16 @@ def test_a_step_that_sums_is_offered_no_input_that_it_has_already(window, add, s
     click(card.inputs.add)
     settle(window)
     assert (lane_names(window), card.inputs.add.isVisible()) == (["merged"], False)
+
+
+def test_every_method_can_be_added_and_a_new_card_opens_in_sight(window, add, qtbot):
+    menus = window.separate.choice.methods.findChildren(QMenu)
+    offered = {action.text() for menu in menus for action in menu.actions()}
+    classics = {"hpss", "tonal-transient", "filter-split", "ica"}
+    assert {name for name, method in METHODS.items() if method.title not in offered} == classics
+    for _ in range(5):
+        card = add("filter-split")
+    qtbot.waitUntil(lambda: not card.form.visibleRegion().isEmpty() and not card.picker.visibleRegion().isEmpty())
 
 
 def test_a_drag_is_one_undo_step_and_a_double_click_resets(window, add, settle):
@@ -131,6 +141,10 @@ def test_faders_shape_what_is_heard(window, add, settle):
 def test_a_chain_is_built_auditioned_rewired_bypassed_and_shortened(window, add, settle):
     first, second = add("hpss"), add("filter-split")
     assert lane_names(window) == ["percussive", "low", "high"]
+    assert (first.form.isVisible(), second.form.isVisible()) == (False, True)
+    click(first.title)
+    settle(window)
+    assert (first.form.isVisible(), second.form.isVisible()) == (True, False)
     click(first.auditions["step-1/harmonic"])
     assert audible(window) == {"harmonic": 1}
     pick(second.inputs.pickers[0][0], "step-1/percussive")
@@ -185,11 +199,11 @@ def test_icas_matrix_is_copied_to_a_remix_and_edited_by_hand(window, add, settle
 def test_a_chain_is_saved_as_a_recipe_and_used_again(window, add, settle):
     type_into(add("filter-split").form.controls["cutoff_hz"].field, "777")
     settle(window)
-    click_text(window.separate, "Save…")
+    choose(window.separate.choice.recipes, "Save this chain as a recipe…")
     type_into(window.findChild(RecipeDialog).title, "Mine")
     settle(window)
     click(window.separate.cards["step-1"].remove)
-    pick_text(window.separate.recipe, "Mine")
+    choose(window.separate.choice.recipes, "Mine")
     assert separator(window).cutoff_hz == 777
 
 

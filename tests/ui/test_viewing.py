@@ -5,6 +5,7 @@ import pytest
 import soundfile
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QImage
+from PySide6.QtWidgets import QComboBox
 from scipy import ndimage
 
 from tests.loopback import Recorder
@@ -97,7 +98,7 @@ def test_every_scale_and_quantity_draws_its_own_picture(window, settle):
         (window.view.colours, "quantity", QUANTITIES),
     ):
         for option in reversed(options):
-            pick(form.controls[name].findChild(type(window.separate.recipe)), option)
+            pick(form.controls[name].findChild(QComboBox), option)
             settle(window)
             pictures.add(brightness(lane(window)).tobytes())
             assert brightness(lane(window)).std() > 5

@@ -26,6 +26,10 @@ class Recipe:
     skipped_steps: int = 0
     """Those of a project that need more than the mixture."""
 
+    @property
+    def is_users(self) -> bool:
+        return self.path.parent == _user_folder()
+
 
 def list_recipes() -> list[Recipe]:
     """The bundled recipes, then the user's. A damaged one is left out; `find_recipe` tells what is wrong with it."""

@@ -1,10 +1,10 @@
-"""The Separate panel: a recipe, and the chain as a card for each step."""
+"""The Separate panel: what can be added, and then the chain as a card for each step."""
 
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QMenu, QWidget
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QWidget
 
 from workbench.app import chain
 from workbench.app.documents import Documents
@@ -16,9 +16,9 @@ from workbench.app.tuning import Tuning
 from workbench.core.errors import WorkbenchError
 from workbench.engine.rendition import Rendition
 from workbench.methods.contract import Separator
-from workbench.methods.registry import METHODS
 from workbench.project.recipes import Recipe
 from workbench.project.steps import Input, Step
+from workbench.ui.separate.method_choice import MethodChoice
 from workbench.ui.separate.recipe_choice import RecipeChoice
 from workbench.ui.separate.recipe_dialog import RecipeDialog
 from workbench.ui.separate.step_card import StepCard
@@ -26,19 +26,17 @@ from workbench.ui.widgets.basics import (
     STRETCH,
     Button,
     Hint,
-    Picker,
-    clear,
     column,
     discard,
     label,
-    literal,
     panel,
-    row,
     scrolling,
+    show_text,
     tip,
 )
 from workbench.ui.widgets.timing import keep_fresh, listen
 
+_MARGIN = 8
 _LAYOUT_MS = 120
 """By then a new card has its size and place."""
 
@@ -61,39 +59,22 @@ class SeparatePanel(QWidget):
         self.cards: dict[str, StepCard] = {}
         self._position_to_restore: int | None = None
         """Where the list was scrolled to, while a card is missing that will be built again."""
-        self._recipes: dict[str, Recipe] = {}
-        help = "A ready chain. If there are steps already, you choose whether it is added or replaces them."
-        self.recipe = Picker("Recipe", {}, lambda key: self.use_recipe(self._recipes[key]), help)
-        self.recipe.setPlaceholderText("Choose a recipe…")
-        self._save = Button(
-            "Save…", lambda: RecipeDialog(documents, self).show(), "Keep this chain as a recipe.", "", "Save recipe"
-        )
-        top = row(self.recipe, self._save)
-        top.setStretch(0, 1)
+        self._selected_id = ""
+        self._recipes: list[Recipe] = []
+        self.choice = MethodChoice(self.add_step, self.use_recipe, lambda: RecipeDialog(documents, self).show())
         self._description = label("", "muted", wrap=True)
-
-        self.add = Button("+  Add step", None, "Split the soloed stem further, or combine several.", name="Add step")
-        self.add.setMenu(QMenu(self.add, toolTipsVisible=True))
-        self._method_buttons = column(spacing=4)
-        self._starters = panel("card")
-        self._starters.setLayout(
-            column(label("Or start with a method", "muted"), self._method_buttons, margin=9, spacing=4)
-        )
-        self._list_methods()
 
         self.solo = Button("Solo", self._solo_first, "Hear one stem alone.", "small", "Solo a stem")
         self.same = Hint("Played together, this step's stems sound like its input.", self.solo)
 
-        self._list, content = column(spacing=8), panel()
-        content.setLayout(
-            column(top, self._description, self._list, self._starters, self.add, STRETCH, margin=8, spacing=8)
-        )
+        self._list, content = column(spacing=5), panel()
+        content.setLayout(column(self.choice, self._description, self._list, STRETCH, margin=_MARGIN, spacing=8))
         self._area = scrolling(content)
         self.setLayout(column(self._area, self.same, spacing=0))
         changes = (session.edited, session.rendered, session.reported, monitor.changed, tuning.changed, plugins.changed)
         keep_fresh(self, self._refresh, regions.changed, *changes)
         session.edited.connect(self._drop_stale_cards)
-        plugins.changed.connect(self._list_methods)
+        plugins.changed.connect(self.choice.list_methods)
         # This cannot wait for the next refresh, since nothing can be added to a project that has not rendered.
         session.opened.connect(lambda _: self.setEnabled(False))
         documents.recipes_listed.connect(self._list_recipes)
@@ -107,27 +88,14 @@ class SeparatePanel(QWidget):
             self._session.fail(problem)
         self._monitor.hear_lanes()
 
-    def _list_methods(self) -> None:
-        menu = self.add.menu()
-        menu.clear()
-        clear(self._method_buttons)
-        for method in METHODS.values():
-            add = partial(self.add_step, method)
-            menu.addAction(literal(method.title), add).setToolTip(tip(method.summary))
-            self._method_buttons.addWidget(Button(method.title, add, method.summary))
-
     def _list_recipes(self, recipes: list[Recipe]) -> None:
-        self._recipes = {str(index): recipe for index, recipe in enumerate(recipes)}
-        self.recipe.offer({key: recipe.title for key, recipe in self._recipes.items()})
-        for index, recipe in enumerate(recipes):
-            self.recipe.setItemData(index, tip(recipe.description), Qt.ItemDataRole.ToolTipRole)
+        self._recipes = recipes
+        self.choice.list_recipes(recipes)
         self._refresh()
 
     def use_recipe(self, recipe: Recipe) -> None:
         if self._session.project.steps and (rendition := self._session.rendition):
             question = RecipeChoice(self._session, self._monitor, rendition, recipe, self)
-            # After Cancel, the list must again name the chain that is there.
-            question.finished.connect(self._refresh)
             listen(question, self._session.edited, question.close)
             question.present()
         else:
@@ -135,7 +103,7 @@ class SeparatePanel(QWidget):
             self._monitor.hear_lanes()
 
     def _replace_step(self, step_id: str, recipe_name: str) -> None:
-        recipe = next(recipe for recipe in self._recipes.values() if recipe.name == recipe_name)
+        recipe = next(recipe for recipe in self._recipes if recipe.name == recipe_name)
         chain.replace_step(self._session, step_id, recipe.chain)
         self._monitor.hear_lanes()
 
@@ -170,9 +138,7 @@ class SeparatePanel(QWidget):
             return
         self._show_cards(project.steps, rendition)
         self._show_matching_recipe(project.steps)
-        self._starters.setVisible(not project.steps)
-        self.add.setVisible(bool(project.steps))
-        self._save.setEnabled(bool(project.steps))
+        self.choice.save.setEnabled(bool(project.steps))
 
         lanes = self._selected_lanes(rendition)
         gains = {self._monitor.gains.get(lane, 0.0) for lane in lanes}
@@ -186,23 +152,30 @@ class SeparatePanel(QWidget):
             if self._list.indexOf(self.cards[step.id]) != index:
                 self._list.insertWidget(index, self.cards[step.id])
             self.cards[step.id].refresh(index + 1, step, rendition)
+        selected_id = self._session.project.selected_step_id
         position, self._position_to_restore = self._position_to_restore, None
         if position is not None:
             QTimer.singleShot(_LAYOUT_MS, self, lambda: self._area.verticalScrollBar().setValue(position))
-        elif len(new) == 1:
-            card = self.cards[new[0].id]
-            if self.add.hasFocus() or self._starters.isAncestorOf(self.window().focusWidget()):
+        elif self.cards and (new or selected_id != self._selected_id):
+            card = self.cards[selected_id]
+            if new and self.choice.isAncestorOf(self.window().focusWidget()):
                 card.show()
                 card.setFocus()
-            QTimer.singleShot(_LAYOUT_MS, card, lambda: self._area.ensureWidgetVisible(card, 0, 40))
+            QTimer.singleShot(_LAYOUT_MS, card, partial(self._scroll_to, card))
+        self._selected_id = selected_id
+
+    def _scroll_to(self, card: StepCard) -> None:
+        """Scroll as little as will show the card. Of one that is too tall, the top is shown."""
+        bar = self._area.verticalScrollBar()
+        shows_bottom = card.geometry().bottom() + _MARGIN - self._area.viewport().height()
+        bar.setValue(min(max(bar.value(), shows_bottom), card.y() - _MARGIN))
 
     def _show_matching_recipe(self, steps: tuple[Step, ...]) -> None:
         """Name a recipe with the same methods and inputs as the chain. One with its settings too comes first."""
-        alike = [key for key, recipe in self._recipes.items() if _wiring(recipe.chain.steps) == _wiring(steps)]
-        best = min(alike, key=lambda key: self._recipes[key].chain.steps != steps, default="")
-        self.recipe.choose(best)
-        self._description.setText(self._recipes[best].description if best else "")
-        self._description.setVisible(bool(best))
+        alike = [recipe for recipe in self._recipes if _wiring(recipe.chain.steps) == _wiring(steps)]
+        best = min(alike, key=lambda recipe: recipe.chain.steps != steps, default=None)
+        show_text(self._description, f"Recipe: {best.title}" if best else "")
+        self._description.setToolTip(tip(best.description) if best else "")
 
 
 def _wiring(steps: tuple[Step, ...]) -> list[tuple[str, tuple[Input, ...]]]:

@@ -1,4 +1,4 @@
-"""One step of the chain: its method, inputs, generated form, plots and problems."""
+"""One step of the chain: its method, inputs, form, plots and problems. Unless it is selected, it folds to a line."""
 
 from collections.abc import Callable, Hashable, Mapping
 from contextlib import suppress
@@ -82,8 +82,12 @@ class StepCard(QWidget):
         self.enabled.setAccessibleName("Step on")
         self.enabled.setToolTip("Switch off to bypass this step.")
         self.remove = Button("✕", self._remove, "Remove this step.", "flat", "Remove step")
-        heading = row(self._number, self.picker, self.enabled, self.remove, spacing=4)
-        heading.setStretch(1, 1)
+        self.title = label(method.title, "heading")
+        self.title.setMinimumWidth(40)
+        self.title.setToolTip("Click to select this step and show its settings.")
+        heading = row(self._number, self.title, self.picker, self.enabled, self.remove, spacing=4)
+        heading.setStretchFactor(self.title, 1)
+        heading.setStretchFactor(self.picker, 1)
 
         self.inputs, self.guides = StepInputs(self._session, step.id), StepGuides(self._session, step.id)
         self.chips = RegionChips(regions, viewport, step)
@@ -110,17 +114,11 @@ class StepCard(QWidget):
         self._problem_box.hide()
         self._report: Report | None = None
         self._remedy = ""
-        parts = (
-            heading,
-            self.inputs,
-            self.guides,
-            self._problem_box,
-            self.chips,
-            *self.editors,
-            self.form,
-            self.auto_tune,
-        )
-        self.setLayout(column(*parts, self.plots, self.remarks, self._offers, self._auditions, self._state, margin=9))
+        self._body = QWidget()
+        settings = (self.inputs, self.guides, self.chips, *self.editors, self.form, self.auto_tune)
+        self._body.setLayout(column(*settings, self.plots, self.remarks, self._offers, self._auditions))
+        self.setLayout(layout := column(heading, self._problem_box, self._body, self._state))
+        layout.setContentsMargins(9, 6, 9, 6)
 
     @property
     def _step(self) -> Step:
@@ -129,7 +127,11 @@ class StepCard(QWidget):
     def refresh(self, number: int, step: Step, rendition: Rendition) -> None:
         session = self._session
         state = rendition.steps.get(step.id, StepState())
-        set_role(self, "chosen-card" if session.project.branches[:1] == (step.id,) else "card")
+        is_selected = session.project.selected_step_id == step.id
+        set_role(self, "chosen-card" if is_selected else "card")
+        self.title.setVisible(not is_selected)
+        self.picker.setVisible(is_selected)
+        self._body.setVisible(is_selected)
         self._number.setText(f"{number} ")
         # Plug-ins come and go, and this step's own method may be missing.
         self.picker.offer({name: method.title for name, method in (METHODS | {self.method.name: self.method}).items()})
