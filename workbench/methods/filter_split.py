@@ -63,6 +63,7 @@ class FilterSplit(Separator):
             unit="Hz",
             log=True,
             when=_COMPLEMENTARY,
+            ends=("sharper", "rings less"),
         ),
     ] = 100.0
     independent: Annotated[

@@ -35,6 +35,7 @@ class Hpss(Separator):
             3000,
             unit="ms",
             log=True,
+            ends=("more is harmonic", "only long notes"),
         ),
     ] = 360.0
     percussive_hz: Annotated[
@@ -46,11 +47,19 @@ class Hpss(Separator):
             5000,
             unit="Hz",
             log=True,
+            ends=("more is percussive", "only wide hits"),
         ),
     ] = 670.0
     margin: Annotated[
         float,
-        Number("Margin", "Above 1 both stems get purer, and what is in doubt goes to a residual.", 1, 10, log=True),
+        Number(
+            "Margin",
+            "Above 1 both stems get purer, and what is in doubt goes to a residual.",
+            1,
+            10,
+            log=True,
+            ends=("nothing left over", "purer stems"),
+        ),
     ] = 1.0
     mask: Annotated[
         str,

@@ -41,6 +41,7 @@ class BassSplit(Separator):
             -1,
             1,
             stage="render",
+            ends=("cleaner bass", "fuller bass"),
         ),
     ] = 0.0
 

@@ -38,7 +38,14 @@ class Pan(Separator):
     mask: MaskKind = "soft"
     softness: Annotated[
         float,
-        Number("Soft edges", "How gradually ranges fade out. Softer warbles less.", 0, 0.5, when={"mask": ("soft",)}),
+        Number(
+            "Soft edges",
+            "How gradually ranges fade out. Softer warbles less.",
+            0,
+            0.5,
+            when={"mask": ("soft",)},
+            ends=("leaks less", "smoother"),
+        ),
     ] = 0.1
     reject_wide: Annotated[
         float,
@@ -48,6 +55,7 @@ class Pan(Separator):
             "Use 0 for recordings from spaced microphones.",
             0,
             1,
+            ends=("keep reverb", "drier"),
         ),
     ] = 0.3
     window_ms: WindowMs = 93.0

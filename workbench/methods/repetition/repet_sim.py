@@ -33,6 +33,7 @@ class RepetSim(Repeating):
             unit="s",
             log=True,
             stage="analyse",
+            ends=("quicker", "longer loops"),
         ),
     ] = 15.0
     repeats: Annotated[

@@ -49,6 +49,7 @@ class Repeating(Separator):
             12,
             unit="dB",
             stage="render",
+            ends=("purer background", "purer foreground"),
         ),
     ] = 1.5
     lowest_hz: Annotated[

@@ -34,6 +34,7 @@ class TwoDft(Repeating):
             unit="Hz",
             log=True,
             stage="analyse",
+            ends=("more background", "more foreground"),
         ),
     ] = 1.0
     patch_s: Annotated[

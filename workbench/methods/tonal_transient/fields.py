@@ -14,7 +14,7 @@ _FUZZY: _When = {"algorithm": ("fuzzy",)}
 
 
 def _threshold(label: str, help: str) -> Number:
-    return Number(label, help, 0.01, 0.99, stage="render", when={"budget": (False,)})
+    return Number(label, help, 0.01, 0.99, stage="render", when={"budget": (False,)}, ends=("fuller", "cleaner"))
 
 
 def _size(label: str, help: str, least: int, most: int, stage: MethodStage, when: _When) -> Number:
@@ -72,6 +72,7 @@ class TonalTransientFields(Parameters):
             log=True,
             stage="analyse",
             when=_MARKOV,
+            ends=("short notes too", "only long notes"),
         ),
     ] = 50.0
     longest_hit_ms: Annotated[

@@ -165,9 +165,9 @@ class SeparatePanel(QWidget):
         self._selected_id = selected_id
 
     def _scroll_to(self, card: StepCard) -> None:
-        """Scroll as little as will show the card. Of one that is too tall, the top is shown."""
+        """Scroll as little as will show the card down to its last setting. If that is too tall, show its top."""
         bar = self._area.verticalScrollBar()
-        shows_bottom = card.geometry().bottom() + _MARGIN - self._area.viewport().height()
+        shows_bottom = card.y() + card.settings_height + _MARGIN - self._area.viewport().height()
         bar.setValue(min(max(bar.value(), shows_bottom), card.y() - _MARGIN))
 
     def _show_matching_recipe(self, steps: tuple[Step, ...]) -> None:

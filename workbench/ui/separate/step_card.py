@@ -124,6 +124,11 @@ class StepCard(QWidget):
     def _step(self) -> Step:
         return self._session.project.step(self.step_id)
 
+    @property
+    def settings_height(self) -> int:
+        """From the card's top to the end of its form."""
+        return self.form.mapTo(self, self.form.rect().bottomLeft()).y()
+
     def refresh(self, number: int, step: Step, rendition: Rendition) -> None:
         session = self._session
         state = rendition.steps.get(step.id, StepState())
