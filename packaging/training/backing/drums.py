@@ -14,14 +14,14 @@ Strokes = list[tuple[float, float]]
 
 # The range of each role's loudness in dB.
 _BALANCE = {
-    "kick": (-3, 5),
+    "kick": (-5, 3),
     "snare": (-4, 3),
     "stick": (-12, -3),
     "clap": (-10, 0),
     "hat": (-22, -8),
     "open": (-19, -7),
     "ride": (-22, -9),
-    "crash": (-15, -5),
+    "crash": (-18, -6),
     "tom": (-5, 2),
     "shaker": (-23, -10),
     "hand": (-17, -5),
@@ -87,7 +87,7 @@ def _score(rng: Generator, song: Song, is_machine: bool) -> list[tuple[str, Stro
                 snare += strokes
             else:
                 score.append(("tom", strokes))
-    crashes = [step for step in song.steps[::8] if rng.random() < 0.1 or (fill and step == fill_end)]
+    crashes = [step for step in song.steps[::8] if rng.random() < 0.06 or (fill and step == fill_end)]
     return [*score, ("crash", [(song.seconds(step), rng.normal(1, 2)) for step in crashes])]
 
 
@@ -116,9 +116,18 @@ def _played(rng: Generator, takes: list[np.ndarray], strokes: Strokes, is_machin
     return track
 
 
+def _looped(rng: Generator, loop: np.ndarray, song: Song) -> np.ndarray:
+    """Repeat a recorded loop at the speed that fits it to a whole number of beats."""
+    beats = loop.shape[1] / (4 * song.sixteenth_s * RATE)
+    speed = beats / 2 ** round(np.log2(beats))
+    return studio.bus_compressed(rng, np.stack([np.resize(fx.sped_up(side, speed), CLIP_LENGTH) for side in loop]))
+
+
 def drums(rng: Generator, material: Material, song: Song) -> tuple[str, np.ndarray]:
     is_machine = rng.random() < song.style.machine_chance
     kits = material.machines if is_machine else material.acoustic_kits
+    if is_machine and rng.random() < 0.08:
+        return "loop", _looped(rng, pick(rng, material.drum_loops), song)
     kit, width = pick(rng, kits), rng.uniform(0.2, 0.9)
     close, send = np.zeros((2, CLIP_LENGTH), np.float32), np.zeros(CLIP_LENGTH, np.float32)
     for role, strokes in _score(rng, song, is_machine):
@@ -126,6 +135,9 @@ def drums(rng: Generator, material: Material, song: Song) -> tuple[str, np.ndarr
             continue
         track = _played(rng, _takes(rng, kits, kit, role, is_machine), strokes, is_machine)
         track *= fx.from_db(rng.uniform(*_BALANCE[role]))
+        if role == "kick" and rng.random() < 0.6:
+            # Engineers add weight to a kick drum.
+            track += fx.passed(track, "lowpass", rng.uniform(60, 110), 1) * rng.uniform(0.5, 2.5)
         pan = 0 if role in ("kick", "snare", "stick", "clap") else rng.uniform(-width, width)
         # The farther overhead microphone hears an instrument later.
         lag = 0 if is_machine else round(abs(pan) * 30)
@@ -134,7 +146,7 @@ def drums(rng: Generator, material: Material, song: Song) -> tuple[str, np.ndarr
         close[far, lag:] += track[: CLIP_LENGTH - lag] * np.float32(np.sqrt(1 - abs(pan)))
         send += track * (rng.uniform(0, 0.5) if role == "kick" else 1)
     mix = fx.unit_level(close)
-    if not is_machine and rng.random() < 0.35:
+    if not is_machine and rng.random() < 0.3:
         # An unproduced kit is boxier, and its heads ring in sympathy.
         mix = mix * rng.uniform(0.3, 1) + fx.unmixed(rng, mix.mean(axis=0))
     if rng.random() < (0.55 if is_machine else 0.95):

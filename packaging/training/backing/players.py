@@ -4,12 +4,12 @@ import numpy as np
 from numpy.random import Generator
 
 from training import effects as fx
-from training.backing import scores, studio
+from training.backing import samplers, scores, studio
 from training.backing.material import Material
 from training.backing.scores import Expression
 from training.backing.song import Note, Song, pick_name
 from training.backing.strings import Strings
-from training.backing.synths import Synth, sub_bass
+from training.backing.synths import Synth, riser, sub_bass
 from training.effects import RATE, log_uniform, pick
 
 # General MIDI programs. Choirs and voices (52 to 54, 85 and 91), pads that fonts make from them (88, 94 and 100 to
@@ -62,7 +62,7 @@ _BASS_ATTACKS_HZ = {
     "slapped": (2500, 6000),
     "upright": (130, 450),
 }
-_DRIVES = {"clean": (0.15, 0.8), "crunch": (1, 6), "distorted": (8, 80)}
+_DRIVES = {"clean": (0.15, 0.8), "crunch": (1, 6), "distorted": (5, 60)}
 
 
 def _from_font(
@@ -72,11 +72,15 @@ def _from_font(
     notes: list[Note],
     expression: Expression | None = None,
 ) -> np.ndarray:
-    """Play the notes in stereo. Other keys, bent back into tune, give other samples and another timbre."""
+    """Play the notes in stereo, on a sound font or a FreePats patch."""
+    program = pick(rng, programs)
+    if program in material.patches and rng.random() < 0.22:
+        return np.tile(samplers.play(rng, material.patches[program], notes, expression), (2, 1))
+    # Other keys, bent back into tune, give other samples and another timbre.
     shift = int(rng.integers(-3, 4))
     shifted = [note._replace(key=note.key + shift) for note in notes]
     tuning = rng.normal(-shift, 0.04)
-    return pick(rng, material.fonts).play(pick(rng, programs), shifted, expression, tuning_semitones=tuning)
+    return pick(rng, material.fonts).play(program, shifted, expression, tuning_semitones=tuning)
 
 
 def _finish(rng: Generator, audio: np.ndarray, room_chance: float) -> np.ndarray:
@@ -100,12 +104,16 @@ def bass(rng: Generator, material: Material, song: Song) -> tuple[str, np.ndarra
         return kind, _finish(rng, sub_bass(rng, notes), 0)
     if rng.random() < (0.25 if kind == "synth" else 0.55):
         audio = _from_font(rng, material, _BASS_PROGRAMS[kind], notes, slides).mean(axis=0)
+    elif kind == "synth" and rng.random() < 0.15:
+        audio = samplers.play(rng, pick(rng, material.synth_basses), notes, slides)
     elif kind == "synth":
         audio = Synth.random(rng, (90, 1200)).play(rng, notes, slides)
     else:
         audio = Strings.bass(rng, log_uniform(rng, *_BASS_ATTACKS_HZ[kind])).play(rng, notes, slides)
         if kind == "upright":
             audio = fx.passed(studio.wooden_body(rng, audio), "lowpass", 2500)
+    if kind != "synth" and rng.random() < 0.6:
+        audio = studio.with_handling_noise(rng, audio, notes, (50, _BASS_ATTACKS_HZ[kind][1] * 1.5))
     if kind == "overdriven" or rng.random() < 0.35:
         audio = studio.bass_amplifier(rng, audio, log_uniform(rng, *((2, 15) if kind == "overdriven" else (0.3, 2))))
     # Engineers make a bass deeper than its instrument is.
@@ -121,13 +129,15 @@ def _guitar_take(
     is_electric = kind != "acoustic"
     if rng.random() < 0.5:
         audio = Strings.guitar(rng, is_electric).play(rng, notes, expression)
+        audio = studio.with_handling_noise(rng, audio, notes, (150, 14_000))
         if not is_electric:
             return studio.wooden_body(rng, audio)
     elif not is_electric:
-        return _from_font(rng, material, (25, 25, 25, 24), notes, expression).mean(axis=0)
+        audio = _from_font(rng, material, (25, 25, 25, 24), notes, expression).mean(axis=0)
+        return studio.with_handling_noise(rng, audio, notes, (150, 14_000))
     elif kind == "distorted" and rng.random() < 0.3:
         audio = _from_font(rng, material, (29, 30), notes, expression).mean(axis=0)
-        return studio.guitar_amplifier(rng, audio, log_uniform(rng, 1, 10))
+        return studio.guitar_amplifier(rng, audio, log_uniform(rng, 1, 10), material.cabinets)
     else:
         ringing, muted = ([note for note in notes if note.muted == is_muted] for is_muted in (False, True))
         audio = fx.unit_level(_from_font(rng, material, (27, 27, 26, 25), ringing, expression).mean(axis=0))
@@ -135,10 +145,16 @@ def _guitar_take(
             audio += fx.unit_level(_from_font(rng, material, (28,), muted).mean(axis=0)) * 0.5
     if rng.random() < (0.15 if expression else 0.05):
         audio = studio.wah(rng, audio, log_uniform(rng, 0.25, 1.2))
-    return studio.guitar_amplifier(rng, audio, log_uniform(rng, *_DRIVES[kind]))
+    return studio.guitar_amplifier(rng, audio, log_uniform(rng, *_DRIVES[kind]), material.cabinets)
 
 
 def _rhythm_guitar(rng: Generator, material: Material, song: Song, kind: str) -> np.ndarray:
+    if rng.random() < {"acoustic": 0.4, "distorted": 0.05}.get(kind, 0.2):
+        takes = [samplers.strummed(rng, material.strums, song) for _ in range(pick(rng, (1, 1, 2)))]
+        if kind != "acoustic":
+            drive = log_uniform(rng, *_DRIVES[kind])
+            takes = [studio.guitar_amplifier(rng, take, drive, material.cabinets) for take in takes]
+        return np.stack([fx.unit_level(take) for take in takes])
     if rng.random() < {"distorted": 0.8, "crunch": 0.35}.get(kind, 0.04):
         notes = scores.riff(rng, song)
     elif kind != "distorted" and rng.random() < 0.3:
@@ -172,6 +188,8 @@ def _keyboard(rng: Generator, material: Material, song: Song, kind: str) -> np.n
     if kind == "organ" and rng.random() < 0.7:
         driven = fx.distorted(rng, audio.mean(axis=0), log_uniform(rng, 0.2, 1.5))
         audio = studio.chorus(rng, driven, pick(rng, (0.8, 6.5)))
+    if kind in ("pad", "synth") and rng.random() < 0.15:
+        audio = fx.unit_level(audio) + fx.unit_level(riser(rng)) * fx.from_db(rng.uniform(-16, 0))
     if rng.random() < 0.5 * song.style.machine_chance:
         # A compressor keyed by the kick drum makes the part pump.
         beats = np.arange(audio.shape[1]) / (4 * song.sixteenth_s * RATE) % 1

@@ -17,7 +17,7 @@ _SONGS_PER_FILE = 20
 # How many players of each role a song gets.
 _BAND = {
     "drums": (2, drums),
-    "bass": (2, players.bass),
+    "bass": (3, players.bass),
     "accompaniment": (4, players.accompaniment),
     "lead": (2, players.lead),
 }
@@ -53,7 +53,7 @@ def main() -> None:
     parser.add_argument("library", type=Path, help="the folder to fill; files that it holds already are kept")
     parser.add_argument("--debian", type=Path, required=True, help="the folder for the unpacked packages")
     parser.add_argument("--corpus", type=Path, required=True, help="the corpus's folder of training recordings")
-    parser.add_argument("--songs", type=int, default=600)
+    parser.add_argument("--songs", type=int, default=480)
     arguments = parser.parse_args()
     if not (path := arguments.library / "recordings/recordings.json").exists():
         storage.save(path, list(_recordings(arguments.debian, arguments.corpus)))

@@ -64,7 +64,7 @@ def chords(rng: Generator, song: Song, voicings: tuple[tuple[int, ...], ...], st
 
 
 def held_chords(rng: Generator, song: Song) -> list[Note]:
-    voicing, lowest = pick(rng, KEYBOARD_VOICINGS), int(rng.integers(42, 60))
+    voicing, lowest = pick(rng, KEYBOARD_VOICINGS), int(rng.integers(36, 56))
     changes = [step for step in song.steps if step == 0 or song.degree(step) != song.degree(step - 1)]
     ends = [song.seconds(step) for step in changes[1:]] + [CLIP_S]
     return [

@@ -7,6 +7,7 @@ from scipy.ndimage import uniform_filter1d
 from scipy.signal import oaconvolve
 
 from training import effects as fx
+from training.backing.song import Note
 from training.backing.synths import swept_low_pass
 from training.effects import RATE, log_uniform, pick
 
@@ -24,6 +25,18 @@ def _resonant(rng: Generator, audio: np.ndarray, ring_s: float, share: float) ->
     return _convolved(audio, response)
 
 
+def with_handling_noise(
+    rng: Generator, audio: np.ndarray, notes: list[Note], band_hz: tuple[float, float]
+) -> np.ndarray:
+    """Add the clicks of plectrum and frets, which a network that has heard only clean notes takes for drums."""
+    clicks, ring_s, length = np.zeros_like(audio), log_uniform(rng, 0.003, 0.02), RATE // 10
+    for note in notes:
+        for at_s, level in ((note.start_s - rng.uniform(0, 0.012), 1), (note.start_s + note.duration_s, 0.3)):
+            fx.add_at(clicks, at_s, fx.noise(rng, length) * fx.decay(length, ring_s) * level * rng.lognormal(0, 0.5))
+    clicks = fx.passed(clicks, "bandpass", (band_hz[0], band_hz[1] * log_uniform(rng, 0.3, 1)))
+    return fx.unit_level(audio) + fx.unit_level(clicks) * fx.from_db(rng.uniform(-36, -13))
+
+
 def wooden_body(rng: Generator, audio: np.ndarray) -> np.ndarray:
     audio = fx.unit_level(_resonant(rng, audio, log_uniform(rng, 0.003, 0.015), rng.uniform(0.6, 1.6)))
     for low_hz, high_hz in ((90, 125), (180, 260)):
@@ -32,20 +45,22 @@ def wooden_body(rng: Generator, audio: np.ndarray) -> np.ndarray:
     return audio + fx.passed(audio, "highpass", 3000, 1) * rng.uniform(0, 3)
 
 
-def guitar_amplifier(rng: Generator, audio: np.ndarray, drive: float) -> np.ndarray:
-    """Apply a pickup's resonance, two clipping stages, a tone stack and a miked cabinet."""
-    pickup_hz = np.full(len(audio), rng.uniform(2200, 5000), np.float32)
+def guitar_amplifier(rng: Generator, audio: np.ndarray, drive: float, cabinets: list[np.ndarray]) -> np.ndarray:
+    """Apply a pickup's resonance, two clipping stages, a tone stack and a measured or modelled cabinet."""
+    pickup_hz = np.full(len(audio), rng.uniform(2500, 6500), np.float32)
     audio = swept_low_pass(fx.unit_level(audio), pickup_hz, rng.uniform(0.8, 2.5))
     audio = fx.passed(audio, "highpass", log_uniform(rng, 200, 900) if drive > 3 else log_uniform(rng, 60, 400), 1)
     # Clipping at twice the rate keeps most aliases out of the cabinet's band.
     doubled = soxr.resample(fx.unit_level(audio) + fx.noise(rng, len(audio)) * 1e-3, 1, 2, "LQ")
     clipped = fx.passed(fx.distorted(rng, doubled, drive), "highpass", 25, 1)
     audio = soxr.resample(fx.distorted(rng, clipped, min(drive / 3, 2)).astype(np.float32), 2, 1, "LQ")
+    if rng.random() < 0.45:
+        return _convolved(audio, pick(rng, cabinets))
     if drive > 3:
         thump = fx.passed(audio, "bandpass", (80, rng.uniform(150, 300)), 1) * rng.uniform(0.5, 4)
         audio = audio + thump + fx.passed(audio, "bandpass", (1800, 4500), 1) * rng.uniform(0, 1.5)
-    cabinet = fx.passed(audio, "lowpass", rng.uniform(3800, 6500), pick(rng, (3, 4, 6)))
-    cabinet = fx.passed(cabinet + audio * log_uniform(rng, 0.005, 0.06), "highpass", rng.uniform(65, 120))
+    cabinet = fx.passed(audio, "lowpass", rng.uniform(4000, 7000), pick(rng, (2, 3, 4)))
+    cabinet = fx.passed(cabinet + audio * log_uniform(rng, 0.01, 0.12), "highpass", rng.uniform(65, 120))
     return _resonant(rng, cabinet, log_uniform(rng, 0.0005, 0.003), rng.uniform(0.3, 0.9))
 
 

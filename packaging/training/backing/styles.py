@@ -44,7 +44,8 @@ STYLES = {
     ),
     "metal": Style(
         share=12, tempo_bpm=(95, 205), swing_chance=0.02, machine_chance=0.02,
-        kicks=("9999", "9.99", "9636", _EIGHTHS, *_ROCK_KICKS[:2]), snares=(_BACKBEAT, _BACKBEAT, _HALF_TIME, _OFFBEATS),
+        kicks=("9999", "9.99", "9636", _EIGHTHS, *_ROCK_KICKS[:2]),
+        snares=(_BACKBEAT, _BACKBEAT, _HALF_TIME, _OFFBEATS),
         cymbals=(_EIGHTHS, _QUARTERS), wash_chance=0.85,
         bass_rhythms=(_EIGHTHS, "9.99", "9777"), chord_rhythms=(_EIGHTHS, "9.99", "9777", "9.5.", _HELD[2]),
         basses={"fingered": 2, "picked": 4, "overdriven": 5},
@@ -54,10 +55,12 @@ STYLES = {
     "pop": Style(
         share=17, tempo_bpm=(80, 135), swing_chance=0.12, machine_chance=0.3,
         kicks=_ROCK_KICKS, snares=(_BACKBEAT, _BACKBEAT, "...5..9."), cymbals=(_EIGHTHS, _SIXTEENTHS, "9.95"),
-        wash_chance=0.25, bass_rhythms=(_EIGHTHS, "9..5..8.8.3.5.3.", *_HELD), chord_rhythms=(_QUARTERS, *_STRUMS, *_HELD),
+        wash_chance=0.25, bass_rhythms=(_EIGHTHS, "9..5..8.8.3.5.3.", *_HELD),
+        chord_rhythms=(_QUARTERS, *_STRUMS, *_HELD),
         basses={"fingered": 5, "picked": 2, "synth": 3, "sub": 1},
         accompaniments={
-            "crunch": 2, "clean": 3, "acoustic": 4, "piano": 4, "organ": 1, "pad": 2, "synth": 2, "strings": 2, "any": 1,
+            "crunch": 2, "clean": 3, "acoustic": 4, "piano": 4, "organ": 1, "pad": 2, "synth": 2, "strings": 2,
+            "any": 1,
         },
         leads={"guitar": 3, "synth": 3, "wind": 2, "bowed": 2, "struck": 2},
     ),

@@ -104,6 +104,13 @@ class Synth:
         return track
 
 
+def riser(rng: Generator) -> np.ndarray:
+    """Sweep a filter over stereo noise, as dance music does before a new section."""
+    progress = np.linspace(0, 1, CLIP_LENGTH, dtype=np.float32)[:: pick(rng, (1, -1))] * pick(rng, (1, 2, 3)) % 1
+    cutoffs_hz, resonance = 300 * np.exp2(progress * rng.uniform(3, 5.5)), log_uniform(rng, 0.8, 8)
+    return np.stack([swept_low_pass(fx.noise(rng, CLIP_LENGTH), cutoffs_hz, resonance) for _ in range(2)])
+
+
 def sub_bass(rng: Generator, notes: list[Note]) -> np.ndarray:
     """Play a saturated sine that drops into its pitch, like a long 808 kick."""
     track = np.zeros(CLIP_LENGTH, np.float32)
