@@ -7,7 +7,9 @@ from PySide6.QtWidgets import QLabel
 from tests.support import RATE
 from tests.ui.gestures import click, drag, press, type_into
 from workbench.app.monitor import Selection
+from workbench.methods.contract import Report
 from workbench.methods.filter_split import FilterSplit
+from workbench.methods.tonal_transient.method import TonalTransient
 from workbench.project.steps import MIXTURE, Region
 
 
@@ -82,3 +84,22 @@ def test_a_cutoff_that_is_dragged_in_a_region_changes_there_alone(window, card):
     drag(strip, (x, strip.ys_of(3000)[0]), (x, strip.ys_of(1000)[0]))
     assert step(window).separator == FilterSplit()
     assert step(window).regions[0].changes["cutoff_hz"] == pytest.approx(1000, rel=0.05)
+
+
+def test_the_inspector_shows_a_region_with_its_own_settings(window, settle, monkeypatch):
+    inspected, workspace = [], window.workspace
+
+    def inspect(node, start, stop):
+        inspected.append((node.separator, (start, stop)))
+        return Report()
+
+    monkeypatch.setattr("workbench.engine.node.Node.inspect", inspect)
+    window.separate.add_step(TonalTransient)
+    workspace.regions.tune_span("step-1", (1, 3), {"tonal_threshold": 0.9})
+    settle(window)
+    workspace.monitor.select(Selection(RATE // 2, 2 * RATE))
+    workspace.inspecting.choice = "step-1"
+    workspace.inspecting.request()
+    settle(window)
+    assert inspected == [(TonalTransient(tonal_threshold=0.9), (RATE, 2 * RATE))]
+    assert "only 0:01.0 – 0:02.0" in workspace.inspecting.subject

@@ -14,7 +14,7 @@ from workbench.engine.jobs import Job
 from workbench.engine.node import Node
 from workbench.engine.threads import Priority
 from workbench.methods.contract import Report
-from workbench.project.regions import main_piece, pieces, span_text
+from workbench.project.regions import main_piece, span_text
 from workbench.spectrograms.inspector import INSPECTIONS, Inspection, SelectedAudio
 
 _MAX_FOR_STEPS_S = 10
@@ -75,18 +75,18 @@ class Inspecting:
 
         selection = self._monitor.selection or Selection(int(viewport.start), int(viewport.stop), viewport.band)
         start, stop = selection.start, selection.stop
+        remark = ""
         work: Callable[[Progress], Report]
         if node := nodes.get(self.choice):
             extent = f"Up to the first {_MAX_FOR_STEPS_S} s"
             step, rate = rendition.graph.wirings[self.choice].step, rendition.mixture.rate
-            piece = main_piece(step, (start / rate, stop / rate))
+            piece = main_piece(step, (start / rate, stop / rate))  # One picture can show only one set of settings.
             node = rendition.node_in(step.id, piece) or node
-            if len(pieces(step, (start / rate, stop / rate))) > 1:
-                # One picture can show only one set of settings.
-                start, stop = round(piece.start_s * rate), round(piece.stop_s * rate)
-                extent = f"{extent} of {span_text(piece.span)}, the longest part with one set of settings"
+            start, stop = round(piece.start_s * rate), round(piece.stop_s * rate)
+            if (start, stop) != (selection.start, selection.stop):
+                remark += f" The settings vary, so only {span_text(piece.span)} is shown."
             if piece.off:
-                extent = f"The step is off here, and this is what it would do. {extent}"
+                remark += " The step is off there, and this is what it would do."
             key: Hashable = (node.key, start, stop)
             work = partial(_inspect_step, node, start, stop)
         else:
@@ -96,7 +96,7 @@ class Inspecting:
             work = partial(settings.show, SelectedAudio(signal, start, stop, low_hz, high_hz, viewport.view.stft))
             extent = f"“{rendition.name(selection.address)}”, {(stop - start) / signal.rate:.3g} s"
         where = "of the selection." if self._monitor.selection else "in view. Drag in a lane to select."
-        self.subject = f"{extent} {where}"
+        self.subject = f"{extent} {where}{remark}"
 
         step_id = self.choice if node else ""
         self._jobs.request(

@@ -15,7 +15,7 @@ from workbench.app.viewport import Viewport
 from workbench.core.parameters import Number
 from workbench.core.plots import Trace
 from workbench.project.regions import pieces
-from workbench.project.steps import MIXTURE, Span
+from workbench.project.steps import MIXTURE, Span, Step
 from workbench.ui.timeline.lane import LaneStrip
 from workbench.ui.timeline.strip import GRAB_DISTANCE, GUTTER, finite_runs
 from workbench.ui.widgets.number import number_text
@@ -35,6 +35,16 @@ class _Cutoff:
     in_region: bool
 
 
+def _cutoffs_of(step: Step, end_s: float) -> Iterator[_Cutoff]:
+    """Each frequency that the step shows on the spectrogram, in and between its regions."""
+    for name, number in step.separator.declared().items():
+        if isinstance(number, Number) and number.on_spectrogram:
+            for piece in pieces(step, (0.0, end_s)):
+                separator = step.separator_in(piece)
+                if not piece.off and number.applies_to(separator):
+                    yield _Cutoff(step.id, name, number, getattr(separator, name), piece.span, name in piece.changes)
+
+
 class MixtureStrip(LaneStrip):
     def __init__(self, session: Session, monitor: Monitor, viewport: Viewport, pane: Pane, regions: Regions) -> None:
         super().__init__(session, monitor, viewport, pane, MIXTURE)
@@ -46,16 +56,9 @@ class MixtureStrip(LaneStrip):
         session, axis = self.session, self.pane.axis
         playing = session.rendition.playing if session.rendition else ()
         for step in (step for step in session.project.steps if step.id in playing):
-            for piece in pieces(step, (0.0, self.viewport.length / self.viewport.rate)):
-                if piece.off:
-                    continue
-                separator = step.separator_in(piece)
-                for name, number in separator.declared().items():
-                    if not (isinstance(number, Number) and number.on_spectrogram and number.applies_to(separator)):
-                        continue
-                    cutoff = _Cutoff(step.id, name, number, getattr(separator, name), piece.span, name in piece.changes)
-                    if axis.low_hz <= cutoff.hertz <= axis.high_hz:
-                        yield cutoff
+            for cutoff in _cutoffs_of(step, self.viewport.length / self.viewport.rate):
+                if axis.low_hz <= cutoff.hertz <= axis.high_hz:
+                    yield cutoff
 
     def _ends_of(self, span: Span) -> tuple[float, float]:
         left, right = (min(max(self.x_of(edge * self.viewport.rate), GUTTER), self.width()) for edge in span)

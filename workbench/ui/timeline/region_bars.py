@@ -85,15 +85,19 @@ class RegionBars(Strip):
             for region in step.regions:
                 yield _Bar(step, number, row, region)
 
-    def _is_chosen(self, bar: _Bar) -> bool:
-        return bar.step.id == self._session.project.selected_step_id and bar.region.span == self._regions.span(bar.step)
+    def _chosen(self) -> _Bar | None:
+        """The bar of the selected step's region that the settings act on."""
+        selected_id = self._session.project.selected_step_id
+        bars = [bar for bar in self._bars() if bar.step.id == selected_id]
+        span = self._regions.span(bars[0].step) if bars else None
+        return next((bar for bar in bars if bar.region.span == span), None)
 
     def rect_of(self, row: int, span: Span) -> QRectF:
         left, right = (self.visible_x(edge * self.viewport.rate) for edge in span)
         return QRectF(left, row * _ROW_HEIGHT + 1, max(_MIN_WIDTH, right - left), _ROW_HEIGHT - 2)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        theme, drag = current_theme(), self._drag
+        theme, drag, chosen = current_theme(), self._drag, self._chosen()
         with QPainter(self) as painter:
             painter.fillRect(event.rect(), QColor(theme.panel))
             painter.setClipRect(event.rect() & self.picture_rect)
@@ -102,7 +106,7 @@ class RegionBars(Strip):
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             for bar in self._bars():
                 box = self.rect_of(bar.row, drag.span if drag and drag.span and drag.bar == bar else bar.region.span)
-                is_chosen = self._is_chosen(bar)
+                is_chosen = bar == chosen
                 painter.setPen(QColor(theme.muted if bar.region.off else theme.accent))
                 resting = theme.control if bar.region.off else theme.selected
                 painter.setBrush(QColor(theme.accent if is_chosen else resting))
@@ -163,7 +167,7 @@ class RegionBars(Strip):
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         found = self._grip_at(QPointF(event.pos()))
         by_key = event.reason() == QContextMenuEvent.Reason.Keyboard
-        bar = next(filter(self._is_chosen, self._bars()), None) if by_key else found and found[0]
+        bar = self._chosen() if by_key else found and found[0]
         if not bar:
             return
         self._select(bar)
@@ -179,7 +183,7 @@ class RegionBars(Strip):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         bars, key = list(self._bars()), Qt.Key(event.key())
-        chosen = next(filter(self._is_chosen, bars), None)
+        chosen = self._chosen()
         rightwards, upwards = ARROWS.get(key, (0, 0))
         if not event.isAutoRepeat():
             self._key_gesture = object()
