@@ -17,9 +17,11 @@ from numpy.typing import ArrayLike
 
 from workbench.core.arrays import Array, Audio
 from workbench.core.errors import WorkbenchError
-from workbench.engine import weights
+from workbench.engine import models
 from workbench.engine.signals import Signal
+from workbench.engine.weights import pretrained_method
 from workbench.io.decoding.decoded_file import read_audio
+from workbench.methods.large_models.finding import names_a_file
 from workbench.project.stem_files import file_source, unread_tracks_notice
 from workbench.project.steps import MIXTURE
 from workbench.tasks.chains import Chain, Method, RegionSpec
@@ -162,14 +164,21 @@ def show(
     return show_signals(array_signal(audio, rate), stem_signals, reference_signals, title, Reporter())
 
 
-def download_weights(method: str) -> None:
-    """Fetch the weights of a method such as "demucs" from Hugging Face. Nothing else here downloads anything."""
-    weights.download_weights(weights.pretrained_method(method))
+def download_weights(method: FilePath, install: bool = False) -> None:
+    """Fetch the weights of a method such as "scnet", or of a model card. Nothing else here downloads anything.
+
+    With `install`, pip first adds the packages that the method needs to this Python, as PyTorch for "demucs".
+    """
+    name = os.fspath(method)
+    if names_a_file(name):
+        models.add_own_model(name, download=True)
+    else:
+        models.download_weights(pretrained_method(name), with_extra=install)
 
 
 def import_weights(method: str, folder: FilePath) -> None:
     """Copy the weights of a method such as "demucs" from a folder, for all later use."""
-    weights.import_weights(weights.pretrained_method(method), Path(folder))
+    models.import_weights(pretrained_method(method), Path(folder))
 
 
 def stft(audio: ArrayLike, **settings: Any) -> Array:

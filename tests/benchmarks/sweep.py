@@ -14,7 +14,7 @@ from workbench.io.encoding.encoder import FORMATS
 from workbench.methods.registry import METHODS
 from workbench.spectrograms.settings import SCALES
 
-BUILT_IN = [name for name, method in METHODS.items() if not method.weights]
+BUILT_IN = [name for name, method in METHODS.items() if not method.provides("estimate")]
 # Twenty times the audio may take a half more than twenty times as long, for this is one noisy run.
 MAX_GROWTH = 30
 MAX_MB = 700

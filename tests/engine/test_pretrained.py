@@ -11,7 +11,8 @@ from tests.pretrained import SEGMENT, install_gain, local_hub, register_stand_in
 from tests.support import RATE, assert_any_cut_gives_the_same_samples, noise, rendered
 from workbench.cli import arguments, run
 from workbench.core.errors import Cancelled, WorkbenchError
-from workbench.engine.weights import download_weights, weights_path
+from workbench.engine.models import download_weights
+from workbench.engine.weights import weights_path
 from workbench.io import disk_cache
 from workbench.project.model import Project
 from workbench.project.steps import Input
@@ -149,7 +150,7 @@ def test_weights_that_were_damaged_later_can_be_fetched_again(installed):
 def test_without_its_extra_a_method_says_how_to_install_it(stand_in, monkeypatch):
     monkeypatch.setattr(stand_in[0], "weights", replace(stand_in[0].weights, modules=("no_such_module",)))
     for attempt in (share, lambda: workbench.download_weights("stand-in")):
-        with pytest.raises(WorkbenchError, match=r'pip install "\.\[neural\]"'):
+        with pytest.raises(WorkbenchError, match=r"needs no_such_module.*`stem-workbench weights stand-in --install`"):
             attempt()
 
 

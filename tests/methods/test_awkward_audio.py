@@ -43,7 +43,7 @@ UNMIXABLE = {
 REFUSALS = {"ica": UNMIXABLE, "room": UNMIXABLE | {"less-than-a-window": "too few"}}
 """All that may be refused, with the cause: too few independent channels, or too few samples to learn them from."""
 
-LOCAL = [name for name, method in METHODS.items() if not method.weights]
+LOCAL = [name for name, method in METHODS.items() if not method.provides("estimate")]
 OTHER_ALGORITHMS = [
     (name, algorithm)
     for name in LOCAL

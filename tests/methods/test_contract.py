@@ -9,7 +9,8 @@ from workbench.plugin import check_separator
 from workbench.tasks.method_checks import described, variants
 
 # Those that need weights are checked in their own test files.
-VARIANTS = [variant for name in BUILT_IN if not METHODS[name].weights for variant in variants(METHODS[name])]
+SELF_CONTAINED = [METHODS[name] for name in BUILT_IN if not METHODS[name].provides("estimate")]
+VARIANTS = [variant for method in SELF_CONTAINED for variant in variants(method)]
 STROKES = (
     Stroke("brush", ((0.2, 300), (1.4, 900), (2.9, 400)), radius_octaves=0.5),
     Stroke("harmonic", ((0.5, 440), (2.5, 523))),

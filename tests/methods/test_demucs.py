@@ -10,8 +10,8 @@ import workbench
 from tests.support import RATE, assert_any_cut_gives_the_same_samples, demo, noise, rendered, snr_db, stems_of
 from workbench.core.errors import Cancelled, WorkbenchError
 from workbench.methods.contract import Layout
-from workbench.methods.demucs import Demucs
 from workbench.methods.filter_split import FilterSplit
+from workbench.methods.large_models.demucs import Demucs
 from workbench.project.model import Project
 from workbench.project.recipes import find_recipe
 from workbench.project.steps import Input
@@ -43,11 +43,13 @@ def write_model(folder, settings=TINY, **metadata):
 
 @pytest.fixture(autouse=True)
 def at_the_tiny_models_rate(monkeypatch):
-    monkeypatch.setattr("workbench.methods.demucs.MODEL_RATE", MODEL_RATE)
+    monkeypatch.setattr("workbench.methods.large_models.demucs.MODEL_RATE", MODEL_RATE)
 
 
 @pytest.fixture
-def model(tmp_path):
+def model(tmp_path, monkeypatch):
+    """It is untrained, so it is let past the check on first use."""
+    monkeypatch.setattr("workbench.engine.models.check_model", lambda *_: "")
     model = write_model(tmp_path)
     workbench.import_weights("demucs", tmp_path)
     return model
@@ -119,6 +121,14 @@ def test_its_stems_feed_further_steps(model):
     np.testing.assert_allclose(karaoke["accompaniment"], music - plain["vocals"], atol=1e-5)
     split = stems_of(Project.of(Demucs()).with_step(FilterSplit(), (Input("step-1/drums"),)), music)
     np.testing.assert_allclose(split["low"], stems_of(FilterSplit(), plain["drums"])["low"], atol=1e-5)
+
+
+def test_a_model_that_separates_nothing_is_refused_and_not_installed(tmp_path):
+    write_model(tmp_path)
+    with pytest.raises(WorkbenchError, match="in the check on the demo, its stem “vocals”"):
+        workbench.import_weights("demucs", tmp_path)
+    with pytest.raises(WorkbenchError, match="its weights are not installed"):
+        workbench.separate(noise(samples=100), RATE, "demucs")
 
 
 def test_a_file_that_names_other_code_is_refused_without_running_it(tmp_path):

@@ -8,7 +8,7 @@ import pytest
 from tests.methods.made_for import loop_and_voice, melody, panned
 from tests.methods.study import ALGORITHMS, RETUNED, load_parts
 from tests.support import demo, recipe, stems_of, tuned
-from workbench.methods.demucs import Demucs
+from workbench.methods.large_models.demucs import Demucs
 
 BUNDLED = sorted(file.name.removesuffix(".json") for file in (files("workbench.resources") / "recipes").iterdir())
 FILTERED_TWICE = ("filter-remix-ica", "remix-and-mixture-ica")

@@ -117,7 +117,7 @@ class Workspace:
             ("Fitting", self.session.fitting, self.session.abandon_fit),
             ("Saving", self.documents.saving, None),
             ("Reading", self.documents.checking, None),
-            ("Getting weights", installing, installing.cancel),
+            ("Getting the model ready", installing, installing.cancel),
             ("Separating", self.inference.computing, None),
         ):
             if jobs.busy:

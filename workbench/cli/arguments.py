@@ -17,7 +17,7 @@ COMMANDS = {
     "tune": "search for the settings that score best, and write a recipe",
     "spatialize": "place audio files around the head, for headphones",
     "virtual-room": "record stems with microphones in a simulated room",
-    "weights": "install the weights that a method such as demucs needs",
+    "weights": "install the weights of scnet or demucs, or check your own model",
     "methods": "list methods, recipes and their parameters",
 }
 _TAKE_METHODS = ("separate", "render", "tune", "weights", "methods")

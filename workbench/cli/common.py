@@ -92,7 +92,7 @@ def entries(defaults: Parameters) -> Iterator[tuple[str, str, str, str]]:
         needs = [f"{other}={' or '.join(map(str, values)).lower()}" for other, values in parameter.when.items()]
         if needs:
             domain += f"; with {' and '.join(needs)}"
-        yield name, _as_typed(getattr(defaults, name)), domain, parameter.help
+        yield name, _as_typed(parameter.stored(getattr(defaults, name))), domain, parameter.help
 
 
 def _as_typed(value: Any) -> str:

@@ -3,6 +3,7 @@
 import atexit
 import threading
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -19,6 +20,7 @@ from workbench.methods.contract import Block, Layout
 MAX_AT_ONCE = 4
 """Each run of a model takes a gigabyte or so."""
 _RUNS = threading.BoundedSemaphore(MAX_AT_ONCE)
+_ALL_CORES = threading.Lock()
 # A segment behind the playhead is as urgent as one that lies this many times as far ahead.
 _COST_OF_LOOKING_BACK = 4
 _exiting = threading.Event()
@@ -26,7 +28,7 @@ _exiting = threading.Event()
 
 @atexit.register
 def _end_all_runs() -> None:
-    """Wait for all runs to stop, because the process aborts if it exits while a daemon thread is inside PyTorch."""
+    """Wait for all runs to stop, because the process aborts if it exits while a daemon thread is inside a model."""
     _exiting.set()
     for _ in range(MAX_AT_ONCE):
         _RUNS.acquire()
@@ -50,6 +52,9 @@ class Estimates:
     """The rate in which `is_ready` and `compute_nearest` count samples. All else is at the method's working rate."""
     segment: int
     context: int
+    margin: int
+    """How far `read` reaches beyond each end of its span."""
+    uses_all_cores: bool
     read_block: Callable[[int, int, Scope], Block]
     compute: Callable[[Block, Progress], Array]
     ledger: Ledger
@@ -62,7 +67,7 @@ class Estimates:
     def is_ready(self, start: int, stop: int) -> bool:
         """Whether this span can be read without waiting for the model. This is quick enough for the GUI thread."""
         first, last = (sample * self.layout.rate // self.input_rate for sample in (start, stop))
-        return all(index in self.ledger.keys for index in self._touching(first, last))
+        return all(index in self.ledger.keys for index in self._touching(first - self.margin, last + self.margin))
 
     def compute_nearest(self, playhead: int, progress: Progress = no_progress) -> bool:
         """Compute the most urgent segment that nobody has begun, and tell whether there was one."""
@@ -87,7 +92,13 @@ class Estimates:
                     self._estimate(index, progress)
 
     def read(self, start: int, stop: int, plan: Plan | None) -> Array:
-        """Crossfade the estimates of a span inside the signal, and compute those that are missing."""
+        """Give the estimates of a span and its margins, and compute those that are missing."""
+        first, last = max(start - self.margin, 0), min(stop + self.margin, self.layout.length)
+        inside = self._crossfaded(first, last, plan)
+        beyond_the_ends = (first - (start - self.margin), stop + self.margin - last)
+        return np.pad(inside, [(0, 0)] * (inside.ndim - 1) + [beyond_the_ends]) if any(beyond_the_ends) else inside
+
+    def _crossfaded(self, start: int, stop: int, plan: Plan | None) -> Array:
         total = None
         weights = np.zeros(stop - start, np.float32)
         # Segments that another thread is computing come last, so that this one does not idle meanwhile.
@@ -146,7 +157,7 @@ class Estimates:
             check_cancelled()
             progress(self.fraction_done + share_of_segment / len(self._segments))
 
-        with acquired(_RUNS):
+        with acquired(_ALL_CORES) if self.uses_all_cores else nullcontext(), acquired(_RUNS):
             whole = self.compute(block, report)
         return trimmed(whole, self.context - self._fade).copy()
 

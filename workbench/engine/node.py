@@ -17,6 +17,7 @@ from workbench.engine.channel_groups import ChannelGroups
 from workbench.engine.estimates import Estimates, Ledger
 from workbench.engine.file_scan import ScanningReader
 from workbench.engine.fit_reader import FitReader
+from workbench.engine.models import ReadyModel, model_key, ready_model
 from workbench.engine.plan import efficient_span, round_up
 from workbench.engine.scan import spans
 from workbench.engine.signals import (
@@ -30,7 +31,6 @@ from workbench.engine.signals import (
     read_together,
 )
 from workbench.engine.stem_signal import StemSignal
-from workbench.engine.weights import installed_key, load_model
 from workbench.methods.contract import Block, Layout, Mask, Report, Separator
 from workbench.methods.failures import MethodError
 
@@ -75,6 +75,7 @@ class Node:
         self.context = separator.context(seen)
         self.segment = separator.segment(seen)
         self.part = separator.part(seen)
+        self._estimate_margin = separator.estimate_margin(seen)
         self._stem_count = len(separator.stems(seen))
         self._output_count = self._stem_count + len(separator.extras())
         self.chunk = self.segment or efficient_span(self.context)
@@ -82,13 +83,13 @@ class Node:
             # A span also reads the estimates of both its neighbours, so it should be several segments long.
             self.chunk = round_up(efficient_span(self.context), self.segment or 1)
 
-        self._method_key = (separator.name, separator.version, separator.revision, installed_key(type(separator)))
+        self._method_key = (separator.name, separator.version, separator.revision, model_key(separator))
         self.key = self._key("render")
         self._analysis_key = self._key("analyse")
         self.cache = self._fits = cache
         self.shared_chunks = cache.shared_work(self.key)
         self._analyses = cache.shared_work(self._analysis_key)
-        self._model: Any = None
+        self._ready = ReadyModel()
         self.fitted: Any = None
         self.estimates: Estimates | None = None
         """Present after the fit, if the method's analysis is slow."""
@@ -117,8 +118,7 @@ class Node:
         if failure := fits.get((self.key, "failure")):
             function, cause = failure
             raise MethodError(self.separator, function, cause, self.key)
-        if self.separator.weights:
-            self._model = load_model(type(self.separator))
+        self._ready = ready_model(self.separator, progress)
         if self.separator.provides("fit"):
             self.fitted = self._shared_fit(progress)
         if self.separator.provides("estimate"):
@@ -157,8 +157,8 @@ class Node:
         self._fits.put(self._analysis_key, ledger)
         fit_key = self._key("fit") if self.separator.provides("fit") else ""
         key = content_key(self._method_key, self.separator.values_up_to("analyse"), fit_key)
-        grid = self.layout, self.input_layout.rate, self.segment, self.context
-        return Estimates(key, *grid, self.block, self._estimate, ledger, self.cache)
+        grid = self.layout, self.input_layout.rate, self.segment, self.context, self._estimate_margin
+        return Estimates(key, *grid, self.separator.uses_all_cores, self.block, self._estimate, ledger, self.cache)
 
     def _estimate(self, block: Block, progress: Progress) -> Array:
         with self._blamed("estimate"):
@@ -189,6 +189,7 @@ class Node:
         report = self.cache.get((self.key, "report"))
         if report is None:
             report = self._shown("report", self.layout, self.fitted)
+            report = replace(report, remarks=(*report.remarks, *self._ready.remarks))
             self.cache.put((self.key, "report"), report)
         return report
 
@@ -256,7 +257,8 @@ class Node:
         audio = [piece if len(piece) == channels else np.repeat(piece, channels, axis=0) for piece in pieces[:count]]
         inputs, guides = tuple(audio[: self.layout.inputs]), tuple(pieces[count:])
         origin = audio[-1] if count > self.layout.inputs else None
-        return Block(self.layout, start, stop, context, inputs, origin, self.fitted, guides=guides, model=self._model)
+        model = self._ready.model
+        return Block(self.layout, start, stop, context, inputs, origin, self.fitted, guides=guides, model=model)
 
     def blocks(self, start: int, stop: int, scope: Scope) -> list[Block]:
         """Cover a span with consecutive blocks that are ready to render. With segments, they are whole parts."""

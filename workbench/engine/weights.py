@@ -1,87 +1,77 @@
-"""The weights of large models. They belong to the computer and not to a project, which can name none.
-
-They arrive only through `download_weights` or `import_weights`, which nothing calls unless the user asks.
-"""
+"""The files of large models. They belong to the computer and not to a project, and arrive only when the user asks."""
 
 import os
-import shutil
-from collections.abc import Callable
-from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
 
-from workbench.core.arrays import Progress, no_progress
+from workbench.core.arrays import Progress
 from workbench.core.errors import WorkbenchError
-from workbench.core.messages import cannot_read, in_words, shown
-from workbench.io.atomic import replacing
+from workbench.core.messages import cannot_read, shown
+from workbench.engine.extras import can_install, lacks_extra
 from workbench.io.folders import state_folder
-from workbench.io.reading import stat_key
 from workbench.methods.contract import Separator, Weights
 from workbench.methods.registry import METHODS
 
 _CHUNK_BYTES = 2**18
-_models: dict[str, tuple[object, Any]] = {}
-"""By method name, the model that was loaded last, after a key for its code and its file."""
 
 
 class MissingWeights(WorkbenchError):
-    """The method could run once its weights are downloaded or imported."""
+    """The step could run once the user agrees to something. The window shows `cause`, with buttons for `remedy`."""
 
-    def __init__(self, method: type[Separator], cause: str) -> None:
+    def __init__(self, cause: str, remedy: str) -> None:
+        super().__init__(f"{cause}; {remedy}")
         self.cause = cause
-        command = f"stem-workbench weights {method.name}"
-        super().__init__(f"{cause}; run `{command} --download` for {offer(method)}, or `{command} --from FOLDER`")
+
+
+def missing_weights(method: type[Separator], cause: str) -> MissingWeights:
+    command = f"stem-workbench weights {method.name}"
+    return MissingWeights(cause, f"run `{command} --download` for {offer(method)}, or `{command} --from FOLDER`")
 
 
 def offer(method: type[Separator]) -> str:
     """Describe the download that users are asked to agree to."""
-    weights = _weights_of(method)
+    weights = weights_of(method)
     return f"about {weights.megabytes} MB from huggingface.co/{weights.repository}"
 
 
 def pretrained_method(name: str) -> type[Separator]:
     methods = {name: method for name, method in METHODS.items() if method.weights}
     if name not in methods:
-        raise WorkbenchError(f"{name!r} is no method that takes weights; those are: {', '.join(methods)}")
+        raise WorkbenchError(f"{name!r} is neither a model card nor one of the methods {', '.join(methods)}")
     return methods[name]
 
 
+def weights_of(method: type[Separator]) -> Weights:
+    assert method.weights
+    return method.weights
+
+
+def weights_folder() -> Path:
+    return state_folder() / "weights"
+
+
 def weights_path(method: type[Separator]) -> Path:
-    return state_folder() / "weights" / method.name / _weights_of(method).file
+    return weights_folder() / method.name / weights_of(method).file
 
 
-def installed_key(method: type[Separator]) -> str:
-    """A key that changes whenever the method's weights do. It is empty if there are none."""
-    if method.weights and weights_path(method).is_file():
-        return stat_key(weights_path(method))
-    return ""
+def is_installed(method: type[Separator]) -> bool:
+    """Whether the method has all that it needs from outside the app."""
+    return not method.weights or (weights_path(method).is_file() and not lacks_extra(method.weights))
 
 
-def require_weights(method: type[Separator]) -> None:
-    """Raise, with what to do about it, if the method's weights or the modules that run them are not installed."""
-    _require_extra(method)
-    if not installed_key(method):
-        raise MissingWeights(method, "its weights are not installed")
+def require_extra(method: type[Separator]) -> None:
+    weights = weights_of(method)
+    if not lacks_extra(weights):
+        return
+    cause = f"it needs {' and '.join(weights.modules)}, which this installation lacks"
+    if not can_install():
+        raise WorkbenchError(f"{cause}; the self-contained app cannot add that, but one installed with pip can")
+    raise MissingWeights(cause, f"run `stem-workbench weights {method.name} --install` to get that and its weights")
 
 
-def load_model(method: type[Separator]) -> Any:
-    """Give the installed model. It stays loaded until the weights are replaced."""
-    require_weights(method)
-    key = (method, installed_key(method))
-    loaded_key, model = _models.get(method.name, (None, None))
-    if key != loaded_key:
-        path = weights_path(method)
-        model = _load(method, path, lambda why: MissingWeights(method, f"its weights are unusable ({why})"))
-        _models[method.name] = (key, model)
-    return model
-
-
-def download_weights(method: type[Separator], progress: Progress = no_progress) -> None:
-    """Fetch the pinned revision. The installed file is replaced only by one that has the pinned digest."""
+def fetch(weights: Weights, path: Path, progress: Progress) -> None:
+    """Download the pinned revision. A file that is there is replaced only by one that has the pinned digest."""
     import pooch
 
-    _require_extra(method)
-    weights, path = _weights_of(method), weights_path(method)
     hub = os.environ.get("HF_ENDPOINT", "https://huggingface.co").rstrip("/")
     url = f"{hub}/{weights.repository}/resolve/{weights.revision}/{weights.file}"
     bar = _DownloadProgress(progress, weights.megabytes * 10**6)
@@ -90,8 +80,17 @@ def download_weights(method: type[Separator], progress: Progress = no_progress) 
     try:
         pooch.retrieve(url, weights.sha256, path.name, path.parent, downloader=downloader)
     except (OSError, ValueError) as error:
-        cause = error if isinstance(error, OSError) else "what arrived is not the published file, by its SHA-256 digest"
+        cause = _download_failure(error)
         raise WorkbenchError(f"Cannot download {url}: {cause}. The weights can also be taken from a folder.") from error
+
+
+def _download_failure(error: Exception) -> str:
+    """The exceptions of requests, which pooch passes on, are OSErrors whose text is meant for programmers."""
+    if (response := getattr(error, "response", None)) is not None:
+        return f"the server answered {response.status_code} {response.reason}"
+    if not isinstance(error, OSError):
+        return "what arrived is not the published file, by its SHA-256 digest"
+    return error.strerror or f"the connection failed or broke off ({type(error).__name__})"
 
 
 class _DownloadProgress:
@@ -110,41 +109,15 @@ class _DownloadProgress:
     def close(self) -> None: ...
 
 
-def import_weights(method: type[Separator], folder: Path) -> None:
-    """Copy the weights from a folder that holds them under their published name, or as its only file of that kind."""
-    _require_extra(method)
-    published = folder / _weights_of(method).file
-    suffix = published.suffix
+def file_in(folder: Path, weights: Weights) -> Path:
+    """Find the weights in a folder that holds them under their published name, or as its only file of that kind."""
+    published = folder / weights.file
     try:
-        candidates = (
-            [published] if published.is_file() else [path for path in folder.iterdir() if path.suffix == suffix]
-        )
+        if published.is_file():
+            return published
+        candidates = [path for path in folder.iterdir() if path.suffix == published.suffix]
     except OSError as error:
         raise cannot_read(folder, error) from error
     if len(candidates) != 1:
-        raise WorkbenchError(f"{shown(folder)} must hold {published.name}, or just one other {suffix} file.")
-    _load(method, candidates[0], lambda why: cannot_read(candidates[0], why))
-    with replacing(weights_path(method)) as (temporary,):
-        shutil.copyfile(candidates[0], temporary)
-
-
-def _weights_of(method: type[Separator]) -> Weights:
-    assert method.weights
-    return method.weights
-
-
-def _require_extra(method: type[Separator]) -> None:
-    weights = _weights_of(method)
-    if not all(map(find_spec, weights.modules)):
-        raise WorkbenchError(
-            f'it needs the optional "{weights.extra}" extra, which this installation lacks; to get it, install '
-            f'Stem Workbench from its source folder with: pip install ".[{weights.extra}]"'
-        )
-
-
-def _load(method: type[Separator], path: Path, failure: Callable[[str], WorkbenchError]) -> Any:
-    try:
-        return method.load(path)
-    except Exception as error:  # Other people's loaders raise all sorts of exceptions for a damaged file.
-        cause = in_words(error) if isinstance(error, OSError) else str(error) or type(error).__name__
-        raise failure(" ".join(cause.split())[:160]) from error
+        raise WorkbenchError(f"{shown(folder)} must hold {published.name}, or just one other {published.suffix} file.")
+    return candidates[0]

@@ -70,7 +70,7 @@ class Block:
     fitted: Any = None
     """What `fit` returned."""
     analysis: Any = None
-    """What `analyse` returned for the segment around this block, or what `estimate` gave from `start` to `stop`."""
+    """What `analyse` returned for the segment around this block, or what `estimate` gave for it and its margins."""
     guides: tuple[Audio, ...] = ()
     """Audio that is only read, such as a reference. Each guide keeps its own channel count."""
     model: Any = None
@@ -175,6 +175,8 @@ class Weights:
     """The optional part of the app that the model needs, if it needs one."""
     modules: tuple[str, ...] = ()
     """The modules that this extra installs."""
+    terms: str = ""
+    """A sentence on how the weights may be used, which is shown before they are downloaded."""
 
 
 class Refusal(WorkbenchError):
@@ -215,6 +217,8 @@ class Separator(Parameters, ABC):
     """Whether, given several inputs, it hands each on as the same stem, with its name, fader and place."""
     weights: ClassVar[Weights | None] = None
     """The file that `load` needs, for a model that does not come with the app."""
+    uses_all_cores: ClassVar[bool] = False
+    """Whether one call of `estimate` fills the processor or the GPU. The engine then runs one at a time."""
 
     # What every method provides.
 
@@ -277,6 +281,10 @@ class Separator(Parameters, ABC):
         a quarter of the context on each side, so `render` may get any span. Call `progress` as in `fit`.
         """
         raise NotImplementedError
+
+    def estimate_margin(self, layout: Layout) -> int:
+        """How many samples of the estimates `render` needs on each side of a block. It is at most the context."""
+        return 0
 
     @classmethod
     def load(cls, path: Path) -> Any:

@@ -38,7 +38,9 @@ _NAMES = 'a tuple of different names without "/", such as ("low", "high")'
 _RESULTS = {
     "stems": (partial(_are_names, 1), _NAMES),
     "extras": (partial(_are_names, 0), _NAMES),
-    **dict.fromkeys(("context", "segment", "part"), (partial(_is_whole, 0), "a whole number of samples")),
+    **dict.fromkeys(
+        ("context", "segment", "part", "estimate_margin"), (partial(_is_whole, 0), "a whole number of samples")
+    ),
     **dict.fromkeys(("working_rate", "working_channels"), (partial(_is_whole, 1), "a whole number from 1")),
 }
 """What functions must return, as a test and in words. Anything else would fail later, deep inside the engine."""

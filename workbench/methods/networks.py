@@ -18,6 +18,11 @@ def onnx_runtime() -> Any:
     return onnxruntime
 
 
+def wants_cpu() -> bool:
+    """Whether the user keeps large models off the GPU, as when it has too little memory."""
+    return os.environ.get("STEM_WORKBENCH_DEVICE", "").lower() == "cpu"
+
+
 @cache
 def built_in_session(file_name: str) -> Any:
     """Open a network of resources/models. It runs on the calling thread, since the engine has threads of its own."""

@@ -11,7 +11,9 @@ from workbench.methods.contract import Separator
 BUILT_IN = {
     "hpss": "hpss:Hpss",
     "learned-hpss": "learned_hpss.method:LearnedHpss",
-    "demucs": "demucs:Demucs",
+    "scnet": "large_models.onnx_models:Scnet",
+    "demucs": "large_models.demucs:Demucs",
+    "onnx": "large_models.onnx_models:Onnx",
     "filter-split": "filter_split:FilterSplit",
     "bass-split": "bass_split.method:BassSplit",
     "ica": "ica.method:Ica",

@@ -30,7 +30,7 @@ from workbench.ui.painting.editors import editors_for
 from workbench.ui.scores.auto_tune import AutoTune
 from workbench.ui.separate.region_chips import RegionChips
 from workbench.ui.separate.step_inputs import StepGuides, StepInputs, input_options
-from workbench.ui.separate.weights_offer import WeightsOffer
+from workbench.ui.separate.weights_offer import model_controls, offer_texts
 from workbench.ui.widgets.basics import (
     CONFIRM_KEYS,
     Button,
@@ -109,15 +109,16 @@ class StepCard(QWidget):
         self.remedy = Button(
             "Use the filter-and-remix recipe", lambda: replace_by_recipe(step.id, self._remedy), help, "small"
         )
-        self.weights = WeightsOffer(inference, method) if method.weights else QWidget()
-        self._problem_box.setLayout(column(self.problem, self.remedy, self.weights, margin=7))
+        self.weights = model_controls(inference, step)
+        self._inference = inference
+        self._problem_box.setLayout(column(self.problem, self.remedy, margin=7))
         self._problem_box.hide()
         self._report: Report | None = None
         self._remedy = ""
         self._body = QWidget()
         settings = (self.inputs, self.guides, self.chips, *self.editors, self.form, self.auto_tune)
         self._body.setLayout(column(*settings, self.plots, self.remarks, self._offers, self._auditions))
-        self.setLayout(layout := column(heading, self._problem_box, self._body, self._state))
+        self.setLayout(layout := column(heading, self._problem_box, self.weights, self._body, self._state))
         layout.setContentsMargins(9, 6, 9, 6)
 
     @property
@@ -152,7 +153,7 @@ class StepCard(QWidget):
         missing = state.problem.cause if isinstance(state.problem, MissingWeights) else ""
         self.auto_tune.refresh()
         self.problem.setText(sentence(missing or str(state.problem or "")))
-        self.weights.setVisible(bool(missing))
+        self.weights.refresh(step, state.problem)
         self._remedy = state.problem.recipe if isinstance(state.problem, Refusal) else ""
         self.remedy.setVisible(bool(self._remedy))
         self._problem_box.setVisible(state.problem is not None)
@@ -210,8 +211,8 @@ class StepCard(QWidget):
         labels = [offer.label for offer in report.offers]
         if not self._report or labels != [offer.label for offer in self._report.offers]:
             clear(self._offers)
-            for index, text in enumerate(labels):
-                self._offers.addWidget(Button(text, partial(self._accept_offer, index), "", "small"))
+            for index, (text, help) in enumerate(map(offer_texts, report.offers)):
+                self._offers.addWidget(Button(text, partial(self._accept_offer, index), help, "small"))
         self._report = report
         self.plots.show_plots(report.plots, self._colours.of_step(self.step_id))
         show_text(self.remarks, " ".join(report.remarks))
@@ -253,7 +254,10 @@ class StepCard(QWidget):
         assert self._report
         offer = self._report.offers[index]
         offered = make_separator(offer.method, offer.settings)
-        chain.add_step(self._session, offered, self._step.inputs)
+        if offer.replaces:
+            self._inference.switch_method(self.step_id, type(offered))
+        else:
+            chain.add_step(self._session, offered, self._step.inputs)
 
 
 def _state_text(rendition: Rendition, step: Step) -> str:

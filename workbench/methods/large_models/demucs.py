@@ -5,12 +5,14 @@ from collections.abc import Callable
 from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from workbench.core.arrays import Array, Audio, Progress
-from workbench.methods.contract import Block, Layout, Separator, Weights
+from workbench.methods.contract import Layout, Weights
+from workbench.methods.large_models.large_model import LargeModel
+from workbench.methods.networks import wants_cpu
 
 _ESTIMATED = ("vocals", "drums", "bass")
 _ARCHITECTURE = "demucs.htdemucs.HTDemucs"
@@ -22,11 +24,16 @@ _CONTEXT_S = 0.97
 _between_layers: ContextVar[Callable[[], None]] = ContextVar("between_layers")
 
 
+class _Loaded(NamedTuple):
+    network: Any
+    device: str
+
+
 @dataclass(frozen=True)
-class Demucs(Separator):
+class Demucs(LargeModel):
     name = "demucs"
     title = "Demucs"
-    summary = "Splits a song into vocals, drums, bass and other with a large network, which is installed separately."
+    summary = "Splits a song into vocals, drums, bass and other with a large network: a download, for research only."
     weights = Weights(
         repository="adefossez/HTDemucs",
         revision="cbc8a9b1a87023b7fd74e7b3412e6321c0eab003",
@@ -35,6 +42,7 @@ class Demucs(Separator):
         megabytes=84,
         extra="neural",
         modules=("torch", "demucs"),
+        terms="The makers of Demucs give its weights for research only.",
     )
 
     @classmethod
@@ -53,10 +61,7 @@ class Demucs(Separator):
             raise ValueError("its model does not find vocals, drums and bass in stereo at 44.1 kHz")
         for layer in model.modules():
             layer.register_forward_pre_hook(lambda *_: _between_layers.get()())
-        return model
-
-    def stems(self, layout: Layout) -> tuple[str, ...]:
-        return (*_ESTIMATED, "other")
+        return _Loaded(model, _best_device())
 
     def working_rate(self, layout: Layout) -> int:
         return MODEL_RATE
@@ -70,31 +75,24 @@ class Demucs(Separator):
     def segment(self, layout: Layout) -> int:
         return int(_SEGMENT_S * layout.rate)
 
-    def estimate(self, block: Block, progress: Progress) -> Array:
+    def infer(self, model: Any, audio: Audio, progress: Progress) -> Array:
+        import torch
+        from demucs.apply import apply_model
+
         _between_layers.set(lambda: progress(0.0))
-        audio = block.without_dc().inputs[0]
-        sounding = np.count_nonzero(audio, axis=1) > 0
-        if sounding.all() and not np.array_equal(*audio):
-            return _run(block.model, audio)
-        # The model would spill into a dead channel, and treat two equal ones differently. So these count as mono.
-        doubled = audio[[sounding.argmax()] * 2]
-        return _run(block.model, doubled).mean(axis=1, keepdims=True) * sounding[:, None]
-
-    def render(self, block: Block) -> list[Audio]:
-        """The model's four outputs do not quite add up, so `other` is the exact remainder."""
-        return [*block.analysis, block.core(block.inputs[0]) - block.analysis.sum(axis=0)]
+        network, level = model.network, float(audio.std(dtype=np.float64))
+        too_long = audio.shape[1] > network.segment * network.samplerate
+        mixture = torch.from_numpy(audio / level)[None]
+        sources = apply_model(network, mixture, shifts=0, split=too_long, device=model.device.lower())[0].cpu().numpy()
+        return level * sources[[network.sources.index(name) for name in _ESTIMATED]]
 
 
-def _run(model: Any, stereo: Audio) -> Array:
-    """Estimate the sources, shaped (sources, channels, samples)."""
+def _best_device() -> str:
+    """Choose as the makers' own command does. On the CPU, PyTorch uses all cores."""
     import torch
-    from demucs.apply import apply_model
 
-    level = float(stereo.std(dtype=np.float64))
-    if level < 1e-30:
-        return np.zeros((len(_ESTIMATED), *stereo.shape), np.float32)
-    # The engine spreads segments over its own threads.
-    torch.set_num_threads(1)
-    too_long = stereo.shape[1] > model.segment * model.samplerate
-    sources = apply_model(model, torch.from_numpy(stereo / level)[None], shifts=0, split=too_long)[0].numpy()
-    return level * sources[[model.sources.index(name) for name in _ESTIMATED]]
+    if wants_cpu():
+        return "CPU"
+    if torch.cuda.is_available():
+        return "CUDA"
+    return "MPS" if torch.backends.mps.is_available() else "CPU"
