@@ -25,6 +25,7 @@ if TYPE_CHECKING:
         tune,
         virtual_room,
     )
+    from workbench.file_api import render_files, separate_files
 
 __all__ = [
     "WorkbenchError",
@@ -34,10 +35,12 @@ __all__ = [
     "load",
     "picture",
     "render",
+    "render_files",
     "run",
     "save",
     "score",
     "separate",
+    "separate_files",
     "show",
     "spatialize",
     "spectrogram",
@@ -51,7 +54,7 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     """Load the functions on first use, so that the window and the audio process start without them."""
     if name in __all__:
-        return getattr(import_module("workbench.api"), name)
+        return getattr(import_module("workbench.file_api" if name.endswith("_files") else "workbench.api"), name)
     raise AttributeError(f"module 'workbench' has no attribute {name!r}")
 
 

@@ -54,15 +54,24 @@ def load(path: FilePath, track: int | None = None) -> tuple[Audio, int]:
     return audio, rate
 
 
-def save(path: FilePath, audio: ArrayLike, rate: int, format: str | None = None) -> None:
+def save(
+    path: FilePath,
+    audio: ArrayLike,
+    rate: int,
+    format: str | None = None,
+    *,
+    to_rate: int | None = None,
+    bit_rate_kbps: int | None = None,
+) -> None:
     """Write an audio file, whole or not at all, replacing any that is there.
 
-    The suffix chooses the format unless `format` names one; .wav is 32-bit float. Audio that would clip in another
-    format is turned down, with a warning.
+    The suffix chooses the format unless `format` names one; .wav is 32-bit float. `to_rate` resamples. Audio that would
+    clip in another format is turned down, with a warning.
     """
     from workbench.tasks.export import export, format_for
 
-    for notice in export({Path(path): array_signal(audio, rate)}, format_for(Path(path), format)).notices:
+    chosen = format_for(Path(path), format, to_rate, bit_rate_kbps)
+    for notice in export({Path(path): array_signal(audio, rate)}, chosen).notices:
         warnings.warn(notice, stacklevel=2)
 
 
@@ -125,7 +134,7 @@ def render(
     semitones: float | None = None,
     progress: PhaseProgress | None = None,
 ) -> tuple[dict[str, Audio], int]:
-    """Render a saved project's "stems", "mix" or "binaural" mix. Return arrays by name, and their rate.
+    """Render a saved project's "stems", "mix", "karaoke" or "binaural" mix. Return arrays by name, and their rate.
 
     `speed` is from 0.5 to 1.5, and `semitones` from −12 to 12. A mix has the project's by default, and stems have none.
     """

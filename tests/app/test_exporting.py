@@ -8,14 +8,15 @@ from tests.labelled import COVER, TAGS, TEN_HOURS, broadcast_wav, probe, tagged
 from tests.support import RATE, noise
 from workbench.app.chain import add_step, tune
 from workbench.app.exporting import Exporting
-from workbench.app.monitor import Monitor
+from workbench.app.monitor import Monitor, Selection
 from workbench.engine.rendition import Rendition
-from workbench.io.encoding.encoder import FORMATS
+from workbench.io.encoding.choice import Encoding
 from workbench.methods.filter_split import FilterSplit
 from workbench.methods.ica.method import Ica
 from workbench.project.steps import Input
 from workbench.spatial.signals import stage_mix
 from workbench.spatial.virtual_room import VirtualRoom
+from workbench.tasks.export import Destination
 
 
 @pytest.fixture
@@ -41,7 +42,7 @@ def split(new_app):
 def export(app, folder, choose=Rendition.stems, format="wav", span=None):
     """The outcome, or None if the export failed."""
     outcomes = []
-    app.exporting.audio(choose, folder, FORMATS[format], span, outcomes.append, pytest.fail)
+    app.exporting.audio(choose, Destination(folder, Encoding(format)), span, outcomes.append, pytest.fail)
     app.settle()
     return outcomes[0] if outcomes else None
 
@@ -115,6 +116,15 @@ def test_a_dragged_file_is_reused_only_while_it_holds_the_stem(split, song):
     tune(app.session, app.session.project.steps[0].id, {"cutoff_hz": 3000})
     assert soundfile.read(drag(app))[0].std() > 2 * stem.std()
     np.testing.assert_array_equal(soundfile.read(second)[0], stem)
+
+
+def test_a_dragged_file_holds_the_time_of_the_selection(split, song):
+    app = split(song)
+    whole = soundfile.read(drag(app))[0]
+    app.monitor.select(Selection(4410, 13_230))
+    part = drag(app)
+    assert part.name == f"{song.stem} - low (0.10 to 0.30 s).wav"
+    np.testing.assert_allclose(soundfile.read(part)[0], whole[4410:13_230], atol=1e-6)
 
 
 def test_a_song_that_was_replaced_on_disk_is_dragged_out_anew(split, song):

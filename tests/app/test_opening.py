@@ -113,7 +113,7 @@ def test_of_several_folders_of_stems_one_is_opened_whole(app, tmp_path, chosen):
     data = tmp_path / "data"
     files = [write_noise(data / title / f"{name}.wav") for title in ("Dawn", "Dusk") for name in ("mixture", "bass")]
     app.open(*([data] if chosen == "." else sorted(data.glob(chosen))))
-    assert len(app.questions[-1].options) == 2
+    assert len(app.questions[-1].options) == 3  # The queue, and each song.
     app.answer("Dusk")
     assert opened_files(app) == files[2:]
 

@@ -12,10 +12,10 @@ from workbench.app.monitor import Monitor
 from workbench.app.plugins import Plugins
 from workbench.engine.jobs import Job
 from workbench.engine.rendition import Rendition
-from workbench.io.encoding.encoder import FORMATS
 from workbench.methods.registry import METHODS, register
 from workbench.project import snapshots
 from workbench.project.steps import Input
+from workbench.tasks.export import Destination
 from workbench.tasks.plugins import plugin_folder
 
 CACHED_STAGES = (
@@ -180,7 +180,7 @@ def test_an_export_that_is_the_first_to_meet_an_exception_says_so_and_writes_not
     monitor = Monitor(author.session)
     monitor.player.close()
     folder = tmp_path / "stems"
-    Exporting(author.session, monitor).audio(Rendition.stems, folder, FORMATS["wav"], None, pytest.fail, pytest.fail)
+    Exporting(author.session, monitor).audio(Rendition.stems, Destination(folder), None, pytest.fail, pytest.fail)
     author.app.settle()
     assert "Nothing was exported: the method share failed in render: AssertionError: late" in author.app.told
     assert "AssertionError: late" in author.problem

@@ -14,8 +14,9 @@ from PySide6.QtCore import QEventLoop, Qt, QTimer
 
 from workbench.app import chain
 from workbench.engine.rendition import Rendition
-from workbench.io.encoding.encoder import FORMATS
+from workbench.io.encoding.choice import Encoding
 from workbench.project.steps import Input
+from workbench.tasks.export import Destination
 from workbench.ui import warm_up
 from workbench.ui.application import create_application
 from workbench.ui.shell.window import Window
@@ -140,7 +141,9 @@ def place_on_stage(window, address, **changes):
 
 def export_stems(window, folder, format):
     """Start an export without the panel."""
-    window.workspace.exporting.audio(Rendition.stems, folder, FORMATS[format], None, lambda _: None, print)
+    window.workspace.exporting.audio(
+        Rendition.stems, Destination(folder, Encoding(format)), None, lambda _: None, print
+    )
 
 
 def fill_in_export(window, folder, what, format):

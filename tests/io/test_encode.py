@@ -3,6 +3,7 @@ import pytest
 import soundfile
 from numpy.testing import assert_allclose, assert_array_equal
 
+import workbench
 from workbench.core.errors import WorkbenchError
 from workbench.io.decoding.decoded_file import read_audio
 from workbench.io.encoding.encoder import FORMATS, AudioWriter
@@ -28,14 +29,31 @@ def snr_db(reference, estimate):
     return 10 * np.log10(np.sum(reference**2) / np.sum((reference - estimate) ** 2))
 
 
-@pytest.mark.parametrize(("name", "step"), [("wav", 0), ("wav24", 2**-23), ("wav16", 2**-15), ("flac", 2**-23)])
-def test_lossless_formats_round_to_the_nearest_step_up_to_their_ceiling(written, name, step):
+@pytest.mark.parametrize(("name", "step"), [("wav", 0), ("wav24", 2**-23), ("flac", 2**-23)])
+def test_undithered_formats_round_to_the_nearest_step_up_to_their_ceiling(written, name, step):
     ceiling = FORMATS[name].ceiling or 50
     audio = np.random.default_rng(0).uniform(-ceiling, ceiling, (2, 70_000)).astype(np.float32)
     audio[:, 0] = ceiling, -ceiling
     stored, rate = soundfile.read(written(name, audio))
     assert rate == 44100
     assert_allclose(stored.T, audio, rtol=0, atol=step / 2)
+
+
+@pytest.mark.parametrize("name", ["wav16", "flac16"])
+def test_16_bits_hold_a_tone_of_less_than_a_step_without_distortion(written, name):
+    """Plain rounding would give silence. Triangular dither leaves white noise of half a step, and nothing else."""
+    steps = tones([1000], 44100, 44100) * np.float32(0.4 / 0.3)
+    error = soundfile.read(written(name, steps * 2**-15), dtype="int16")[0] - steps[0]
+    spectrum = np.abs(np.fft.rfft(error))
+    assert error.std() == pytest.approx(0.5, abs=0.01) and np.abs(error).max() <= 1.5
+    assert spectrum.max() < 4 * np.sqrt(np.mean(spectrum**2))
+
+
+def test_dither_leaves_digital_silence_and_16_bit_audio_alone(written):
+    steps = np.random.default_rng(0).integers(-32768, 32768, (2, 9000))
+    steps[:, 3000:6000] = 0
+    stored = soundfile.read(written("wav16", (steps / 32768).astype(np.float32)), dtype="int16")[0]
+    assert_array_equal(stored.T, steps)
 
 
 def test_integer_formats_clip_and_never_wrap(written):
@@ -52,6 +70,14 @@ def test_lossy_formats_keep_length_and_timing(written, song, name, length):
         assert snr_db(song[:, :length], stored) > 30  # One sample of delay would give 25 dB.
 
 
+@pytest.mark.parametrize("length", [3001, 70_001])
+def test_m4a_keeps_length_and_timing(written, song, length):
+    stored = read_audio(written("m4a", song[:, :length]))[0]
+    assert stored.shape == (2, length)
+    assert snr_db(song[:, :length], stored) > max(snr_db(song[:, :length], np.roll(stored, n, 1)) for n in (-1, 1))
+    assert snr_db(song[:, :length], stored) > 20
+
+
 @pytest.mark.parametrize("name", ["ogg", "mp3"])
 def test_a_clipped_master_at_the_ceiling_decodes_below_full_scale(written, song, name):
     loud = np.clip(8 * song[:, :44100], -1, 1) * np.float32(FORMATS[name].ceiling)
@@ -63,9 +89,11 @@ def test_vorbis_survives_one_long_write(written):
 
 
 @pytest.mark.parametrize(("rate", "stored_rate"), [(96_000, 48_000), (39_000, 44_100), (6000, 8000), (22_050, 22_050)])
-def test_mp3_is_resampled_without_delay(written, rate, stored_rate):
+@pytest.mark.filterwarnings("ignore:MP3 h")
+def test_mp3_is_resampled_without_delay(tmp_path, rate, stored_rate):
     assert FORMATS["mp3"].stored_rate(rate) == stored_rate and FORMATS["flac"].stored_rate(rate) == rate
-    audio, found_rate, _ = read_audio(written("mp3", tones([440], rate, rate // 2), rate))
+    workbench.save(tmp_path / "out.mp3", tones([440], rate, rate // 2), rate)
+    audio, found_rate, _ = read_audio(tmp_path / "out.mp3")
     assert (found_rate, audio.shape[1]) == (stored_rate, stored_rate // 2)
     assert snr_db(tones([440], stored_rate, stored_rate // 2), audio) > 35
 

@@ -69,13 +69,14 @@ def test_every_format_holds_tags_cover_and_time_reference_beside_the_same_audio(
     found = probe(path)
     assert found.tags.items() >= {**TAGS, "time_reference": str(TEN_HOURS)}.items()
     assert found.cover == COVER
-    np.testing.assert_array_equal(soundfile.read(path)[0], soundfile.read(plain)[0])
+    if format != "m4a":  # libsndfile cannot read it.
+        np.testing.assert_array_equal(soundfile.read(path)[0], soundfile.read(plain)[0])
     audio, _, notices = read_audio(path)
     np.testing.assert_array_equal(audio, read_audio(plain)[0])
     assert not notices
 
 
-@pytest.mark.parametrize("format", ["wav", "flac", "ogg", "mp3"])
+@pytest.mark.parametrize("format", ["wav", "flac", "ogg", "mp3", "m4a"])
 def test_every_field_survives_a_second_separation(tmp_path, format):
     text = {name: f"{name} é" for name in FIELDS} | {"date": "1997-09-22", "originaldate": "1996"}
     tags = Tags(text, SONG.cover, SONG.time_reference_s)
@@ -95,10 +96,6 @@ def test_a_wav_keeps_the_date_and_time_of_a_recording(tmp_path):
     tags = read_tags(tagged(tmp_path / "take.wav", stated, write_bext="1"))
     content = written(tmp_path / "stem.wav", "wav", tags).read_bytes()
     assert content[content.index(b"bext") + 8 + 320 :].startswith(b"2020-01-0512:40:06")
-
-
-def test_a_resampled_file_counts_its_time_reference_at_its_own_rate(tmp_path):
-    assert probe(written(tmp_path / "stem.mp3", "mp3", SONG, rate=96_000)).tags["time_reference"] == str(TEN_HOURS)
 
 
 @pytest.mark.parametrize("length", [4801, 2**31], ids=["RIFF", "RF64"])

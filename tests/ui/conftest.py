@@ -24,6 +24,8 @@ def new_window(desktop, qtbot, qapp, monkeypatch):
 
     def make():
         window = Window()
+        if not window.settings.contains("export/names"):  # Most tests look for a stem's file under its bare name.
+            window.settings.setValue("export/names", "{stem}")
         window.resize(1280, 720)
         window.show()
         window.activateWindow()
@@ -36,6 +38,7 @@ def new_window(desktop, qtbot, qapp, monkeypatch):
         "workbench.ui.shell.file_commands.FileCommands.ask", lambda *_: QMessageBox.StandardButton.Discard
     )
     for window in windows:
+        window.workspace.song_queue.cancel()
         window.workspace.exporting.jobs.cancel()
         qtbot.waitUntil(lambda window=window: not window.workspace.exporting.jobs.busy)
         window.close()

@@ -1,14 +1,24 @@
-"""The export panel says why it will not export."""
+"""The export panel opens ready, remembers its choices, and says why it will not export."""
 
 import sys
+from dataclasses import replace
 
+import numpy as np
+import pytest
+import soundfile
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
+import workbench
 from tests.app.harness import write_noise
-from tests.ui.gestures import click
+from tests.ui.gestures import click, click_text, pick, type_into
 from workbench.app.chain import apply_recipe
+from workbench.io.encoding.choice import Encoding
+from workbench.methods.filter_split import FilterSplit
+from workbench.project.practice import Practice
 from workbench.project.recipes import find_recipe
+from workbench.tasks.export import Destination
+from workbench.ui.shell.choice_dialog import ChoiceDialog
 
 
 def test_a_recipe_that_cannot_run_is_not_exported_until_it_is_undone(window, settle, tmp_path, monkeypatch):
@@ -38,3 +48,70 @@ def test_the_folder_of_the_true_stems_is_not_the_one_offered(window, settle, tmp
     window.export.folder.remember(tmp_path / "an earlier export")
     window.export.present()
     assert window.export.folder.path == tmp_path / "rock separated"
+
+
+@pytest.fixture
+def sung(window, settle, tmp_path):
+    """A window as it is first found, with the stems "low" and "vocals"."""
+    window.settings.remove("export/names")
+    window.export.files.restore_names()
+    window.settings.setValue("export_folder", str(tmp_path))
+    window.separate.add_step(FilterSplit)
+    session = window.workspace.session
+    session.edit(session.project.renaming("step-1/high", "vocals"))
+    settle(window)
+    return window
+
+
+def test_with_the_vocals_muted_it_opens_ready_for_one_karaoke_file_at_the_speed_heard(sung, settle, song, tmp_path):
+    session = sung.workspace.session
+    session.edit(session.project.changing_fader("step-1/high", muted=True))
+    sung.export.present()
+    click(sung.export.start)
+    settle(sung)
+    (path,) = (tmp_path / "song").iterdir()
+    low = workbench.separate(*workbench.load(song), "filter-split")["low"]
+    assert path.name == "song - karaoke.wav"
+    np.testing.assert_allclose(soundfile.read(path)[0].T, low, atol=1e-6)
+
+    session.edit(replace(session.project, practice=Practice(speed=0.5)))
+    sung.export.present()
+    assert "50 %" in sung.export.makeup.text()
+    click(sung.export.start)
+    settle(sung)
+    click_text(sung.export, "Keep both")
+    settle(sung)
+    lengths = [soundfile.info(path.with_stem(f"{path.stem}{number}")).frames for number in ("", " (2)")]
+    assert lengths == [low.shape[1], 2 * low.shape[1]]
+
+
+def test_the_choices_are_remembered_by_the_next_window(sung, new_window, settle, song, tmp_path):
+    sung.export.present()
+    files = sung.export.files
+    for picker, value in ((files.format, "mp3"), (files.bit_rate, "128"), (files.rate, "48000")):
+        pick(picker, value)
+    files.folder.edit.setText(str(tmp_path / "all"))
+    type_into(files.names, "{stem} of {song}")
+    settle(sung)
+    assert soundfile.info(tmp_path / "all" / "vocals of song.mp3").samplerate == 48_000
+    again = new_window()
+    again.workspace.documents.open([song])
+    settle(again)
+    again.export.present()
+    assert again.export.files.destination() == Destination(
+        tmp_path / "all", Encoding("mp3", 48_000, 128), "{stem} of {song}"
+    )
+
+
+def test_dropped_songs_become_karaoke_tracks_in_the_queue(sung, settle, tmp_path):
+    songs = [write_noise(tmp_path / f"{title}.wav", seed) for seed, title in enumerate(["Dawn", "Dusk"])]
+    sung.files.open_paths(songs)
+    settle(sung)
+    click_text(sung.findChild(ChoiceDialog), "Open")
+    settle(sung)
+    pick(sung.song_queue.what, "karaoke")
+    click_text(sung.song_queue, "Start 2 songs")
+    settle(sung)
+    assert [sung.song_queue.songs.topLevelItem(row).text(1) for row in range(2)] == ["Done: 1 file."] * 2
+    written = sorted(path.name for path in (tmp_path / "Separated songs").rglob("*.wav"))
+    assert written == ["Dawn - karaoke.wav", "Dusk - karaoke.wav"]

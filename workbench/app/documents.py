@@ -18,9 +18,10 @@ from workbench.engine.library import Library
 from workbench.engine.threads import Priority
 from workbench.project.file_versions import FileVersion, version_of
 from workbench.project.model import Project
+from workbench.project.other_songs import chain_for_other_songs
 from workbench.project.recipes import Recipe, find_recipe
 from workbench.project.recovery import Abandoned, Recovery, find_abandoned
-from workbench.project.songs import song_name, songs_in
+from workbench.project.songs import song_name, songs_to_separate
 from workbench.project.source_paths import with_moved_files
 from workbench.project.stem_files import (
     audio_files,
@@ -30,7 +31,7 @@ from workbench.project.stem_files import (
     microphone_sources,
     sources_for_opening,
 )
-from workbench.project.steps import Role, Source
+from workbench.project.steps import MIXTURE, Role, Source
 from workbench.project.storage import is_project_file, load_project
 from workbench.tasks.source_checks import require_fit
 
@@ -86,6 +87,10 @@ class Documents:
         """A song or project was opened or saved."""
         self.recipe_opened: Event[[Recipe]] = Event()
         """The user has opened a recipe file, and a song is open to use it on."""
+        self.many_songs: Event[[Sequence[Path]]] = Event()
+        """The user wants all the songs in these files and folders to go through a chain."""
+        self.keeps_chain = False
+        """Whether a song that is opened gets the chain of the one before it."""
         self._session = session
         self._recovery = Recovery()
         self.opening = session.jobs.queue(Priority.INTERACTIVE, outlives_project=True)
@@ -172,7 +177,8 @@ class Documents:
         if documents and not audio:
             question: Choice | None = _which_song(documents, self._open_chosen)
         else:
-            question = _song_question(audio, partial(self._open, read_song, ask=True), self._open_chosen)
+            open_as_stems, queue = partial(self._open, read_song, ask=True), partial(self.many_songs.emit, audio)
+            question = _song_question(audio, open_as_stems, self._open_chosen, queue)
         return partial(self._session.asked.emit, question) if question else read_song()
 
     def _open_chosen(self, path: Path) -> None:
@@ -240,7 +246,10 @@ class Documents:
 
     def _adopt(self, opening: Opening, library: Library) -> None:
         session = self._session
-        session.adopt(opening.project, library, opening.view, opening.path, opening.file_version)
+        project, notice = self._with_kept_chain(opening)
+        session.adopt(project, library, opening.view, opening.path, opening.file_version)
+        if notice:
+            session.noticed.emit(notice)
         if opening.unsaved:
             session.mark_unsaved()
         if opening.recovered_from:
@@ -254,6 +263,18 @@ class Documents:
             session.noticed.emit(Notice(f"The audio was opened without “{path.name}”.", actions=(action,)))
         self.inputs.check(opening.project.sources)
 
+    def _with_kept_chain(self, opening: Opening) -> tuple[Project, Notice | None]:
+        """Give a newly opened song the present chain, if the user wants that. A project keeps its own."""
+        is_bare_song = not (opening.path or opening.recovered_from or opening.project.steps)
+        if not (self.keeps_chain and is_bare_song and self._session.project.steps):
+            return opening.project, None
+        chain = chain_for_other_songs(self._session.project)
+        text = f"The chain of “{self._session.name}” was kept"
+        if chain.left_behind:
+            text += f", without what belongs to that song: {'; '.join(chain.left_behind)}"
+        project = opening.project.with_recipe(chain.recipe) if chain.recipe.steps else opening.project
+        return project, Notice(f"{text}.", fleeting=not chain.left_behind)
+
     def _report_lost(self, opening: Opening, lost: Source) -> None:
         def found(path: Path) -> None:
             self._open(lambda: replace(opening, project=_relocated(opening.project, lost, path), unsaved=True), True)
@@ -264,25 +285,24 @@ class Documents:
 
 
 def _song_question(
-    paths: Sequence[Path], open_as_stems: Callable[[], object], open_one: Callable[[Path], object]
+    paths: Sequence[Path], open_as_stems: Action, open_one: Callable[[Path], object], queue: Action
 ) -> Choice | None:
     """Return what the user must answer before these can be opened, or None if they are one song."""
     if len(paths) == 1 and is_folder(paths[0]) and not audio_files(paths):
-        folders = [folder for folder in songs_in(paths[0]).values() if audio_files([folder])]
-        return _which_song(folders, open_one) if folders else None
-    kind = grouping(paths)
+        songs = [song.path for song in songs_to_separate(paths[0], paths[0])]
+        # A folder with a mixture opens with its true stems.
+        songs = [song.parent if song.stem.lower() == MIXTURE else song for song in songs]
+        kind = "separate songs"
+    else:
+        kind = grouping(paths)
+        songs = audio_files(paths) if len(paths) == 1 else [path for path in paths if audio_files([path])]
     if kind == "one song":
         return None
-    songs = audio_files(paths) if len(paths) == 1 else [path for path in paths if audio_files([path])]
+    options = (("All of them in a queue, each through the same chain…", queue), *_song_options(songs, open_one))
     if kind == "separate songs":
-        return _which_song(songs, open_one)
-    question = (
-        f"Are these {len(audio_files(paths))} files the stems of one song, or separate songs? "
-        "A window holds one song, so choose what to open."
-    )
-    return Choice(
-        question, (("All of them, as the stems of one song", open_as_stems), *_song_options(songs, open_one)), 1
-    )
+        return Choice("A window holds one song. Do you want to separate them all, or to open one?", options)
+    question = f"Are these {len(audio_files(paths))} files the stems of one song, or separate songs?"
+    return Choice(question, (("All of them, as the stems of one song", open_as_stems), *options), 1)
 
 
 def _which_song(songs: Sequence[Path], open_one: Callable[[Path], object]) -> Choice:

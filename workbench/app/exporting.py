@@ -1,7 +1,7 @@
 """Exports in the background. Each works on the project as it was when asked for, so editing can go on."""
 
 import uuid
-from collections.abc import Callable, Collection, Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from contextlib import suppress
 from datetime import datetime
 from functools import partial
@@ -12,17 +12,28 @@ from workbench.app.monitor import Monitor
 from workbench.app.session import Notice, Session
 from workbench.core.arrays import Progress
 from workbench.core.errors import WorkbenchError
-from workbench.core.names import safe_name
 from workbench.engine.jobs import Job
 from workbench.engine.rendition import Rendition
 from workbench.engine.scan import THREADS
 from workbench.engine.signals import Signal
+from workbench.engine.threads import Priority
+from workbench.io.encoding.choice import SAME, Encoding
 from workbench.io.encoding.encoder import FORMATS, Format
 from workbench.io.folders import state_folder
 from workbench.io.reading import stat_key
 from workbench.methods.failures import MethodError
+from workbench.project.practice import AS_RECORDED, Practice
 from workbench.spectrograms.figure import Figure
-from workbench.tasks.export import Exported, FilesExist, export, export_to_folder, refuse_to_replace
+from workbench.tasks.export import (
+    Destination,
+    Exported,
+    FilesExist,
+    export,
+    export_to_folder,
+    format_for_song,
+    refuse_to_replace,
+)
+from workbench.tasks.file_names import SONG_AND_STEM, file_names
 
 if TYPE_CHECKING:
     from workbench.spatial.virtual_room import VirtualRoom
@@ -37,28 +48,31 @@ def refusal(rendition: Rendition) -> str:
     return f"Nothing can be exported until you mend, bypass or remove {problems[0]}." if problems else ""
 
 
+def export_threads(monitor: Monitor) -> int:
+    """While the user plays and tunes, half the processor is left to that."""
+    return THREADS // 2 if monitor.playing else THREADS
+
+
 class Exporting:
     def __init__(self, session: Session, monitor: Monitor) -> None:
         self._session, self._monitor = session, monitor
         self.jobs = session.exports
+        self._looking = session.jobs.queue(Priority.VIEW)
         self._dragged: dict[Hashable, tuple[Path, Hashable]] = {}
         """By their content, the files written for dragging, each with its stamp from just after it was written."""
 
     def audio(
         self,
         choose: Choose,
-        folder: Path,
-        format: Format,
+        destination: Destination,
         span: tuple[int, int] | None,
         done: Callable[[Exported], object],
         taken: Callable[[list[Path]], object],
-        agreed: Collection[Path] = (),
         failed: Callable[[WorkbenchError], None] | None = None,
+        practice: Practice = AS_RECORDED,
     ) -> None:
-        """Only `agreed` files are replaced. If others are in the way, nothing is written and `taken` gets them all."""
-        render = self._complete_rendition()
-        # While the user plays and tunes, half the processor is left to that.
-        threads = THREADS // 2 if self._monitor.playing else THREADS
+        """If files are in the way that may not be replaced, nothing is written and `taken` gets them all."""
+        render, song, threads = self._complete_rendition(), self._session.name, export_threads(self._monitor)
 
         def work(progress: Progress) -> Callable[[], object]:
             rendition = render(lambda _: progress(0.0))
@@ -67,19 +81,28 @@ class Exporting:
                 raise WorkbenchError("There is nothing to export. Tick at least one stem.")
             sources = rendition.project.sources
             try:
-                exported = export_to_folder(chosen, folder, format, sources, (), agreed, span, progress, threads)
+                exported = export_to_folder(chosen, destination, song, sources, (), span, progress, threads, practice)
             except FilesExist as conflict:
                 return partial(taken, conflict.paths)
             return partial(done, exported)
 
         self._start(work, lambda finish: finish(), failed)
 
-    def for_dragging(self, address: str, done: Callable[[Path], object]) -> None:
-        """Write a stem to a file that stays and is never replaced, since a DAW may refer to it instead of copying it.
+    def find_source_format(self, found: Callable[[Format], object]) -> None:
+        """Look up what "same as the source" stands for. If the file cannot be read, an export will say so."""
+        sources = self._session.project.sources
+        if sources:
+            self._looking.replace([Job(lambda _: format_for_song(Encoding(SAME), sources)[0], found, lambda _: None)])
 
-        A DAW may also edit that file in place, so it is handed out again only while it is as it was written.
+    def for_dragging(self, address: str, done: Callable[[Path], object]) -> None:
+        """Write a stem, over the time of the selection if there is one, to a file that stays and is never replaced.
+
+        A DAW may refer to that file instead of copying it. It may also edit it in place, so the file is handed out
+        again only while it is as it was written.
         """
         render, song = self._complete_rendition(), self._session.name
+        selection = self._monitor.selection
+        span = (selection.start, selection.stop) if selection else None
 
         def work(progress: Progress) -> Path:
             rendition = render(progress)
@@ -88,13 +111,15 @@ class Exporting:
             signal, stem = rendition.signals[address], rendition.names[address]
             sources = rendition.project.sources
             # The sources' stamps stand for their tags.
-            content = (signal.key, song, stem, *(_stamp(source.path) for source in sources))
+            content = (signal.key, span, song, stem, *(_stamp(source.path) for source in sources))
             if content in self._dragged:
                 path, stamp = self._dragged[content]
                 if _stamp(path) == stamp:
                     return path
-            path = _new_drag_folder() / f"{safe_name(f'{song[:40]} - {stem}')}.wav"
-            export({path: signal}, FORMATS["wav"], progress=progress, sources=sources, names=[stem])
+            times = " to ".join(f"{sample / signal.rate:.2f}" for sample in span or ())
+            template = f"{SONG_AND_STEM} ({times} s)" if span else SONG_AND_STEM
+            path = _new_drag_folder() / file_names(template, song, [stem], ".wav")[0]
+            export({path: signal}, FORMATS["wav"], span, progress=progress, sources=sources, names=[stem])
             self._dragged[content] = (path, _stamp(path))
             return path
 

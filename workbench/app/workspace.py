@@ -22,6 +22,7 @@ from workbench.app.regions import Regions
 from workbench.app.resuming import Resuming
 from workbench.app.scoring import Scoring
 from workbench.app.session import Session
+from workbench.app.song_queue import SongQueue
 from workbench.app.stem_colours import StemColours
 from workbench.app.toolbox import Toolbox
 from workbench.app.tuning import Tuning
@@ -53,6 +54,8 @@ class Workspace:
         self._resuming = Resuming(session, monitor)
         self.exporting = Exporting(session, monitor)
         self.selection_export_wanted: Event[[]] = Event()
+        self.song_queue = SongQueue(session, monitor)
+        self.documents.many_songs.connect(self.song_queue.add)
         self.inference = Inference(session)
         self.scoring = Scoring(session, monitor)
         self.regions = Regions(session, monitor)
@@ -122,6 +125,8 @@ class Workspace:
         ):
             if jobs.busy:
                 return Activity(text, jobs.fraction, cancel)
+        if self.song_queue.jobs.busy:
+            return Activity("Separating many songs", self.song_queue.fraction, self.song_queue.cancel)
         return Activity("Drawing" if self.tiles.busy else "")
 
     def figure_in_view(self, rendition: Rendition) -> tuple[str, Figure]:

@@ -11,7 +11,9 @@ from typing import Any
 from workbench.cli.arguments import seconds
 from workbench.core.errors import WorkbenchError
 from workbench.core.parameters import Parameters
-from workbench.io.encoding.encoder import FORMATS
+from workbench.io.encoding.choice import FORMAT_NAMES, Encoding
+from workbench.io.encoding.encoder import BIT_RATES_KBPS
+from workbench.tasks.export import Destination
 
 
 def declare_settings(parser: argparse.ArgumentParser, help: str = "a setting from the list below") -> None:
@@ -30,9 +32,45 @@ def declare_output(parser: argparse.ArgumentParser, metavar: str, help: str | No
     parser.add_argument("--overwrite", action="store_true", help="replace files that already exist")
 
 
-def declare_stem_files(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--format", choices=FORMATS, default="wav", help="default: wav, which is 32-bit float")
+def declare_stem_files(parser: argparse.ArgumentParser, template: str) -> None:
+    """Declare which files are written, and the options that `chosen_destination` reads beside `declare_output`'s."""
+    help = "if files already exist, add a number to the new ones"
+    parser.add_argument("--keep-both", action="store_true", help=help)
+    help = f'the names of the files within DIR, such as "{{song}} - {{stem}}"; default: {template}'
+    parser.add_argument("--names", default=template, metavar="TEMPLATE", help=help)
+    help = "default: wav, which is 32-bit float; flac has 24 bits, 16 bits are dithered, and same is the source's"
+    parser.add_argument("--format", choices=FORMAT_NAMES, default="wav", help=help)
+    declare_rates(parser)
     parser.add_argument("--extras", action="store_true", help="also write outputs that are no stems")
+
+
+def declare_rates(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--rate", type=int, metavar="HZ", help="the sample rate of the files; default: the source's")
+    help = f"for mp3, m4a and ogg: {', '.join(map(str, BIT_RATES_KBPS))}; default: 320, and 256 for m4a"
+    parser.add_argument("--bit-rate", type=int, metavar="KBPS", help=help)
+
+
+def declare_practice(parser: argparse.ArgumentParser, default: str) -> None:
+    parser.add_argument("--speed", metavar="X", help=f"0.5 to 1.5, or 50%% to 150%%; {default}")
+    parser.add_argument("--semitones", metavar="N", help=f"a change of pitch, from -12 to 12; {default}")
+
+
+def chosen_destination(options: argparse.Namespace) -> Destination:
+    encoding = Encoding(options.format, options.rate, options.bit_rate)
+    return Destination(options.output, encoding, options.names, options.overwrite, options.keep_both)
+
+
+def declare_mixes(parser: argparse.ArgumentParser, binaural: bool = False) -> None:
+    """Declare the switches that set `content` to one file in place of the stems."""
+    mixes = {
+        "mix": "the stems through their gains, mutes and solos, in one file",
+        "karaoke": "every stem but the vocals, in one file",
+    }
+    if binaural:
+        mixes["binaural"] = "the mix as it is heard from the stage"
+    content = parser.add_mutually_exclusive_group()
+    for name, help in mixes.items():
+        content.add_argument(f"--{name}", dest="content", action="store_const", const=name, default="stems", help=help)
 
 
 def declare_track(parser: argparse.ArgumentParser) -> None:

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from workbench.cli.common import declare_output, declare_settings, describe
+from workbench.cli.common import declare_output, declare_rates, declare_settings, describe
 from workbench.cli.run import Terminal
 from workbench.core.errors import WorkbenchError
 from workbench.core.messages import shown
@@ -21,6 +21,7 @@ def declare(parser: argparse.ArgumentParser) -> None:
     declare_settings(parser)
     declare_output(parser, "OUT.wav")
     parser.add_argument("--format", choices=FORMATS, help="default: by the suffix; .wav is 32-bit float")
+    declare_rates(parser)
     parser.epilog = (
         "The result has the highest rate of the inputs, and outlasts the longest by the ringing of ears and room.\n\n"
         f"the numbers after @, at their defaults:\n{describe(Place())}\n\n"
@@ -31,7 +32,7 @@ def declare(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace, terminal: Terminal) -> None:
     placed = [_placed(text) for text in options.sources]
     stage = Stage(acoustics=Acoustics().changed(dict(options.set)), hrtf=options.hrtf)
-    format = format_for(options.output, options.format)
+    format = format_for(options.output, options.format, options.rate, options.bit_rate)
     exported = spatialize_files(placed, stage, options.output, format, options.overwrite, terminal)
     terminal.written(exported.paths, exported.notices)
 

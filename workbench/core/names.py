@@ -11,13 +11,13 @@ _FORBIDDEN = re.compile(r'[<>:"/\\|?*\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff
 _WINDOWS_DEVICE = re.compile(r"(CON|PRN|AUX|NUL|CONIN\$|CONOUT\$|(COM|LPT)[0-9¹²³]) *(\.|$)", re.IGNORECASE)
 
 
-def safe_name(text: str) -> str:
+def safe_name(text: str, max_bytes: int = MAX_NAME_BYTES) -> str:
     """One file-name component that is valid on Linux, macOS and Windows, as close to `text` as they allow."""
     encoding = sys.getfilesystemencoding()  # Under a legacy locale, it lacks most characters.
     name = _FORBIDDEN.sub("_", unicodedata.normalize("NFC", text).encode(encoding, "replace").decode(encoding))
     # A leading dot hides a file, and Windows drops trailing dots and spaces.
     name = re.sub(r"\.{2,}", ".", name).lstrip(". ")
-    name = name.encode()[: MAX_NAME_BYTES - 1].decode(errors="ignore").rstrip(". ")
+    name = name.encode()[: max_bytes - 1].decode(errors="ignore").rstrip(". ")
     return f"_{name}" if _WINDOWS_DEVICE.match(name) else name or "untitled"
 
 

@@ -35,6 +35,8 @@ class Parameter(ABC):
     """Whether it is rarely needed, and so folded under "More"."""
     when: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)
     """It has an effect only while each of these other fields holds one of the listed values."""
+    of_one_song: bool = False
+    """Whether it names times of one song. It returns to its default when the window takes the chain to another."""
 
     @abstractmethod
     def parse(self, value: Any) -> Any:

@@ -215,6 +215,8 @@ class Separator(Parameters, ABC):
     """The index of the stem that gets all of the input wherever a region switches the step off."""
     repairs: ClassVar[bool] = False
     """Whether, given several inputs, it hands each on as the same stem, with its name, fader and place."""
+    by_hand: ClassVar[bool] = False
+    """Whether it only follows what was drawn on one song. The window leaves it out of the chain for other songs."""
     weights: ClassVar[Weights | None] = None
     """The file that `load` needs, for a model that does not come with the app."""
     uses_all_cores: ClassVar[bool] = False

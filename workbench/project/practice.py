@@ -32,6 +32,9 @@ class Practice(Parameters):
         return f"{100 * self.speed:g} %, {sign}{Spelling().format(self.semitones)} st"
 
 
+AS_RECORDED = Practice()
+
+
 def _speed_factor(speed: float | str) -> float:
     """The two ranges do not overlap, so the number tells which is meant."""
     with suppress(ValueError, TypeError):

@@ -65,7 +65,7 @@ def user_recipe_path(title: str) -> Path:
 
 def save_recipe(path: Path, title: str, description: str, project: Project) -> None:
     """Steps that need reference or imported stems are left out, since a recipe gets only a mixture."""
-    chain = _mixture_chain(project)
+    chain = mixture_chain(project)
     if not chain.steps:
         raise cannot_write(path, _NO_STEPS)
     write_document(path, Document(chain, title=title, description=description))
@@ -86,7 +86,7 @@ def _recipe_files() -> list[Path]:
 
 def _read_recipe(path: Path) -> Recipe:
     document = read_document(path)
-    chain = _mixture_chain(document.project)
+    chain = mixture_chain(document.project)
     if not chain.steps:
         raise cannot_read(path, _NO_STEPS)
     return Recipe(
@@ -99,7 +99,7 @@ def _read_recipe(path: Path) -> Recipe:
     )
 
 
-def _mixture_chain(project: Project) -> Project:
+def mixture_chain(project: Project) -> Project:
     """The steps that descend from the mixture alone, with their names, faders and branches."""
     kept: set[str] = set()
     for step in project.steps:

@@ -12,19 +12,22 @@ from workbench.io.encoding.encoder import Format
 from workbench.project.stage import Place, Stage
 from workbench.project.steps import Source
 from workbench.spatial.signals import Feed, spatialized
-from workbench.tasks.export import Exported, export, export_to_folder, require_free, span_of
-from workbench.tasks.mixes import mix_signal
+from workbench.tasks.export import Destination, Exported, export, export_to_folder, require_free, span_of
+from workbench.tasks.karaoke import without_vocals
+from workbench.tasks.mixes import mix_signal, practice_for
 from workbench.tasks.opening import decoded, on_track
 from workbench.tasks.projects import opened_project
 from workbench.tasks.reporter import Reporter
 
-CONTENTS = ("stems", "mix", "binaural")
+CONTENTS = ("stems", "mix", "karaoke", "binaural")
 
 
 def project_outputs(rendition: Rendition, content: str, extras: bool = False) -> dict[str, Signal]:
     """Return one of the `CONTENTS` as signals by name. Stems ignore their faders, and the mixes obey them."""
     if content not in CONTENTS:
         raise WorkbenchError(f"a project renders as one of {', '.join(CONTENTS)}, not {content!r:.60}")
+    if content == "karaoke":
+        rendition = without_vocals(rendition)
     if content != "stems":
         return {content: mix_signal(rendition, binaural=content == "binaural")}
     if not rendition.lanes:
@@ -34,21 +37,22 @@ def project_outputs(rendition: Rendition, content: str, extras: bool = False) ->
 
 def render_project(
     path: Path,
-    folder: Path,
-    format: Format,
+    destination: Destination,
     reporter: Reporter,
     content: str = "stems",
     extras: bool = False,
     times_s: tuple[float, float] = (0.0, math.inf),
-    overwrite: bool = False,
+    speed: float | str | None = None,
+    semitones: float | str | None = None,
 ) -> Exported:
     """Write the files that the window's Export would write for this project."""
     with opened_project(path, reporter) as rendition:
         signals = project_outputs(rendition, content, extras)
         span = span_of(next(iter(signals.values())), *times_s)
+        practice = practice_for(rendition.project, content != "stems", speed, semitones)
         with reporter.phase(f"Rendering {shown(path.name)}") as progress:
             return export_to_folder(
-                signals, folder, format, rendition.project.sources, [path], overwrite, span, progress
+                signals, destination, path.stem, rendition.project.sources, [path], span, progress, practice=practice
             )
 
 

@@ -7,11 +7,10 @@ from pathlib import Path
 from workbench.core.arrays import Progress, no_progress, part_of
 from workbench.core.messages import cannot_write
 from workbench.engine.signals import Signal
-from workbench.io.encoding.encoder import FORMATS
 from workbench.project.stem_files import audio_files, is_folder, stem_sources
 from workbench.project.steps import Source
 from workbench.spatial.virtual_room import VirtualRoom
-from workbench.tasks.export import Exported, export_to_folder
+from workbench.tasks.export import Destination, Exported, export_to_folder
 from workbench.tasks.opening import decoded, report_unread_tracks
 from workbench.tasks.reporter import Reporter
 
@@ -34,7 +33,7 @@ def record(
     signals = room.recording(stems, part_of(progress, 0, _SIMULATION_SHARE))
     try:
         return export_to_folder(
-            signals, folder, FORMATS["wav"], sources, progress=part_of(progress, _SIMULATION_SHARE, 1)
+            signals, Destination(folder), folder.name, sources, progress=part_of(progress, _SIMULATION_SHARE, 1)
         )
     except BaseException:
         if not existed:

@@ -42,6 +42,10 @@ def write_tags(file: BinaryIO, container: str, tags: Tags, rate: int, channel_ma
         _write_vorbis_comments(file, container, fields, tags.cover)
     elif container == "MP3":
         _id3(fields, tags.cover).save(file)
+    elif container == "M4A":
+        from workbench.io.encoding.m4a import write_m4a_tags  # It loads FFmpeg, which the other formats do without.
+
+        write_m4a_tags(file, fields, tags.cover)
     else:
         # mutagen's own WAVE class cannot open RF64.
         chunk = io.BytesIO()

@@ -27,6 +27,7 @@ class Paint(Separator):
     summary = "Takes what you paint on the spectrogram into a new stem, or moves it between two stems."
     input_counts = range(1, 3)
     repairs = True
+    by_hand = True
 
     strokes: Annotated[
         tuple[Stroke, ...],

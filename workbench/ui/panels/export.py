@@ -6,18 +6,22 @@ from pathlib import Path
 
 from PySide6.QtCore import QSettings, QUrl
 from PySide6.QtGui import QDesktopServices, QShowEvent
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QGridLayout, QWidget
 
 from workbench.app.exporting import Choose, Exporting, refusal
 from workbench.app.monitor import Alone, Audition, Monitor, Patch
 from workbench.app.session import Notice, Session
 from workbench.core.errors import WorkbenchError
-from workbench.core.messages import clock
+from workbench.core.messages import clock, shown
 from workbench.engine.rendition import Rendition
 from workbench.engine.signals import Signal
-from workbench.io.encoding.encoder import FORMATS
-from workbench.spatial.signals import stage_mix
+from workbench.io.encoding.encoder import Format
 from workbench.tasks.export import Exported
+from workbench.tasks.file_names import SONG_AND_STEM
+from workbench.tasks.karaoke import has_karaoke, without_vocals
+from workbench.tasks.mixes import mix_gains, practice_for
+from workbench.tasks.render import project_outputs
+from workbench.ui.panels.export_files import FileChoices, field, practice_note
 from workbench.ui.widgets.bar import Bar
 from workbench.ui.widgets.basics import (
     STRETCH,
@@ -28,16 +32,22 @@ from workbench.ui.widgets.basics import (
     column,
     counted,
     label,
-    labelled,
     panel,
     row,
+    sentence,
     show_text,
 )
 from workbench.ui.widgets.focus import Dialog
-from workbench.ui.widgets.folder import FolderField
 from workbench.ui.widgets.timing import keep_fresh
 
-_CONTENTS = {"stems": "Stems, a file each", "mix": "The audible mix", "binaural": "Binaural mix"}
+CONTENTS = {
+    "stems": "Stems, a file each",
+    "karaoke": "Karaoke track: all but the vocals",
+    "mix": "The audible mix",
+    "binaural": "Binaural mix",
+}
+_TICKS_IN_A_ROW = 3
+_MAX_NAMED_FILES = 6
 
 
 def _stems(ticked: dict[str, bool], rendition: Rendition) -> dict[str, Signal]:
@@ -50,8 +60,14 @@ def _mix(heard: Callable[[Rendition], Signal], rendition: Rendition) -> dict[str
     return {"mix": heard(rendition)}
 
 
-def _binaural(rendition: Rendition) -> dict[str, Signal]:
-    return {"binaural": stage_mix(rendition)}
+def _likely_content(rendition: Rendition) -> str:
+    """Whoever has muted a stem wants the rest in one file. A solo is mostly for listening, and says no such thing."""
+    faders = [rendition.project.fader(lane) for lane in rendition.lanes]
+    if any(fader.solo for fader in faders) or all(fader.muted for fader in faders):
+        return "stems"
+    if has_karaoke(rendition) and mix_gains(rendition) == mix_gains(without_vocals(rendition)):
+        return "karaoke"
+    return "mix" if any(fader.muted for fader in faders) else "stems"
 
 
 class ExportPanel(Dialog):
@@ -59,61 +75,84 @@ class ExportPanel(Dialog):
         self, session: Session, monitor: Monitor, exporting: Exporting, settings: QSettings, parent: QWidget
     ) -> None:
         super().__init__("Export", parent)
-        self._session, self._monitor, self._exporting = session, monitor, exporting
-        self._agreed: list[Path] = []
-        help = "Stems ignore gain, mute and solo. The mix is what you hear; the binaural mix, from the stage."
+        self._session, self._monitor, self._exporting, self._settings = session, monitor, exporting, settings
+        self._taken: list[Path] = []
+        """The files in the way, about which the user is being asked."""
+        self._likely = ""
+        self._suggested_folder: Path | None = None
+        self._source_format: Format | None = None
+        help = "Stems and karaoke ignore gain, mute and solo. The mix is what you hear; the binaural mix, the stage."
         self.what = Picker("What to export", {}, lambda _: self._revise(), help)
         self.range = Picker("Range", {}, lambda _: self._revise())
-        formats = {name: format.label for name, format in FORMATS.items()}
-        self.format = Picker(
-            "Format", formats, lambda _: self._revise(), "Only 32-bit float holds every level unchanged."
-        )
         self.checks: dict[str, Check] = {}
-        self._check_list, self._stems = column(spacing=5), QWidget()
-        self._stems.setLayout(self._check_list)
-        self.folder = FolderField(settings)
-        self.folder.edit.textChanged.connect(lambda: self._revise())
+        self._check_grid, stems = QGridLayout(), QWidget()
+        self._check_grid.setContentsMargins(0, 0, 0, 0)
+        stems.setLayout(self._check_grid)
+        self.makeup = label("", "muted", wrap=True)
+        self._stems_row, self._makeup_row = field("", stems), field("", self.makeup)
+        self.files = FileChoices(settings, "export", SONG_AND_STEM, self._revise)
+        self.format, self.folder = self.files.format, self.files.folder
+        self._fields = panel("card")
+        rows = (field("Export", self.what), self._stems_row, self._makeup_row, field("Range", self.range), self.files)
+        self._fields.setLayout(column(*rows, margin=12, spacing=8))
+
         self.message, self._progress = label("", "bad", wrap=True), Bar()
         self.refusal = label("", "bad", wrap=True)
         self.start = Button("Export", self._export, role="primary")
-        self.folder.edit.returnPressed.connect(self.start.click)
+        self.replace = Button("Replace", partial(self._export, replace=True), "The old files are lost.")
         self.cancel = Button("Cancel", self._cancel)
-        self._fields = panel("card")
-        self._stems_row = labelled("", self._stems)
-        self.makeup = label("", "muted", wrap=True)
-        self._makeup_row = labelled("", self.makeup)
-        fields = (
-            labelled("Export", self.what),
-            self._stems_row,
-            self._makeup_row,
-            labelled("Range", self.range),
-            labelled("Format", self.format),
-        )
-        place = (label("Folder", "muted"), self.folder)
-        self._fields.setLayout(column(*fields, *place, margin=12, spacing=8))
-        buttons = row(STRETCH, self.cancel, self.start)
+        self.folder.edit.returnPressed.connect(self.start.click)
+        self.files.names.returnPressed.connect(self.start.click)
+        buttons = row(STRETCH, self.cancel, self.replace, self.start)
         self.setLayout(column(self._fields, self.refusal, self.message, self._progress, STRETCH, buttons, margin=12))
-        self.setMinimumWidth(460)
+        self.setMinimumWidth(520)
         self._session.opened.connect(lambda _: self._start_afresh())
         keep_fresh(self, self._refresh, self._session.rendered, monitor.changed)
         monitor.ticked.connect(self._show_progress)
 
     def showEvent(self, event: QShowEvent) -> None:
         if not self.folder.edit.text():
-            self.folder.suggest(self._session.name)
-            # Among the song's true stems, the exported ones would be taken for more of them.
-            if any(source.path.parent == self.folder.path for source in self._session.project.sources):
-                self.folder.suggest(f"{self._session.name} separated")
+            self._suggest_folder()
+        self._exporting.find_source_format(self._show_source_format)
         self._revise()
         self._show_progress()
         self.start.setFocus()
 
+    def _suggest_folder(self) -> None:
+        """Offer the folder in which the user collects all songs, or else a new one for this song."""
+        self._suggested_folder = None
+        if shared := self._settings.value("export/shared_folder"):
+            self.folder.edit.setText(str(shared))
+        else:
+            self.folder.suggest(self._session.name)
+            self._suggested_folder = self.folder.path
+        # Among the song's true stems, the exported ones would be taken for more of them.
+        sources = self._session.project.sources
+        if any(source.role != "mixture" and source.path.parent == self.folder.path for source in sources):
+            self.folder.suggest(f"{self._session.name} separated")
+            self._suggested_folder = self.folder.path
+
+    def _remember(self) -> None:
+        """A folder of the user's own is offered for the next song too, if the files' names tell the songs apart."""
+        self.files.remember()
+        if folder := self.folder.path:
+            is_this_songs = folder == self._suggested_folder or self._session.name in folder.name
+            is_shared = "{song}" in self.files.names.text() and not is_this_songs
+            self._settings.setValue("export/shared_folder", str(folder) if is_shared else "")
+            self.folder.remember(folder)
+
     def _start_afresh(self) -> None:
         self.hide()
-        self.folder.edit.clear()
+        self._likely, self._source_format = "", None
         self.what.offer({})
-        clear(self._check_list)
+        clear(self._check_grid)
         self.checks = {}
+        self.folder.edit.clear()
+        self.files.restore_names()
+
+    def _show_source_format(self, format: Format) -> None:
+        self._source_format = format
+        self._show_example()
 
     def _refresh(self) -> None:
         rendition, selection = self._session.rendition, self._monitor.selection
@@ -122,47 +161,67 @@ class ExportPanel(Dialog):
         # While a fit runs, the rendition is that of an earlier chain, and the export itself checks the new one.
         is_current = rendition.project.steps == self._session.project.steps
         show_text(self.refusal, refusal(rendition) if is_current else "")
-        addresses = rendition.lanes + rendition.extras
-        # A step that is still fitting has no lanes yet, but the export waits for them.
-        has_stems = bool(addresses) or not is_current
-        had_stems = self.what.findData("stems") >= 0
-        self.what.offer({key: text for key, text in _CONTENTS.items() if has_stems or key != "stems"})
-        if has_stems and not had_stems:
-            self.what.choose("stems")
+        self._offer_contents(rendition, is_current)
         ranges = {"all": "The whole file"}
         if selection:
             times = " to ".join(clock(sample / rendition.mixture.rate) for sample in (selection.start, selection.stop))
             ranges["selection"] = f"The selection, {times}"
         self.range.offer(ranges)
+        addresses = rendition.lanes + rendition.extras
         if addresses != tuple(self.checks):
-            clear(self._check_list)
+            clear(self._check_grid)
             self.checks = {address: Check("", lambda _: self._revise(), "Write this stem.") for address in addresses}
-            for address, check in self.checks.items():
+            for index, (address, check) in enumerate(self.checks.items()):
                 check.setChecked(address in rendition.lanes)
-                self._check_list.addWidget(check)
+                self._check_grid.addWidget(check, *divmod(index, _TICKS_IN_A_ROW))
             self._revise()
         for address, check in self.checks.items():
             check.show_text(rendition.names[address])
         self._show_makeup()
+        self._show_example()
+
+    def _offer_contents(self, rendition: Rendition, is_current: bool) -> None:
+        """The user's own choice stands until the chain or the mutes suggest another."""
+        # A step that is still fitting has no lanes yet, but the export waits for them.
+        has_stems = bool(rendition.lanes + rendition.extras) or not is_current
+        possible = {"stems": has_stems, "karaoke": has_karaoke(rendition)}
+        before = self.what.currentData()
+        self.what.offer({key: text for key, text in CONTENTS.items() if possible.get(key, True)})
+        likely = _likely_content(rendition) if has_stems else "mix"
+        if likely != self._likely:
+            self._likely = likely
+            self.what.choose(likely)
+        if self.what.currentData() != before:
+            self._revise()
 
     def _revise(self) -> None:
-        """Any change withdraws the permission to replace files."""
-        self._agreed = []
-        self.start.setText("Export")
+        """Any change withdraws the question about files that are in the way."""
+        self._taken = []
+        self.start.show_text("Export")
+        self.replace.hide()
         show_text(self.message, "")
         self._stems_row.setVisible(self.what.currentData() == "stems")
         self._show_makeup()
+        self._show_example()
 
     def _chosen(self) -> Choose:
         """Captures what is to be exported, as it is now."""
-        if self.what.currentData() == "stems":
+        what = self.what.currentData()
+        if what == "stems":
             return partial(_stems, {address: check.isChecked() for address, check in self.checks.items()})
-        return partial(_mix, self._monitor.audible_mix()) if self.what.currentData() == "mix" else _binaural
+        return partial(_mix, self._monitor.audible_mix()) if what == "mix" else partial(project_outputs, content=what)
+
+    def _show_example(self) -> None:
+        what = self.what.currentData() or "stems"
+        ticked = [check.accessibleName() for check in self.checks.values() if check.isChecked()]
+        self.files.show_example(self._session.name, ticked if what == "stems" else [what], self._source_format)
 
     def _show_makeup(self) -> None:
         """A forgotten solo would otherwise go into the file unnoticed."""
         monitor, rendition, what = self._monitor, self._session.rendition, self.what.currentData()
         gains = monitor.staging.gains if what == "binaural" else monitor.gains
+        if what == "karaoke" and rendition and has_karaoke(rendition):
+            gains = mix_gains(without_vocals(rendition))
         if what == "stems" or not rendition or self.refusal.text():
             text = ""
         elif what == "mix" and isinstance(monitor.heard, Patch):
@@ -175,28 +234,37 @@ class ExportPanel(Dialog):
                 text += " Binaural, from the stage."
         if text and isinstance(monitor.heard, Audition):
             text = f"Your present work, not the snapshot that you hear. {text}"
+        text = f"{text} {practice_note(self._session.project, what)}".strip()
         self.makeup.setText(text)
         self._makeup_row.setVisible(bool(text))
 
-    def _export(self) -> None:
-        folder, selection = self.folder.path, self._monitor.selection
-        if not folder:
-            show_text(self.message, FolderField.NOT_A_PATH)
+    def _export(self, replace: bool = False) -> None:
+        """While the user is asked about files in the way, this replaces just those, or else keeps both."""
+        taken, selection = self._taken, self._monitor.selection
+        self._revise()
+        try:
+            destination = self.files.destination(taken if replace else False, keep_both=bool(taken) and not replace)
+        except WorkbenchError as problem:
+            self._fail(problem)
             return
         span = (selection.start, selection.stop) if selection and self.range.currentData() == "selection" else None
-        choose, format = self._chosen(), FORMATS[self.format.currentData()]
-        agreed = self._agreed
-        self._revise()
-        self._exporting.audio(choose, folder, format, span, self._finish, self._ask, agreed, self._fail)
+        practice = practice_for(self._session.project, is_mix=self.what.currentData() != "stems")
+        self._exporting.audio(self._chosen(), destination, span, self._finish, self._ask, self._fail, practice)
         self._show_progress()
 
     def _ask(self, taken: list[Path]) -> None:
-        self._tell(f"Already in this folder: {', '.join(path.name for path in taken)}. Replace?")
-        self._agreed = taken
-        self.start.setText("Replace")
+        names = ", ".join(shown(path.name) for path in taken[:_MAX_NAMED_FILES])
+        more = f" and {len(taken) - _MAX_NAMED_FILES} more" if len(taken) > _MAX_NAMED_FILES else ""
+        self._tell(f"Already in this folder: {names}{more}. “Keep both” adds a number to the new files.")
+        self._taken = taken
+        self.start.show_text("Keep both")
+        self.replace.show()
+        self._show_progress()
+        self.start.setFocus()
 
     def _fail(self, problem: WorkbenchError) -> None:
-        self._tell(str(problem))
+        text = str(problem)
+        self._tell(text if text.endswith(".") else sentence(text))
 
     def _tell(self, text: str) -> None:
         self.show()
@@ -204,7 +272,7 @@ class ExportPanel(Dialog):
 
     def _finish(self, exported: Exported) -> None:
         folder, count = exported.paths[0].parent, len(exported.paths)
-        self.folder.remember(folder)
+        self._remember()
         self.hide()
         text = " ".join([f"Exported {counted(count, 'file')} to {folder}.", *exported.notices])
         reveal = ("Show folder", lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(folder)))
@@ -222,4 +290,5 @@ class ExportPanel(Dialog):
             self._progress.setVisible(queue.busy)
             self._progress.show_share(queue.fraction or 0)
             self._fields.setEnabled(not queue.busy)
-            self.start.setEnabled(not queue.busy and not self.refusal.text())
+            for button in (self.start, self.replace):
+                button.setEnabled(not queue.busy and not self.refusal.text())

@@ -36,6 +36,7 @@ class FileCommands:
     ) -> None:
         self._session, self._documents, self._stored_view = session, documents, stored_view
         self._settings, self._parent = settings, parent
+        documents.keeps_chain = bool(settings.value("keeps_chain", False, bool))
         self._documents.used.connect(self._remember)
         self._documents.locate.connect(self._locate)
         self._documents.ask_to_save.connect(self.after_saving)
@@ -52,7 +53,7 @@ class FileCommands:
             self.open_paths(paths)
 
     def open_folder(self) -> None:
-        if paths := self._ask_for_folder("Open a folder of stems"):
+        if paths := self._ask_for_folder("Open a folder of stems or of songs"):
             self.open_paths(paths)
 
     def open_microphones(self) -> None:
@@ -67,6 +68,13 @@ class FileCommands:
     def open_demo(self) -> None:
         finish_typing()
         self._documents.open_demo(ask=True)
+
+    def toggle_keeping_chain(self) -> None:
+        self._documents.keeps_chain = not self._documents.keeps_chain
+        self._settings.setValue("keeps_chain", self._documents.keeps_chain)
+
+    def ask_for_songs(self, folder: bool) -> list[Path]:
+        return self._ask_for_folder("Add a folder of songs") if folder else self._ask_for_audio("Add songs")
 
     def choose_plugin(self, load: Callable[[Path], None]) -> None:
         title = "Load a plug-in, which runs with all your rights"

@@ -73,6 +73,9 @@ class Menus:
         recent = menu.addMenu("Open recent")
         recent.aboutToShow.connect(partial(self._list_recent, recent))
         self._add(menu, "Open the demo", files.open_demo, "", self._always)
+        documents = self._workspace.documents
+        keep = "Keep the chain for the next song"
+        self._add(menu, keep, files.toggle_keeping_chain, "", self._always, lambda: documents.keeps_chain)
         menu.addSeparator()
         self._add(menu, "Choose the audio track…", files.choose_track)
         self._add(menu, "Load reference stems…", partial(files.add_stems, "reference"))
@@ -84,6 +87,7 @@ class Menus:
         self._add(menu, "Save as…", partial(files.save, rename=True), "Ctrl+Shift+S")
         menu.addSeparator()
         self._add(menu, "Export audio…", self._window.export.present, "Ctrl+E")
+        self._add(menu, "Separate many songs…", self._window.show_song_queue, "Ctrl+B", self._always)
         self._add(menu, "Export picture…", partial(self._export_figure, False), "Ctrl+Shift+E")
         self._add(menu, "Export numbers…", partial(self._export_figure, True))
         menu.addSeparator()

@@ -36,6 +36,7 @@ from workbench.ui.widgets.timing import single_shot
 
 if TYPE_CHECKING:
     from workbench.ui.compare.blind_window import BlindWindow
+    from workbench.ui.panels.song_queue import SongQueuePanel
 
 _FIRST_SIZE = QSize(1760, 1000)
 _FRAME = QMargins(2, 32, 2, 6)
@@ -82,6 +83,7 @@ class Window(ReadingOrder, QMainWindow):
         self._may_close = False
         self._settle = single_shot(self, _SETTLE_MS, self._prepare)
         workspace.selection_export_wanted.connect(self._export_selection)
+        workspace.song_queue.wanted.connect(self.show_song_queue)
         session.noticed.connect(self.banners.tell)
         session.withdrawn.connect(self.banners.dismiss)
         session.opened.connect(lambda _: self._show_project())
@@ -133,6 +135,17 @@ class Window(ReadingOrder, QMainWindow):
         workspace = self.workspace
         testing, toggle_play = workspace.blind_testing, workspace.viewport.toggle_play
         return BlindWindow(workspace.session, workspace.monitor, testing, toggle_play, self)
+
+    @cached_property
+    def song_queue(self) -> "SongQueuePanel":
+        from workbench.ui.panels.song_queue import SongQueuePanel
+
+        workspace = self.workspace
+        controllers = (workspace.session, workspace.monitor, workspace.documents, workspace.song_queue)
+        return SongQueuePanel(*controllers, self.files.ask_for_songs, self.settings, self)
+
+    def show_song_queue(self) -> None:
+        self.song_queue.present()
 
     def show_blind_test(self) -> None:
         self.blind_test.present()
@@ -205,9 +218,8 @@ class Window(ReadingOrder, QMainWindow):
     def _agrees_to_stop_export(self) -> bool:
         buttons = QMessageBox.StandardButton
         question = "An export is still running. Stop it and quit?"
-        return (
-            not self.workspace.exporting.jobs.busy or self.files.ask(question, buttons.Yes | buttons.No) == buttons.Yes
-        )
+        is_running = self.workspace.exporting.jobs.busy or self.workspace.song_queue.jobs.busy
+        return not is_running or self.files.ask(question, buttons.Yes | buttons.No) == buttons.Yes
 
     def _close_now(self) -> None:
         self._may_close = True

@@ -42,7 +42,11 @@ class DragHandle(QLabel):
 
     def __init__(self, dragged: Callable[[], object]) -> None:
         super().__init__("⠿")
-        describe(self, "Drag out as a file", "Drag this into a DAW or a folder, to get the stem as a WAV file.")
+        describe(
+            self,
+            "Drag out as a file",
+            "Drag this into a DAW or a folder, to get the stem as a WAV file: the selected time, or else all of it.",
+        )
         set_role(self, "muted")
         self.setCursor(Qt.CursorShape.OpenHandCursor)
         self._dragged = dragged
