@@ -7,6 +7,7 @@ from workbench.core.errors import WorkbenchError
 
 if TYPE_CHECKING:
     from workbench.api import (
+        beats,
         download_weights,
         import_weights,
         istft,
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "WorkbenchError",
+    "beats",
     "download_weights",
     "import_weights",
     "istft",

@@ -159,6 +159,15 @@ def stretch(
     return as_arrays(signals, Reporter(progress), flat=np.ndim(audio) == 1)["audio"]
 
 
+def beats(audio: ArrayLike, rate: int, *, progress: PhaseProgress | None = None) -> Array:
+    """Return the times of the beats in seconds, as the window finds them. Silence has none."""
+    from workbench.tasks.beats.finding import find_beats
+
+    with Reporter(progress).phase("Finding the beat") as report:
+        grid = find_beats(array_signal(audio, rate), report)
+    return np.array(grid.beats_s if grid else ())
+
+
 def show(
     audio: ArrayLike, rate: int, stems: Stems | None = None, references: Stems | None = None, title: str = "Python"
 ) -> Path:

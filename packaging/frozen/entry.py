@@ -1,4 +1,4 @@
-"""Where the frozen app starts. It holds no separate interpreter, so it is also its own audio process."""
+"""Where the frozen app starts. It holds no separate interpreter, so it also runs its own helper processes."""
 
 import ctypes.util
 import os
@@ -7,6 +7,8 @@ from pathlib import Path
 
 # What workbench.playback.link passes to sys.executable.
 AUDIO_PROCESS = ["-P", "-m", "workbench.playback.device"]
+# And what workbench.tasks.beats.finding does.
+BEAT_TRACKER = ["-P", "-m", "workbench.tasks.beats.tracker"]
 
 
 def prefer_bundled_portaudio() -> None:
@@ -34,6 +36,12 @@ def main() -> int:
 
         device.main()
         return 1
+    if sys.argv[1 : 1 + len(BEAT_TRACKER)] == BEAT_TRACKER:
+        del sys.argv[1 : 1 + len(BEAT_TRACKER)]
+        from workbench.tasks.beats import tracker
+
+        tracker.main()
+        return 0
     if sys.platform == "linux":
         hide_bundle_from_children()
     from workbench.__main__ import main as run_app

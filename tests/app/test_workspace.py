@@ -54,9 +54,9 @@ def app(song, monkeypatch):
     app = WholeApp()
     load = app.monitor.player.load
 
-    def note_and_load(lanes, gains, stage):
+    def note_and_load(lanes, gains, *rest):
         app.played = [(signal, gains[key]) for key, signal in lanes.items() if gains.get(key)]
-        load(lanes, gains, stage)
+        load(lanes, gains, *rest)
 
     app.monitor.player.load = note_and_load
     app.open(song)

@@ -14,6 +14,7 @@ import soundfile
 from tests import loopback
 from tests.loopback import LOOPBACK_RATE, Recorder, wait_until
 from tests.support import demo, rendered, tone
+from workbench.engine.scan import read_whole
 from workbench.engine.signals import ArraySignal
 from workbench.io.encoding.encoder import FORMATS
 from workbench.methods.failures import MethodError
@@ -21,7 +22,9 @@ from workbench.methods.hpss import Hpss
 from workbench.playback import prefetch
 from workbench.playback.link import OutputChoice
 from workbench.playback.player import Player
+from workbench.project.practice import Practice
 from workbench.tasks.export import export
+from workbench.tasks.mixes import practised
 
 
 @pytest.fixture
@@ -53,6 +56,19 @@ def test_the_recording_equals_the_export(sound_server, player, tmp_path):
     start = np.flatnonzero(recording[0])[0] - np.flatnonzero(exported[0])[0]
     np.testing.assert_allclose(recording[:, start : start + exported.shape[1]], exported, atol=1e-6, rtol=0)
     assert not recording[:, start + exported.shape[1] :].any()
+
+
+def test_the_recording_equals_the_export_at_another_speed_and_pitch(sound_server, player):
+    mixture, practice = ArraySignal(0.5 * demo(seconds=0.6), LOOPBACK_RATE), Practice(0.75, -2)
+    (exported,) = read_whole([practised({"mix": mixture}, practice)[0]["mix"]])
+
+    player.load({"mixture": mixture}, {"mixture": 1.0})
+    player.set_practice(practice)
+    recording = record_to_the_end(player)
+
+    start = np.flatnonzero(recording[0])[0] - np.flatnonzero(exported[0])[0]
+    np.testing.assert_allclose(recording[:, start : start + exported.shape[1]], exported, atol=1e-6, rtol=0)
+    assert player.position == mixture.length
 
 
 @pytest.mark.parametrize("device_rate", [0, LOOPBACK_RATE], ids=["server-resamples", "we-resample"])

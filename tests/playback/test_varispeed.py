@@ -103,3 +103,8 @@ def test_the_position_jumps_with_a_seek_and_never_shows_the_old_place():
         deck.pull(1)
         assert deck.mixer.seek_number == 0 or 60_000 <= deck.varispeed.position < 66_000
     assert deck.mixer.seek_number == 1
+
+
+def test_pan_turns_only_the_far_side_down():
+    audio = noise(2, LENGTH)
+    np.testing.assert_array_equal(Deck(audio, pans={"a": 0.75}).pull(4), audio[:, : 4 * FRAMES] * [[0.25], [1]])

@@ -16,8 +16,9 @@ def song(tmp_path):
 
 @pytest.fixture
 def new_window(desktop, qtbot, qapp, monkeypatch):
-    """Makes windows that never reach a sound device, and closes them without saving."""
+    """Makes windows that never reach a sound device or start the beat tracker, and closes them without saving."""
     monkeypatch.setattr("workbench.playback.player.Player.prepare", lambda self: None)
+    monkeypatch.setattr("workbench.app.beats._find", lambda mixture, progress: None)
     qapp.setStyle("Fusion")
     warm_up.start()
     windows = []

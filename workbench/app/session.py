@@ -319,10 +319,8 @@ class Session:
 
 def _has_same_signals(one: Project, other: Project) -> bool:
     """Whether two projects differ only in what the engine does not read."""
-    unread = {
-        name: getattr(other, name) for name in ("faders", "stage", "pairings", "snapshots", "practice", "beat_grid")
-    }
-    return replace(one, **unread) == other
+    unread = ("faders", "stage", "pairings", "snapshots", "practice", "beat_grid")
+    return replace(one, **{name: getattr(other, name) for name in unread}) == other
 
 
 def _render(engine: Engine, library: Library, project: Project, progress: Progress) -> Rendition:

@@ -1,6 +1,6 @@
 """What part of the sound is in view, and how it is drawn. It is saved with the project, but is no edit to undo."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -8,6 +8,7 @@ from workbench.app.events import Event
 from workbench.app.monitor import Monitor, Selection
 from workbench.app.resuming import DAMAGE, LONGEST, interval
 from workbench.app.session import Session
+from workbench.app.snapping import Snap
 from workbench.core.errors import WorkbenchError
 from workbench.spectrograms.settings import DEFAULT_VIEW, View
 
@@ -30,8 +31,8 @@ class Viewport:
         self.collapsed: frozenset[str] = frozenset()
         self.draft: Selection | None = None
         """The selection while it is being dragged."""
-        self.snapped: Callable[[int], int] = lambda sample: sample
-        """Where an edge that is dragged to this sample comes to lie. The beat grid sets it."""
+        self.snap = Snap()
+        """The beat grid keeps this up to date."""
         self.moved: Event[[]] = Event()
         self.restyled: Event[[]] = Event()
         self.pointed: Event[[str]] = Event()

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from workbench.app.activity import EXPORTING, Activity
+from workbench.app.beats import Beats
 from workbench.app.cast import Cast
 from workbench.app.comparing import Comparing
 from workbench.app.documents import Documents
@@ -18,6 +19,7 @@ from workbench.app.inspecting import Inspecting
 from workbench.app.monitor import Monitor
 from workbench.app.pane import Pane
 from workbench.app.plugins import Plugins
+from workbench.app.practising import Practising
 from workbench.app.regions import Regions
 from workbench.app.resuming import Resuming
 from workbench.app.scoring import Scoring
@@ -65,6 +67,8 @@ class Workspace:
         self.colours = StemColours(session, monitor.staging)
         self.waveforms = Waveforms(session)
         self.viewport = Viewport(session, monitor)
+        self.practising = Practising(session)
+        self.beats = Beats(session, monitor, self.viewport)
         self.tiles, cache = session.jobs.queue(Priority.VIEW, THREADS), Cache(Share.TILES)
         self.panes = [
             Pane(side, session, self.viewport, self.waveforms, self.colours, self.inference, self.tiles, cache)
@@ -108,7 +112,7 @@ class Workspace:
 
     def stored_view(self) -> dict[str, Any]:
         """Return what a project's file keeps besides the project."""
-        return self.viewport.stored() | self._resuming.stored() | self.colours.stored()
+        return self.viewport.stored() | self._resuming.stored() | self.colours.stored() | self.beats.stored()
 
     def activity(self) -> Activity:
         """Return the running work that matters most to the user."""

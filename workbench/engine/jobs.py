@@ -223,18 +223,26 @@ class Scheduler:
         self.failed = failed
         self._queues: list[JobQueue] = []
         self._project_queues: list[JobQueue] = []
+        self._awaited_queues: list[JobQueue] = []
 
-    def queue(self, priority: Priority, at_once: int = 1, outlives_project: bool = False) -> JobQueue:
-        """Make a queue. It has no threads of its own. By default, no result of it reaches a later project."""
+    def queue(
+        self, priority: Priority, at_once: int = 1, outlives_project: bool = False, is_awaited: bool = True
+    ) -> JobQueue:
+        """Make a queue. It has no threads of its own. By default, no result of it reaches a later project.
+
+        Work that the user has not asked for is not awaited, and does not make the scheduler `busy`.
+        """
         queue = JobQueue(self, priority, at_once)
         self._queues.append(queue)
+        if is_awaited:
+            self._awaited_queues.append(queue)
         if not outlives_project:
             self._project_queues.append(queue)
         return queue
 
     @property
     def busy(self) -> bool:
-        return any(queue.busy for queue in self._queues)
+        return any(queue.busy for queue in self._awaited_queues)
 
     def end_project(self) -> None:
         for queue in self._project_queues:

@@ -12,7 +12,7 @@ import numpy as np
 from workbench.core.arrays import Audio
 from workbench.core.errors import WorkbenchError
 from workbench.dsp.stretch import MAX_CHANNELS, Stretcher
-from workbench.engine.cancellation import check_cancelled
+from workbench.engine.cancellation import acquired, check_cancelled
 from workbench.engine.plan import SHORTEST_SPAN
 from workbench.engine.scan import span_length, spans
 from workbench.engine.signals import Scope, Signal, content_key, read_together
@@ -49,7 +49,7 @@ class _Pass:
         self._lock = threading.Lock()
 
     def chunk(self, number: int) -> list[Audio]:
-        with self._lock:
+        with acquired(self._lock):
             if known := self._recent.get(number) or self._spool.get(number):
                 return known
             if number < self._next or not self._stretchers:

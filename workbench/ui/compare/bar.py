@@ -9,19 +9,14 @@ from workbench.app.monitor import Monitor
 from workbench.ui.widgets.basics import describe, label, row, toggle
 from workbench.ui.widgets.timing import keep_fresh
 
-# In a narrower window the transport bar has no room for the title.
-_TITLED_WIDTH = 1420
-
 
 class CompareBar(QWidget):
     def __init__(self, monitor: Monitor, comparing: Comparing) -> None:
         super().__init__()
         self._monitor, self._comparing = monitor, comparing
         self.buttons = {side: toggle(side, partial(self._press, side)) for side in SIDES}
-        title = label("Compare", "muted")
-        self.setLayout(row(title, *self.buttons.values(), spacing=4))
-        title.hide()
-        monitor.ticked.connect(lambda: title.setVisible(self.window().width() >= _TITLED_WIDTH))
+        self.title = label("Compare", "muted")
+        self.setLayout(row(self.title, *self.buttons.values(), spacing=4))
         keep_fresh(self, self._refresh, comparing.changed, monitor.changed)
 
     def _press(self, side: str, _: bool) -> None:
@@ -30,7 +25,7 @@ class CompareBar(QWidget):
 
     def _refresh(self) -> None:
         comparing, choices = self._comparing, self._comparing.choices
-        self.setEnabled(not self._monitor.blind)
+        self.setEnabled(not self._monitor.blind and self._monitor.player.rate is not None)
         for side, key in comparing.sides.items():
             help = "Keep a snapshot of the present work, to compare later changes with (K)."
             if len(choices) > 1:

@@ -142,6 +142,14 @@ class Menus:
         self._add(menu, "To the start", viewport.go_to_start, "Home")
         self._add(menu, "Loop", lambda: monitor.set_looping(not monitor.looping), "L", checked=lambda: monitor.looping)
         menu.addSeparator()
+        practising = self._workspace.practising
+        self._add(menu, "Slower", partial(practising.step_speed, -1), ",")
+        self._add(menu, "Faster", partial(practising.step_speed, 1), ".")
+        self._add(menu, "A semitone lower", partial(practising.step_pitch, -1), "<")
+        self._add(menu, "A semitone higher", partial(practising.step_pitch, 1), ">")
+        self._add(menu, "Original speed and pitch", practising.reset, "/")
+        self._add(menu, "Correct the beat grid…", self._window.transport.show_beat_grid)
+        menu.addSeparator()
         self._add(
             menu,
             "Switch between mixture and stems",

@@ -68,7 +68,14 @@ class Window(ReadingOrder, QMainWindow):
         self.setCentralWidget(centre)
         self.compare_bar = CompareBar(monitor, workspace.comparing)
         self.transport = Transport(
-            session, monitor, workspace.viewport, self.files, self.export.present, self.compare_bar
+            session,
+            monitor,
+            workspace.viewport,
+            workspace.practising,
+            workspace.beats,
+            self.files,
+            self.export.present,
+            self.compare_bar,
         )
         self.status = Status(session, monitor, workspace.activity, self.settings, self.banners)
         workspace.viewport.pointed.connect(self.status.readout.setText)
@@ -181,6 +188,7 @@ class Window(ReadingOrder, QMainWindow):
     def _prepare(self) -> None:
         warm_up.start()
         self.workspace.monitor.player.prepare()
+        self.workspace.beats.find()
 
     def _export_selection(self) -> None:
         self.export.present()

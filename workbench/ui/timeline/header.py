@@ -1,6 +1,5 @@
 """The controls at the left of a lane."""
 
-import math
 from collections.abc import Callable, Hashable
 from pathlib import Path
 
@@ -16,7 +15,8 @@ from workbench.core.parameters import Number
 from workbench.project.model import LOUDEST_GAIN_DB, QUIETEST_GAIN_DB
 from workbench.project.steps import MIXTURE
 from workbench.ui.theme import current_theme
-from workbench.ui.widgets.bar import Bar
+from workbench.ui.timeline.pan_slider import PanSlider
+from workbench.ui.widgets.bar import Meter
 from workbench.ui.widgets.basics import STRETCH, Button, Check, column, describe, label, row, set_role, toggle
 from workbench.ui.widgets.number import InlineEdit, NumberEdit, Slider
 
@@ -24,17 +24,6 @@ WIDTH = 132
 _GAIN = Number(
     "Gain", "How loud this stem plays. Exported stems are not affected.", QUIETEST_GAIN_DB, LOUDEST_GAIN_DB, unit="dB"
 )
-_METER_RANGE_DB = 60
-_METER_FALL = 0.025
-
-
-class Meter(Bar):
-    def __init__(self) -> None:
-        super().__init__("Level meter", f"The stem's peak level as heard, over {_METER_RANGE_DB} dB.")
-
-    def show_peak(self, peak: float) -> None:
-        level = min(1.0, 1 + 20 * math.log10(peak + 1e-9) / _METER_RANGE_DB)
-        self.show_share(max(0.0, self.share - _METER_FALL, level))
 
 
 class DragHandle(QLabel):
@@ -127,9 +116,12 @@ class StemHeader(Header):
             "S", lambda on: self._change(solo=on), "Hear only the soloed stems. Keys 1–9 solo one.", "solo", "Solo"
         )
         self.gain_field, self.gain = NumberEdit(_GAIN, self._set_gain), Slider(_GAIN, 0.0, self._set_gain)
-        self.meter, self.handle = Meter(), DragHandle(dragged)
+        self.pan = PanSlider(self._set_pan)
+        self.meter, self.handle = Meter("Level meter", "The stem's peak level as heard"), DragHandle(dragged)
         self.body.setLayout(
-            column(row(self.mute, self.solo, self.gain_field, spacing=3), self.gain, self.meter, spacing=1)
+            column(
+                row(self.mute, self.solo, self.gain_field, spacing=3), row(self.gain, self.pan), self.meter, spacing=1
+            )
         )
         self.body.setContentsMargins(4, 0, 0, 0)
         self.setLayout(column(row(self.fold, self.name, self.handle, spacing=0), self.body, STRETCH, spacing=1))
@@ -138,6 +130,9 @@ class StemHeader(Header):
 
     def _set_gain(self, gain_db: float, gesture: Hashable) -> None:
         self._change(gesture, gain_db=gain_db)
+
+    def _set_pan(self, pan: float, gesture: Hashable) -> None:
+        self._change(gesture, pan=pan)
 
     def _change(self, gesture: Hashable = None, **changes: object) -> None:
         self.session.edit(self.session.project.changing_fader(self.address, **changes), gesture)
@@ -150,6 +145,7 @@ class StemHeader(Header):
         self.name.show_value(rendition.names.get(self.address, "") if rendition else "")
         self.mute.setChecked(fader.muted)
         self.solo.setChecked(fader.solo)
+        self.pan.show_pan(fader.pan)
         self.gain.show_value(fader.gain_db)
         self.gain_field.show_number(fader.gain_db)
         if colour != self._colour:

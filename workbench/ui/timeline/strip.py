@@ -74,7 +74,11 @@ class Strip(QWidget):
         return start + (x - GUTTER) / (self.width() - GUTTER) * (stop - start)
 
     def _whole_sample(self, x: float) -> int:
-        return min(max(round(self.sample_at(x)), 0), self.viewport.length)
+        """Where an edge that is dragged to `x` comes to lie. Whatever the grid, it can reach the file's ends."""
+        sample = round(self.sample_at(x))
+        if 0 < sample < self.viewport.length:
+            sample = self.viewport.snap.nearest(sample)
+        return min(max(sample, 0), self.viewport.length)
 
     @property
     def selection(self) -> Selection | None:
@@ -151,7 +155,7 @@ class Strip(QWidget):
         if draft:
             self.monitor.select(draft if draft.start < draft.stop else None)
         elif self._pressed:
-            self.monitor.player.seek(self._whole_sample(self._pressed.x()))
+            self.monitor.player.seek(round(self.sample_at(self._pressed.x())))
         self._pressed = self._panning = None
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
@@ -160,14 +164,15 @@ class Strip(QWidget):
         step = _SIDEWAYS.get(key, 0) * max(1, round(viewport.span / 50))
         position = monitor.player.position
         if step and event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
-            selection = monitor.selection or Selection(position, position, None, self.address)
+            edge = max(0, viewport.snap.nearest(position))
+            selection = monitor.selection or Selection(edge, edge, None, self.address)
             # The edge at which the keys began stays, although a loop or playback takes the playhead from it.
             fixed, moved = selection.start, selection.stop
             self._anchor, moved = (moved, fixed) if self._anchor == moved else (fixed, moved)
-            start, stop = sorted((self._anchor, max(0, moved + step)))
+            start, stop = sorted((self._anchor, max(0, viewport.snap.stepped(moved, step))))
             monitor.select(replace(selection, start=start, stop=stop))
         elif step:
-            monitor.player.seek(position + step)
+            monitor.player.seek(viewport.snap.stepped(position, step))
             viewport.reveal(monitor.player.position)
         elif key in _PAGES:
             viewport.show(viewport.start + _PAGES[key] * viewport.span, viewport.span)

@@ -14,6 +14,7 @@ from workbench.project.steps import MIXTURE
 from workbench.spectrograms.tiles import Tile
 from workbench.ui.painting.bar import PaintBar
 from workbench.ui.painting.layer import PaintLayer
+from workbench.ui.practice.beat_ruler import BeatRuler, snap_picker
 from workbench.ui.scores.over_time import ScoreStrip, score_caption
 from workbench.ui.timeline import header
 from workbench.ui.timeline.header import Header, MixtureHeader, StemHeader
@@ -21,7 +22,7 @@ from workbench.ui.timeline.lane import DIM_AFTER_S, LaneStrip
 from workbench.ui.timeline.lane_menu import show_lane_menu
 from workbench.ui.timeline.mixture_lane import MixtureStrip
 from workbench.ui.timeline.region_bars import RegionBars
-from workbench.ui.timeline.rulers import OverviewStrip, Ruler, WaveformStrip
+from workbench.ui.timeline.rulers import OverviewStrip, WaveformStrip
 from workbench.ui.timeline.strip import GUTTER, Strip
 from workbench.ui.widgets.basics import column, discard, label, panel, row, scrolling, set_role
 from workbench.ui.widgets.timing import once_a_frame, single_shot
@@ -64,7 +65,7 @@ class Timeline(QWidget):
         self.panes, self.toolbox = workspace.panes, workspace.toolbox
         self.rows: dict[str, LaneRow] = {}
         self.waveforms = [WaveformStrip(monitor, viewport, workspace.waveforms) for _ in self.panes]
-        self.rulers = [Ruler(session, monitor, viewport) for _ in self.panes]
+        self.rulers = [BeatRuler(session, monitor, viewport, workspace.beats) for _ in self.panes]
         self.region_bars = [RegionBars(session, monitor, viewport, workspace.regions) for _ in self.panes]
         self._region_row = QWidget()
         self._region_row.setLayout(_line(QWidget(), self.region_bars))
@@ -92,6 +93,8 @@ class Timeline(QWidget):
         scoring.changed.connect(lambda: self._score_row.setVisible(scoring.board is not None))
         self._below = column(self._score_row, _line(QWidget(), [self.overview]), spacing=3)
         self.paint_bar = PaintBar(self.toolbox, monitor)
+        self.snap = snap_picker(workspace.beats)
+        self.paint_bar.right_end.addWidget(self.snap)
         layout = column(self.paint_bar, self._above, area, self._below, spacing=3)
         layout.setContentsMargins(0, 4, 6, 4)
         layout.setStretchFactor(area, 1)

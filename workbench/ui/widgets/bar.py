@@ -1,9 +1,14 @@
 """A thin bar that is filled to a share, for progress and levels."""
 
+import math
+
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from workbench.ui.widgets.basics import describe
+
+_METER_RANGE_DB = 60
+_METER_FALL = 0.025
 
 
 class Bar(QWidget):
@@ -27,3 +32,12 @@ class Bar(QWidget):
             painter.fillRect(
                 0, 0, round(self.share * self.width()), self.height(), self.colour or self.palette().accent()
             )
+
+
+class Meter(Bar):
+    def __init__(self, name: str, help: str) -> None:
+        super().__init__(name, f"{help}, over {_METER_RANGE_DB} dB.")
+
+    def show_peak(self, peak: float) -> None:
+        level = min(1.0, 1 + 20 * math.log10(peak + 1e-9) / _METER_RANGE_DB)
+        self.show_share(max(0.0, self.share - _METER_FALL, level))

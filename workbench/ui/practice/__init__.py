@@ -1,0 +1,1 @@
+"""The controls for speed, pitch, the beat grid and snapping."""
