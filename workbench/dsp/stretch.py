@@ -1,5 +1,7 @@
 """Changes speed and pitch independently, as a stream, with the Rubber Band library. Playback and export both use it."""
 
+import atexit
+import gc
 from collections.abc import Callable
 
 import numpy as np
@@ -19,6 +21,9 @@ _OPTIONS = (
     | pylibrb.Option.WINDOW_SHORT
     | pylibrb.Option.CHANNELS_APART
 )
+
+# The app freezes what it has imported. At exit the binding would report its frozen classes as leaks, on standard error.
+atexit.register(gc.unfreeze)
 
 
 class Stretcher:

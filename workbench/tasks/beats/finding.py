@@ -40,11 +40,11 @@ def find_beats(signal: Signal, progress: Progress = no_progress) -> BeatGrid | N
     onsets, bass_onsets = _onsets(signal, hop, part_of(progress, 0, 0.5))
     if not onsets.any():
         return None
-    frames = _track(onsets, signal.rate / hop, lambda: progress(0.5))
+    frames = _without_weak_ends(_track(onsets, signal.rate / hop, lambda: progress(0.5)), onsets)
     if len(frames) < _FEWEST_BEATS:
         return None
     # The bass drum and the bass tend to mark the start of a bar.
-    accents = sliding_window_view(np.pad(bass_onsets, 2), 5)[frames].sum(axis=1)
+    accents = _strengths(bass_onsets, frames)
     downbeat = int(np.argmax([accents[beat::4].mean() for beat in range(4)]))
     return BeatGrid(tuple(_evened(frames * hop / signal.rate).round(5).tolist()), 4, downbeat)
 
@@ -86,6 +86,20 @@ def _track(onsets: Array, frame_rate: float, check_cancelled: Callable[[], objec
         cause = printed.decode(errors="replace").strip().rpartition("\n")[2] or f"status {process.returncode}"
         raise WorkbenchError(f"The beat could not be found ({cause}).")
     return np.frombuffer(frames, np.int64)
+
+
+def _strengths(onsets: Array, frames: Array) -> Array:
+    """An onset is spread over a few frames, so each beat gets those around it."""
+    return sliding_window_view(np.pad(onsets, 2), 5)[frames].sum(axis=1)
+
+
+def _without_weak_ends(frames: Array, onsets: Array) -> Array:
+    """The tracker stretches its first and last beats to reach the file's ends, where they fall on no onset."""
+    if not len(frames):
+        return frames
+    strengths = _strengths(onsets, frames)
+    strong = np.flatnonzero(strengths >= np.median(strengths) / 2)
+    return frames[strong[0] : strong[-1] + 1]
 
 
 def _evened(beats_s: Array) -> Array:
