@@ -17,7 +17,7 @@ Option = TypeVar("Option")
 
 def pick(rng: Generator, options: Sequence[Option], weights: Sequence[float] | None = None) -> Option:
     if weights is None:
-        return options[rng.integers(len(options))]
+        return options[int(rng.integers(len(options)))]
     return options[rng.choice(len(options), p=np.divide(weights, sum(weights)))]
 
 
@@ -63,7 +63,7 @@ def passed(audio: np.ndarray, kind: str, hertz: float | tuple[float, float], ord
 def tone_curve(rng: Generator, bins: int, spread_db: float, points: int = 10) -> np.ndarray:
     """A smooth random gain for each bin from 0 Hz to half the rate."""
     knots = np.geomspace(40, 14_000, points) * rng.uniform(0.75, 1.3)
-    return np.interp(np.linspace(0, RATE / 2, bins), knots, from_db(rng.normal(0, spread_db, points))).astype("f4")
+    return np.interp(np.linspace(0, RATE / 2, bins), knots, 10 ** (rng.normal(0, spread_db, points) / 20)).astype("f4")
 
 
 def equalised(rng: Generator, audio: np.ndarray, spread_db: float, points: int = 10) -> np.ndarray:

@@ -65,14 +65,14 @@ def _cut(data: bytes, weight: float) -> Iterator[tuple[int, np.ndarray]]:
 def _readable(file: Path | zipfile.Path, suffix: str) -> bytes:
     """Return the file's bytes, converted where need be to a format that libsndfile reads."""
     if suffix in _FFMPEG_FORMATS:
-        arguments = ["-f", _FFMPEG_FORMATS[suffix], "-i", "cache:pipe:0", "-t", "100"]
+        arguments = ["-f", _FFMPEG_FORMATS[suffix], "-i", str(file), "-t", "100"]
     elif file.name == "song.ogg":
         # Frets on Fire keeps the guitar apart from the rest of the song.
-        arguments = ["-i", "pipe:0", "-i", f"{file.parent}/guitar.ogg", "-filter_complex", "amix"]
+        arguments = ["-i", str(file), "-i", f"{file.parent}/guitar.ogg", "-filter_complex", "amix"]
     else:
         return file.read_bytes()
     command = ["ffmpeg", "-v", "error", *arguments, "-f", "au", "-"]
-    return subprocess.run(command, input=file.read_bytes(), capture_output=True, check=True).stdout
+    return subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=True).stdout
 
 
 def _excerpts(package: str, root: Path) -> Iterator[tuple[storage.Entry, np.ndarray]]:

@@ -53,7 +53,7 @@ def _power(audio: np.ndarray) -> float:
     total = np.float32(0)
     for n in range(len(audio)):
         total += audio[n] * audio[n]
-    return total / len(audio)
+    return float(total) / len(audio)
 
 
 @numba.njit(nogil=True, cache=True, fastmath=True)
