@@ -29,6 +29,7 @@ from workbench.tasks.opening import array_signal, as_arrays, named_references
 from workbench.tasks.projects import complete_rendition, opened_project
 from workbench.tasks.reporter import PhaseProgress, Reporter
 from workbench.tasks.result import Result
+from workbench.tasks.typed_edits import TypedEdits
 
 if TYPE_CHECKING:
     from workbench.tasks.score import NamedPairs, StemScores
@@ -81,6 +82,7 @@ def separate(
     method: Method,
     *,
     regions: Iterable[RegionSpec] = (),
+    edits: TypedEdits = (),
     progress: PhaseProgress | None = None,
     **parameters: Any,
 ) -> dict[str, Audio]:
@@ -92,9 +94,12 @@ def separate(
 
     Each of `regions` gives a span in seconds other settings, as `(10, 20, {"margin": 3})` does, or switches a step off
     there: `(10, 20, "off")`, or `(10, 20, "2.off")` in a recipe.
+
+    Each of `edits` is a stroke that moves sound between the stems, by their names:
+    `{"tool": "rectangle", "points": [[1, 4000], [2, 16000]], "source": "harmonic", "into": "percussive"}`.
     """
     reporter = Reporter(progress)
-    chain = Chain.of(method, parameters, reporter).with_regions(regions)
+    chain = Chain.of(method, parameters, reporter).with_regions(regions).with_edits(edits)
     rendition = complete_rendition(chain.recipe, {MIXTURE: array_signal(audio, rate)}, reporter)
     return as_arrays(chain.wanted_stems(rendition), reporter, flat=np.ndim(audio) == 1)
 
@@ -106,6 +111,7 @@ def run(
     *,
     guides: Stems | None = None,
     regions: Iterable[RegionSpec] = (),
+    edits: TypedEdits = (),
     progress: PhaseProgress | None = None,
     **parameters: Any,
 ) -> Result:
@@ -114,7 +120,7 @@ def run(
     `guides` are arrays that a method only reads, such as the true stems.
     """
     reporter = Reporter(progress)
-    chain = Chain.of(method, parameters, reporter).with_regions(regions)
+    chain = Chain.of(method, parameters, reporter).with_regions(regions).with_edits(edits)
     signals = {MIXTURE: array_signal(audio, rate)}
     if guides is not None:
         sources, guide_signals = named_references(_signals(guides, rate, "guides"))

@@ -14,7 +14,7 @@ from tests.pretrained import SEGMENT, install_gain, register_stand_in
 from tests.support import RATE
 from workbench.app import chain
 from workbench.app.monitor import Alone, Audition, Binaural, Lanes, Patch, Selection
-from workbench.app.toolbox import SELECT
+from workbench.app.toolbox import PAINT_STEP
 from workbench.app.waveforms import WaveformPicture
 from workbench.app.workspace import Workspace
 from workbench.core.parameters import Number
@@ -162,18 +162,18 @@ def test_a_pane_and_a_waveform_cover_the_view_and_go_with_their_project(app, son
     assert not list(pane.tiles())
 
 
-def test_the_toolbox_paints_the_selection_and_leaves_with_its_step(app):
+def test_the_toolbox_paints_into_a_paint_step_for_as_long_as_that_is_selected(app):
     toolbox = app.workspace.toolbox
     chain.add_step(app.session, Paint(), (Input(HIGH),))
     app.settle()
-    assert (toolbox.tool, len(toolbox.stems)) == ("brush", 2)
+    assert (toolbox.tool, toolbox.destination) == ("brush", PAINT_STEP)
     app.monitor.hear(MIXTURE)
     app.monitor.select(replace(PATCH, start=0, stop=RATE // 10))
-    toolbox.fill_selection()
-    assert [stroke.points for stroke in toolbox.paint.strokes] == [((0, 1000), (0.1, 2000))]
+    toolbox.move_selection()
+    assert [stroke.points for stroke in app.session.project.steps[1].separator.strokes] == [((0, 1000), (0.1, 2000))]
     assert app.monitor.heard == Lanes()
-    chain.remove_step(app.session, toolbox.step.id)
-    assert (toolbox.step, toolbox.tool) == (None, SELECT)
+    chain.remove_step(app.session, "step-2")
+    assert PAINT_STEP not in (toolbox.destination, *toolbox.destinations)
 
 
 def test_the_inspector_computes_each_request_once(app):

@@ -6,11 +6,10 @@ import soundfile
 
 import workbench
 from tests.methods.made_for import as_loud_as, gain_db, harmonic_stroke, note
-from tests.support import RATE, assert_any_cut_gives_the_same_samples, demo, noise, snr_db, stems_of, tone
+from tests.support import RATE, assert_any_cut_gives_the_same_samples, demo, snr_db, stems_of, tone
 from workbench.cli.arguments import parse
 from workbench.cli.run import run
 from workbench.core.errors import WorkbenchError
-from workbench.engine.signals import ArraySignal
 from workbench.methods.filter_split import FilterSplit
 from workbench.methods.paint.method import Paint
 from workbench.methods.paint.strokes import MAX_POINTS, MAX_STROKES
@@ -18,7 +17,6 @@ from workbench.project.model import Project
 from workbench.project.recipes import find_recipe, save_recipe
 from workbench.project.steps import Input
 from workbench.project.storage import load_project, save_project
-from workbench.spectrograms.wand import wand_stroke
 
 AROUND_1K = {
     "brush": {"tool": "brush", "points": [[0, 1000], [1, 1000]], "radius_octaves": 0.3},
@@ -100,20 +98,6 @@ def test_material_moves_both_ways_between_two_stems():
 @pytest.mark.parametrize("chain", [Paint(ALL_TOOLS), Paint(ALL_TOOLS, "hard"), between_two(Paint(ALL_TOOLS))])
 def test_any_cut_through_strokes_gives_the_same_samples(chain):
     assert_any_cut_gives_the_same_samples(chain, demo(seconds=1.5))
-
-
-def test_the_wand_takes_the_connected_sound_and_no_other():
-    times = np.arange(3 * RATE) / RATE
-    glide = (0.2 * np.sin(2 * np.pi * (800 * times + 100 * times**2)) * (times < 2)).astype(np.float32)[None]
-    mixture = glide + tone(3000, 3) + tone(1000, 3) * (times > 2.5)
-    stroke = wand_stroke(ArraySignal(mixture, RATE), Paint().stft(RATE), 1.0, (950, 1100), 15)
-    assert snr_db(glide, stems_of(Paint((stroke,)), mixture)["painted"]) > 20
-    assert wand_stroke(ArraySignal(0 * mixture, RATE), Paint().stft(RATE), 1.0, (950, 1100), 15) is None
-
-
-def test_a_ragged_wand_region_is_coarsened_to_a_bounded_stroke():
-    stroke = wand_stroke(ArraySignal(noise(1), RATE), Paint().stft(RATE), 0.5, (900, 1100), 8)
-    assert 100 < len(stroke.points) <= 1000
 
 
 def test_strokes_survive_projects_recipes_and_the_command_line(tmp_path):

@@ -53,10 +53,12 @@ def assert_described(parent):
 def test_each_tool_makes_one_stroke_in_seconds_and_hertz_and_one_undo_step(qtbot, window, settle, drag):
     add(window, settle, Paint)
     strip, bar, session = lane(window), window.timeline.paint_bar, window.workspace.session
+    window.workspace.toolbox.adjust("overtones", False)
     tools = ["brush", "harmonic", "eraser", "rectangle", "lasso", "wand"]
     for tool, key in zip(tools, "bnerow", strict=True):
         qtbot.keyClick(strip, key)
         assert bar.buttons[tool].isChecked()
+        qtbot.waitUntil(lambda tool=tool: bar.into.isVisible() == (tool != "eraser"))
         assert_described(bar)
         drag(strip, at(strip, 1, 500), at(strip, 2, 4000), at(strip, 3, 1000))
     strokes = separator(window).strokes
@@ -112,9 +114,8 @@ def test_painting_on_one_of_two_stems_moves_sound_to_the_other(window, settle, d
     for stem in ("first", "second"):
         strip = lane(window, f"step-2/{stem}")
         drag(strip, at(strip, 1, 500), at(strip, 2, 500))
-    window.timeline.paint_bar.into.activated.emit(2)
-    drag(strip, at(strip, 1, 500), at(strip, 2, 500))
-    assert [stroke.into for stroke in separator(window).strokes] == [2, 1, 2]
+    drag(lane(window), at(lane(window), 1, 500), at(lane(window), 2, 500))
+    assert [stroke.into for stroke in separator(window).strokes] == [2, 1, 1]
     assert window.timeline.paint_bar.rect().contains(window.timeline.paint_bar.into.geometry())
     card.editors[0].cut.click()
     settle(window)

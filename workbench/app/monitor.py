@@ -14,6 +14,7 @@ from workbench.engine.signals import Filtered, Signal, Windowed
 from workbench.engine.threads import Priority
 from workbench.methods.failures import MethodError
 from workbench.playback.player import Player
+from workbench.project.graph import Graph
 from workbench.project.model import Project
 from workbench.project.practice import Practice
 from workbench.project.steps import MIXTURE
@@ -93,6 +94,7 @@ class Monitor:
         self.previous_selection: Selection | None = None
         """The one that the user last cleared or replaced."""
         self._cleared_in: Project | None = None
+        self._graph: Graph | None = None
 
         self.redirected: Event[[]] = Event()
         """The user is about to hear the mix, a signal or the patch."""
@@ -270,6 +272,9 @@ class Monitor:
             if selection:
                 start, stop = (round(sample * rate / old_rate) for sample in (selection.start, selection.stop))
                 selection = replace(selection, start=start, stop=stop)
+        if selection:
+            selection = replace(selection, address=rendition.successor(selection.address, self._graph))
+        self._graph = rendition.graph
         self.select(selection, by_user=False)
 
     def _design_patch(self) -> None:

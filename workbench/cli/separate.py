@@ -21,6 +21,8 @@ from workbench.tasks.separate import FOLDER_FOR_EACH_SONG, Batch
 def declare(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("inputs", nargs="+", type=Path, metavar="INPUT", help="an audio file, or a folder of songs")
     declare_chain(parser)
+    help = "strokes that move sound between the stems, by their names: a JSON list, as the manual describes"
+    parser.add_argument("--edits", default="[]", metavar="JSON", help=help)
     declare_output(parser, "DIR", "writes DIR/<song>/<stem>.wav")
     declare_stem_files(parser, FOLDER_FOR_EACH_SONG)
     declare_mixes(parser)
@@ -31,7 +33,7 @@ def declare(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace, terminal: Terminal) -> None:
-    chain, destination = chosen_chain(options, terminal), chosen_destination(options)
+    chain, destination = chosen_chain(options, terminal).with_edits(options.edits), chosen_destination(options)
     practice = AS_RECORDED.overridden(options.speed, options.semitones)
     batch = Batch(chain, destination, terminal, options.content, options.track, options.extras, practice)
     separate = batch.separate_recording if options.microphones else batch.separate

@@ -23,6 +23,8 @@ def idle_outputs(
     step: Step, stems: Sequence[str], inputs: Sequence[Signal], origin: Signal | None
 ) -> dict[str, Signal]:
     """What the stems hold where a step is off. Those that are left out are silent there."""
+    if repairs_stems(step):  # Any further stems are new ones.
+        return dict(zip(stems, inputs, strict=False))
     if _passes_each_input_on(step):
         return {stem: inputs[min(index, len(inputs) - 1)] for index, stem in enumerate(stems)}
     return {stems[step.separator.idle_stem]: origin or Sum(inputs)}

@@ -56,6 +56,11 @@ class Rendition:
         """Also for the outputs of steps that cannot run."""
         return self.names.get(address) or self.project.name(address)
 
+    def successor(self, address: str, earlier: Graph | None) -> str:
+        """The lane that holds the stem which had this address in an earlier graph, or else the same address."""
+        identity = earlier.identity(address) if earlier else address
+        return next((lane for lane in self.lanes if self.graph.identity(lane) == identity), address)
+
     def descends_from(self, address: str) -> frozenset[str]:
         """The ids of the sources whose sound reaches this address, or guides a step on the way."""
         return self.graph.lineage.needed_for(address).difference(self.steps)

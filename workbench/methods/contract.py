@@ -217,6 +217,8 @@ class Separator(Parameters, ABC):
     """Whether, given several inputs, it hands each on as the same stem, with its name, fader and place."""
     by_hand: ClassVar[bool] = False
     """Whether it only follows what was drawn on one song. The window leaves it out of the chain for other songs."""
+    repairs_one_input: ClassVar[bool] = False
+    """Whether a method that `repairs` does so with a single input too. Any further stems are new ones."""
     weights: ClassVar[Weights | None] = None
     """The file that `load` needs, for a model that does not come with the app."""
     uses_all_cores: ClassVar[bool] = False

@@ -21,6 +21,7 @@ BUILT_IN = {
     "tonal-transient": "tonal_transient.method:TonalTransient",
     "room": "room.method:Room",
     "paint": "paint.method:Paint",
+    "edits": "paint.edits:Edits",
     "pan": "pan.method:Pan",
     "repet-sim": "repetition.repet_sim:RepetSim",
     "2dft": "repetition.two_dft:TwoDft",

@@ -37,8 +37,8 @@ def successors(old_stems: Sequence[str], new_stems: Sequence[str]) -> dict[str, 
 
 
 def repairs_stems(step: Step) -> bool:
-    """Whether its n-th stem is its n-th input, mended. With a single input, such a step cuts a new stem out."""
-    return step.separator.repairs and len(step.inputs) > 1
+    """Whether its n-th stem is its n-th input, mended. With a single input, most such steps cut a new stem out."""
+    return step.separator.repairs and (len(step.inputs) > 1 or step.separator.repairs_one_input)
 
 
 class Heirs:
@@ -102,8 +102,8 @@ class Heirs:
             new = self.rewired(step)
             lost_inputs = len(new.inputs) < len(step.inputs)
             if lost_inputs and repairs_stems(step):
-                # With one input it would cut a new stem out. With the same one twice it is idle, and keeps its strokes.
-                new = replace(new, inputs=new.inputs * len(step.inputs))
+                # With fewer inputs, strokes would hit other stems. With one input twice it is idle, and keeps them.
+                new = replace(new, inputs=(new.inputs * len(step.inputs))[: len(step.inputs)])
                 self.skip(step)
             elif lost_inputs:
                 self.replace_stems(stems_of(step), stems_of(new))

@@ -20,6 +20,7 @@ from workbench.project.steps import Input, Source, Step, stem_address
 from workbench.project.storage import is_project_file
 from workbench.tasks.projects import lacks_a_method, load_installed_plugins
 from workbench.tasks.reporter import Reporter
+from workbench.tasks.typed_edits import TypedEdits, with_edits
 
 Method = str | os.PathLike[str] | Separator | type[Separator] | Project
 """A method's name, a recipe's name or path, a separator or its class, or a recipe that is already loaded."""
@@ -105,6 +106,10 @@ class Chain:
                     forms = '(start_s, stop_s, {settings}) or (start_s, stop_s, "off")'
                     raise WorkbenchError(f"a region must be {forms}, not {entry!r:.60}")
         return replace(self, recipe=recipe)
+
+    def with_edits(self, edits: TypedEdits) -> Self:
+        """Add strokes that move sound between the stems that the chain gives."""
+        return replace(self, recipe=with_edits(self.recipe, edits))
 
     def with_guides(self, sources: Sequence[Source]) -> Self:
         """Make these sources the guides of every step that takes guides."""

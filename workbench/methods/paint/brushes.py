@@ -1,7 +1,8 @@
 """Lays strokes on a grid of times and frequencies. Import this on first use: numba takes a while to load.
 
-A canvas is shaped (times, rows). Each kernel blends it towards the value `target` wherever its shape covers it.
-Distances are counted in brush radii. A shape is opaque up to the distance `inner`, and fades out by `outer`.
+A canvas is shaped (times, rows). Each kernel takes a `blend`, which is (target, opacity, inner, outer), and blends the
+canvas towards the value `target` wherever its shape covers it. Distances are counted in brush radii. A shape has its
+full `opacity` up to the distance `inner`, and fades out by `outer`.
 `rows` holds each row's frequency, in ascending order and in the same unit as `ys` and `radius_y`.
 
 The kernels work column by column. They first collect each row's squared distance from the shape in `squares`,
@@ -15,6 +16,7 @@ import numpy as np
 from workbench.core.arrays import Array
 from workbench.dsp.kernels import kernel
 
+Blend = tuple[float, float, float, float]
 PATH, POLYGON, BOXES = range(3)
 _FAR = np.float32(1e30)
 _PITCH_STEP = 0.002
@@ -26,13 +28,15 @@ _STRONG_PART_OF_LOBE = 0.6
 
 
 @kernel
-def _blend(column: Array, squares: Array, target: float, inner: float, outer: float) -> None:
+def _blend(column: Array, squares: Array, blend: Blend) -> None:
     """Blend a column towards `target` with a smoothstep edge, and reset `squares` for the next column."""
+    target, opacity, inner, outer = blend
+    strength = np.float32(opacity)
     edge, slope, goal = np.float32(outer), np.float32(1 / (outer - inner)), np.float32(target)
     for n in range(len(column)):
         ramp = min(max((edge - np.sqrt(squares[n])) * slope, np.float32(0)), np.float32(1))
-        opacity = ramp * ramp * (np.float32(3) - np.float32(2) * ramp)
-        column[n] += opacity * (goal - column[n])
+        cover = ramp * ramp * (np.float32(3) - np.float32(2) * ramp)
+        column[n] += strength * cover * (goal - column[n])
         squares[n] = _FAR
 
 
@@ -67,12 +71,10 @@ def draw_shape(
     ys: Array,
     radius_x: float,
     radius_y: float,
-    target: float,
-    inner: float,
-    outer: float,
+    blend: Blend,
 ) -> None:
     """Draw a path through the points, a filled polygon, or a filled box between each pair of points."""
-    count = len(xs)
+    count, outer = len(xs), blend[3]
     starts = np.arange(0, max(1, count - 1) if shape == PATH else count, 2 if shape == BOXES else 1)
     squares, crossings = np.full(len(rows), _FAR, np.float32), np.empty(count)
     for time in range(len(times)):
@@ -107,7 +109,7 @@ def draw_shape(
             if crossed % 2 == 0:
                 squares[np.searchsorted(rows, bottom) : np.searchsorted(rows, top)] = 0
             bottom = top
-        _blend(canvas[time, lowest:highest], squares[lowest:highest], target, inner, outer)
+        _blend(canvas[time, lowest:highest], squares[lowest:highest], blend)
 
 
 @kernel
@@ -153,16 +155,14 @@ def draw_comb(
     lobe_hz: float,
     magnitude: Array,
     reach: float,
-    target: float,
-    inner: float,
-    outer: float,
+    blend: Blend,
 ) -> None:
     """Draw a band around each harmonic of each column's pitch.
 
     `overshoots` tells by how many radii each column lies beyond the ends of the stroke.
     If `magnitude` (times, rows) is not empty, the rows are its bins, and each pitch snaps to the strongest one nearby.
     """
-    squares = np.full(len(rows), _FAR, np.float32)
+    squares, outer = np.full(len(rows), _FAR, np.float32), blend[3]
     for time in range(len(canvas)):
         pitch, highest = pitches[time], 0
         if len(magnitude):
@@ -174,4 +174,4 @@ def draw_comb(
             low = np.searchsorted(rows, centre - outer * radius)
             highest = max(highest, np.searchsorted(rows, centre + outer * radius))
             _near_box(squares[low:highest], rows[low:highest], centre, centre, 1 / radius, overshoots[time])
-        _blend(canvas[time, :highest], squares[:highest], target, inner, outer)
+        _blend(canvas[time, :highest], squares[:highest], blend)

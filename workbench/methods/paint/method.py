@@ -10,14 +10,8 @@ from workbench.core.parameters import Number
 from workbench.dsp.stft import Stft
 from workbench.methods.contract import Block, Layout, Mask, Separator
 from workbench.methods.masking import MaskKind, WindowMs, masks_of, transform
+from workbench.methods.paint.canvas import DEFAULT_SOFTNESS, Grid, Ink, draw, is_near
 from workbench.methods.paint.strokes import Stroke, Strokes
-
-# The main lobe of a Hann window reaches two bins to each side.
-_TOOTH_BINS = 2.0
-_LOWEST_HZ = 1.0
-_SHARPEST = 1e-3
-_TARGETS = {1: 1.0, 2: -1.0}
-_NO_MAGNITUDE = np.zeros((0, 0), np.float32)
 
 
 @dataclass(frozen=True)
@@ -41,7 +35,7 @@ class Paint(Separator):
     softness: Annotated[
         float,
         Number("Soft edges", "How gradually all strokes fade out. Softer rings less.", 0, 1, when={"mask": ("soft",)}),
-    ] = 0.4
+    ] = DEFAULT_SOFTNESS
     window_ms: WindowMs = 93.0
 
     def stems(self, layout: Layout) -> tuple[str, ...]:
@@ -84,46 +78,16 @@ class Paint(Separator):
         frames, (times, step_s) = stft.frames_touching(block.start, block.stop), self._frame_times(block)
         spectra = [stft.forward(audio, block.start - block.context, frames) for audio in block.inputs]
         snaps = any(stroke.tool == "harmonic" for stroke in self._strokes_near(times, step_s))
-        magnitude = np.abs(sum(spectra)).mean(axis=0) if snaps else _NO_MAGNITUDE
+        magnitude = np.abs(sum(spectra)).mean(axis=0) if snaps else None
         return spectra, self.canvas(times, step_s, stft.frequencies(rate), rate, magnitude)
 
-    def canvas(self, times: Array, step_s: float, hertz: Array, rate: int, magnitude: Array = _NO_MAGNITUDE) -> Array:
-        """Draw the strokes on any rising grid (times, hertz). 1 sends a bin to the first stem, and −1 to the second.
-
-        Given the `magnitude` on the STFT's own grid, harmonic strokes follow the note under them.
-        """
-        from workbench.methods.paint import brushes
-
-        canvas = np.zeros((len(times), len(hertz)), np.float32)
-        octaves = _in_octaves(hertz)
-        tooth_hz = _TOOTH_BINS * rate / self.stft(rate).length
-        fade = max(self.softness if self.mask == "soft" else 0, _SHARPEST)
-        shapes = {"lasso": brushes.POLYGON, "rectangle": brushes.BOXES, "wand": brushes.BOXES}
-        for stroke in self._strokes_near(times, step_s):
-            part = slice(*times.searchsorted((stroke.span_s[0] - 2 * step_s, stroke.span_s[1] + 2 * step_s)))
-            xs, ys = stroke.coordinates
-            radius_s = max(stroke.radius_s, 0.75 * step_s)
-            target = 0.0 if stroke.tool == "eraser" else _TARGETS[stroke.into]
-            shape = shapes.get(stroke.tool, brushes.PATH)
-            # A brush has half its strength at its rim. A shape keeps all that was enclosed, and fades outside.
-            edge = (1 - fade, 1 + fade) if shape == brushes.PATH else (0.0, fade)
-            if stroke.tool == "harmonic":
-                order, now = xs.argsort(kind="stable"), times[part]
-                pitches = np.exp2(np.interp(now, xs[order], _in_octaves(ys[order])))
-                gaps = np.maximum(np.maximum(xs[order[0]] - now, now - xs[order[-1]]), 0) / radius_s
-                reach = stroke.radius_hz / max(ys[0], _LOWEST_HZ) or 2**stroke.radius_octaves - 1
-                comb = (pitches, gaps, stroke.harmonics, tooth_hz, magnitude[part], reach)
-                brushes.draw_comb(canvas[part], hertz, *comb, target, *edge)
-            else:
-                rows, ys = (hertz, ys) if stroke.radius_hz else (octaves, _in_octaves(ys))
-                radii = (radius_s, stroke.radius_hz or stroke.radius_octaves)
-                brushes.draw_shape(canvas[part], times[part], rows, shape, xs, ys, *radii, target, *edge)
-        return canvas if self.mask == "soft" else np.rint(canvas)
+    def canvas(self, times: Array, step_s: float, hertz: Array, rate: int, magnitude: Array | None = None) -> Array:
+        """Draw the strokes on any rising grid (times, hertz). 1 sends a bin to the first stem, and −1 to the second."""
+        inks = (Ink(stroke, 1 if stroke.into == 1 else -1) for stroke in self.strokes)
+        grid = Grid(times, step_s, hertz, rate / self.stft(rate).length)
+        if self.mask == "soft":
+            return draw(inks, grid, self.softness, magnitude)
+        return np.rint(draw(inks, grid, 0, magnitude))
 
     def _strokes_near(self, times: Array, step_s: float) -> list[Stroke]:
-        first, last = float(times[0]) - 2 * step_s, float(times[-1]) + 2 * step_s
-        return [stroke for stroke in self.strokes if stroke.span_s[0] <= last and stroke.span_s[1] >= first]
-
-
-def _in_octaves(hertz: Array) -> Array:
-    return np.log2(np.maximum(hertz, _LOWEST_HZ))
+        return [stroke for stroke in self.strokes if is_near(stroke, times, step_s)]

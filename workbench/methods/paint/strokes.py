@@ -3,14 +3,14 @@
 import hashlib
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import KW_ONLY, dataclass, fields, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from workbench.core.arrays import Array
-from workbench.core.parameters import Choice, Drawn, Number
+from workbench.core.parameters import Choice, Drawn, Number, Parameter
 
 TOOLS = {
     "brush": "Brush",
@@ -26,15 +26,6 @@ MAX_POINTS = 40_000
 MAX_HARMONICS = 64
 LARGEST_COORDINATE = 1e6
 
-_CHECKS = {
-    "tool": Choice("", "", TOOLS),
-    "radius_s": Number("", "", 0, LARGEST_COORDINATE),
-    "radius_hz": Number("", "", 0, LARGEST_COORDINATE),
-    "radius_octaves": Number("", "", 0, 20),
-    "into": Number("", "", 1, 2, integer=True),
-    "harmonics": Number("", "", 1, MAX_HARMONICS, integer=True),
-}
-
 
 @dataclass(frozen=True, repr=False)
 class Stroke:
@@ -48,13 +39,25 @@ class Stroke:
     radius_hz: float = 0.0
     """If given, the stroke lies on a linear frequency axis. Otherwise it lies on a logarithmic one."""
     radius_octaves: float = 0.08
-    into: int = 1
+    into: int | str = 1
     """The stem that gets the material."""
     harmonics: int = 20
 
+    checks: ClassVar[dict[str, Parameter]] = {
+        "tool": Choice("", "", TOOLS),
+        "radius_s": Number("", "", 0, LARGEST_COORDINATE),
+        "radius_hz": Number("", "", 0, LARGEST_COORDINATE),
+        "radius_octaves": Number("", "", 0, 20),
+        "into": Number("", "", 1, 2, integer=True),
+        "harmonics": Number("", "", 1, MAX_HARMONICS, integer=True),
+    }
+
     def __post_init__(self) -> None:
-        for name, check in _CHECKS.items():
-            object.__setattr__(self, name, check.parse(getattr(self, name)))
+        for name, check in self.checks.items():
+            try:
+                object.__setattr__(self, name, check.parse(getattr(self, name)))
+            except (TypeError, ValueError):
+                raise ValueError(f"{name} must be {check.domain()}") from None
         points = np.array(self.points, float)
         if points.ndim != 2 or points.shape[1] != 2 or not (np.abs(points) <= LARGEST_COORDINATE).all():
             raise ValueError
@@ -70,6 +73,14 @@ class Stroke:
     def _summary(self) -> str:
         return f"<{self.tool} {hashlib.blake2b(repr(self.stored()).encode(), digest_size=12).hexdigest()}>"
 
+    def touches(self, stems: tuple[int | str, ...]) -> bool:
+        """Whether sound goes from or to one of these stems. In a Paint step, it does between both that there are."""
+        return True
+
+    def as_brush(self) -> "Stroke":
+        """An eraser leaves no mark, so it is shown as the brush of its shape."""
+        return replace(self, tool="brush") if self.tool == "eraser" else self
+
     def stored(self) -> dict[str, Any]:
         return {entry.name: getattr(self, entry.name) for entry in fields(self)}
 
@@ -79,21 +90,29 @@ class Stroke:
         return np.array(self.points).T.copy()
 
     @cached_property
+    def radii(self) -> tuple[float, float, float]:
+        """The radii that it is drawn with: in seconds, in hertz, and in octaves."""
+        return self.radius_s, self.radius_hz, self.radius_octaves
+
+    @cached_property
     def span_s(self) -> tuple[float, float]:
         """The first and last time that the stroke can affect, even with the softest edge."""
-        seconds = self.coordinates[0]
-        return float(seconds.min()) - 2 * self.radius_s, float(seconds.max()) + 2 * self.radius_s
+        seconds, radius_s = self.coordinates[0], self.radii[0]
+        return float(seconds.min()) - 2 * radius_s, float(seconds.max()) + 2 * radius_s
 
 
 @dataclass(frozen=True)
 class Strokes(Drawn):
     """A parameter whose value is a tuple of strokes. It also accepts them as dictionaries, or as JSON text."""
 
+    _: KW_ONLY
+    kind: type[Stroke] = Stroke
+
     def parse(self, value: Any) -> tuple[Stroke, ...]:
         entries = json.loads(value) if isinstance(value, str) else value
         if isinstance(entries, Mapping) or len(entries) > MAX_STROKES:
             raise ValueError
-        strokes = tuple(entry if isinstance(entry, Stroke) else Stroke(**entry) for entry in entries)
+        strokes = tuple(entry if type(entry) is self.kind else self.kind(**entry) for entry in entries)
         if sum(len(stroke.points) for stroke in strokes) > MAX_POINTS:
             raise ValueError
         return strokes

@@ -1,5 +1,6 @@
 """The bar above the lanes: the tools, and what the next stroke does."""
 
+from collections.abc import Hashable
 from functools import partial
 
 from PySide6.QtCore import Qt
@@ -7,21 +8,36 @@ from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from workbench.app.monitor import Monitor
-from workbench.app.toolbox import SELECT, Toolbox
-from workbench.core.parameters import Number
+from workbench.app.toolbox import PAINT_STEP, SELECT, Toolbox, ToolSettings
+from workbench.core.parameters import Choice, Number, Parameter
+from workbench.project.hand_edits import TURN_DOWN
 from workbench.ui.painting.tools import TOOLS
-from workbench.ui.widgets.basics import STRETCH, Picker, row, set_role
+from workbench.ui.widgets.basics import STRETCH, Check, Picker, row, set_role
 from workbench.ui.widgets.icons import IconButton
 from workbench.ui.widgets.number import NumberControl
+from workbench.ui.widgets.timing import keep_fresh
 
-_FILL_KEY = "P"
 KEYS = {tool.key: tool.title for tool in TOOLS.values()} | {
-    _FILL_KEY: "Paint the selection",
+    "P": "Move the selection's sound",
+    "D": "Turn it down",
+    "X": "Hide or show the strokes",
+    "[ ]": "In a lane: select a stroke",
+    "Delete": "Delete that stroke",
     "Enter": "In a lane: show, lower, lift the pen",
     "Arrows": "Move the pen; finely with Shift",
 }
-_SETTING_WIDTH = 110
 _HEIGHT = 42
+_SETTING_WIDTH = 118
+_DESTINATION_WIDTH = 168
+# In a narrow window the controls give way, so that the bar never widens it.
+_NARROWEST = 34
+_STROKE_SETTINGS = ("part", "strength_percent")
+
+
+def _prefer_width(widget: QWidget, width: int) -> None:
+    widget.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+    widget.setMinimumWidth(_NARROWEST)
+    widget.setMaximumWidth(width)
 
 
 class PaintBar(QWidget):
@@ -38,40 +54,73 @@ class PaintBar(QWidget):
             self.buttons[name].setCheckable(True)
             # A button's own shortcut clicks it only after an animation, too late for a quick hand.
             QShortcut(QKeySequence(tool.key), self, take)
-        self.settings: dict[str, NumberControl] = {}
-        for name, number in toolbox.settings.declared().items():
-            assert isinstance(number, Number)
-            self.settings[name] = NumberControl(number, getattr(toolbox.settings, name), partial(self._adjust, name))
-            self.settings[name].setFixedWidth(_SETTING_WIDTH)
-        self.into = Picker("Move to", {}, self._aim, "The stem that gets what you paint next.")
-        self.into.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
-        self.into.setFixedWidth(_SETTING_WIDTH + 20)
+        help = "Where the next stroke sends the sound of the lane that you paint on. P sends the selection there."
+        self.into = Picker("Move to", {}, toolbox.aim, help)
+        _prefer_width(self.into, _DESTINATION_WIDTH)
+        self.settings = {name: self._control(name, setting) for name, setting in ToolSettings.declared().items()}
+        help = "Hide or show the strokes' outlines (X). Their effect stays."
+        self.outlines = IconButton("mdi6.eye-outline", "Hide or show the strokes", self._toggle_outlines, help)
         self.right_end = row()
         """For the controls that stand at the right end of the bar."""
-        tools = row(*self.buttons.values(), spacing=1)
-        self.setLayout(row(tools, self.into, *self.settings.values(), STRETCH, self.right_end, margin=3, spacing=10))
-        QShortcut(QKeySequence(_FILL_KEY), self, toolbox.fill_selection)
-        self._escape = QShortcut(QKeySequence("Esc"), self, partial(toolbox.take, SELECT))
-        toolbox.changed.connect(self._refresh)
-        monitor.changed.connect(self._refresh)
-        self._refresh()
+        line = row(row(*self.buttons.values(), spacing=0), margin=3, spacing=8)
+        for control in (self.into, *self.settings.values()):
+            line.addWidget(control, control.maximumWidth(), Qt.AlignmentFlag.AlignVCenter)
+        line.addLayout(row(STRETCH, self.outlines, self.right_end), 1)
+        self.setLayout(line)
+        QShortcut(QKeySequence("P"), self, lambda: toolbox.move_selection())
+        QShortcut(QKeySequence("D"), self, lambda: toolbox.move_selection(destination=TURN_DOWN))
+        QShortcut(QKeySequence("X"), self, self._toggle_outlines)
+        self._escape = QShortcut(QKeySequence("Esc"), self, self._put_down)
+        toolbox.changed.connect(self._show_tool)
+        monitor.changed.connect(self._show_tool)
+        keep_fresh(self, self._show_settings, toolbox.changed)
+        self._show_tool()
 
-    def _refresh(self) -> None:
+    def _control(self, name: str, setting: Parameter) -> NumberControl | Picker | Check:
+        adjust = partial(self._adjust, name)
+        control: NumberControl | Picker | Check
+        if isinstance(setting, Number):
+            control = NumberControl(setting, getattr(self._toolbox.settings, name), adjust)
+        elif isinstance(setting, Choice):
+            control = Picker(setting.label, setting.options, adjust, setting.help)
+        else:
+            control = Check(setting.label, adjust, setting.help)
+        _prefer_width(control, _SETTING_WIDTH if isinstance(setting, Number) else control.sizeHint().width() + 6)
+        return control
+
+    def _show_tool(self) -> None:
         toolbox = self._toolbox
         for name, button in self.buttons.items():
             button.setChecked(name == toolbox.tool)
-        for name, control in self.settings.items():
-            control.setVisible(name in TOOLS[toolbox.tool].settings)
-            control.show_value(getattr(toolbox.settings, name))
-        names = {str(number): f"To {name}" for number, name in enumerate(toolbox.stems.values(), start=1)}
-        self.into.offer({"0": "To the other stem", **names})
-        self.into.choose(str(toolbox.into))
-        self.into.setVisible(toolbox.moves)
         # While there is a selection, Escape belongs to the menu, and clears that first.
-        self._escape.setEnabled(not self._monitor.selection and toolbox.tool != SELECT)
+        is_holding = toolbox.tool != SELECT or toolbox.strokes.picked is not None
+        self._escape.setEnabled(is_holding and not self._monitor.selection)
 
-    def _adjust(self, name: str, value: float, gesture: object) -> None:
-        self._toolbox.adjust(name, value)
+    def _show_settings(self) -> None:
+        toolbox, tool = self._toolbox, TOOLS[self._toolbox.tool]
+        shown = tool.settings + (_STROKE_SETTINGS if tool.moves_sound and toolbox.destination != PAINT_STEP else ())
+        settings = toolbox.shown_settings
+        for name, control in self.settings.items():
+            control.setVisible(name in shown)
+            value = getattr(settings, name)
+            if isinstance(control, NumberControl):
+                control.show_value(value)
+            elif isinstance(control, Picker):
+                control.choose(value)
+            else:
+                control.setChecked(value)
+        self.into.offer(toolbox.destinations)
+        self.into.choose(toolbox.destination)
+        self.into.setVisible(tool.moves_sound)
+        self.outlines.show_icon("mdi6.eye-outline" if toolbox.strokes.shows_outlines else "mdi6.eye-off-outline")
+        self.outlines.setVisible(toolbox.strokes.exist)
 
-    def _aim(self, into: str) -> None:
-        self._toolbox.into = int(into)
+    def _adjust(self, name: str, value: object, gesture: Hashable = None) -> None:
+        self._toolbox.adjust(name, value, gesture)
+
+    def _toggle_outlines(self) -> None:
+        self._toolbox.strokes.show_outlines(not self._toolbox.strokes.shows_outlines)
+
+    def _put_down(self) -> None:
+        self._toolbox.strokes.pick(None)
+        self._toolbox.take(SELECT)

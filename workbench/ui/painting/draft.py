@@ -7,7 +7,8 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
 from workbench.app.toolbox import Toolbox
-from workbench.methods.paint.strokes import Stroke
+from workbench.methods.paint.edit import Edit
+from workbench.spectrograms.wand import Click
 from workbench.ui.timeline.lane import LaneStrip
 
 _SPACING = 3
@@ -18,15 +19,28 @@ _PITCH_REACH = 5
 _MEL_KNEE_HZ = 1000
 
 
+def place_of(strip: LaneStrip, point: QPointF, pressed: QPointF) -> tuple[float, float]:
+    """Return the seconds and hertz of a point, in the strip of the channel where the button was pressed."""
+    hertz = strip.pane.axis.hertz(strip.position_at(point.y(), pressed.y()))
+    return round(strip.sample_at(point.x()) / strip.pane.rate, 5), round(float(hertz), 2)
+
+
+def around(strip: LaneStrip, place: tuple[float, float], pixels: float) -> Click:
+    """Return the times and frequencies within so many pixels of a place."""
+    seconds, hertz = place
+    reach_s = (strip.sample_at(pixels) - strip.sample_at(0)) / strip.pane.rate
+    axis, share = strip.pane.axis, pixels * strip.planes / strip.height()
+    low, high = axis.hertz(axis.position(hertz) + np.array([-share, share])).tolist()
+    return Click((seconds - reach_s, seconds + reach_s), (max(low, 0.0), high))
+
+
 class Draft:
     def __init__(self, toolbox: Toolbox, strip: LaneStrip, pressed: QPointF) -> None:
-        assert toolbox.step
-        self.step_id, self.tool, self.into = toolbox.step.id, toolbox.tool, toolbox.destination(strip.address)
-        self._settings, self._colour = toolbox.settings, toolbox.colour(self.into)
+        self.tool, self._settings, self._colour = toolbox.tool, toolbox.settings, toolbox.colour(strip.address)
         self._strip, self._pressed = strip, pressed
         # Kept in seconds and hertz, so that the view may scroll or zoom in the middle of a stroke.
-        self.points = [self._place(pressed)]
-        self.sent: Stroke | None = None
+        self.points = [place_of(strip, pressed, pressed)]
+        self.sent: Edit | None = None
         """The part of the stroke that the project has already."""
 
     @property
@@ -42,27 +56,20 @@ class Draft:
         if QLineF(point, self._pixel(*self.points[-1])).length() >= spacing:
             if self.tool == "rectangle":
                 del self.points[1:]
-            self.points.append(self._place(point))
+            self.points.append(place_of(self._strip, point, self._pressed))
 
-    def band_hz(self, pixels: float) -> tuple[float, float]:
-        """The frequencies this far below and above the first point."""
-        axis, share = self._strip.pane.axis, pixels * self._strip.planes / self._strip.height()
-        low, high = axis.hertz(axis.position(self.points[0][1]) + np.array([-share, share])).tolist()
-        return max(low, 0.0), high
-
-    def stroke(self) -> Stroke:
+    def stroke(self) -> Edit:
         strip, warp = self._strip, self._strip.pane.axis.warp
         sizes = {"harmonic": _PITCH_REACH, "rectangle": _SHAPE_EDGE, "lasso": _SHAPE_EDGE}
         pixels = sizes.get(self.tool, self._settings.size / 2)
-        hertz, above_hz = self.points[0][1], self.band_hz(pixels)[1]
+        hertz, above_hz = self.points[0][1], around(strip, self.points[0], pixels).band_hz[1]
         linear = warp == "linear" or (warp != "log" and hertz < _MEL_KNEE_HZ)
-        return Stroke(
+        return Edit(
             self.tool,
             tuple(self.points[:: math.ceil(len(self.points) / _MAX_POINTS)]),
             radius_s=_rounded((strip.sample_at(pixels) - strip.sample_at(0)) / strip.pane.rate),
             radius_hz=_rounded(above_hz - hertz) if linear else 0.0,
             radius_octaves=0.0 if linear else _rounded(math.log2(above_hz / hertz)),
-            into=self.into,
             harmonics=self._settings.harmonics,
         )
 
@@ -82,11 +89,6 @@ class Draft:
         width = self._settings.size if self.tool in ("brush", "eraser") else _PITCH_REACH
         painter.setPen(QPen(fill, width, Qt.PenStyle.SolidLine, Qt.PenCapStyle.RoundCap, Qt.PenJoinStyle.RoundJoin))
         painter.drawPolyline([points[0] + QPointF(0.1, 0), *points])
-
-    def _place(self, point: QPointF) -> tuple[float, float]:
-        strip = self._strip
-        hertz = strip.pane.axis.hertz(strip.position_at(point.y(), self._pressed.y()))
-        return round(strip.sample_at(point.x()) / strip.pane.rate, 5), round(float(hertz), 2)
 
     def _pixel(self, seconds: float, hertz: float) -> QPointF:
         strip = self._strip

@@ -1,5 +1,6 @@
 """What a step's card shows for the parameters that are drawn, which the generated form leaves out."""
 
+from collections import Counter
 from collections.abc import Callable, Hashable, Mapping
 from functools import partial
 from typing import Any
@@ -10,10 +11,13 @@ from workbench.app import chain
 from workbench.app.pan_profile import PanProfile
 from workbench.app.session import Session
 from workbench.app.stem_colours import StemColours
+from workbench.app.strokes import route_text
 from workbench.core.parameters import Intervals
 from workbench.engine.rendition import Rendition
+from workbench.methods.paint.edits import Edits
 from workbench.methods.paint.method import Paint
 from workbench.methods.pan.method import CENTRE, RANGES, THIRDS, Pan
+from workbench.project.hand_edits import strokes_of
 from workbench.project.steps import Step, stem_address
 from workbench.ui.painting.pan_plot import PanPlot, position_text
 from workbench.ui.widgets.basics import STRETCH, Button, column, counted, label, row
@@ -40,7 +44,7 @@ class StrokesEditor(QWidget):
         self.clear.setEnabled(count > 0)
         self.cut.setVisible(len(names) > 1)
         if self._session.project.branches[:1] != (step.id,):
-            self.guide.setText("Click here to see its strokes and paint more.")
+            self.guide.setText("Click here to paint more into this step.")
         elif len(names) > 1:
             self.guide.setText(f"Paint on “{names[0]}” or “{names[1]}” to move that sound to the other.")
         else:
@@ -48,6 +52,21 @@ class StrokesEditor(QWidget):
 
     def _keep_first_input(self) -> None:
         chain.rewire(self._session, self._step_id, self._session.project.step(self._step_id).inputs[:1])
+
+
+class EditsSummary(QWidget):
+    """Says how many strokes move sound where."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self.routes = label("", "muted", wrap=True)
+        self.setLayout(column(self.routes))
+
+    def refresh(self, step: Step, rendition: Rendition) -> None:
+        counts = Counter(route_text(self._session.project, step, stroke) for stroke in strokes_of(step))
+        lines = [f"{counted(count, 'stroke')}: {route}" for route, count in counts.items()]
+        self.routes.setText("\n".join(lines) or "Paint on any lane, with the tools above the lanes.")
 
 
 class RangesEditor(QWidget):
@@ -95,7 +114,11 @@ class RangesEditor(QWidget):
         self._set(kept or self.plot.ranges)
 
 
-def editors_for(session: Session, colours: StemColours, step: Step, tune: Tune) -> list[StrokesEditor | RangesEditor]:
+def editors_for(
+    session: Session, colours: StemColours, step: Step, tune: Tune
+) -> list[StrokesEditor | EditsSummary | RangesEditor]:
+    if isinstance(step.separator, Edits):
+        return [EditsSummary(session)]
     if isinstance(step.separator, Paint):
         return [StrokesEditor(session, step.id, tune)]
     return [RangesEditor(colours, PanProfile(session), tune)] if isinstance(step.separator, Pan) else []

@@ -7,13 +7,13 @@ from PySide6.QtCore import QEvent, QObject, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QCursor, QImage, QKeyEvent, QMouseEvent, QPainter, QPixmap
 from shiboken6 import isValid
 
-from workbench.app.overlay import Overlay
+from workbench.app.overlay import Marks, Overlay
 from workbench.app.toolbox import Toolbox
 from workbench.core.arrays import Array
 from workbench.methods.paint.strokes import TOOLS
-from workbench.project.steps import MIXTURE
-from workbench.ui.painting.draft import Draft
+from workbench.ui.painting.draft import Draft, around
 from workbench.ui.painting.pen import Pen
+from workbench.ui.painting.picker import StrokePicker
 from workbench.ui.timeline.lane import LaneStrip
 from workbench.ui.timeline.strip import GRAB_DISTANCE, GUTTER
 from workbench.ui.widgets.basics import ARROWS, CONFIRM_KEYS
@@ -61,26 +61,34 @@ class PaintLayer(QObject):
         self._finished: list[Draft] = []
         """They stay on the screen until the overlay has them."""
         self._sent_at = 0.0
+        self._marks: tuple[Marks, ...] = ()
+        self._tool = toolbox.tool
         self._wanted: Overlay | None = None
         self._shown: tuple[Overlay, Array] | None = None
+        StrokePicker(toolbox, strip)
         strip.layers.append(self._paint)
         listen(self, toolbox.changed, self._follow_toolbox)
         self._follow_toolbox()
 
     def _follow_toolbox(self) -> None:
-        """A stroke under way ends when its tool is put down, or when it is undone."""
+        """A stroke under way ends when its tool is put down, or when any other edit or an undo comes between."""
         toolbox, strip = self._toolbox, self._strip
         if draft := self._draft:
-            is_undone = draft.sent and toolbox.paint and draft.sent not in toolbox.paint.strokes
-            if is_undone or not toolbox.step or toolbox.tool != draft.tool:
+            is_interrupted = draft.sent and not toolbox.is_drawing(draft)
+            if is_interrupted or toolbox.tool != draft.tool:
                 self._draft = None
-        if toolbox.tool not in TOOLS or not toolbox.step:
+                strip.update()
+        if toolbox.tool not in TOOLS:
             self._pen = None
             strip.removeEventFilter(self)
         else:
             strip.installEventFilter(self)
-        self._show_cursor()
-        strip.update()
+            self._show_cursor()
+        # Most changes, such as a fader's, leave the strokes as they are, and the lane need not be painted for them.
+        marks = toolbox.strokes.marks_on(strip.address)
+        if marks != self._marks or toolbox.tool != self._tool:
+            self._marks, self._tool = marks, toolbox.tool
+            strip.update()
 
     def _show_cursor(self) -> None:
         round_brush = self._toolbox.tool in ("brush", "eraser")
@@ -146,20 +154,22 @@ class PaintLayer(QObject):
         if draft.tool != "wand":
             draft.extend(point)
         playing = self._strip.monitor.playing
-        if playing and draft.is_brushed and time.monotonic() - self._sent_at >= _LIVE_EVERY_S:
+        # A new lane would move this one away from under the pointer.
+        is_heard = playing and draft.is_brushed and (draft.sent or not self._toolbox.adds_lane)
+        if is_heard and time.monotonic() - self._sent_at >= _LIVE_EVERY_S:
             self._send(draft)
         self._strip.update()
 
     def _send(self, draft: Draft) -> None:
         stroke = draft.stroke()
         if stroke != draft.sent:
-            replaced, draft.sent, self._sent_at = draft.sent, stroke, time.monotonic()
-            self._toolbox.add(draft.step_id, stroke, replaced, gesture=draft)
+            draft.sent, self._sent_at = stroke, time.monotonic()
+            self._toolbox.add(stroke, self._strip.address, gesture=draft)
 
     def _finish(self, draft: Draft) -> None:
         self._draft = None
         if draft.tool == "wand":
-            self._toolbox.wave_wand(self._strip.address, draft.points[0][0], draft.band_hz(GRAB_DISTANCE), draft.into)
+            self._toolbox.wave_wand(self._strip.address, around(self._strip, draft.points[0], GRAB_DISTANCE))
         elif not draft.is_empty:
             self._finished, self._wanted = [*self._finished, draft], None
             self._send(draft)
@@ -167,15 +177,14 @@ class PaintLayer(QObject):
 
     def _paint(self, painter: QPainter) -> None:
         toolbox, strip = self._toolbox, self._strip
-        if not toolbox.paint or not toolbox.paint.strokes or strip.address not in (MIXTURE, *toolbox.stems):
+        if not self._marks:
             self._wanted, self._shown, self._finished = None, None, []
         else:
             size = (strip.picture_rect.width(), max(2, strip.height() // strip.planes))
-            colours = (toolbox.colour(1), toolbox.colour(2))
-            wanted = Overlay(toolbox.paint, colours, strip.pane.rate, *strip.extent(), strip.pane.axis, *size)
+            wanted = Overlay(self._marks, strip.pane.rate, *strip.extent(), strip.pane.axis, *size)
             if wanted != self._wanted:
                 self._wanted = wanted
-                toolbox.request_overlay(wanted, id(self), partial(self._receive, wanted))
+                toolbox.strokes.request_overlay(wanted, id(self), partial(self._receive, wanted))
         painter.save()
         if self._shown:
             _draw_overlay(painter, strip, *self._shown)

@@ -15,20 +15,36 @@ class Tool(NamedTuple):
     usage: str
     settings: tuple[str, ...] = ()
     """The fields of `ToolSettings` that the bar shows while the tool is in hand."""
+    moves_sound: bool = False
+    """Whether the bar also shows where sound goes, which part of it, and how much."""
 
 
 TOOLS = {
-    SELECT: Tool("Select", "mdi6.cursor-default-outline", "V", "Drag to select, then right-click the selection."),
-    "brush": Tool("Brush", "mdi6.brush", "B", "Drag over a sound on any lane.", ("size",)),
+    SELECT: Tool(
+        "Select",
+        "mdi6.cursor-default-outline",
+        "V",
+        "Drag to select, then right-click the selection. Click a stroke to change or delete it.",
+        moves_sound=True,
+    ),
+    "brush": Tool("Brush", "mdi6.brush", "B", "Drag over a sound on any lane.", ("size",), moves_sound=True),
     "harmonic": Tool(
         "Harmonic brush",
         "mdi6.waves",
         "N",
         "Drag along a note's lowest line. It finds the pitch and takes the overtones too.",
         ("harmonics",),
+        moves_sound=True,
     ),
     "eraser": Tool("Eraser", "mdi6.eraser", "E", "Drag over strokes to put their sound back.", ("size",)),
-    "rectangle": Tool("Rectangle", "mdi6.rectangle-outline", "R", "Drag from corner to corner."),
-    "lasso": Tool("Lasso", "mdi6.lasso", "O", "Draw around a sound."),
-    "wand": Tool("Wand", "mdi6.auto-fix", "W", "Click a sound to take all that is connected to it.", ("tolerance_db",)),
+    "rectangle": Tool("Rectangle", "mdi6.rectangle-outline", "R", "Drag from corner to corner.", moves_sound=True),
+    "lasso": Tool("Lasso", "mdi6.lasso", "O", "Draw around a sound.", moves_sound=True),
+    "wand": Tool(
+        "Wand",
+        "mdi6.auto-fix",
+        "W",
+        "Click a sound to take all that is connected to it.",
+        ("tolerance_db", "overtones"),
+        moves_sound=True,
+    ),
 }

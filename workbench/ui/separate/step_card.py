@@ -145,6 +145,8 @@ class StepCard(QWidget):
         self.enabled.setChecked(not step.bypassed)
         options = input_options(session.project, rendition, step)
         self.inputs.refresh(options)
+        # Strokes choose the inputs of an Edits step, and count on their order.
+        self.inputs.setVisible(self.method.name != "edits" or step.id not in rendition.playing)
         self.guides.refresh(options)
         self.guides.setVisible(step.separator.guide_counts[-1] > 0)
         self.chips.refresh(step)
@@ -268,7 +270,7 @@ def _state_text(rendition: Rendition, step: Step) -> str:
     if not wiring or wiring.step.bypassed or rendition.steps[step.id].problem:
         return ""
     if wiring.idle:
-        return "Its two inputs now hold the same sound, so there is nothing to move between them."
+        return "Two of its inputs now hold the same sound, so there is nothing to move between them."
     if step.id not in rendition.playing:
         return "Another branch is playing. Click here to switch to this one."
     if step.allows_overlap:

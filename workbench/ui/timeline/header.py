@@ -108,7 +108,7 @@ class StemHeader(Header):
         super().__init__(session, viewport, address)
         self.monitor, self.colours = monitor, colours
         self.name = InlineEdit(
-            "Stem name", lambda text: session.edit(session.project.renaming(address, text)), "Click to rename."
+            "Stem name", lambda text: session.edit(session.project.renaming(self.address, text)), "Click to rename."
         )
         self.name.setMaxLength(100)
         self.mute = toggle("M", lambda on: self._change(muted=on), "Mute this stem.", "small", "Mute")

@@ -61,6 +61,7 @@ class LaneStrip(Strip):
         self.menu_wanted: Event[[Spot, QPoint]] = Event()
         """With the place on the screen at which the menu opens."""
         self._framed = False
+        self._former_address = address
         self.resized: Event[[]] = Event()
         self.layers: list[Callable[[QPainter], object]] = []
         """What others paint over the picture."""
@@ -88,6 +89,11 @@ class LaneStrip(Strip):
         height = self.height() / self.planes
         plane = min(max((y if reference_y is None else reference_y) // height, 0), self.planes - 1)
         return min(max(1 + plane - y / height, 0.0), 1.0)
+
+    def hand_on(self, address: str) -> None:
+        """Show the same stem under another address. Its old picture stands in until the new one arrives."""
+        if address != self.address:
+            self._former_address, self.address = self.address, address
 
     def follow_renderer(self, renderer: TileRenderer) -> None:
         content = next((renderer.content(lane) for lane in renderer.lanes if lane.address == self.address), None)
@@ -166,12 +172,13 @@ class LaneStrip(Strip):
         for tile in self.pane.tiles():
             first, last = round(origin + tile.start * scale), round(origin + tile.stop * scale)
             parts = [(max(a, first), min(b, last)) for a, b in gaps if a < last and b > first and first < last]
-            if not parts or self.address not in tile.pictures:
+            picture = tile.pictures.get(self.address) or tile.pictures.get(self._former_address)
+            if not parts or not picture:
                 continue
             for a, b in parts:
                 if tile.axis != axis:  # It may not reach from top to bottom.
                     painter.fillRect(a, 0, b - a, self.height(), Qt.GlobalColor.black)
-                self._paint_picture(painter, tile, tile.pictures[self.address], axis, a, b)
+                self._paint_picture(painter, tile, picture, axis, a, b)
                 if dims and not tile.shows(self.address, self._content):
                     painter.fillRect(a, 0, b - a, self.height(), QColor(0, 0, 0, 120))
             gaps = [gap for a, b in gaps for gap in ((a, min(b, first)), (max(a, last), b)) if gap[0] < gap[1]]
@@ -254,7 +261,9 @@ class LaneStrip(Strip):
             selection = selection if left <= point.x() <= right else None
         seconds = min(max(self.sample_at(point.x()), 0), self.viewport.length) / self.pane.rate
         hertz = float(self.pane.axis.hertz(self.position_at(point.y())))
-        spot = Spot(self.address, seconds, hertz, selection and replace(selection, address=self.address))
+        if selection and selection.address != self.address:  # Here it shows without its band.
+            selection = replace(selection, band=None, address=self.address)
+        spot = Spot(self.address, seconds, hertz, selection)
         x = min(max(point.x(), GUTTER), self.width())
         self.menu_wanted.emit(spot, self.mapToGlobal(QPointF(x, point.y())).toPoint())
 

@@ -11,6 +11,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QMenu
 
 from workbench.app.workspace import Workspace
+from workbench.ui.painting.menu_entries import add_moves, add_stroke_entries
 from workbench.ui.timeline.lane import LaneStrip, Spot
 
 
@@ -28,8 +29,10 @@ def _add_export(menu: QMenu, workspace: Workspace, spot: Spot) -> None:
 
 # In the order of the menu: Move to, Turn down, Follow this sound, Learn as noise, Fill in, Loop, Export selection.
 _ENTRIES: tuple[Callable[[QMenu, Workspace, Spot], None], ...] = (
+    add_moves,
     _add_loop,
     _add_export,
+    add_stroke_entries,
 )
 
 

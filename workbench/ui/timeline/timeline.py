@@ -10,6 +10,8 @@ from PySide6.QtCore import QEvent, Qt
 from PySide6.QtWidgets import QBoxLayout, QWidget
 
 from workbench.app.workspace import Workspace
+from workbench.engine.rendition import Rendition
+from workbench.project.graph import Graph
 from workbench.project.steps import MIXTURE
 from workbench.spectrograms.tiles import Tile
 from workbench.ui.painting.bar import PaintBar
@@ -64,6 +66,7 @@ class Timeline(QWidget):
         )
         self.panes, self.toolbox = workspace.panes, workspace.toolbox
         self.rows: dict[str, LaneRow] = {}
+        self._graph: Graph | None = None
         self.waveforms = [WaveformStrip(monitor, viewport, workspace.waveforms) for _ in self.panes]
         self.rulers = [BeatRuler(session, monitor, viewport, workspace.beats) for _ in self.panes]
         self.region_bars = [RegionBars(session, monitor, viewport, workspace.regions) for _ in self.panes]
@@ -158,7 +161,7 @@ class Timeline(QWidget):
             head: Header = MixtureHeader(workspace.session, workspace.viewport)
         else:
             strips = [LaneStrip(*shared, pane, address) for pane in self.panes]
-            head = StemHeader(*shared, workspace.colours, address, partial(self._drag_out, address))
+            head = StemHeader(*shared, workspace.colours, address, lambda: self._drag_out(head.address))
         lane = LaneRow(head, strips)
         for strip in lane.strips:
             strip.resized.connect(self._request_timer.start)
@@ -178,10 +181,25 @@ class Timeline(QWidget):
         neighbour.setFocus(Qt.FocusReason.TabFocusReason)
         self._area.ensureWidgetVisible(neighbour, 0, 0)
 
+    def _hand_on_rows(self, rendition: Rendition) -> None:
+        """A stem that a step hands on keeps its row, with the focus, the fold and any stroke that is under way."""
+        viewport = self._workspace.viewport
+        successors = {address: rendition.successor(address, self._graph) for address in self.rows}
+        self._graph = rendition.graph
+        if len(set(successors.values())) < len(successors):  # One stem has taken another's address.
+            return
+        viewport.collapsed = frozenset(successors.get(address, address) for address in viewport.collapsed)
+        self.rows = {successors[address]: lane for address, lane in self.rows.items()}
+        for address, lane in self.rows.items():
+            lane.header.address = address
+            for strip in lane.strips:
+                strip.hand_on(address)
+
     def _arrange(self) -> None:
         rendition, viewport = self._workspace.session.rendition, self._workspace.viewport
         if not rendition:
             return
+        self._hand_on_rows(rendition)
         addresses = (MIXTURE, *rendition.lanes)
         if tuple(self.rows) != addresses:
             for address, lane in self.rows.items():

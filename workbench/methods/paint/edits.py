@@ -1,0 +1,173 @@
+"""Moves painted sound from stem to stem. Whatever one stem loses another gains, so they still add up."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Annotated, NamedTuple
+
+import numpy as np
+
+from workbench.core.arrays import Array, Audio
+from workbench.core.errors import WorkbenchError
+from workbench.core.parameters import Number
+from workbench.dsp.median_pass import MedianPass
+from workbench.methods.contract import Block, Layout, Separator
+from workbench.methods.masking import transform
+from workbench.methods.paint.canvas import DEFAULT_SOFTNESS, REACH_STEPS, Grid, Ink, draw
+from workbench.methods.paint.edit import EDITED, MAX_INPUTS, Edit, StemKey, StemKeys
+from workbench.methods.paint.layers import Kind, Layer, in_layers
+from workbench.methods.paint.strokes import Strokes
+
+MAX_LAYERS = 32
+_NOTE_MS = 200.0
+_FLOOR_HZ = 1000.0
+
+
+class _Move(NamedTuple):
+    source: StemKey
+    into: StemKey
+    start: int
+    audio: Audio
+
+
+@dataclass(frozen=True)
+class Edits(Separator):
+    name = "edits"
+    title = "Edits"
+    summary = "Moves what you paint or select from one stem to another or to a new one, or turns it down."
+    input_counts = range(1, MAX_INPUTS + 1)
+    repairs = True
+    repairs_one_input = True
+
+    strokes: Annotated[
+        tuple[Edit, ...],
+        Strokes(
+            "Strokes",
+            "In order, as for paint. A stroke may also give source and into (an input's number, or the name of a new "
+            "stem; by default from all inputs into removed), strength (0 to 1), part (all, percussive or harmonic) "
+            "and window_ms.",
+            kind=Edit,
+        ),
+    ] = ()
+    softness: Annotated[
+        float,
+        Number("Soft edges", "How gradually all strokes fade out. Softer rings less.", 0, 1, ends=("sharp", "soft")),
+    ] = DEFAULT_SOFTNESS
+    kept_stems: Annotated[
+        tuple[StemKey, ...], StemKeys("Kept stems", "New stems that exist even if no stroke moves sound into them.")
+    ] = ()
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if len(self._layers) > MAX_LAYERS:
+            raise WorkbenchError(f"at most {MAX_LAYERS} strokes of different kinds can lie on top of each other")
+
+    @cached_property
+    def _layers(self) -> list[Layer]:
+        return in_layers(self.strokes)
+
+    @cached_property
+    def new_stems(self) -> tuple[str, ...]:
+        keys = (*self.kept_stems, *(stroke.into for stroke in self.strokes if stroke.tool != "eraser"))
+        return tuple(dict.fromkeys(key for key in keys if isinstance(key, str)))
+
+    def keys(self, inputs: int) -> tuple[StemKey, ...]:
+        """What the strokes call each stem."""
+        return *range(1, inputs + 1), *self.new_stems
+
+    def stems(self, layout: Layout) -> tuple[str, ...]:
+        return tuple(map(stem_name, self.keys(layout.inputs)))
+
+    def check(self, layout: Layout) -> None:
+        keys = self.keys(layout.inputs)
+        for number, stroke in enumerate(self.strokes, start=1):
+            named = stroke.source if stroke.tool == "eraser" else (*stroke.source, stroke.into)
+            if unknown := [key for key in named if key not in keys]:
+                raise WorkbenchError(f"stroke {number} names the stem {unknown[0]!r}, but there are only {list(keys)}")
+
+    def context(self, layout: Layout) -> int:
+        return sum(_context_of(layer, layout.rate) for layer in self._layers)
+
+    def render(self, block: Block) -> list[Audio]:
+        keys = self.keys(block.layout.inputs)
+        silence = [np.zeros_like(block.inputs[0])] * len(self.new_stems)
+        stems = dict(zip(keys, [*block.inputs, *silence], strict=True))
+        margin, first = block.context, block.start - block.context
+        for layer in self._layers:
+            # Each layer uses up some of the context, and makes as much as the later layers need.
+            margin -= _context_of(layer, block.layout.rate)
+            span = block.start - margin, block.stop + margin
+            moves = [move for kind, inks in layer.items() for move in self._moves(kind, inks, stems, block, span)]
+            for key in {key for move in moves for key in (move.source, move.into)}:
+                stems[key] = stems[key].copy()
+            for move in moves:
+                part = np.s_[:, move.start - first : move.start - first + move.audio.shape[1]]
+                stems[move.source][part] -= move.audio
+                stems[move.into][part] += move.audio
+        return [block.core(stem) for stem in stems.values()]
+
+    def _moves(
+        self, kind: Kind, inks: Sequence[Ink], stems: Mapping[StemKey, Audio], block: Block, span: tuple[int, int]
+    ) -> list[_Move]:
+        """Cut out of each source what one mask takes from it within a span of samples."""
+        layout, first = block.layout, block.start - block.context
+        medians = _medians_for(kind, layout.rate)
+        stft = medians.stft
+        sources = [key for key in kind.source or range(1, layout.inputs + 1) if key != kind.into]
+        start, stop = _reached(inks, span, layout.rate, stft.length // 2 + (REACH_STEPS + 1) * stft.hop)
+        if start >= stop or not sources:
+            return []
+        frames, step_s = stft.frames_touching(start, stop), stft.hop / layout.rate
+        if kind.part == "all":
+            spectra = [stft.forward(stems[key], first, frames) for key in sources]
+        else:
+            spectra = [_part_of(kind.part, medians, stems[key], first, start, stop) for key in sources]
+        # The frames beyond the ends hold some of the signal too, so a stroke that reaches an end must cover them.
+        times = np.clip(np.arange(frames.start, frames.stop) * step_s, 0, (layout.length - 1) / layout.rate)
+        snaps = any(ink.stroke.tool == "harmonic" for ink in inks)
+        magnitude = np.abs(sum(spectra)).mean(axis=0) if snaps else None
+        grid = Grid(times, step_s, stft.frequencies(layout.rate), layout.rate / stft.length)
+        mask = draw(inks, grid, self.softness, magnitude)
+        taken = [stft.inverse(spectrum * mask, start, stop) for spectrum in spectra]
+        return [_Move(key, kind.into, start, audio) for key, audio in zip(sources, taken, strict=True)]
+
+
+def stem_name(key: StemKey) -> str:
+    if isinstance(key, str):
+        return key
+    return EDITED if key == 1 else f"{EDITED}-{key}"
+
+
+def _medians_for(kind: Kind, rate: int) -> MedianPass:
+    """A stroke that takes all of the sound needs only the transform."""
+    return MedianPass.of(transform(kind.window_ms, rate), rate, 0 if kind.part == "all" else _NOTE_MS, _FLOOR_HZ)
+
+
+def _context_of(layer: Layer, rate: int) -> int:
+    return max(_medians_for(kind, rate).context for kind in layer)
+
+
+def _reached(inks: Sequence[Ink], span: tuple[int, int], rate: int, blur: int) -> tuple[int, int]:
+    """Narrow a span to the first and last sample that the strokes change. It is empty if they change none."""
+    start, stop = span[1], span[0]
+    for stroke in (ink.stroke for ink in inks if ink.stroke.tool != "eraser"):
+        first, last = math.floor(stroke.span_s[0] * rate) - blur, math.ceil(stroke.span_s[1] * rate) + blur
+        if first < span[1] and last > span[0]:
+            start, stop = min(start, first), max(stop, last)
+    return max(start, span[0]), min(stop, span[1])
+
+
+def _part_of(part: str, medians: MedianPass, audio: Audio, audio_start: int, start: int, stop: int) -> Array:
+    """Return the spectrum (channels, frames, bins) of the notes, or of all else: the hits, and noise such as a cymbal.
+
+    As in HPSS, H is the median along time and P that along frequency. A ringing cymbal has H ≈ P, and HPSS would
+    halve it. Here a note is only what stands out of that floor: N = max(H − P, 0), with the mask N² / (N² + P²).
+    """
+    spectra = []
+    for channel in audio:
+        spectrum, held, floor = medians.medians(channel, audio_start, start, stop)
+        note = np.maximum(held - floor, 0)
+        share = (note / np.maximum(np.hypot(note, floor), np.finfo(np.float32).tiny)) ** 2
+        spectra.append(spectrum * (share if part == "harmonic" else 1 - share))
+    return np.stack(spectra)

@@ -1,0 +1,47 @@
+"""The entries of the lanes' right-click menu that move a selection's sound, or delete a stroke."""
+
+from functools import partial
+
+from PySide6.QtGui import QIcon, QPixmap
+from PySide6.QtWidgets import QMenu
+
+from workbench.app.workspace import Workspace
+from workbench.methods.paint.edit import PARTS
+from workbench.project.hand_edits import NEW_STEM, TURN_DOWN
+from workbench.ui.theme import current_theme
+from workbench.ui.timeline.lane import Spot
+from workbench.ui.widgets.basics import literal, tip
+
+_SWATCH = 10
+
+
+def add_moves(menu: QMenu, workspace: Workspace, spot: Spot) -> None:
+    if not spot.selection:
+        return
+    toolbox, settings = workspace.toolbox, workspace.toolbox.settings
+    move = partial(toolbox.move_selection, spot.selection)
+    # The bar's settings apply here too, which must not come as a surprise.
+    limits = [PARTS[settings.part].lower()] if settings.part != "all" else []
+    limits += [f"{settings.strength_percent} %"] if settings.strength_percent < 100 else []
+    remark = f" ({', '.join(limits)})" if limits else ""
+    stems = menu.addMenu(f"Move to{remark}")
+    for identity, name in toolbox.stems.items():
+        if identity != workspace.session.project.identity(spot.address):
+            swatch = QPixmap(_SWATCH, _SWATCH)
+            swatch.fill(current_theme().ink(workspace.colours.of(identity)))
+            stems.addAction(QIcon(swatch), literal(name), partial(move, identity))
+    stems.addAction("a new stem", partial(move, NEW_STEM))
+    if spot.address != toolbox.strokes.editor.removed_lane:
+        help = "Take it out by the bar's Strength. It goes to a muted lane, “removed”, so that nothing is lost."
+        menu.addAction(f"Turn down{remark}", partial(move, TURN_DOWN)).setToolTip(tip(help))
+
+
+def add_stroke_entries(menu: QMenu, workspace: Workspace, spot: Spot) -> None:
+    strokes = workspace.toolbox.strokes
+    on_lane = strokes.on_lane(spot.address)
+    if on_lane:
+        menu.addSeparator()
+        if strokes.picked in on_lane:
+            menu.addAction("Delete the selected stroke", strokes.delete_picked)
+        text = "Hide the strokes" if strokes.shows_outlines else "Show the strokes"
+        menu.addAction(text, partial(strokes.show_outlines, not strokes.shows_outlines))
