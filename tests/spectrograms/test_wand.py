@@ -26,7 +26,7 @@ def test_the_wand_takes_the_connected_sound_and_no_other():
 
 
 def test_a_ragged_region_is_coarsened_to_a_bounded_stroke():
-    assert 100 < len(waved(noise(1), 0.5, 1000, 12).points) <= 1000
+    assert 100 < len(waved(noise(1), 0.5, 1000, 6).points) <= 1000
 
 
 @pytest.mark.parametrize("partial", [1, 2, 3])

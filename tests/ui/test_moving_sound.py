@@ -31,7 +31,9 @@ def test_a_selection_is_moved_from_its_menu_and_the_stroke_is_clicked_and_delete
     settle(window)
     assert lane_names(window) == ["low", "high"]
     assert window.separate.cards["step-2"].editors[0].routes.text() == "1 stroke: high → low"
-    keys(window, "Esc")
+    window.workspace.monitor.select(None)
+    window.activateWindow()
+    qtbot.waitUntil(window.isActiveWindow)
 
     def tint():
         settle(window)

@@ -20,7 +20,7 @@ _CLEARLY_SHARPER = 10 ** (6 / 20)
 _WIDEST_PARTIAL_BINS = 8
 _SHORTEST_NOTE_FRAMES = 4
 _HIGHEST_CLICKED_PARTIAL = 8
-# A partial counts as present if it stands this far above what lies halfway to its neighbours.
+# A partial counts as present if it stands this far above what lies halfway to a neighbour.
 _PROMINENT = 10 ** (6 / 20)
 _FAINTEST_PARTIAL = 10 ** (-60 / 20)
 _FAINTEST_FUNDAMENTAL = 10 ** (-25 / 20)
@@ -110,10 +110,11 @@ def _note(magnitude: Array, region: Array) -> tuple[Array, int] | None:
     def level(multiple: float) -> float:
         """The mean magnitude along a multiple of the line."""
         rows = np.rint(multiple * line).astype(int)
-        return float(magnitude[frames, rows].mean()) if rows.max() < magnitude.shape[1] else 0.0
+        return float(magnitude[frames, np.minimum(rows, magnitude.shape[1] - 1)].mean())
 
     def is_present(partial: int, clicked: int, faintest: float) -> bool:
-        around = (level((partial - 0.5) / clicked) + level((partial + 0.5) / clicked)) / 2
+        # Another sound may lie on one side.
+        around = min(level((partial - 0.5) / clicked), level((partial + 0.5) / clicked))
         return level(partial / clicked) > max(_PROMINENT * around, faintest * level(1))
 
     # The click was on the n-th partial if all those below it are there too.
