@@ -16,6 +16,8 @@ REACH_S = 5.0
 _MAX_BOXES = 500
 # Another window takes the usual one's place if it makes the clicked sound stand this much higher.
 _CLEARLY_SHARPER = 10 ** (6 / 20)
+# Above this, the usual window parts neighbouring notes, and a longer one would miss their vibrato.
+_HIGHEST_HUM_HZ = 200.0
 # A steady partial fills four bins of a Hann window, and vibrato widens that.
 _WIDEST_PARTIAL_BINS = 8
 _SHORTEST_NOTE_FRAMES = 4
@@ -82,7 +84,8 @@ def _magnitude(signal: Signal, stft: Stft, frames: range) -> Array:
 def _sharpest_view(signal: Signal, click: Click) -> tuple[float, _Seed]:
     """Choose the window that matches the clicked sound: a click peaks under a short one, and a hum under a long one."""
     usual = _seed(signal, NOTE_WINDOW_MS, click)
-    others = {window_ms: _seed(signal, window_ms, click) for window_ms in (WINDOWS_MS[0], WINDOWS_MS[-1])}
+    windows_ms = [WINDOWS_MS[0], WINDOWS_MS[-1]] if click.band_hz[0] < _HIGHEST_HUM_HZ else [WINDOWS_MS[0]]
+    others = {window_ms: _seed(signal, window_ms, click) for window_ms in windows_ms}
     best_ms = max(others, key=lambda window_ms: others[window_ms].height)
     if others[best_ms].height > _CLEARLY_SHARPER * usual.height:
         return best_ms, others[best_ms]

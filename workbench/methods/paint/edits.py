@@ -37,6 +37,7 @@ class Edits(Separator):
     title = "Edits"
     summary = "Moves what you paint or select from one stem to another or to a new one, or turns it down."
     input_counts = range(1, MAX_INPUTS + 1)
+    by_hand = True
     repairs = True
     repairs_one_input = True
 

@@ -5,7 +5,9 @@ from functools import partial
 from PySide6.QtGui import QIcon, QPixmap
 from PySide6.QtWidgets import QMenu
 
-from workbench.app.workspace import Workspace
+from workbench.app.stem_colours import StemColours
+from workbench.app.strokes import Strokes
+from workbench.app.toolbox import Toolbox
 from workbench.methods.paint.edit import PARTS
 from workbench.project.hand_edits import NEW_STEM, TURN_DOWN
 from workbench.ui.theme import current_theme
@@ -15,10 +17,10 @@ from workbench.ui.widgets.basics import literal, tip
 _SWATCH = 10
 
 
-def add_moves(menu: QMenu, workspace: Workspace, spot: Spot) -> None:
+def add_moves(toolbox: Toolbox, colours: StemColours, menu: QMenu, spot: Spot) -> None:
     if not spot.selection:
         return
-    toolbox, settings = workspace.toolbox, workspace.toolbox.settings
+    editor, settings = toolbox.strokes.editor, toolbox.settings
     move = partial(toolbox.move_selection, spot.selection)
     # The bar's settings apply here too, which must not come as a surprise.
     limits = [PARTS[settings.part].lower()] if settings.part != "all" else []
@@ -26,18 +28,17 @@ def add_moves(menu: QMenu, workspace: Workspace, spot: Spot) -> None:
     remark = f" ({', '.join(limits)})" if limits else ""
     stems = menu.addMenu(f"Move to{remark}")
     for identity, name in toolbox.stems.items():
-        if identity != workspace.session.project.identity(spot.address):
+        if editor.lanes[identity] != spot.address:
             swatch = QPixmap(_SWATCH, _SWATCH)
-            swatch.fill(current_theme().ink(workspace.colours.of(identity)))
+            swatch.fill(current_theme().ink(colours.of(identity)))
             stems.addAction(QIcon(swatch), literal(name), partial(move, identity))
     stems.addAction("a new stem", partial(move, NEW_STEM))
-    if spot.address != toolbox.strokes.editor.removed_lane:
+    if spot.address != editor.removed_lane:
         help = "Take it out by the bar's Strength. It goes to a muted lane, “removed”, so that nothing is lost."
         menu.addAction(f"Turn down{remark}", partial(move, TURN_DOWN)).setToolTip(tip(help))
 
 
-def add_stroke_entries(menu: QMenu, workspace: Workspace, spot: Spot) -> None:
-    strokes = workspace.toolbox.strokes
+def add_stroke_entries(strokes: Strokes, menu: QMenu, spot: Spot) -> None:
     on_lane = strokes.on_lane(spot.address)
     if on_lane:
         menu.addSeparator()

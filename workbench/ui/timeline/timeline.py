@@ -16,12 +16,13 @@ from workbench.project.steps import MIXTURE
 from workbench.spectrograms.tiles import Tile
 from workbench.ui.painting.bar import PaintBar
 from workbench.ui.painting.layer import PaintLayer
+from workbench.ui.painting.menu_entries import add_moves, add_stroke_entries
 from workbench.ui.practice.beat_ruler import BeatRuler, snap_picker
 from workbench.ui.scores.over_time import ScoreStrip, score_caption
 from workbench.ui.timeline import header
 from workbench.ui.timeline.header import Header, MixtureHeader, StemHeader
 from workbench.ui.timeline.lane import DIM_AFTER_S, LaneStrip
-from workbench.ui.timeline.lane_menu import show_lane_menu
+from workbench.ui.timeline.lane_menu import AddEntries, add_export, add_loop, show_lane_menu
 from workbench.ui.timeline.mixture_lane import MixtureStrip
 from workbench.ui.timeline.region_bars import RegionBars
 from workbench.ui.timeline.rulers import OverviewStrip, WaveformStrip
@@ -166,9 +167,19 @@ class Timeline(QWidget):
         for strip in lane.strips:
             strip.resized.connect(self._request_timer.start)
             strip.left_by_key.connect(partial(self._enter_neighbour, strip))
-            strip.menu_wanted.connect(partial(show_lane_menu, workspace, strip))
+            strip.menu_wanted.connect(partial(show_lane_menu, self._menu_entries(), strip))
             PaintLayer(self.toolbox, strip)
         return lane
+
+    def _menu_entries(self) -> list[AddEntries]:
+        """In the order of the lanes' right-click menu."""
+        workspace = self._workspace
+        return [
+            partial(add_moves, self.toolbox, workspace.colours),
+            partial(add_loop, workspace.monitor),
+            partial(add_export, workspace.selection_export_wanted.emit),
+            partial(add_stroke_entries, self.toolbox.strokes),
+        ]
 
     def _drag_out(self, address: str) -> None:
         self._workspace.exporting.for_dragging(address, partial(header.drag_file, self, self._workspace.session))
