@@ -29,8 +29,12 @@ from workbench.core.errors import Cancelled, WorkbenchError
 from workbench.engine import models
 from workbench.engine.model_check import true_stems
 from workbench.engine.onnx_network import OnnxNetwork
+from workbench.methods.filter_split import FilterSplit
 from workbench.methods.large_models.onnx_models import Scnet
 from workbench.methods.networks import onnx_runtime
+from workbench.project.model import Project
+from workbench.project.steps import MIXTURE, Input, Source
+from workbench.project.storage import load_project, save_project
 
 AUDIO = noise(samples=9000)
 
@@ -113,6 +117,20 @@ def test_a_recipe_loads_a_model_only_after_the_user_has_named_it(tmp_path, monke
         workbench.separate(AUDIO, RATE, recipe)
 
 
+def test_a_project_keeps_its_chain_while_its_card_is_away(tmp_path):
+    card, path = write_quarter(tmp_path), tmp_path / "project.json"
+    workbench.save(tmp_path / "song.wav", AUDIO, RATE)
+    song = Project((Source(MIXTURE, "mixture", "song", tmp_path / "song.wav"),))
+    project = song.with_step(models.add_own_model(card), (Input(),)).with_step(FilterSplit(), (Input("step-1/share"),))
+    save_project(path, project.changing_fader("step-1/rest", muted=True), {})
+    card.unlink()
+    with pytest.raises(WorkbenchError, match=r"the model card .*card\.json cannot be used"):
+        workbench.render(path)
+    save_project(path, *load_project(path))
+    write_quarter(tmp_path)
+    np.testing.assert_allclose(workbench.render(path, "mix")[0]["mix"], AUDIO / 4, atol=1e-6)
+
+
 def test_scnet_is_downloaded_checked_and_gives_its_stems_their_names(tmp_path, monkeypatch, capsys):
     """A model of the published shape stands in for the published file."""
     with local_hub(monkeypatch, tmp_path / "hub"):
@@ -185,7 +203,7 @@ def test_one_command_installs_the_extra_with_pip_and_then_the_weights(tmp_path, 
     """The real pip runs, on a folder of one wheel and into a folder of its own."""
     method, target = register_stand_in(monkeypatch)[0], tmp_path / "site"
     monkeypatch.setattr(method, "weights", replace(method.weights, modules=("tiny_extra",)))
-    monkeypatch.setattr("workbench.engine.extras.requires", lambda _: ["absent", 'tiny-extra>=1; extra == "neural"'])
+    monkeypatch.setattr("importlib.metadata.requires", lambda _: ["absent", 'tiny-extra>=1; extra == "neural"'])
     for name, setting in {
         "NO_INDEX": 1,
         "FIND_LINKS": tmp_path,

@@ -198,7 +198,7 @@ def test_a_bad_card_names_its_fault(entries, message):
     [
         ({"file": "absent.onnx"}, r"there is no file .*absent\.onnx"),
         ({"file": "card.json"}, "it is no ONNX model"),
-        ({"sha256": "0" * 64}, "is not the file that its card describes"),
+        ({"sha256": "0" * 64}, "is not the one that its card describes"),
         ({"channels": 1}, r"takes \[1, 2, any\], but its card calls for \[1, 1, 12000\]"),
         ({"stems": ["a", "b", "c"]}, r"gives 1 stem\(s\), but its card names 3"),
         ({"gain": 20}, "“share” is no part of the mixture"),
@@ -208,6 +208,11 @@ def test_a_file_that_does_not_fit_its_card_is_refused(tmp_path, entries, message
     write_quarter(tmp_path)
     with pytest.raises(WorkbenchError, match=message):
         separate(write_card(tmp_path, **({"stems": ["share"]} | WAVEFORM | entries)))
+
+
+def test_a_slider_for_a_stem_that_the_model_lacks_is_an_error(tmp_path):
+    with pytest.raises(WorkbenchError, match="drums_db has no effect, since the model's stems are share, rest"):
+        separate(write_quarter(tmp_path), drums_db=3)
 
 
 def test_a_card_that_cannot_be_read_says_why(tmp_path):

@@ -4,7 +4,6 @@ import importlib
 import re
 import subprocess
 import sys
-from importlib.metadata import requires
 from importlib.util import find_spec
 from tempfile import TemporaryFile
 
@@ -27,6 +26,8 @@ def can_install() -> bool:
 
 def requirements_of(extra: str) -> list[str]:
     """What pyproject.toml lists for it, as in `demucs>=4.1`."""
+    from importlib.metadata import requires  # It is slow to import, and few jobs need it.
+
     entries = [entry.partition(";") for entry in requires(APP_NAME) or ()]
     return [requirement.strip() for requirement, _, marker in entries if f'extra == "{extra}"' in marker]
 

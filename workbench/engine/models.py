@@ -103,14 +103,14 @@ def _ready_own_model(separator: Onnx, progress: Progress) -> ReadyModel:
         cause = f"there is no file {shown(path)}"
         raise MissingWeights(cause, f"run `{command} --download`") if card.download else WorkbenchError(cause)
     if card.sha256 and card.sha256 != _file_digest(path, stat_key(path)):
-        raise WorkbenchError(f"{shown(path)} is not the file that its card describes, by its SHA-256 digest")
+        raise WorkbenchError(f"the file {shown(path)} is not the one that its card describes, by its SHA-256 digest")
     if not separator.model.named_by_user and not _record(separator, path).is_file():
-        cause = f"{shown(path.name)} is new to this computer or has changed, and a project loads no model by itself"
+        cause = f"the file {shown(path.name)} is new here or has changed, and a project loads no model by itself"
         raise MissingWeights(cause, f"if you trust it, run `{command}`")
     try:
         return _ready(separator, path, progress)
     except WorkbenchError as error:
-        raise WorkbenchError(f"{shown(path.name)} is refused: {error}") from error
+        raise WorkbenchError(f"the file {shown(path.name)} is refused: {error}") from error
 
 
 def _ready(separator: Separator, path: Path, progress: Progress) -> ReadyModel:

@@ -32,8 +32,8 @@ class StemBalance(Number):
 
 
 def _balance(label: str) -> StemBalance:
-    help = f"Higher gives what is in doubt to the {label.lower()}. Lower leaves less of the other stems in them."
-    return StemBalance(label, help, -24, 24, unit="dB", stage="render", ends=("cleaner", "fuller"))
+    help = f"Higher gives what is in doubt to '{label.lower()}'. Lower leaves it cleaner but thinner."
+    return StemBalance(label, help, -12, 12, unit="dB", stage="render", ends=("cleaner", "fuller"))
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,7 @@ class LargeModel(Separator):
     vocals_db: Annotated[float, _balance("Vocals")] = 0.0
     drums_db: Annotated[float, _balance("Drums")] = 0.0
     bass_db: Annotated[float, _balance("Bass")] = 0.0
+    other_db: Annotated[float, _balance("Other")] = 0.0
 
     def stem_names(self) -> tuple[str, ...]:
         """The last one is what the others leave of the input, since a model's own outputs do not quite add up."""
@@ -72,7 +73,7 @@ class LargeModel(Separator):
     def render(self, block: Block) -> list[Audio]:
         margin = self.estimate_margin(block.layout)
         stems = trimmed(block.analysis, margin)
-        sliders = {"vocals": self.vocals_db, "drums": self.drums_db, "bass": self.bass_db}
+        sliders = {"vocals": self.vocals_db, "drums": self.drums_db, "bass": self.bass_db, "other": self.other_db}
         weights = np.array([10 ** (sliders.get(name.casefold(), 0) / 10) for name in self.stem_names()], np.float32)
         if (weights != 1).any():
             remainder = trimmed(block.inputs[0], block.context - margin) - block.analysis.sum(axis=0)

@@ -93,9 +93,15 @@ class Onnx(CardModel):
     def given(self, settings: Mapping[str, Any]) -> Self:
         """Only typed settings come this way, so it is here that the user permits a model to be loaded."""
         typed = super().given(settings)
+        if settings.get("model"):
+            typed.card()  # This raises if the card is unusable.
+        for name in settings:
+            if typed.model.card and getattr(typed, name) and not self.declared()[name].applies_to(typed):
+                raise WorkbenchError(
+                    f"{name} has no effect, since the model's stems are {', '.join(typed.stem_names())}"
+                )
         if not settings.get("model"):
             return typed
-        typed.card()
         return replace(typed, model=replace(typed.model, named_by_user=True))
 
     def card(self) -> ModelCard:
