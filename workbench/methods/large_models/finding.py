@@ -62,8 +62,8 @@ def _card_of_file(path: Path) -> ModelCard:
             f"Ultimate Vocal Remover's settings for {shown(path.name)} are unusable: {error}"
         ) from None
     raise WorkbenchError(
-        f"the file {shown(path.name)} needs a model card: write {shown(beside.name)} beside it, as the manual's page on larger "
-        "models shows. A file from Ultimate Vocal Remover needs none while it lies in that program's MDX_Net_Models"
+        f"the file {shown(path.name)} needs a model card: write {shown(beside.name)} beside it, as the manual's page "
+        "on larger models shows. A file from Ultimate Vocal Remover needs none while it lies in that program's folder"
     )
 
 
