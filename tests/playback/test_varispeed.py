@@ -52,7 +52,12 @@ def test_playing_from_the_start_gives_the_samples_of_the_export():
     deck = Deck(audio, playing=False, speed=0.8, semitones=-2)
     assert not deck.pull(5).any()
     deck.set(playing=True)
-    np.testing.assert_array_equal(deck.pull(150), workbench.stretch(audio, RATE, 0.8, -2)[:, : 150 * FRAMES])
+    heard = deck.pull(160)
+    start = np.flatnonzero(heard[0])[0]
+    assert start < 0.1 * RATE
+    np.testing.assert_array_equal(
+        heard[:, start : start + 150 * FRAMES], workbench.stretch(audio, RATE, 0.8, -2)[:, : 150 * FRAMES]
+    )
 
 
 @pytest.mark.parametrize(
@@ -97,7 +102,7 @@ def test_the_position_is_where_the_sound_comes_from_through_many_changes():
 
 def test_the_position_jumps_with_a_seek_and_never_shows_the_old_place():
     deck = Deck(SINE, speed=0.5)
-    deck.pull(10)
+    deck.pull(20)
     deck.set(seek_number=1, seek_to=60_000)
     for _ in range(20):
         deck.pull(1)

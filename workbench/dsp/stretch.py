@@ -44,15 +44,26 @@ class Stretcher:
         for done in range(0, padding, _PIECE):
             self._library.process(np.zeros((channels, min(_PIECE, padding - done)), np.float32))
 
+    def settle(self, share: float) -> None:
+        """Do a share of the work that remains before the first sample, which the first `take` would do all at once."""
+        count = round(share * self._unwanted)
+        self._unwanted -= count
+        self._next_samples(count)
+
     def take(self, count: int) -> Audio:
         """Return the next samples. If `read` raises, this stretcher is of no more use."""
-        pieces, missing = [self._ready], self._unwanted + count - self._ready.shape[1]
+        if self._unwanted:
+            self.settle(1)
+        return self._next_samples(count)
+
+    def _next_samples(self, count: int) -> Audio:
+        pieces, missing = [self._ready], count - self._ready.shape[1]
         while missing > 0:
             self._library.process(np.array(self._read(self._next, self._next + _PIECE), np.float32, order="C"))
             self._next += _PIECE
             if self._library.available():
                 pieces.append(self._library.retrieve_available())
                 missing -= pieces[-1].shape[1]
-        audio = np.concatenate(pieces, axis=1)[:, self._unwanted :]
-        self._ready, self._unwanted = audio[:, count:], 0
+        audio = np.concatenate(pieces, axis=1)
+        self._ready = audio[:, count:]
         return audio[:, :count]

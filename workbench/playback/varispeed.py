@@ -10,8 +10,8 @@ from workbench.dsp.stretch import LEAD_IN, Stretcher
 from workbench.playback.mixer import Mixer
 
 _NEUTRAL = (1.0, 0.0)
-# Starting a stretcher costs as much as ten pulls, so a drag is followed in steps of about 90 ms.
-_PULLS_BETWEEN_CHANGES = 8
+# Starting a stretcher costs as much as a dozen pulls. In one callback, that would leave a gap on a busy machine.
+_SETTLING_PULLS = 8
 
 
 @dataclass
@@ -61,6 +61,17 @@ class _Tape:
         self._blocks.append(_Block(audio, mixer.position, is_idle=not (mixer.is_playing or audio.any())))
 
 
+@dataclass
+class _Successor:
+    """The speed and pitch that are about to take over."""
+
+    setting: tuple[float, float]
+    stretcher: Stretcher | None
+    begins_play: bool
+    """Nothing sounds yet, so the tape waits for it."""
+    pulls_left: int = _SETTLING_PULLS
+
+
 class Varispeed:
     """At 100% and 0 semitones it passes every sample unchanged.
 
@@ -76,36 +87,49 @@ class Varispeed:
         """The sample of the tape that comes out next."""
         self._setting = _NEUTRAL
         self._stretcher: Stretcher | None = None
-        self._pulls_until_change = 0
+        self._successor: _Successor | None = None
 
     def pull(self) -> Audio:
         """Return the next (2, frames) samples."""
-        frames, controls = self._mixer.frames, self._mixer.controls
-        self._tape.block_at(round(self._cursor))
-        # During a pause nothing is stretched, so that playing begins with a fresh stretcher, as an export does.
-        wanted = _NEUTRAL if self._tape.is_idle else (controls.speed, controls.semitones)
-        self._pulls_until_change -= 1
-        changes = wanted != self._setting and self._pulls_until_change <= 0
-        audio = self._change_to(wanted) if changes else self._take()
-        self._cursor += frames * self._setting[0]
+        self._follow_controls()
+        successor = self._successor
+        if successor and successor.stretcher and successor.pulls_left:
+            successor.stretcher.settle(1 / successor.pulls_left)
+            successor.pulls_left -= 1
+            if successor.begins_play:
+                return np.zeros((2, self._mixer.frames), np.float32)
+            audio = self._take()
+        else:
+            audio = self._change_to(successor) if successor else self._take()
+        self._cursor += self._mixer.frames * self._setting[0]
         self.position = self._tape.block_at(round(self._cursor) - 1).position
         self._tape.forget_before(round(self._cursor) - LEAD_IN)
         return audio
+
+    def _follow_controls(self) -> None:
+        """A stretcher that is settling is seen through, so that a run of changes is heard along the way."""
+        controls, now = self._mixer.controls, round(self._cursor)
+        self._tape.block_at(now)
+        # During a pause nothing is stretched, so that playing begins with a fresh stretcher, as an export does.
+        wanted = _NEUTRAL if self._tape.is_idle else (controls.speed, controls.semitones)
+        if self._successor or wanted == self._setting:
+            return
+        if wanted == _NEUTRAL:
+            self._successor = _Successor(wanted, None, begins_play=False)
+            return
+        begins_play = not self._stretcher and self._tape.block_at(now - 1).is_idle
+        start = now if begins_play else round(self._cursor + _SETTLING_PULLS * self._mixer.frames * self._setting[0])
+        self._successor = _Successor(wanted, Stretcher(self._tape.read, start, self._rate, 2, *wanted), begins_play)
 
     def _take(self) -> Audio:
         if self._stretcher:
             return self._stretcher.take(self._mixer.frames)
         return self._tape.block_at(round(self._cursor)).audio
 
-    def _change_to(self, setting: tuple[float, float]) -> Audio:
-        frames, start = self._mixer.frames, round(self._cursor)
-        was_sounding = not self._tape.block_at(start - 1).is_idle
-        before = self._take()
-        self._setting = setting
-        if setting == _NEUTRAL:
-            self._stretcher, self._cursor = None, round(start / frames) * frames
-        else:
-            self._stretcher = Stretcher(self._tape.read, start, self._rate, 2, *setting)
-            self._pulls_until_change = _PULLS_BETWEEN_CHANGES
+    def _change_to(self, successor: _Successor) -> Audio:
+        frames, before = self._mixer.frames, self._take()
+        self._setting, self._stretcher, self._successor = successor.setting, successor.stretcher, None
+        if not self._stretcher:
+            self._cursor = round(self._cursor / frames) * frames
         after = self._take()
-        return before + self._mixer.fade * (after - before) if was_sounding else after
+        return after if successor.begins_play else before + self._mixer.fade * (after - before)
