@@ -83,6 +83,15 @@ def test_a_cancelled_song_leaves_no_files_and_can_be_started_again(app, queue, a
     assert (states(queue), len(list(out.folder.iterdir()))) == (["done", "done"], 4)
 
 
+def test_a_song_is_stopped_while_it_is_being_written(app, queue, album, out, monkeypatch):
+    monkeypatch.setattr("workbench.io.encoding.encoder.AudioWriter.write", lambda *_: queue.cancel())
+    queue.add(album)
+    app.settle()
+    queue.start(out)
+    app.settle()
+    assert (states(queue), list(out.folder.iterdir())) == (["cancelled", "cancelled"], [])
+
+
 def test_songs_of_one_name_get_files_of_their_own(app, queue, album, out, tmp_path):
     queue.add([album[0], other := write_noise(tmp_path / "live" / "Dawn.wav", 7)])
     app.settle()

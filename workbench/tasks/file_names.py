@@ -32,7 +32,7 @@ def file_names(template: str, song: str, stems: Sequence[str], suffix: str) -> l
     check_template(template)
     typed_suffix = Path(template).suffix.lower()
     if typed_suffix == suffix:
-        template = template[: -len(suffix)]
+        template = template[: len(template) - len(suffix)]
     elif any(typed_suffix == format.suffix for format in FORMATS.values()):
         raise WorkbenchError(f"the name ends in {typed_suffix}, but the chosen format writes {suffix}")
     names = [_filled(template, {"song": safe_name(song), "stem": safe_name(stem)}) + suffix for stem in stems]

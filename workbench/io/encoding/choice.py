@@ -59,9 +59,14 @@ def _format_like(path: Path, stream: int) -> tuple[Format, str]:
     with open_container(path) as container:
         decoder = container.streams.audio[stream].codec_context
         codec, samples = decoder.codec.canonical_name, decoder.format
+        demuxer, is_stereo_at_most = container.format.name, decoder.channels <= 2
         stated_kbps = (decoder.bit_rate or container.bit_rate or 0) / 1000
     if codec in _LOSSY_FORMATS:
         format = replace(FORMATS[_LOSSY_FORMATS[codec]], bit_rate_kbps=_bit_rate_near(stated_kbps))
+    elif codec == "alac" and is_stereo_at_most:
+        format = _integers_in("M4A", "M4A (Apple Lossless, {})", ".m4a", samples.bits)
+    elif demuxer == "aiff" and codec in ("pcm_s16be", "pcm_s16le", "pcm_s24be") and is_stereo_at_most:
+        format = _integers_in("AIFF", "AIFF ({})", ".aif" if path.suffix.lower() == ".aif" else ".aiff", samples.bits)
     elif not codec.startswith(("pcm_", "adpcm_")):
         format = FORMATS["flac16" if samples.bits <= 16 else "flac"]
     elif samples.bits <= 16:
@@ -71,6 +76,12 @@ def _format_like(path: Path, stream: int) -> tuple[Format, str]:
     if format.suffix == path.suffix.lower():
         return format, ""
     return format, f"The format of {shown(path.name)} cannot be written, so the files are {format.description}."
+
+
+def _integers_in(container: str, label: str, suffix: str, decoded_bits: int) -> Format:
+    """Make a lossless format that is written only to match a source. FFmpeg decodes 24 bits to 32."""
+    wav, depth = (FORMATS["wav16"], "16-bit, dithered") if decoded_bits <= 16 else (FORMATS["wav24"], "24-bit")
+    return replace(wav, name=SAME, label=label.format(depth), suffix=suffix, container=container, max_channels=2)
 
 
 def _bit_rate_near(stated_kbps: float) -> int | None:

@@ -62,7 +62,7 @@ class Format:
 
     @property
     def is_lossy(self) -> bool:
-        return self.container in ("MP3", "OGG", "M4A")
+        return self.subtype in ("MPEG_LAYER_III", "VORBIS", "AAC")
 
     @property
     def description(self) -> str:
@@ -193,10 +193,10 @@ class AudioWriter:
 
         from workbench.io.encoding.tagging import set_wav_info
 
-        if self._bit_rate_kbps and self._container == "M4A":
+        if self._container == "M4A":
             from workbench.io.encoding.m4a import M4aFile
 
-            return M4aFile(self._path, self._rate, self._channels, self._bit_rate_kbps)
+            return M4aFile(self._path, self._rate, self._channels, self._bit_rate_kbps, self._format.integer_bits)
         with ExitStack() as opened:
             sound = soundfile.SoundFile(
                 self._file.fileno(),

@@ -1,4 +1,4 @@
-"""Writes AAC into an M4A file with FFmpeg, since libsndfile cannot, and tags it as iTunes does."""
+"""Writes AAC or Apple Lossless into an M4A file with FFmpeg, since libsndfile cannot, and tags it as iTunes does."""
 
 import re
 from collections.abc import Mapping
@@ -34,19 +34,26 @@ _POSITION = re.compile(r"([0-9]{1,4})(?:/([0-9]{1,4}))?")
 
 
 class M4aFile:
-    """Takes frames, shaped (samples, channels), as a `soundfile.SoundFile` does."""
+    """Takes frames, shaped (samples, channels), as a `soundfile.SoundFile` does.
 
-    def __init__(self, path: Path, rate: int, channels: int, bit_rate_kbps: int) -> None:
+    With a bit rate it writes AAC, from floats. With a bit depth it writes Apple Lossless, from integers.
+    """
+
+    def __init__(self, path: Path, rate: int, channels: int, bit_rate_kbps: int | None, bits: int | None) -> None:
         self._rate = rate
         self._layout = "mono" if channels == 1 else "stereo"
         self._written = 0
         self._has_failed = False
         # The edit list hides the encoder's delay and padding. It is exact only if the file counts time in samples.
         self._container = av.open(f"file:{path}", "w", "ipod", container_options={"movie_timescale": str(rate)})
-        self._stream = self._container.add_stream("aac", rate, layout=self._layout, bit_rate=1000 * bit_rate_kbps)
+        self._samples = {None: "fltp", 16: "s16p", 24: "s32p"}[bits]
+        if bit_rate_kbps:
+            self._stream = self._container.add_stream("aac", rate, layout=self._layout, bit_rate=1000 * bit_rate_kbps)
+        else:
+            self._stream = self._container.add_stream("alac", rate, layout=self._layout, format=self._samples)
 
     def write(self, frames: Array) -> None:
-        frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(frames.T), "fltp", self._layout)
+        frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(frames.T), self._samples, self._layout)
         frame.sample_rate = self._rate
         frame.pts = self._written
         self._written += len(frames)

@@ -8,6 +8,7 @@ from typing import BinaryIO
 
 import soundfile
 from mutagen import id3
+from mutagen.aiff import AIFF
 from mutagen.flac import FLAC, Picture
 from mutagen.oggvorbis import OggVorbis
 
@@ -42,6 +43,12 @@ def write_tags(file: BinaryIO, container: str, tags: Tags, rate: int, channel_ma
         _write_vorbis_comments(file, container, fields, tags.cover)
     elif container == "MP3":
         _id3(fields, tags.cover).save(file)
+    elif container == "AIFF":
+        song = AIFF(file)
+        song.add_tags()
+        song.update(_id3(fields, tags.cover))
+        file.seek(0)
+        song.save(file)
     elif container == "M4A":
         from workbench.io.encoding.m4a import write_m4a_tags  # It loads FFmpeg, which the other formats do without.
 

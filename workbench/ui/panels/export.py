@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QSettings, QUrl
+from PySide6.QtCore import QEvent, QSettings, QUrl
 from PySide6.QtGui import QDesktopServices, QShowEvent
 from PySide6.QtWidgets import QGridLayout, QWidget
 
@@ -21,7 +21,7 @@ from workbench.tasks.file_names import SONG_AND_STEM
 from workbench.tasks.karaoke import has_karaoke, without_vocals
 from workbench.tasks.mixes import mix_gains, practice_for
 from workbench.tasks.render import project_outputs
-from workbench.ui.panels.export_files import FileChoices, field, practice_note
+from workbench.ui.panels.export_files import FileChoices, field, needed_height, practice_note
 from workbench.ui.widgets.bar import Bar
 from workbench.ui.widgets.basics import (
     STRETCH,
@@ -65,7 +65,7 @@ def _likely_content(rendition: Rendition) -> str:
     faders = [rendition.project.fader(lane) for lane in rendition.lanes]
     if any(fader.solo for fader in faders) or all(fader.muted for fader in faders):
         return "stems"
-    if has_karaoke(rendition) and mix_gains(rendition) == mix_gains(without_vocals(rendition)):
+    if has_karaoke(rendition) and faders == list(map(without_vocals(rendition).project.fader, rendition.lanes)):
         return "karaoke"
     return "mix" if any(fader.muted for fader in faders) else "stems"
 
@@ -117,6 +117,12 @@ class ExportPanel(Dialog):
         self._revise()
         self._show_progress()
         self.start.setFocus()
+
+    def event(self, event: QEvent) -> bool:
+        handled = super().event(event)
+        if event.type() == QEvent.Type.LayoutRequest:
+            self.resize(self.width(), needed_height(self))
+        return handled
 
     def _suggest_folder(self) -> None:
         """Offer the folder in which the user collects all songs, or else a new one for this song."""

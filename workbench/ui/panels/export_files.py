@@ -33,6 +33,12 @@ def field(text: str, widget: QWidget) -> QWidget:
     return holder
 
 
+def needed_height(dialog: QWidget) -> int:
+    """Qt does not make a window taller when a label in it wraps onto more lines, and squeezes the controls instead."""
+    layout = dialog.layout()
+    return max(dialog.minimumSizeHint().height(), layout.totalHeightForWidth(dialog.width()) if layout else 0)
+
+
 def practice_note(project: Project, content: str) -> str:
     """Say what a changed speed or pitch does to an export, or return ""."""
     if project.practice.is_neutral:
@@ -99,9 +105,7 @@ class FileChoices(QWidget):
         except WorkbenchError as problem:
             text, role = sentence(str(problem)), "bad"
         else:
-            text, role = shown(names[0]) if names else "", "muted"
-            if len(names) > 1:
-                text += f" and {len(names) - 1} more"
+            text, role = f"Such as {shown(names[0])}" if names else "", "muted"
         set_role(self.example, role)
         show_text(self.example, text)
         same = f"{_FORMATS[SAME]}: {like_source.description}" if like_source else _FORMATS[SAME]

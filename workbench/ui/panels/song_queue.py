@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from PySide6.QtCore import QSettings, Qt, QUrl
+from PySide6.QtCore import QEvent, QSettings, Qt, QUrl
 from PySide6.QtGui import QDesktopServices, QDragEnterEvent, QDropEvent, QKeySequence, QShortcut, QShowEvent
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
 
@@ -18,7 +18,7 @@ from workbench.project.other_songs import chain_for_other_songs
 from workbench.project.recipes import Recipe
 from workbench.tasks.file_names import SONG_AND_STEM
 from workbench.ui.panels.export import CONTENTS
-from workbench.ui.panels.export_files import FileChoices, field, practice_note
+from workbench.ui.panels.export_files import FileChoices, field, needed_height, practice_note
 from workbench.ui.theme import current_theme
 from workbench.ui.widgets.bar import Bar
 from workbench.ui.widgets.basics import (
@@ -39,7 +39,7 @@ from workbench.ui.widgets.focus import Dialog
 from workbench.ui.widgets.timing import keep_fresh
 
 _PRESENT_CHAIN = ""
-_CONTENTS = {"stems": CONTENTS["stems"], "karaoke": CONTENTS["karaoke"], "mix": "The mix, with gains and mutes"}
+_CONTENTS = {"stems": CONTENTS["stems"], "karaoke": CONTENTS["karaoke"], "mix": "The mix, with gains, mutes and solos"}
 _IF_TAKEN = {"keep": "Keep both: number the new files", "replace": "Replace them"}
 
 
@@ -48,7 +48,7 @@ def _status(entry: Entry) -> str:
         return "Cancelling…"
     match entry.state:
         case "running":
-            return f"{entry.phase.split()[0]}… {entry.fraction:.0%}"
+            return f"Separating… {entry.fraction:.0%}" if entry.phase.startswith("Separating") else "Preparing…"
         case "done":
             return f"Done: {counted(len(entry.files), 'file')}. {entry.message}".rstrip()
         case "failed":
@@ -125,8 +125,16 @@ class SongQueuePanel(Dialog):
             self.files.folder.suggest("Separated songs")
             if stored := self._settings.value("queue/folder"):
                 self.files.folder.edit.setText(str(stored))
+        if not self._queue.jobs.busy:  # Agreeing to replace does not hold for the songs of a later day.
+            self.if_taken.choose("keep")
         self._list_songs()
         self.start.setFocus()
+
+    def event(self, event: QEvent) -> bool:
+        handled = super().event(event)
+        if event.type() == QEvent.Type.LayoutRequest:
+            self.resize(self.width(), max(self.height(), needed_height(self)))
+        return handled
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):
@@ -173,9 +181,9 @@ class SongQueuePanel(Dialog):
 
     def _describe(self) -> None:
         project = self._recipe or self._session.project
-        left_behind = "; ".join(chain_for_other_songs(project).left_behind)
-        whose = "the song that it was made on" if self._recipe else f"“{self._session.name}”"
-        self.left_behind.setText(f"This stays with {whose}, and other songs go without: {left_behind}.")
+        left_behind = ", and ".join(chain_for_other_songs(project).left_behind)
+        whose = "the recipe's own song" if self._recipe else f"“{self._session.name}”"
+        self.left_behind.setText(f"Only {whose} gets {left_behind}. Other songs go without.")
         self._left_behind_row.setVisible(bool(left_behind))
         entries, what = self._queue.entries, self.what.currentData()
         self.practice.setText(practice_note(project, what))
@@ -227,5 +235,3 @@ class SongQueuePanel(Dialog):
         show_text(self.message, "")
         self.files.remember()
         self._settings.setValue("queue/folder", str(destination.folder))
-        # Agreeing to replace holds for these songs, and not for those of a later day.
-        self.if_taken.choose("keep")

@@ -83,7 +83,8 @@ def test_keeping_both_gives_the_whole_set_one_free_number(tmp_path):
         ("song.flac", "PCM_16", ("FLAC", "PCM_16")),
         ("song.flac", "PCM_24", ("FLAC", "PCM_24")),
         ("song.ogg", "VORBIS", ("OGG", "VORBIS")),
-        ("song.aiff", "PCM_24", ("WAV", "PCM_24")),
+        ("song.aiff", "PCM_24", ("AIFF", "PCM_24")),
+        ("song.caf", "PCM_24", ("WAV", "PCM_24")),
     ],
 )
 def test_the_same_format_as_the_source_or_a_notice(tmp_path, name, subtype, expected):
@@ -91,7 +92,25 @@ def test_the_same_format_as_the_source_or_a_notice(tmp_path, name, subtype, expe
     exported = write(tmp_path, source=tmp_path / name, format="same")
     found = soundfile.info(exported.paths[0])
     assert (found.format, found.subtype) == expected
-    assert bool(exported.notices) == name.endswith("aiff")
+    assert bool(exported.notices) == name.endswith("caf")
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "samples"), [("a.aif", "pcm_s16be", "s16"), ("a.m4a", "alac", "s16p"), ("a.m4a", "alac", "s32p")]
+)
+def test_aiff_and_apple_lossless_are_written_again_exactly_and_with_their_tags(tmp_path, name, codec, samples):
+    with av.open(str(tmp_path / name), "w", options={"write_id3v2": "1"} if name.endswith("aif") else {}) as container:
+        container.metadata["title"] = "Jóga"
+        stream = container.add_stream(codec, RATE, layout="stereo", format=samples)
+        frame = av.AudioFrame.from_ndarray(noise(2, 9001), "fltp", "stereo")
+        frame.rate, frame.pts = RATE, 0
+        container.mux([*stream.encode(frame), *stream.encode(None)])
+    audio, _ = workbench.load(tmp_path / name)
+    exported = write(tmp_path, audio, source=tmp_path / name, format="same")
+    (path,) = exported.paths
+    assert (stream_of(path)[0], path.suffix, exported.notices) == (codec, name[1:], ())
+    assert probe(path).tags["title"] == "Jóga (bass)"
+    np.testing.assert_array_equal(workbench.load(path)[0], audio)
 
 
 @pytest.mark.parametrize("kbps", [96, 192])
