@@ -5,9 +5,10 @@ from importlib.resources import files
 import numpy as np
 import pytest
 
+from tests.methods.faults import clicks_for, hum_for, noise_for
 from tests.methods.made_for import loop_and_voice, melody, panned
 from tests.methods.study import ALGORITHMS, RETUNED, load_parts
-from tests.support import demo, recipe, stems_of, tuned
+from tests.support import RATE, demo, recipe, stems_of, tuned
 from workbench.methods.large_models.demucs import Demucs
 
 BUNDLED = sorted(file.name.removesuffix(".json") for file in (files("workbench.resources") / "recipes").iterdir())
@@ -30,7 +31,14 @@ def song():
     return dict(zip(("backing", "vocals"), loop_and_voice(demo(), 1.5, melody(6)), strict=True))
 
 
+def faulty_recording():
+    clean = melody(3) * (np.arange(3 * RATE) % RATE < 0.6 * RATE)
+    clicks, hum, noise = (fault(clean, RATE, 15) for fault in (clicks_for, hum_for, noise_for))
+    return {"clean": clean, "clicks": clicks, "hum": hum, "noise": noise}
+
+
 PARTS = {
+    "remove-noise": faulty_recording,
     **dict.fromkeys(FILTERED_TWICE, duet),
     **dict.fromkeys(("drums-bass-rest", "hpss-filters-ica", "learned-filters-ica"), band),
     "stereo-ica": panned_duet,
@@ -80,7 +88,7 @@ def test_a_recipe_solos_nothing_and_mutes_only_what_it_is_meant_to_remove(name):
     chain = recipe(name)
     assert not any(fader.solo for fader in chain.faders.values())
     muted = [chain.names.get(address, address.split("/")[1]) for address, fader in chain.faders.items() if fader.muted]
-    assert muted == ["vocals"] * name.endswith("-vocals")
+    assert muted == (["hum", "clicks", "noise"] if name == "remove-noise" else ["vocals"] * name.endswith("-vocals"))
 
 
 def test_by_brightness_the_treble_of_retuned_filters_puts_the_bass_last():

@@ -169,6 +169,42 @@ class Ranges(Drawn):
         return f"1 to {self.most} rising pairs from {self.minimum:g} to {self.maximum:g}, such as [[-1,-0.5],[0,0.2]]"
 
 
+@dataclass(frozen=True)
+class Spans(Drawn):
+    """Spans of time in seconds, which are selected on the lanes. They are kept in order, and joined where they meet."""
+
+    _: KW_ONLY
+    most: int
+    shortest_s: float = 0.0
+    longest_s: float = math.inf
+
+    def parse(self, value: Any) -> Intervals:
+        spans: list[tuple[float, float]] = []
+        for start, stop in sorted(Matrix("", "", largest_size=self.most).parse(value)):
+            if not 0 <= start < stop:
+                raise ValueError
+            if spans and start <= spans[-1][1]:
+                spans[-1] = (spans[-1][0], max(spans[-1][1], stop))
+            else:
+                spans.append((start, stop))
+        if not all(self.allows(start, stop) for start, stop in spans):
+            raise ValueError
+        return tuple(spans)
+
+    def allows(self, start: float, stop: float) -> bool:
+        return self.shortest_s <= round(stop - start, 9) <= self.longest_s
+
+    def lengths(self) -> str:
+        return f"at least {self.shortest_s:g} s" if self.shortest_s else f"at most {self.longest_s:g} s"
+
+    def domain(self) -> str:
+        return f"up to {self.most} spans of {self.lengths()} each, in seconds, such as [[1.5,1.6],[4,4.2]]"
+
+    def require_within(self, spans: Intervals, duration_s: float) -> None:
+        if spans and spans[-1][0] >= duration_s:
+            raise WorkbenchError(f"the span at {spans[-1][0]:g} s lies beyond the audio's end, at {duration_s:g} s")
+
+
 def _either(values: tuple[Any, ...]) -> str:
     return " or ".join(str(value).lower() for value in values)
 

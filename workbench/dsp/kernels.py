@@ -1,4 +1,4 @@
-"""Compiled loops for masking methods. Import this on first use: numba takes a while to load."""
+"""Compiled loops that several methods use. Import this on first use: numba takes a while to load."""
 
 import numpy as np
 from numba import njit
@@ -7,6 +7,8 @@ from workbench.core.arrays import Array
 
 kernel = njit(nogil=True, cache=True, fastmath={"nnan", "nsz"}, error_model="numpy")
 """Compiles a loop that runs without the GIL. It allows vector min and max, but no reordering of sums."""
+summing_kernel = njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
+"""Compiles a loop whose sums may be reordered, which lets the compiler use SIMD on them."""
 
 # The running medians work on this many independent series, or lanes, side by side, so that the compiler can use SIMD.
 _LANES = 64

@@ -25,6 +25,10 @@ BUILT_IN = {
     "pan": "pan.method:Pan",
     "repet-sim": "repetition.repet_sim:RepetSim",
     "2dft": "repetition.two_dft:TwoDft",
+    "denoise": "denoise.method:Denoise",
+    "dehum": "dehum.method:Dehum",
+    "declick": "declick.method:Declick",
+    "fill": "fill:Fill",
     "merge": "merge:Merge",
 }
 """The module in this package and the class of each of our own methods."""

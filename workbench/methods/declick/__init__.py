@@ -1,0 +1,1 @@
+"""Clicks. `suspects.py` looks for them quickly, and `clicks.py` tries each suspect."""
