@@ -8,7 +8,9 @@ NOISES = {
     "white": np.ones_like,
     "brown": lambda hertz: 1 / np.maximum(hertz, 40),
     "hiss": lambda hertz: hertz / np.hypot(hertz, 3000),
-    "fan": lambda hertz: hertz**-0.5 * (1 + 4 / (1 + ((hertz - 400) / 80) ** 2) + 6 / (1 + ((hertz - 2100) / 300) ** 2)),
+    "fan": lambda hertz: (
+        hertz**-0.5 * (1 + 4 / (1 + ((hertz - 400) / 80) ** 2) + 6 / (1 + ((hertz - 2100) / 300) ** 2))
+    ),
 }
 """Each kind's amplitude spectrum."""
 

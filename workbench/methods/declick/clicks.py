@@ -52,11 +52,13 @@ class ClickFinder:
         return self.frame * (2 + (self._side + 4 * self._reach + 2 * self._order) // self.frame)
 
     def clicks(self, samples: Array, within: range) -> Array:
-        """Give the clicks in some whole frames of one channel, and zero between them. They lie `within` these samples."""
+        """Give the clicks in whole frames of one channel, and zero between them. The signal lies `within` these."""
         from scipy.ndimage import maximum_filter1d
 
         surprise = surprises(samples, self.frame, self._reach // 2)
-        peaks = np.flatnonzero((surprise > MIN_SURPRISE / 2) & (surprise == maximum_filter1d(surprise, 2 * self._reach)))
+        peaks = np.flatnonzero(
+            (surprise > MIN_SURPRISE / 2) & (surprise == maximum_filter1d(surprise, 2 * self._reach))
+        )
         clicks = np.zeros(len(samples), np.float32)
         for peak in peaks[surprise[peaks] > MIN_SURPRISE].tolist():
             start, stop = peak - self._side, peak + self._side
@@ -76,7 +78,7 @@ class ClickFinder:
         return clicks
 
     def _tried(self, samples: Array, suspects: Array, is_tried: Array) -> tuple[int, Array]:
-        """Repair some of the suspects as one click. Give its start and its samples, which are none if it is no click."""
+        """Repair some suspects as one click. Give its start and its samples, of which there are none if it fails."""
         order, no_click = self._order, (0, np.zeros(0))
         is_known = np.ones(len(samples), bool)
         for suspect in suspects:
@@ -84,7 +86,9 @@ class ClickFinder:
         start, stop = suspects[is_tried][0] - self._reach, suspects[is_tried][-1] + self._reach
         is_usual = np.concatenate([np.zeros(order, bool), is_known[order:] & is_known[:-order]])
         span = self._samples(_USUAL_ERROR_MS) + order
-        sides = [side for side in (slice(max(start - span, 0), start), slice(stop, stop + span)) if is_usual[side].any()]
+        sides = [
+            side for side in (slice(max(start - span, 0), start), slice(stop, stop + span)) if is_usual[side].any()
+        ]
         if len(sides) < 2:
             return no_click
 

@@ -16,7 +16,13 @@ from workbench.methods.masking import masks_of, transform
 
 _WINDOW_MS = 50
 _EXCERPTS, _EXCERPT_S = 8, 5
-SAMPLES = Spans("Noise samples", "Spans that hold only noise. Without any, the noise is found.", shortest_s=0.1, most=8, of_one_song=True)
+SAMPLES = Spans(
+    "Noise samples",
+    "Spans that hold only noise. Without any, the noise is found.",
+    shortest_s=0.1,
+    most=8,
+    of_one_song=True,
+)
 
 
 @dataclass(frozen=True)
