@@ -152,7 +152,7 @@ class Menus:
         menu.addSeparator()
         self._add(
             menu,
-            "Switch between mixture and stems",
+            "Switch between original and stems",
             lambda: monitor.hear(None if isinstance(monitor.heard, Alone) else MIXTURE),
             "0",
         )
