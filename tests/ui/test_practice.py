@@ -86,7 +86,9 @@ def test_a_found_grid_snaps_and_only_its_correction_is_an_edit(new_window, settl
 
 
 @pytest.mark.parametrize("width", [900, 1280])
-def test_the_transport_bar_fits(window, width):
+def test_the_transport_bar_fits(window, settle, width):
+    chain.add_step(window.workspace.session, FilterSplit(), (Input(),))
+    settle(window)
     window.resize(width, 560)
     QApplication.processEvents()
     bar = window.transport
@@ -94,7 +96,7 @@ def test_the_transport_bar_fits(window, width):
     assert window.width() == width
     assert all(widget.visibleRegion().boundingRect() == widget.rect() for widget in needed)
     assert bar.export.width() >= bar.export.sizeHint().width()
-    assert bar.bar.isVisible() == (width == 1280)
+    assert bar.bar.isVisible() == window.compare_bar.isVisible() == (width == 1280)
 
 
 def test_the_clip_mark_stays_lit_until_it_is_clicked(window, monkeypatch):

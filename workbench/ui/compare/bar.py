@@ -9,14 +9,18 @@ from workbench.app.monitor import Monitor
 from workbench.ui.widgets.basics import describe, label, row, toggle
 from workbench.ui.widgets.timing import keep_fresh
 
+_BUTTON_HEIGHT = 26
+
 
 class CompareBar(QWidget):
     def __init__(self, monitor: Monitor, comparing: Comparing) -> None:
         super().__init__()
         self._monitor, self._comparing = monitor, comparing
-        self.buttons = {side: toggle(side, partial(self._press, side)) for side in SIDES}
+        self.buttons = {side: toggle(side, partial(self._press, side), role="small") for side in SIDES}
+        for button in self.buttons.values():
+            button.setFixedHeight(_BUTTON_HEIGHT)
         self.title = label("Compare", "muted")
-        self.setLayout(row(self.title, *self.buttons.values(), spacing=4))
+        self.setLayout(row(self.title, *self.buttons.values(), spacing=3))
         keep_fresh(self, self._refresh, comparing.changed, monitor.changed)
 
     def _press(self, side: str, _: bool) -> None:

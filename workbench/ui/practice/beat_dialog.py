@@ -42,6 +42,7 @@ class BeatDialog(Dialog):
             )
         )
         self.setMinimumWidth(_WIDTH)
+        self.downbeat.setFocus()  # In the tempo's field, Space would not play.
         keep_fresh(self, self._refresh, beats.changed, monitor.changed)
 
     def _refresh(self) -> None:

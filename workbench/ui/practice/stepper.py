@@ -25,7 +25,7 @@ class Stepper(NumberEdit):
         self._neutral, self._step = neutral, step
         describe(self, number.label, f"{number.help} Type {number.domain()}, or press ↑ and ↓.")
         self.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.setFixedWidth(self.fontMetrics().horizontalAdvance(_WIDEST) + 8)
+        self.setFixedWidth(self.fontMetrics().horizontalAdvance(_WIDEST) + 4)
         self.buttons = [
             Button(sign, partial(step, direction), name, "flat", name)
             for sign, direction, name in zip("−+", (-1, 1), ends, strict=True)

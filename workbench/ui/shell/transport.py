@@ -25,8 +25,8 @@ from workbench.ui.widgets.icons import IconButton
 from workbench.ui.widgets.number import NumberEdit, Slider
 
 _VOLUME = Number("Volume", "The level of playback only.", -48, 6, unit="dB")
-_WIDEST_BAR = "bar 888.8 · 888 bpm"
-_GAP = 6
+_WIDEST_BAR = "bar 188.8 · 188 bpm"
+_GAP = 4
 
 
 class _ShrinkingRow(QWidget):
@@ -87,7 +87,7 @@ class Transport(QToolBar):
         self.clock.setAccessibleName("Position")
         help = "The bar and beat at the playhead, and the tempo of the recording. Click to correct them."
         self.bar = Button("", self.show_beat_grid, help, "flat", "Beat grid")
-        self.bar.setFixedWidth(self.fontMetrics().horizontalAdvance(_WIDEST_BAR) + 10)
+        self.bar.setFixedWidth(self.fontMetrics().horizontalAdvance(_WIDEST_BAR) + 2)
         self.speed = Stepper(SPEED_PERCENT, 100, practising.set_percent, practising.step_speed, ("Slower", "Faster"))
         self.pitch = Stepper(SEMITONES, 0, practising.set_semitones, practising.step_pitch, ("Lower", "Higher"))
         self.stems = toggle(
@@ -126,8 +126,8 @@ class Transport(QToolBar):
             (self._length, self._volume_field),
             (compare.title,),
             (volume_title, hear_title),
-            (open_, save),
             (self.selection,),
+            (open_, save),
             (compare,),
             (*self.speed.buttons, *self.pitch.buttons),
             (self.bar,),

@@ -85,8 +85,9 @@ class Timeline(QWidget):
         self._lanes.addStretch(0)
         lanes.setLayout(self._lanes)
         self._area = area = scrolling(lanes)
+        self.snap = snap_picker(workspace.beats)
         self._above = column(
-            _line(self._title, self.waveforms), _line(QWidget(), self.rulers), self._region_row, spacing=0
+            _line(self._title, self.waveforms), _line(self.snap, self.rulers), self._region_row, spacing=0
         )
         self.scores = [ScoreStrip(session, monitor, viewport, scoring, workspace.colours) for _ in self.panes]
         self._score_row = QWidget()
@@ -97,8 +98,6 @@ class Timeline(QWidget):
         scoring.changed.connect(lambda: self._score_row.setVisible(scoring.board is not None))
         self._below = column(self._score_row, _line(QWidget(), [self.overview]), spacing=3)
         self.paint_bar = PaintBar(self.toolbox, monitor)
-        self.snap = snap_picker(workspace.beats)
-        self.paint_bar.right_end.addWidget(self.snap)
         layout = column(self.paint_bar, self._above, area, self._below, spacing=3)
         layout.setContentsMargins(0, 4, 6, 4)
         layout.setStretchFactor(area, 1)
