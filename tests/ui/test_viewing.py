@@ -49,8 +49,12 @@ def test_a_very_quiet_file_gets_a_usable_colour_range(show):
     assert brightness(lane(show(tone(440, level=1e-5))))[:, 100].max() > 200
 
 
-def test_the_readout_gives_time_frequency_note_and_level(show):
-    strip = lane(show(tone(440, 2, level=0.1)))
+def test_the_readout_gives_time_frequency_note_and_level(show, settle):
+    window = show(tone(440, 2, level=0.1))
+    # The level is that of a row of pixels, so a row has to be much narrower than the tone's peak.
+    window.resize(1280, 1440)
+    settle(window)
+    strip = lane(window)
     time, hertz, note, level = strip.readout(QPointF(strip.x_of(RATE), strip.ys_of(440)[0])).split("     ")
     assert (time, hertz, note) == ("0:01.000", "440 Hz", "A4 +0¢")
     assert float(level.replace("−", "-").removesuffix("dBFS")) == pytest.approx(-20, abs=1)
