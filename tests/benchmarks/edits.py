@@ -40,7 +40,7 @@ def exported(audio, edits):
     folder = options.scratch / "out"
     soundfile.write(options.scratch / "song.wav", audio.T, RATE, "FLOAT")
     command = ["separate", str(options.scratch / "song.wav"), "--method", "hpss", "--edits", json.dumps(edits)]
-    assert run(parse([*command, "-o", str(folder), "--overwrite", "--quiet"])) == 0
+    assert run(parse([*command, "-o", str(folder), "--overwrite"])) == 0
     return {name: load(folder / f"song/{name}.wav") for name in ("harmonic", "percussive")}
 
 
@@ -107,8 +107,9 @@ def print_resolutions():
     }
     for name, (clean, fault, stroke, part) in cases.items():
         kept = stems_of(Paint([stroke]), clean + fault)["rest"], stems_of(Edits([stroke]), clean + fault)["edited"]
-        rows[name] = [snr_db(clean[part], audio[part]) for audio in (clean + fault, *kept)]
-    print_table("SNR after one box", ["Before", "`paint`", "`edits`"], rows)
+        hits = stems_of(Edits([stroke | {"part": "percussive"}]), clean + fault)["edited"]
+        rows[name] = [snr_db(clean[part], audio[part]) for audio in (clean + fault, *kept, hits)]
+    print_table("SNR after one box", ["Before", "`paint`", "`edits`", "Hits only"], rows)
 
 
 def print_wand():

@@ -63,6 +63,13 @@ def test_taking_out_a_click_leaves_the_sound_beside_it_untouched(rate):
     assert np.ptp(np.flatnonzero(stems["removed"])) < 0.008 * rate
 
 
+def test_taking_only_the_hit_out_of_a_thin_stroke_leaves_no_hole_in_a_note():
+    held, click = note(np.full(RATE, 220)), np.zeros((1, RATE), np.float32)
+    click[0, RATE // 2] = 0.5
+    left = stems_of(Edits([box(0.498, 0.502, part="percussive")]), held + click)["edited"]
+    assert np.abs(left - held).max() < 0.05
+
+
 def test_taking_out_a_hum_leaves_the_notes_beside_it():
     hum, bass = tone(60, 3, level=0.2), tone(49, 3, level=0.2) + tone(73.4, 3, level=0.2)
     stems, middle = stems_of(Edits([box(0, 3, 57, 63)]), hum + bass), np.s_[:, RATE // 2 : -RATE // 2]

@@ -23,6 +23,7 @@ def test_the_wand_takes_the_connected_sound_and_no_other():
     mixture = glide + tone(3000, 3) + tone(1000, 3) * (times > 2.5)
     assert snr_db(glide, taken(mixture, waved(mixture, 1, 1000))) > 20
     assert waved(0 * mixture, 1, 1000) is None
+    assert waved(mixture + noise(1, 3 * RATE, level=1e-6), 1, 15_000) is None
 
 
 def test_a_ragged_region_is_coarsened_to_a_bounded_stroke():

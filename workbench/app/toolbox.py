@@ -102,7 +102,7 @@ class Toolbox:
         """Where strokes can send sound now, each with its label."""
         labels = {PAINT_STEP: "Into the Paint step"} if self._paint_step else {}
         labels |= {identity: f"Move to {name}" for identity, name in self.stems.items()}
-        return labels | {NEW_STEM: "Move to a new stem", TURN_DOWN: "Turn down"}
+        return labels | {NEW_STEM: "Move to new stem", TURN_DOWN: "Turn down"}
 
     @property
     def adds_lane(self) -> bool:

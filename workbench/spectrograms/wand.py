@@ -14,6 +14,7 @@ from workbench.methods.paint.strokes import MAX_HARMONICS
 REACH_S = 5.0
 """How far the region may extend before and after the click."""
 _MAX_BOXES = 500
+_SILENCE = 10 ** (-80 / 20)
 # Another window takes the usual one's place if it makes the clicked sound stand this much higher.
 _CLEARLY_SHARPER = 10 ** (6 / 20)
 # Above this, the usual window parts neighbouring notes, and a longer one would miss their vibrato.
@@ -54,14 +55,14 @@ def wand_stroke(signal: Signal, click: Click, tolerance_db: float, overtones: bo
     from scipy import ndimage
 
     window_ms, seed = _sharpest_view(signal, click)
-    if not seed.height:
-        return None
     stft = transform(window_ms, signal.rate)
     step_s, bin_hz = stft.hop / signal.rate, signal.rate / stft.length
     reach = round(REACH_S / step_s)
     frames = range(seed.frame - reach, seed.frame + reach + 1)
     # Smoothing along time keeps one weak frame from cutting a note in two.
     magnitude = ndimage.convolve1d(_magnitude(signal, stft, frames), [0.25, 0.5, 0.25], axis=0)
+    if magnitude[reach, seed.bin] <= _SILENCE * magnitude.max():  # All else would count as louder, and be taken.
+        return None
     corners_touch = np.ones((3, 3), bool)
     labels, _ = ndimage.label(magnitude >= magnitude[reach, seed.bin] * 10 ** (-tolerance_db / 20), corners_touch)
     region, cell = labels == labels[reach, seed.bin], 1

@@ -120,8 +120,6 @@ class Edit(Stroke):
         if self.tool == "harmonic":
             wanted_ms = 1000 * min(duration_s / 2, _PERIODS_PER_WINDOW / max(float(hertz.min()), 1))
             return max(NOTE_WINDOW_MS, _nearest_window_ms(wanted_ms))
-        if self.part != "all":
-            return NOTE_WINDOW_MS
         low, high = self.band_hz
         bandwidth_hz = (low + _KNEE_HZ) * math.log((high + _KNEE_HZ) / (low + _KNEE_HZ))
         return _nearest_window_ms(1000 * min(duration_s, 2 * math.sqrt(duration_s / max(bandwidth_hz, 1))))

@@ -8,20 +8,18 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from workbench.core.arrays import Array, Audio
+from workbench.core.arrays import Audio
 from workbench.core.errors import WorkbenchError
 from workbench.core.parameters import Number
-from workbench.dsp.median_pass import MedianPass
 from workbench.methods.contract import Block, Layout, Separator
 from workbench.methods.masking import transform
 from workbench.methods.paint.canvas import DEFAULT_SOFTNESS, REACH_STEPS, Grid, Ink, draw
 from workbench.methods.paint.edit import EDITED, MAX_INPUTS, Edit, StemKey, StemKeys
 from workbench.methods.paint.layers import Kind, Layer, in_layers
+from workbench.methods.paint.parts import context_for, part_of
 from workbench.methods.paint.strokes import Strokes
 
 MAX_LAYERS = 32
-_NOTE_MS = 200.0
-_FLOOR_HZ = 1000.0
 
 
 class _Move(NamedTuple):
@@ -113,17 +111,15 @@ class Edits(Separator):
     ) -> list[_Move]:
         """Cut out of each source what one mask takes from it within a span of samples."""
         layout, first = block.layout, block.start - block.context
-        medians = _medians_for(kind, layout.rate)
-        stft = medians.stft
+        stft = transform(kind.window_ms, layout.rate)
         sources = [key for key in kind.source or range(1, layout.inputs + 1) if key != kind.into]
         start, stop = _reached(inks, span, layout.rate, stft.length // 2 + (REACH_STEPS + 1) * stft.hop)
         if start >= stop or not sources:
             return []
         frames, step_s = stft.frames_touching(start, stop), stft.hop / layout.rate
-        if kind.part == "all":
-            spectra = [stft.forward(stems[key], first, frames) for key in sources]
-        else:
-            spectra = [_part_of(kind.part, medians, stems[key], first, start, stop) for key in sources]
+        under = stft.samples_under(frames)
+        parts = (part_of(kind.part, layout.rate, stems[key], first, *under) for key in sources)
+        spectra = [stft.forward(audio, under[0], frames) for audio in parts]
         # The frames beyond the ends hold some of the signal too, so a stroke that reaches an end must cover them.
         times = np.clip(np.arange(frames.start, frames.stop) * step_s, 0, (layout.length - 1) / layout.rate)
         snaps = any(ink.stroke.tool == "harmonic" for ink in inks)
@@ -140,13 +136,8 @@ def stem_name(key: StemKey) -> str:
     return EDITED if key == 1 else f"{EDITED}-{key}"
 
 
-def _medians_for(kind: Kind, rate: int) -> MedianPass:
-    """A stroke that takes all of the sound needs only the transform."""
-    return MedianPass.of(transform(kind.window_ms, rate), rate, 0 if kind.part == "all" else _NOTE_MS, _FLOOR_HZ)
-
-
 def _context_of(layer: Layer, rate: int) -> int:
-    return max(_medians_for(kind, rate).context for kind in layer)
+    return max(transform(kind.window_ms, rate).length + context_for(kind.part, rate) for kind in layer)
 
 
 def _reached(inks: Sequence[Ink], span: tuple[int, int], rate: int, blur: int) -> tuple[int, int]:
@@ -157,18 +148,3 @@ def _reached(inks: Sequence[Ink], span: tuple[int, int], rate: int, blur: int) -
         if first < span[1] and last > span[0]:
             start, stop = min(start, first), max(stop, last)
     return max(start, span[0]), min(stop, span[1])
-
-
-def _part_of(part: str, medians: MedianPass, audio: Audio, audio_start: int, start: int, stop: int) -> Array:
-    """Return the spectrum (channels, frames, bins) of the notes, or of all else: the hits, and noise such as a cymbal.
-
-    As in HPSS, H is the median along time and P that along frequency. A ringing cymbal has H ≈ P, and HPSS would
-    halve it. Here a note is only what stands out of that floor: N = max(H − P, 0), with the mask N² / (N² + P²).
-    """
-    spectra = []
-    for channel in audio:
-        spectrum, held, floor = medians.medians(channel, audio_start, start, stop)
-        note = np.maximum(held - floor, 0)
-        share = (note / np.maximum(np.hypot(note, floor), np.finfo(np.float32).tiny)) ** 2
-        spectra.append(spectrum * (share if part == "harmonic" else 1 - share))
-    return np.stack(spectra)

@@ -5,14 +5,14 @@ from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence, QShortcut
-from PySide6.QtWidgets import QSizePolicy, QWidget
+from PySide6.QtWidgets import QFrame, QSizePolicy, QWidget
 
 from workbench.app.monitor import Monitor
 from workbench.app.toolbox import PAINT_STEP, SELECT, Toolbox, ToolSettings
 from workbench.core.parameters import Choice, Number, Parameter
 from workbench.project.hand_edits import TURN_DOWN
 from workbench.ui.painting.tools import TOOLS
-from workbench.ui.widgets.basics import STRETCH, Check, Picker, row, set_role
+from workbench.ui.widgets.basics import STRETCH, Check, Picker, column, row, set_role, tip
 from workbench.ui.widgets.icons import IconButton
 from workbench.ui.widgets.number import NumberControl
 from workbench.ui.widgets.timing import keep_fresh
@@ -27,17 +27,8 @@ KEYS = {tool.key: tool.title for tool in TOOLS.values()} | {
     "Arrows": "Move the pen; finely with Shift",
 }
 _HEIGHT = 42
-_SETTING_WIDTH = 118
-_DESTINATION_WIDTH = 168
-# In a narrow window the controls give way, so that the bar never widens it.
-_NARROWEST = 34
+_POPUP_WIDTH = 190
 _STROKE_SETTINGS = ("part", "strength_percent")
-
-
-def _prefer_width(widget: QWidget, width: int) -> None:
-    widget.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-    widget.setMinimumWidth(_NARROWEST)
-    widget.setMaximumWidth(width)
 
 
 class PaintBar(QWidget):
@@ -56,17 +47,29 @@ class PaintBar(QWidget):
             QShortcut(QKeySequence(tool.key), self, take)
         help = "Where the next stroke sends the sound of the lane that you paint on. P sends the selection there."
         self.into = Picker("Move to", {}, toolbox.aim, help)
-        _prefer_width(self.into, _DESTINATION_WIDTH)
         self.settings = {name: self._control(name, setting) for name, setting in ToolSettings.declared().items()}
         help = "Hide or show the strokes' outlines (X). Their effect stays."
         self.outlines = IconButton("mdi6.eye-outline", "Hide or show the strokes", self._toggle_outlines, help)
+        self.options = IconButton("mdi6.tune-variant", "The tool's settings", self._show_options)
+        self._popup = QFrame(self, Qt.WindowType.Popup)
+        set_role(self._popup, "card")
+        own = [control for name, control in self.settings.items() if name not in _STROKE_SETTINGS]
+        self._popup.setLayout(column(*own, margin=10, spacing=8))
+        self._popup.setMinimumWidth(_POPUP_WIDTH)
         self.right_end = row()
-        """For the controls that stand at the right end of the bar."""
-        line = row(row(*self.buttons.values(), spacing=0), margin=3, spacing=8)
-        for control in (self.into, *self.settings.values()):
-            line.addWidget(control, control.maximumWidth(), Qt.AlignmentFlag.AlignVCenter)
-        line.addLayout(row(STRETCH, self.outlines, self.right_end), 1)
+        """For the controls that concern the selection. They make way while a tool is in hand."""
+        self._selecting = QWidget()
+        self._selecting.setLayout(self.right_end)
+        line = row(row(*self.buttons.values(), spacing=0), margin=3, spacing=6)
+        widths = {self.into: 160, self.settings["part"]: 104, self.settings["strength_percent"]: 116}
+        for control, width in widths.items():
+            # In a narrow window these give way, so that the bar never widens it.
+            control.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+            control.setMaximumWidth(width)
+            line.addWidget(control, width, Qt.AlignmentFlag.AlignVCenter)
+        line.addLayout(row(self.options, STRETCH, self.outlines, self._selecting, spacing=2), 1)
         self.setLayout(line)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         QShortcut(QKeySequence("P"), self, lambda: toolbox.move_selection())
         QShortcut(QKeySequence("D"), self, lambda: toolbox.move_selection(destination=TURN_DOWN))
         QShortcut(QKeySequence("X"), self, self._toggle_outlines)
@@ -78,15 +81,17 @@ class PaintBar(QWidget):
 
     def _control(self, name: str, setting: Parameter) -> NumberControl | Picker | Check:
         adjust = partial(self._adjust, name)
-        control: NumberControl | Picker | Check
         if isinstance(setting, Number):
-            control = NumberControl(setting, getattr(self._toolbox.settings, name), adjust)
-        elif isinstance(setting, Choice):
-            control = Picker(setting.label, setting.options, adjust, setting.help)
-        else:
-            control = Check(setting.label, adjust, setting.help)
-        _prefer_width(control, _SETTING_WIDTH if isinstance(setting, Number) else control.sizeHint().width() + 6)
-        return control
+            return NumberControl(setting, getattr(self._toolbox.settings, name), adjust)
+        if isinstance(setting, Choice):
+            return Picker(setting.label, setting.options, adjust, setting.help)
+        return Check(setting.label, adjust, setting.help)
+
+    def _show_options(self) -> None:
+        self._popup.adjustSize()
+        self._popup.move(self.options.mapToGlobal(self.options.rect().bottomLeft()))
+        self._popup.show()
+        self._popup.focusNextChild()
 
     def _show_tool(self) -> None:
         toolbox = self._toolbox
@@ -112,6 +117,10 @@ class PaintBar(QWidget):
         self.into.offer(toolbox.destinations)
         self.into.choose(toolbox.destination)
         self.into.setVisible(tool.moves_sound)
+        self.options.setVisible(bool(tool.settings))
+        labels = " and ".join(ToolSettings.declared()[name].label.lower() for name in tool.settings)
+        self.options.setToolTip(tip(f"Set this tool's {labels}."))
+        self._selecting.setVisible(toolbox.tool == SELECT)
         self.outlines.show_icon("mdi6.eye-outline" if toolbox.strokes.shows_outlines else "mdi6.eye-off-outline")
         self.outlines.setVisible(toolbox.strokes.exist)
 

@@ -14,7 +14,7 @@ class Tool(NamedTuple):
     key: str
     usage: str
     settings: tuple[str, ...] = ()
-    """The fields of `ToolSettings` that the bar shows while the tool is in hand."""
+    """The fields of `ToolSettings` that belong to this tool."""
     moves_sound: bool = False
     """Whether the bar also shows where sound goes, which part of it, and how much."""
 

@@ -119,6 +119,8 @@ class StepCard(QWidget):
         settings = (self.inputs, self.guides, self.chips, *self.editors, self.form, self.auto_tune)
         self._body.setLayout(column(*settings, self.plots, self.remarks, self._offers, self._auditions))
         self.setLayout(layout := column(heading, self._problem_box, self.weights, self._body, self._state))
+        if method.name == "edits":  # What its strokes do is shown while it is folded too.
+            layout.insertWidget(1, self.editors[0])
         layout.setContentsMargins(9, 6, 9, 6)
 
     @property
