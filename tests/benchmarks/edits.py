@@ -82,7 +82,8 @@ def print_cymbals():
         sources = np.column_stack([sosfiltfilt(treble, audio).ravel() for audio in (cymbals, other)])
         shares = np.linalg.lstsq(sources, left.ravel())[0]
         rows[folder.name] = [*(20 * np.log10(np.abs(shares))), snr_db(bright, left) - snr_db(bright, bright + cymbals)]
-    print_table("Hits only, above 3 kHz", ["Cymbals left", "Guitars left", "Gain in SNR"], with_mean(rows))
+    rows = with_mean(rows) | {"Median": np.median(list(rows.values()), axis=0)}
+    print_table("Hits only, above 3 kHz", ["Cymbals left", "Guitars left", "Gain in SNR"], rows)
 
 
 def print_resolutions():

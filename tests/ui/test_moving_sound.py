@@ -68,6 +68,18 @@ def test_the_pen_goes_on_in_its_lane_while_the_step_and_a_new_stem_appear(window
     assert len(session.project.steps) == 1
 
 
+def test_a_tools_own_settings_open_from_the_bar_and_take_keys(qtbot, window):
+    bar = window.timeline.paint_bar
+    keys(window, "B")
+    qtbot.waitUntil(bar.options.isVisible)
+    bar.options.click()
+    assert bar.settings["size"].isVisible() and not bar.settings["overtones"].isVisible()
+    qtbot.keyClick(bar.settings["size"].slider, Qt.Key.Key_Right)
+    qtbot.keyClick(bar.settings["size"].slider, Qt.Key.Key_Escape)
+    assert window.workspace.toolbox.settings.size == 15
+    assert (bar.settings["size"].isVisible(), window.workspace.toolbox.tool) == (False, "brush")
+
+
 def test_the_bar_says_where_strokes_go_and_how_much_of_which_part(window, settle, strip):
     bar = window.timeline.paint_bar
     pick_text(bar.into, "Move to low")

@@ -1,8 +1,8 @@
 """Tells the notes of a stem from its hits and noise, for strokes that move only one or the other.
 
 As in HPSS (FitzGerald 2010), H is the median of |X| along time and P that along frequency. A ringing cymbal has H ≈ P,
-and HPSS would halve it. Here a note is only what stands out of that floor: N = max(H − P/2, 0), with the mask
-N² / (N² + (0.6 P)²).
+and HPSS would halve it. Here a note is only what stands out of that floor: N = max(H − 0.8 P, 0), with the mask
+N² / (N² + (0.4 P)²).
 """
 
 import numpy as np
@@ -15,8 +15,8 @@ from workbench.methods.paint.edit import NOTE_WINDOW_MS
 _NOTE_MS = 300.0
 _FLOOR_HZ = 1000.0
 # Less of either leaves more of a cymbal, and more takes more of a guitar with it.
-_FLOOR_SHARE = 0.5
-_FLOOR_WEIGHT = 0.6
+_FLOOR_SHARE = 0.8
+_FLOOR_WEIGHT = 0.4
 
 
 def context_for(part: str, rate: int) -> int:

@@ -28,6 +28,7 @@ KEYS = {tool.key: tool.title for tool in TOOLS.values()} | {
 }
 _HEIGHT = 42
 _POPUP_WIDTH = 190
+_RIGHT_END_WIDTH = 110
 _STROKE_SETTINGS = ("part", "strength_percent")
 
 
@@ -60,14 +61,16 @@ class PaintBar(QWidget):
         """For the controls that concern the selection. They make way while a tool is in hand."""
         self._selecting = QWidget()
         self._selecting.setLayout(self.right_end)
+        self._selecting.setMaximumWidth(_RIGHT_END_WIDTH)
         line = row(row(*self.buttons.values(), spacing=0), margin=3, spacing=6)
-        widths = {self.into: 160, self.settings["part"]: 104, self.settings["strength_percent"]: 116}
+        widths = {self.into: 154, self.settings["part"]: 96, self.settings["strength_percent"]: 116}
         for control, width in widths.items():
             # In a narrow window these give way, so that the bar never widens it.
             control.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
             control.setMaximumWidth(width)
             line.addWidget(control, width, Qt.AlignmentFlag.AlignVCenter)
-        line.addLayout(row(self.options, STRETCH, self.outlines, self._selecting, spacing=2), 1)
+        line.addLayout(row(self.options, self.outlines, STRETCH, spacing=0), 1)
+        line.addWidget(self._selecting, _RIGHT_END_WIDTH)
         self.setLayout(line)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         QShortcut(QKeySequence("P"), self, lambda: toolbox.move_selection())
