@@ -1,7 +1,7 @@
 """Puts strokes into the chain. The Edits step appears with the first stroke, and takes each stem that one touches."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any
 
 from workbench.core.errors import WorkbenchError
@@ -178,7 +178,8 @@ class StrokeEditor:
             # A stem that was deleted earlier may have left its name and fader at this address.
             project = project.keeping(lambda address: address != stem).renaming(stem, new_name)
             fader = self._project.fader(sources[0] if len(sources) == 1 else stem)
-            project = project.changing_fader(stem, gain_db=fader.gain_db, muted=fader.muted or destination == TURN_DOWN)
+            fader = replace(fader, solo=False, muted=fader.muted or destination == TURN_DOWN)
+            project = project.changing_fader(stem, **asdict(fader))
         return ChainEditor(project, self._layouts, self._broken).tune(step.id, edits)
 
 

@@ -97,7 +97,10 @@ class Edits(Separator):
             # Each layer uses up some of the context, and makes as much as the later layers need.
             margin -= _context_of(layer, block.layout.rate)
             span = block.start - margin, block.stop + margin
-            moves = [move for kind, inks in layer.items() for move in self._moves(kind, inks, stems, block, span)]
+            moves = []
+            for kind, inks in layer.items():
+                for stretch in _reached(kind, inks, span, block.layout.rate):
+                    moves += self._moves(kind, inks, stems, block, stretch)
             for key in {key for move in moves for key in (move.source, move.into)}:
                 stems[key] = stems[key].copy()
             for move in moves:
@@ -113,8 +116,8 @@ class Edits(Separator):
         layout, first = block.layout, block.start - block.context
         stft = transform(kind.window_ms, layout.rate)
         sources = [key for key in kind.source or range(1, layout.inputs + 1) if key != kind.into]
-        start, stop = _reached(inks, span, layout.rate, stft.length // 2 + (REACH_STEPS + 1) * stft.hop)
-        if start >= stop or not sources:
+        start, stop = span
+        if not sources:
             return []
         frames, step_s = stft.frames_touching(start, stop), stft.hop / layout.rate
         under = stft.samples_under(frames)
@@ -140,11 +143,18 @@ def _context_of(layer: Layer, rate: int) -> int:
     return max(transform(kind.window_ms, rate).length + context_for(kind.part, rate) for kind in layer)
 
 
-def _reached(inks: Sequence[Ink], span: tuple[int, int], rate: int, blur: int) -> tuple[int, int]:
-    """Narrow a span to the first and last sample that the strokes change. It is empty if they change none."""
-    start, stop = span[1], span[0]
-    for stroke in (ink.stroke for ink in inks if ink.stroke.tool != "eraser"):
-        first, last = math.floor(stroke.span_s[0] * rate) - blur, math.ceil(stroke.span_s[1] * rate) + blur
-        if first < span[1] and last > span[0]:
-            start, stop = min(start, first), max(stop, last)
-    return max(start, span[0]), min(stop, span[1])
+def _reached(kind: Kind, inks: Sequence[Ink], span: tuple[int, int], rate: int) -> list[tuple[int, int]]:
+    """Find the stretches of a span that the strokes change. Those that would share their context are joined."""
+    stft = transform(kind.window_ms, rate)
+    blur = stft.length // 2 + (REACH_STEPS + 1) * stft.hop
+    shortest_gap = stft.length + context_for(kind.part, rate)
+    stretches: list[tuple[int, int]] = []
+    for start_s, stop_s in sorted(ink.stroke.span_s for ink in inks if ink.stroke.tool != "eraser"):
+        start, stop = max(math.floor(start_s * rate) - blur, span[0]), min(math.ceil(stop_s * rate) + blur, span[1])
+        if start >= stop:
+            continue
+        if stretches and start < stretches[-1][1] + shortest_gap:
+            start, earlier_stop = stretches.pop()
+            stop = max(stop, earlier_stop)
+        stretches.append((start, stop))
+    return stretches
