@@ -28,7 +28,6 @@ KEYS = {tool.key: tool.title for tool in TOOLS.values()} | {
 }
 _HEIGHT = 42
 _POPUP_WIDTH = 190
-_RIGHT_END_WIDTH = 110
 _STROKE_SETTINGS = ("part", "strength_percent")
 
 
@@ -61,16 +60,15 @@ class PaintBar(QWidget):
         """For the controls that concern the selection. They make way while a tool is in hand."""
         self._selecting = QWidget()
         self._selecting.setLayout(self.right_end)
-        self._selecting.setMaximumWidth(_RIGHT_END_WIDTH)
         line = row(row(*self.buttons.values(), spacing=0), margin=3, spacing=6)
-        widths = {self.into: 154, self.settings["part"]: 96, self.settings["strength_percent"]: 116}
+        widths = {self.into: 164, self.settings["part"]: 96, self.settings["strength_percent"]: 116}
         for control, width in widths.items():
             # In a narrow window these give way, so that the bar never widens it.
             control.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
             control.setMaximumWidth(width)
             line.addWidget(control, width, Qt.AlignmentFlag.AlignVCenter)
         line.addLayout(row(self.options, self.outlines, STRETCH, spacing=0), 1)
-        line.addWidget(self._selecting, _RIGHT_END_WIDTH)
+        line.addWidget(self._selecting)
         self.setLayout(line)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         QShortcut(QKeySequence("P"), self, lambda: toolbox.move_selection())
