@@ -72,3 +72,9 @@ def kurtosis_ratio(before, after, rate):
         return np.mean((power / power.mean(axis=1, keepdims=True)) ** 2)
 
     return kurtosis(after) / kurtosis(before)
+
+
+def held_note(hertz, seconds, rate):
+    """A sawtooth as steady as an organ, which is as like hum, and like a row of clicks, as music gets."""
+    phase = 2 * np.pi * hertz * np.arange(round(seconds * rate)) / rate
+    return (0.2 * sum(np.sin(k * phase) / k for k in range(1, int(4000 / hertz)))).astype(np.float32)[None]

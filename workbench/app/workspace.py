@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from workbench.app.activity import EXPORTING, Activity
 from workbench.app.beats import Beats
 from workbench.app.cast import Cast
+from workbench.app.cleaning import Cleaning
 from workbench.app.comparing import Comparing
 from workbench.app.documents import Documents
 from workbench.app.ear_responses import EarResponses
@@ -76,6 +77,7 @@ class Workspace:
         ]
         self.inspecting = Inspecting(session, monitor, self.viewport)
         self.toolbox = Toolbox(session, monitor, self.colours)
+        self.cleaning = Cleaning(session, monitor)
         self.cast = Cast(session, monitor)
         self.ear_responses = EarResponses(session, self.cast)
 

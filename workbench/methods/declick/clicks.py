@@ -26,10 +26,13 @@ from workbench.methods.declick.suspects import MIN_SURPRISE, surprises
 _FRAME_MS, _SIDE_MS, _USUAL_ERROR_MS = 32, 25, 12
 # Peaks of about one height are pulses if their spacing varies by less than this factor, or if there are this many.
 _PULSE_JITTER, _SURELY_PULSES = 1.3, 7
+_RIVAL = 0.5
 # A repair must be this certain, and must not overshoot the samples that it was given by more than this factor.
 _MIN_CERTAINTY, _MAX_OVERSHOOT = 4, 1.2
 # Peaks that are at least this high beside a suspect may be clicks too, and are kept out of its model.
-_OTHER_CLICK = 0.2
+_OTHER_CLICK = 0.25
+# Samples close by that are at least this high are searched along with it.
+_SAME_CLICK = 0.1
 # A sample joins a click only if replacing it saves this many times the usual squared error.
 _PRICE_PER_SAMPLE = 8
 # The model is fitted with white noise this far down. In an empty band it would else amplify whatever it misses.
@@ -49,47 +52,51 @@ class ClickFinder:
     @property
     def margin(self) -> int:
         """How many samples at each end only serve as context. It is a whole number of frames."""
-        return self.frame * (2 + (self._side + 4 * self._reach + 2 * self._order) // self.frame)
+        return self.frame * (2 + (self._side + 2 * self._near) // self.frame)
 
     def clicks(self, samples: Array, within: range) -> Array:
         """Give the clicks in whole frames of one channel, and zero between them. The signal lies `within` these."""
-        from scipy.ndimage import maximum_filter1d
-
         surprise = surprises(samples, self.frame, self._reach // 2)
-        peaks = np.flatnonzero(
-            (surprise > MIN_SURPRISE / 2) & (surprise == maximum_filter1d(surprise, 2 * self._reach))
-        )
+        peaks = self._peaks(surprise, MIN_SURPRISE / 2)
         clicks = np.zeros(len(samples), np.float32)
+        first_seen, last_seen = max(self._side, within.start + self._near), len(samples) - self._side
         for peak in peaks[surprise[peaks] > MIN_SURPRISE].tolist():
-            start, stop = peak - self._side, peak + self._side
-            if start < 0 or stop > len(samples):
+            # The step at which a signal begins or ends is no click.
+            if not first_seen <= peak < min(last_seen, within.stop - self._near):
                 continue
+            start, stop = peak - self._side, peak + self._side
             nearby = peaks[np.searchsorted(peaks, start) : np.searchsorted(peaks, stop)]
             heights = surprise[nearby] / surprise[peak]
-            # Clicks that touch are repaired as one, when the highest has its turn.
-            touches = np.abs(nearby - peak) < 2 * self._reach + self._order
-            if heights[touches].max() > 1 or _are_pulses(nearby[heights > 0.5]):
+            # Clicks that lie near each other are repaired as one, when the highest has its turn.
+            near = surprise[peak - self._near : peak + self._near]
+            if near.max() > surprise[peak] or _are_pulses(nearby[heights > _RIVAL]):
                 continue
-            is_suspect = (heights > _OTHER_CLICK) & (surprise[nearby] > MIN_SURPRISE)
-            first, click = self._tried(samples[start:stop], nearby[is_suspect] - start, touches[is_suspect])
-            # The step at which a signal begins or ends is no click.
-            if start + first > within.start and start + first + len(click) < within.stop:
-                clicks[start + first : start + first + len(click)] = click
+            hot = np.flatnonzero(near > max(MIN_SURPRISE, _SAME_CLICK * surprise[peak])) + self._side - self._near
+            searched = slice(
+                min(hot[0] - self._reach // 2, self._side - self._reach),
+                max(hot[-1] + self._reach // 2, self._side + self._reach),
+            )
+            others = nearby[(heights > _OTHER_CLICK) & (surprise[nearby] > MIN_SURPRISE)] - start
+            first, click = self._tried(samples[start:stop], searched, others)
+            clicks[start + first : start + first + len(click)] = click
         return clicks
 
-    def _tried(self, samples: Array, suspects: Array, is_tried: Array) -> tuple[int, Array]:
-        """Repair some suspects as one click. Give its start and its samples, of which there are none if it fails."""
-        order, no_click = self._order, (0, np.zeros(0))
+    def _peaks(self, values: Array, lowest: float) -> Array:
+        from scipy.ndimage import maximum_filter1d
+
+        return np.flatnonzero((values > lowest) & (values == maximum_filter1d(values, 2 * self._reach)))
+
+    def _tried(self, samples: Array, searched: slice, others: Array) -> tuple[int, Array]:
+        """Try a repair among the searched samples. Give the click's start and its samples: none, if it is no click."""
+        order, start, stop, no_click = self._order, searched.start, searched.stop, (0, np.zeros(0))
         is_known = np.ones(len(samples), bool)
-        for suspect in suspects:
-            is_known[max(suspect - self._reach, 0) : suspect + self._reach] = False
-        start, stop = suspects[is_tried][0] - self._reach, suspects[is_tried][-1] + self._reach
+        is_known[searched] = False
+        for other in others:
+            is_known[max(other - self._reach, 0) : other + self._reach] = False
         is_usual = np.concatenate([np.zeros(order, bool), is_known[order:] & is_known[:-order]])
         span = self._samples(_USUAL_ERROR_MS) + order
-        sides = [
-            side for side in (slice(max(start - span, 0), start), slice(stop, stop + span)) if is_usual[side].any()
-        ]
-        if len(sides) < 2:
+        sides = slice(max(start - span, 0), start), slice(stop, stop + span)
+        if not all(is_usual[side].any() for side in sides):
             return no_click
 
         samples = samples - samples[is_known].mean()
@@ -110,7 +117,10 @@ class ClickFinder:
         around = errors[start : stop + order]
         leftover = max((around.sum() - savings[-1]) / (len(around) - len(click)) / usual, 1)
         evidence = saving * certainty / (1000 * len(click) / self.rate * leftover**2.5 * np.sqrt(usual / before))
-        return (start + first, click) if evidence > self.min_evidence else no_click
+        # The quick look used a model for each frame, which can hide a row of pulses. This model shows it.
+        if evidence < self.min_evidence or _are_pulses(self._peaks(errors, _RIVAL**2 * around.max())):
+            return no_click
+        return start + first, click
 
     def _samples(self, milliseconds: float) -> int:
         return round(milliseconds * self.rate / 1000)
@@ -123,6 +133,11 @@ class ClickFinder:
     def _reach(self) -> int:
         """How far a click may extend on each side of its peak."""
         return max(self._samples(self.longest_ms), 4)
+
+    @cached_property
+    def _near(self) -> int:
+        """Peaks that are closer than this would disturb each other's repair."""
+        return 2 * self._reach + self._order
 
     @cached_property
     def _side(self) -> int:

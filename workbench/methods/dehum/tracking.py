@@ -29,7 +29,8 @@ _PATH_STFT = Stft("hann", 1600, 400, padding=5)
 _CHANGE_COST, _DISTANCE_COST = 30.0, 0.3
 # The lengths of the averages, in seconds.
 _AMPLITUDE_S, _FREQUENCY_S, _COMMON_S, _DISTURBANCE_S = 3.0, 0.6, 1.0, 0.25
-_USUAL_SWELL, _SWELL_ROUNDS = 0.05, 3
+_USUAL_SWELL, _SWELL_ROUNDS = 0.1, 2
+_QUIET_QUANTILE, _MAX_LIFT = 0.2, 4.0
 _TINY = 1e-30
 
 
@@ -68,7 +69,7 @@ def follow_hum(audio: Audio, rate: int, mains: Mains, partials: int, within: sli
     seconds = np.arange(samples.shape[1] // hop + 1) * hop / RATE
     start_s, stop_s, _ = np.divide(within.indices(audio.shape[1]), rate)
     is_inside = (seconds - hop / RATE >= start_s) & (seconds + hop / RATE <= min(stop_s, seconds[-1]))
-    phases = 2 * np.pi * np.cumsum(_rough_hertz(samples, mains, seconds)) * hop / RATE
+    phases = 2 * np.pi * np.cumsum(_rough_hertz(samples, mains, seconds, is_inside)) * hop / RATE
     raw = np.array([demodulated(channel, phases, hop, partials) for channel in samples])
     refinement = _Refinement(raw, phases, is_inside, mains.knots_per_s)
     if mains.wanders:
@@ -79,12 +80,14 @@ def follow_hum(audio: Audio, rate: int, mains: Mains, partials: int, within: sli
     return refinement.result()
 
 
-def _rough_hertz(samples: Audio, mains: Mains, seconds: Array) -> Array:
+def _rough_hertz(samples: Audio, mains: Mains, seconds: Array, is_inside: Array) -> Array:
     """Give the mean frequency over the hop before each of these times."""
     stft, low = _PATH_STFT, soxr.resample(samples.T, RATE, _PATH_RATE, "LQ").T
     frames = range(low.shape[1] // stft.hop + 1)
     spectrum = stft.forward(np.pad(low, ((0, 0), (stft.length, stft.length))), -stft.length, frames)
     power = np.sum(np.abs(spectrum.astype(complex)) ** 2, axis=0)
+    centres_s = np.array(frames) * stft.hop / _PATH_RATE
+    is_heard = np.interp(centres_s, seconds, is_inside) > 0
     bins_per_hz = stft.length * stft.padding / _PATH_RATE
     widest = _MAX_WANDERING_HZ if mains.wanders else _MAX_GRID_DRIFT_HZ
     drifts = np.arange(-widest, widest + _DRIFT_STEP_HZ / 2, _DRIFT_STEP_HZ)
@@ -94,9 +97,9 @@ def _rough_hertz(samples: Audio, mains: Mains, seconds: Array) -> Array:
         around = np.median(power[:, first : last : stft.padding], axis=1, keepdims=True) + _TINY
         below, fraction = np.divmod(partial * (mains.hertz + drifts) * bins_per_hz, 1)
         on_path = power[:, below.astype(int)] * (1 - fraction) + power[:, below.astype(int) + 1] * fraction
-        scores += np.log1p(on_path / around)
+        scores += np.log1p(on_path / around) * _steadiness(on_path.max(axis=1, keepdims=True), is_heard)
     path = drifts[_best_path(scores, _CHANGE_COST * np.subtract.outer(drifts, drifts) ** 2)]
-    return mains.hertz + np.interp(seconds - 1 / mains.hertz, np.array(frames) * stft.hop / _PATH_RATE, path)
+    return mains.hertz + np.interp(seconds - 1 / mains.hertz, centres_s, path)
 
 
 def _best_path(scores: Array, change_costs: Array) -> Array:
@@ -117,7 +120,7 @@ class _Refinement:
 
     def __init__(self, raw: Array, phases: Array, is_inside: Array, knots_per_s: float) -> None:
         self._raw, self._phases, self._knots_per_s = raw, phases, knots_per_s
-        self._inside = is_inside[:, None].astype(float)
+        self._is_inside, self._inside = is_inside, is_inside[:, None].astype(float)
         self._numbers = np.arange(1, raw.shape[2] + 1)
         self._floor = 1e-9 * np.mean(np.abs(raw) ** 2) + _TINY
         self._weigh(raw)
@@ -126,19 +129,21 @@ class _Refinement:
         """Stop the amplitudes from turning. This works even while they turn too fast for a long average."""
         amplitudes, variances = self._average(_FREQUENCY_S)
         turns = np.gradient(amplitudes, axis=1)
-        weights = _clearness(amplitudes, variances) / variances
+        weights = self._credit(amplitudes, variances) / variances
         self._turn(np.cumsum(self._regression(turns, 1j * self._numbers * amplitudes, weights, _FREQUENCY_S)))
 
     def correct_phase(self) -> None:
         amplitudes, variances = self._average(_AMPLITUDE_S)
-        weights = _clearness(amplitudes, variances) * self._weights
+        weights = self._credit(amplitudes, variances) * self._weights
         self._turn(self._regression(self._raw, 1j * self._numbers * amplitudes, weights, _COMMON_S))
 
     def result(self) -> Hum:
         """All partials together also show swells that are too quick for the average of any one."""
         amplitudes, variances = self._average(_AMPLITUDE_S)
+        credit = self._credit(amplitudes, variances)
         for _ in range(_SWELL_ROUNDS):
-            weights = _clearness(amplitudes, variances) * self._weights
+            # Without this limit, all weight would go to the moments at which the swell passes through its mean.
+            weights = credit / (1 / (self._weights + _TINY) + np.abs(_USUAL_SWELL * amplitudes) ** 2)
             swell = self._regression(self._raw - amplitudes, amplitudes, weights, _COMMON_S, _USUAL_SWELL)
             amplitudes = amplitudes * (1 + swell[:, None])
             self._weigh(self._raw - amplitudes)
@@ -150,6 +155,11 @@ class _Refinement:
         amplitudes = self._sum(self._weights * self._raw, length_s) * variances
         self._weigh(self._raw - amplitudes)
         return amplitudes, variances
+
+    def _credit(self, amplitudes: Array, variances: Array) -> Array:
+        """How far each amplitude is believed to be hum: it must be steady, and stand clear of its own error."""
+        powers = np.abs(amplitudes) ** 2
+        return np.clip(1 - 4 * variances / (powers + _TINY), 0, 1) * _steadiness(powers, self._is_inside)
 
     def _weigh(self, disturbance: Array) -> None:
         energy = self._sum(self._inside * np.abs(disturbance) ** 2, _DISTURBANCE_S)
@@ -173,6 +183,9 @@ class _Refinement:
         return convolve1d(values, taper, axis=-2, mode="constant")
 
 
-def _clearness(amplitudes: Array, variances: Array) -> Array:
-    """From 0 for an amplitude that its own error could explain, to 1 for one that stands far above that."""
-    return np.clip(1 - 4 * variances / (np.abs(amplitudes) ** 2 + _TINY), 0, 1)
+def _steadiness(powers: Array, is_inside: Array) -> Array:
+    """Near 1 while a partial keeps to its quieter level, and near 0 while a note lifts it. Time is the axis −2."""
+    if not is_inside.any():
+        return np.zeros_like(powers)
+    quiet = np.quantile(powers[..., is_inside, :], _QUIET_QUANTILE, axis=-2, keepdims=True)
+    return np.minimum(_MAX_LIFT * quiet / (powers + _TINY), 1) ** 2

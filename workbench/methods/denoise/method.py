@@ -98,8 +98,7 @@ class Denoise(Separator):
 
     def report(self, layout: Layout, fitted: Array) -> Report:
         if not fitted.any():
-            advice = "If you hear some, select a stretch of noise alone, and choose Edit > Learn as noise."
-            return Report(remarks=(f"No steady noise was found, so nothing is removed. {advice}",))
+            return Report(remarks=("No steady noise was found, so nothing is removed.",))
         stft = transform(_WINDOW_MS, layout.rate)
         shares = 2 * fitted.mean(axis=0, dtype=float)[1:] / (stft.length * np.sum(stft.analysis_window**2)) + 1e-30
         curve = Curve(stft.frequencies(layout.rate)[1:], 10 * np.log10(shares), stem="noise")

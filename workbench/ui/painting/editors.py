@@ -14,11 +14,14 @@ from workbench.app.stem_colours import StemColours
 from workbench.app.strokes import route_text
 from workbench.core.parameters import Intervals
 from workbench.engine.rendition import Rendition
+from workbench.methods.denoise.method import Denoise
+from workbench.methods.fill import Fill
 from workbench.methods.paint.edits import Edits
 from workbench.methods.paint.method import Paint
 from workbench.methods.pan.method import CENTRE, RANGES, THIRDS, Pan
 from workbench.project.hand_edits import strokes_of
 from workbench.project.steps import Step, stem_address
+from workbench.ui.painting.cleaning import SpansEditor
 from workbench.ui.painting.pan_plot import PanPlot, position_text
 from workbench.ui.widgets.basics import STRETCH, Button, column, counted, label, row
 from workbench.ui.widgets.timing import listen
@@ -116,7 +119,12 @@ class RangesEditor(QWidget):
 
 def editors_for(
     session: Session, colours: StemColours, step: Step, tune: Tune
-) -> list[StrokesEditor | EditsSummary | RangesEditor]:
+) -> list[StrokesEditor | EditsSummary | RangesEditor | SpansEditor]:
+    if isinstance(step.separator, Denoise):
+        hint = "It finds the noise by itself. To teach it, select noise alone and choose Edit > Learn as noise."
+        return [SpansEditor("learn_from", "Learnt from", hint, tune)]
+    if isinstance(step.separator, Fill):
+        return [SpansEditor("spans", "Filled in", "Select a gap or a blemish, and choose Edit > Fill in.", tune)]
     if isinstance(step.separator, Edits):
         return [EditsSummary(session)]
     if isinstance(step.separator, Paint):

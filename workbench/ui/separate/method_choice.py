@@ -22,7 +22,7 @@ _GROUPS = {
     "Repetition": ("repet-sim", "2dft"),
     "Position and microphones": ("pan", "room", "debleed"),
     "By hand": ("paint", "follow"),
-    "Cleaning up": ("denoise", "dehum", "declick"),
+    "Cleaning up": ("denoise", "dehum", "declick", "fill"),
     "Joining stems": ("merge", "remix"),
 }
 """Methods that are in no group, such as plug-ins, follow the groups in the menu."""

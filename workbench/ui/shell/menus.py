@@ -128,6 +128,9 @@ class Menus:
             "Shift+Esc",
             lambda: monitor.previous_selection,
         )
+        menu.addSeparator()
+        self._add(menu, "Learn as noise", self._workspace.cleaning.learn_as_noise, "Shift+N", lambda: monitor.selection)
+        self._add(menu, "Fill in", self._workspace.cleaning.fill_in, "Shift+F", lambda: monitor.selection)
 
     def _undo(self) -> None:
         monitor = self._workspace.monitor

@@ -15,6 +15,7 @@ from workbench.project.graph import Graph
 from workbench.project.steps import MIXTURE
 from workbench.spectrograms.tiles import Tile
 from workbench.ui.painting.bar import PaintBar
+from workbench.ui.painting.cleaning import add_cleaning
 from workbench.ui.painting.layer import PaintLayer
 from workbench.ui.painting.menu_entries import add_moves, add_stroke_entries
 from workbench.ui.practice.beat_ruler import BeatRuler, snap_picker
@@ -175,6 +176,7 @@ class Timeline(QWidget):
         workspace = self._workspace
         return [
             partial(add_moves, self.toolbox, workspace.colours),
+            partial(add_cleaning, workspace.cleaning),
             partial(add_loop, workspace.monitor),
             partial(add_export, workspace.selection_export_wanted.emit),
             partial(add_stroke_entries, self.toolbox.strokes),

@@ -1,0 +1,50 @@
+"""Cleaning up from a selection: the entries of the lanes' menu, and the list of spans on a step's card."""
+
+from collections.abc import Callable, Hashable, Mapping
+from functools import partial
+from typing import Any
+
+from PySide6.QtWidgets import QMenu, QWidget
+
+from workbench.app.cleaning import Cleaning
+from workbench.core.parameters import Intervals
+from workbench.engine.rendition import Rendition
+from workbench.project.steps import Step
+from workbench.ui.timeline.lane import Spot
+from workbench.ui.widgets.basics import Button, Picker, column, label, row
+
+_PICKER_WIDTH = 140
+
+
+def add_cleaning(cleaning: Cleaning, menu: QMenu, spot: Spot) -> None:
+    if spot.selection:
+        learn = menu.addAction("Learn as noise", partial(cleaning.learn_as_noise, spot.selection))
+        learn.setToolTip("Take this stretch to be noise alone, and remove such noise from the whole lane.")
+        fill = menu.addAction("Fill in", partial(cleaning.fill_in, spot.selection))
+        fill.setToolTip("Replace this gap or blemish, at all frequencies, with what its surroundings predict.")
+
+
+class SpansEditor(QWidget):
+    """Lists the spans of one parameter, so that they can be removed."""
+
+    def __init__(self, name: str, title: str, hint: str, tune: Callable[[Mapping[str, Any], Hashable], object]) -> None:
+        """`hint` is shown while there are no spans."""
+        super().__init__()
+        self._name, self._tune = name, tune
+        self._spans: Intervals = ()
+        self.hint, self.listed = label(hint, "muted", wrap=True), QWidget()
+        self.picker = Picker(title, {}, lambda _: None)
+        self.remove = Button("✕", self._remove, "Remove this span.", "small", "Remove the span")
+        self.listed.setLayout(row(label(title, "muted"), self.picker, self.remove))
+        self.picker.setMinimumWidth(_PICKER_WIDTH)
+        self.setLayout(column(self.hint, self.listed))
+
+    def refresh(self, step: Step, rendition: Rendition) -> None:
+        self._spans = getattr(step.separator, self._name)
+        self.hint.setVisible(not self._spans)
+        self.listed.setVisible(bool(self._spans))
+        self.picker.offer({str(span): f"{span[0]:.3f} – {span[1]:.3f} s" for span in self._spans})
+
+    def _remove(self) -> None:
+        chosen = self.picker.currentIndex()
+        self._tune({self._name: self._spans[:chosen] + self._spans[chosen + 1 :]}, None)
