@@ -15,6 +15,7 @@ from workbench.app.documents import Documents
 from workbench.app.ear_responses import EarResponses
 from workbench.app.events import Event
 from workbench.app.exporting import Exporting
+from workbench.app.following import Following
 from workbench.app.inference import Inference
 from workbench.app.inspecting import Inspecting
 from workbench.app.monitor import Monitor
@@ -78,6 +79,7 @@ class Workspace:
         self.inspecting = Inspecting(session, monitor, self.viewport)
         self.toolbox = Toolbox(session, monitor, self.colours)
         self.cleaning = Cleaning(session, monitor)
+        self.following = Following(session, monitor, self.toolbox)
         self.cast = Cast(session, monitor)
         self.ear_responses = EarResponses(session, self.cast)
 

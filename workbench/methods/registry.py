@@ -22,6 +22,7 @@ BUILT_IN = {
     "room": "room.method:Room",
     "paint": "paint.method:Paint",
     "edits": "paint.edits:Edits",
+    "follow": "follow.method:Follow",
     "pan": "pan.method:Pan",
     "repet-sim": "repetition.repet_sim:RepetSim",
     "2dft": "repetition.two_dft:TwoDft",

@@ -16,11 +16,13 @@ from workbench.core.parameters import Intervals
 from workbench.engine.rendition import Rendition
 from workbench.methods.denoise.method import Denoise
 from workbench.methods.fill import Fill
+from workbench.methods.follow.method import Follow
 from workbench.methods.paint.edits import Edits
 from workbench.methods.paint.method import Paint
 from workbench.methods.pan.method import CENTRE, RANGES, THIRDS, Pan
 from workbench.project.hand_edits import strokes_of
 from workbench.project.steps import Step, stem_address
+from workbench.ui.following.editor import MarksEditor
 from workbench.ui.painting.cleaning import SpansEditor
 from workbench.ui.painting.pan_plot import PanPlot, position_text
 from workbench.ui.widgets.basics import STRETCH, Button, column, counted, label, row
@@ -119,12 +121,14 @@ class RangesEditor(QWidget):
 
 def editors_for(
     session: Session, colours: StemColours, step: Step, tune: Tune
-) -> list[StrokesEditor | EditsSummary | RangesEditor | SpansEditor]:
+) -> list[StrokesEditor | EditsSummary | RangesEditor | SpansEditor | MarksEditor]:
     if isinstance(step.separator, Denoise):
         hint = "It finds the noise by itself. To teach it, select noise alone and choose Edit > Learn as noise."
         return [SpansEditor("learn_from", "Learnt from", hint, tune)]
     if isinstance(step.separator, Fill):
         return [SpansEditor("spans", "Filled in", "Select a gap or a blemish, and choose Edit > Fill in.", tune)]
+    if isinstance(step.separator, Follow):
+        return [MarksEditor(tune)]
     if isinstance(step.separator, Edits):
         return [EditsSummary(session)]
     if isinstance(step.separator, Paint):

@@ -5,6 +5,7 @@ The bar only puts a tool's name into `Toolbox.tool`. A layer on each lane then t
 
 from typing import NamedTuple
 
+from workbench.app.following import FOLLOW
 from workbench.app.toolbox import SELECT
 
 
@@ -46,5 +47,11 @@ TOOLS = {
         "Click a sound to take all that is connected to it.",
         ("tolerance_db", "overtones"),
         moves_sound=True,
+    ),
+    FOLLOW: Tool(
+        "Follow a sound",
+        "mdi6.chart-timeline-variant",
+        "T",
+        "Click a few notes of a voice or instrument. Shift+click a wrong note.",
     ),
 }

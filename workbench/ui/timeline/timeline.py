@@ -14,6 +14,8 @@ from workbench.engine.rendition import Rendition
 from workbench.project.graph import Graph
 from workbench.project.steps import MIXTURE
 from workbench.spectrograms.tiles import Tile
+from workbench.ui.following.layer import MarksLayer
+from workbench.ui.following.menu import add_follow_entries
 from workbench.ui.painting.bar import PaintBar
 from workbench.ui.painting.cleaning import add_cleaning
 from workbench.ui.painting.layer import PaintLayer
@@ -169,6 +171,7 @@ class Timeline(QWidget):
             strip.left_by_key.connect(partial(self._enter_neighbour, strip))
             strip.menu_wanted.connect(partial(show_lane_menu, self._menu_entries(), strip))
             PaintLayer(self.toolbox, strip)
+            MarksLayer(workspace.following, self.toolbox, strip)
         return lane
 
     def _menu_entries(self) -> list[AddEntries]:
@@ -177,6 +180,7 @@ class Timeline(QWidget):
         return [
             partial(add_moves, self.toolbox, workspace.colours),
             partial(add_cleaning, workspace.cleaning),
+            partial(add_follow_entries, workspace.following),
             partial(add_loop, workspace.monitor),
             partial(add_export, workspace.selection_export_wanted.emit),
             partial(add_stroke_entries, self.toolbox.strokes),

@@ -1,0 +1,49 @@
+"""The four small networks that weigh the evidence. packaging/training/follow makes them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from typing import Literal
+
+import numpy as np
+
+from workbench.core.arrays import Array
+
+NetworkName = Literal["pitches", "first_round", "second_round", "filter"]
+LAYERS = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Perceptron:
+    """Dense layers with rectifiers between them. Each layer is (outputs, inputs + 1), with its biases last."""
+
+    layers: Sequence[Array]
+
+    def __call__(self, features: Array) -> Array:
+        """Turn features (kinds, ...) into outputs (kinds, ...)."""
+        values = features.reshape(len(features), -1)
+        for layer in self.layers:
+            values = np.ascontiguousarray(layer[:, :-1]) @ values
+            values += layer[:, -1:]
+            if layer is not self.layers[-1]:
+                np.maximum(values, 0, out=values)
+        return values.reshape(len(values), *features.shape[1:])
+
+
+@cache
+def built_in(name: NetworkName) -> Perceptron:
+    with (files("workbench.resources") / "models" / "follow.npz").open("rb") as file, np.load(file) as arrays:
+        return Perceptron([arrays[f"{name}_{layer}"] for layer in range(LAYERS)])
+
+
+def stacked(features: Sequence[Array | float], shape: tuple[int, ...]) -> Array:
+    """Broadcast each feature to the shape, and stack them as float32 (kinds, *shape)."""
+    stack = np.empty((len(features), *shape), np.float32)
+    for row, feature in zip(stack, features, strict=True):
+        row[...] = feature
+    return stack
+
+
+def probability(log_odds: Array) -> Array:
+    return 0.5 + 0.5 * np.tanh(log_odds / 2)
