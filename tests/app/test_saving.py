@@ -147,7 +147,7 @@ def test_a_folder_that_has_gone_elsewhere_is_not_made_again(app, project_file, t
     assert "moved or deleted" in app.told
 
     app.documents.saver.name_needed.connect(lambda: app.documents.save(moved_folder / project_file.name, {}))
-    app.choose("Save as…")
+    app.choose("Save project as…")
     project, _ = load_project(moved_folder / project_file.name)
     assert (gain_in(project), project.sources[0].path) == (-3, moved_folder / "audio" / "song.wav")
 

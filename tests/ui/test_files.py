@@ -128,7 +128,7 @@ def test_a_stem_is_dragged_out_as_a_whole_file(split, settle, song, monkeypatch)
 
 def test_the_picture_is_exported(window, settle, answer, tmp_path):
     answer(tmp_path / "figure")
-    window.menus.actions["Export picture…"].trigger()
+    window.menus.actions["Export the spectrogram as a picture…"].trigger()
     settle(window)
     assert QImage(tmp_path / "figure.png").width() == 2000
 
@@ -138,7 +138,7 @@ def test_the_picture_is_coloured_by_stem_as_the_lane_is(split, settle, answer, t
     for by_stem in (True, False):
         split.workspace.viewport.restyle(by_stem=by_stem)
         answer(tmp_path / f"{by_stem}.png")
-        split.menus.actions["Export picture…"].trigger()
+        split.menus.actions["Export the spectrogram as a picture…"].trigger()
         settle(split)
         pictures.append(QImage(tmp_path / f"{by_stem}.png").scaled(100, 50))
     for address in split.workspace.session.rendition.lanes:

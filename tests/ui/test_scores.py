@@ -130,12 +130,9 @@ def test_without_references_a_step_is_scored_against_its_input(window, settle):
     window.separate.add_step(FilterSplit)
     settle(window)
     tuner = window.separate.cards["step-1"].auto_tune
-    tuner.start.click()
+    assert not tuner.start.isVisible() and not tuner.sweep.isVisible()
     window.scores.against.activated.emit(window.scores.against.findData("step-1"))
-    chain_before = window.workspace.session.project
     settle(window)
-    assert "true stems" in tuner.outcome.text()
-    assert window.workspace.session.project is chain_before
     assert window.workspace.scoring.board.comparison.pairs == {LOW: ("mixture",), "step-1/high": ("mixture",)}
 
 

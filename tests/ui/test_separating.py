@@ -167,7 +167,7 @@ def test_a_setting_that_cannot_invert_is_explained_beside_its_cause(window, add,
     settle(window)
     assert (separator(window).hop, "Neither" in window.view.badge.text()) == (512, True)
     card.form.unfold(True)
-    click_text(card, "Use view settings")
+    click_text(card, "Use the spectrogram's window")
     settle(window)
     assert (card.problem.isVisible(), "inverted" in card.problem.text(), lane_names(window)) == (True, True, [])
 
@@ -183,7 +183,7 @@ def test_ica_on_mono_offers_the_recipe_that_works(window, add, settle, tmp_path)
 
 
 def test_icas_matrix_is_copied_to_a_remix_and_edited_by_hand(window, add, settle):
-    click_text(add("ica"), "Copy ICA's matrix to a remix step")
+    click_text(add("ica"), "Edit ICA's matrix in a new step")
     settle(window)
     grid, copied = window.separate.cards["step-2"].form.controls["matrix"], separator(window, 1).matrix
     assert lane_names(window) == ["mix-1", "mix-2"]

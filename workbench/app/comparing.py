@@ -79,7 +79,7 @@ class Comparing:
             # The meter brings in scipy.signal, which the first switch would otherwise have to wait for.
             self._jobs.add(Job(lambda _: import_module("pyloudnorm")))
             name = self._session.project.snapshots[-1].name
-            self._tell(f"Kept “{name}” in the A/B panel. Change something, and compare with A and B.")
+            self._tell(f"Kept “{name}” in the Compare panel. Change something, and press C to switch between the two.")
 
     def rename(self, snapshot_id: str, name: str) -> None:
         self._edit(partial(snapshots.renaming, snapshot_id=snapshot_id, name=name))

@@ -45,7 +45,7 @@ Choose = Callable[[Rendition], Mapping[str, Signal]]
 def refusal(rendition: Rendition) -> str:
     """Say why nothing may be exported, or return "". The input of a step that cannot run would pass for its result."""
     problems = rendition.problems()
-    return f"Nothing can be exported until you mend, bypass or remove {problems[0]}." if problems else ""
+    return f"Nothing can be exported until you fix, switch off or remove {problems[0]}." if problems else ""
 
 
 def export_threads(monitor: Monitor) -> int:
@@ -107,7 +107,7 @@ class Exporting:
         def work(progress: Progress) -> Path:
             rendition = render(progress)
             if address not in rendition.signals:
-                raise WorkbenchError("That stem is no longer part of the chain.")
+                raise WorkbenchError("That stem no longer exists, since the steps have changed.")
             signal, stem = rendition.signals[address], rendition.names[address]
             sources = rendition.project.sources
             # The sources' stamps stand for their tags.

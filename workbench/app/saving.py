@@ -130,7 +130,7 @@ class Saving:
     def _fail(self, problem: WorkbenchError) -> None:
         self._waiting = []
         self._is_saving = False
-        self._session.noticed.emit(Notice(str(problem), True, (("Save as…", self.name_needed.emit),)))
+        self._session.noticed.emit(Notice(str(problem), True, (("Save project as…", self.name_needed.emit),)))
 
 
 def _write(request: _Request) -> _Saved:

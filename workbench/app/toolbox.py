@@ -44,15 +44,32 @@ class ToolSettings(Parameters):
     strength_percent: Annotated[
         int, Number("Strength", "How much of the sound is moved or turned down.", 1, 100, unit="%", integer=True)
     ] = 100
-    size: Annotated[int, Number("Size", "The width of the brush on the screen.", 2, 60, unit="px", integer=True)] = 14
+    size: Annotated[
+        int,
+        Number("Size", "The width of the brush on the screen.", 2, 60, unit="px", integer=True, ends=("fine", "broad")),
+    ] = 14
     harmonics: Annotated[
         int,
-        Number("Partials", "How many partials the next stroke takes.", 1, MAX_HARMONICS, log=True, integer=True),
+        Number(
+            "Partials",
+            "How many partials the next stroke takes.",
+            1,
+            MAX_HARMONICS,
+            log=True,
+            integer=True,
+            ends=("lowest only", "all overtones"),
+        ),
     ] = 20
     tolerance_db: Annotated[
         int,
         Number(
-            "Tolerance", "How much weaker than the clicked spot the region may get.", 1, 60, unit="dB", integer=True
+            "Tolerance",
+            "How much weaker than the clicked spot the region may get.",
+            1,
+            60,
+            unit="dB",
+            integer=True,
+            ends=("takes less", "takes more"),
         ),
     ] = 10
     overtones: Annotated[bool, Switch("Overtones", "A click on one line of a note takes all of its lines.")] = True

@@ -125,9 +125,9 @@ class Workspace:
             (EXPORTING, exports, exports.cancel),
             ("Opening", self.documents.opening, None),
             ("Opening", self.documents.inputs.reading, None),
-            ("Fitting", self.session.fitting, self.session.abandon_fit),
+            ("Analysing the song", self.session.fitting, self.session.abandon_fit),
             ("Saving", self.documents.saving, None),
-            ("Reading", self.documents.checking, None),
+            ("Checking the audio files", self.documents.checking, None),
             ("Getting the model ready", installing, installing.cancel),
             ("Separating", self.inference.computing, None),
         ):
@@ -135,7 +135,7 @@ class Workspace:
                 return Activity(text, jobs.fraction, cancel)
         if self.song_queue.jobs.busy:
             return Activity("Separating many songs", self.song_queue.fraction, self.song_queue.cancel)
-        return Activity("Drawing" if self.tiles.busy else "")
+        return Activity("Drawing the lanes" if self.tiles.busy else "")
 
     def figure_in_view(self, rendition: Rendition) -> tuple[str, Figure]:
         """Return a file name and a figure of the lane that holds the selection, or else of the mixture."""

@@ -19,7 +19,7 @@ def declare(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("inputs", nargs="+", type=Path, metavar="INPUT", help=help)
     declare_references(parser, required=False)
     declare_chain(parser)
-    help = "a parameter to search, or STEP.KEY; by default those that the window's Auto-tune searches"
+    help = "a parameter to search, or STEP.KEY; by default those that the window's Find best settings searches"
     parser.add_argument("--vary", action="append", default=[], metavar="KEY", help=help)
     help = f"how much of each song is judged, in excerpts; default: {JUDGED_S:g}, inf for all"
     parser.add_argument("--seconds", type=seconds, help=help)

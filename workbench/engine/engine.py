@@ -131,7 +131,7 @@ class _Nodes:
     def state(self, step_id: str, plays: bool) -> StepState:
         wiring, problem = self._graph.wirings[step_id], self.problems.get(step_id)
         if not problem and not wiring.idle and (number := self._broken_feeder(step_id)):
-            problem = WorkbenchError(f"it needs the stems of step {number}, which cannot run")
+            problem = WorkbenchError(f"it needs the stems of step {number}, which cannot run; fix that step first")
         return StepState(wiring.layout, wiring.stems, wiring.extras, self._nodes[step_id] if plays else {}, problem)
 
     def _broken_feeder(self, step_id: str) -> int | None:

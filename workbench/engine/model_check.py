@@ -72,7 +72,10 @@ def check_model(separator: LargeModel, model: Any, progress: Progress) -> str:
             raise WorkbenchError(f"its stem “{name}” is no part of the mixture")
     gains = ", ".join(f"{name} {gain:+.0f} dB" for name, gain in gains_db.items())
     unknown = ", ".join(name for name in stems if name not in gains_db)
-    sentences = [gains and f"Checked on the demo: {gains}.", unknown and f"The demo cannot vouch for: {unknown}."]
+    sentences = [
+        gains and f"Checked on the demo: {gains}.",
+        unknown and f"Not checked, since the demo lacks them: {unknown}.",
+    ]
     return " ".join(filter(None, sentences))
 
 

@@ -18,15 +18,43 @@ _INDEPENDENT = {"independent": (True,)}
 
 
 def _edge(label: str, help: str) -> Number:
-    return Number(label, help, 10, 96_000, unit="Hz", log=True, on_spectrogram=True, more=True, when=_INDEPENDENT)
+    return Number(
+        label,
+        help,
+        10,
+        96_000,
+        unit="Hz",
+        log=True,
+        on_spectrogram=True,
+        more=True,
+        when=_INDEPENDENT,
+        ends=("lower", "higher"),
+    )
 
 
 def _steepness(label: str) -> Number:
-    return Number(label, "Closer to 1 cuts more sharply and rings longer.", 0.5, 0.999, more=True, when=_INDEPENDENT)
+    return Number(
+        label,
+        "Closer to 1 cuts more sharply and rings longer.",
+        0.5,
+        0.999,
+        more=True,
+        when=_INDEPENDENT,
+        ends=("rings less", "sharper"),
+    )
 
 
 def _attenuation(label: str) -> Number:
-    return Number(label, "How far the stopband is turned down.", 10, 200, unit="dB", more=True, when=_INDEPENDENT)
+    return Number(
+        label,
+        "How far the stopband is turned down.",
+        10,
+        200,
+        unit="dB",
+        more=True,
+        when=_INDEPENDENT,
+        ends=("rings less", "leaks less"),
+    )
 
 
 def _design(label: str) -> Choice:
@@ -51,13 +79,14 @@ class FilterSplit(Separator):
             log=True,
             on_spectrogram=True,
             when=_COMPLEMENTARY,
+            ends=("more is high", "more is low"),
         ),
     ] = 200.0
     transition_hz: Annotated[
         float,
         Number(
-            "Transition",
-            "The width of the band that both stems share. Narrower splits more cleanly but rings longer.",
+            "Overlap",
+            "The width of the transition band, which both stems share. Narrower splits more cleanly but rings longer.",
             2,
             5000,
             unit="Hz",

@@ -53,7 +53,7 @@ class Hpss(Separator):
     margin: Annotated[
         float,
         Number(
-            "Margin",
+            "Purity (margin)",
             "Above 1 both stems get purer, and what is in doubt goes to a residual.",
             1,
             10,
@@ -73,7 +73,14 @@ class Hpss(Separator):
     power: Annotated[
         float,
         Number(
-            "Mask power", "Higher sounds more like a hard mask.", 0.5, 8, log=True, more=True, when={"mask": ("soft",)}
+            "Mask sharpness",
+            "The power of the soft mask. Higher sounds more like a hard mask.",
+            0.5,
+            8,
+            log=True,
+            more=True,
+            when={"mask": ("soft",)},
+            ends=("smoother", "leaks less"),
         ),
     ] = 2.0
     window: WindowShape = "hann"
@@ -100,7 +107,7 @@ class Hpss(Separator):
     follow_rate: Annotated[
         bool,
         Switch(
-            "Sizes follow the rate",
+            "Scale windows with the sample rate",
             "Windows and hop hold for 44.1 and 48 kHz, and double with each doubling of the rate. "
             "Setting one of them turns this off.",
             more=True,

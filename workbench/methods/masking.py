@@ -11,6 +11,7 @@ from workbench.core.parameters import Choice, Number
 from workbench.dsp.stft import Stft
 from workbench.dsp.windows import LONGEST_WINDOW, SHORTEST_WINDOW
 from workbench.methods.contract import Block, Mask
+from workbench.methods.fields import WINDOW_ENDS
 
 MaskKind = Annotated[
     str,
@@ -24,7 +25,7 @@ MaskKind = Annotated[
 WindowMs = Annotated[
     float,
     Number(
-        "Window",
+        "Window length",
         "Longer windows tell close notes apart; shorter ones keep attacks crisp. Rounded to a power of two in samples.",
         10,
         400,
@@ -32,6 +33,7 @@ WindowMs = Annotated[
         log=True,
         stage="analyse",
         more=True,
+        ends=WINDOW_ENDS,
     ),
 ]
 

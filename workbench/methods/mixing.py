@@ -9,7 +9,7 @@ MATRIX = Matrix(
     "Each row is an output: how much of each input it takes. With one input, the columns are its channels. "
     "Left empty, it changes nothing.",
 )
-ICA_UNDOES_A_REMIX = "ICA undoes any invertible remix placed before it."
+ICA_UNDOES_A_REMIX = "ICA undoes any invertible mixing matrix placed before it."
 
 
 def mixture_count(layout: Layout) -> int:

@@ -20,7 +20,7 @@ _SINGULAR = 1e7
 @dataclass(frozen=True)
 class Remix(Separator):
     name = "remix"
-    title = "Remix"
+    title = "Mixing matrix"
     summary = "Mixes stems, or the channels of one, into new signals through a matrix."
     input_counts = range(1, MATRIX.largest_size + 1)
     combines = True
@@ -67,7 +67,7 @@ class Remix(Separator):
         if len(matrix) < matrix.shape[1]:
             state = "With fewer outputs than inputs, this mix cannot be undone."
         elif largest >= _SINGULAR * smallest:
-            state = "The matrix is singular: this mix cannot be undone."
+            state = "The matrix is singular, so this mix cannot be undone."
         else:
             state = f"Condition number {largest / smallest:,.1f}. The higher it is, the more unmixing amplifies noise."
         return Report(remarks=(state, ICA_UNDOES_A_REMIX))

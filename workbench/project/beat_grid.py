@@ -11,8 +11,17 @@ from workbench.core.parameters import Number
 from workbench.io.limits import MAX_HOURS
 from workbench.project.json_files import Entries
 
-TEMPO = Number("Tempo", "Type a tempo to get an even grid through the bar line at the playhead.", 20, 400, unit="bpm")
-BEATS_PER_BAR = Number("Beats per bar", "3 for a waltz, 4 for most songs.", 1, 16, integer=True)
+TEMPO = Number(
+    "Tempo",
+    "Type a tempo to get an even grid through the bar line at the playhead.",
+    20,
+    400,
+    unit="bpm",
+    ends=("slower", "faster"),
+)
+BEATS_PER_BAR = Number(
+    "Beats per bar", "3 for a waltz, 4 for most songs.", 1, 16, integer=True, ends=("short bars", "long bars")
+)
 SHIFT_MS = Number("Shift", "Move all beats earlier or later.", -500, 500, unit="ms", ends=("earlier", "later"))
 _TEMPO_REACH_BEATS = 8
 _SHORTEST_BEAT_S = 0.01

@@ -14,9 +14,7 @@ from workbench.project.stage import wrapped_deg
 from workbench.project.steps import MIXTURE, Input, Step, output_name, producer, stem_address
 
 _FAN_DEG = 12.0
-_OVERLAP = (
-    "These inputs hold some of the same sound, which would count twice. To mix them on purpose, use a Remix step."
-)
+_OVERLAP = "These inputs share sound, which would count twice. To mix them on purpose, use a Mixing matrix step."
 
 
 class ChainEditor:

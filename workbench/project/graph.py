@@ -147,7 +147,9 @@ class Graph:
             if entry in step.inputs and entry.address in self._staged:
                 return "its input is a file that is only on the stage, and no part of the song"
             if entry in step.inputs and maker and entry.address in maker.extras:
-                return f"its input {name!r} is an extra, which can be heard and exported but is no stem"
+                return (
+                    f"its input {name!r} is an extra, which can only be heard and exported; choose a stem as the input"
+                )
             if maker and entry.address not in maker.stems + maker.extras:
                 number = list(self.wirings).index(maker.step.id) + 1
                 return f"step {number} gives no stem {name!r} with its present settings, so choose another input"

@@ -29,20 +29,52 @@ class Place(Parameters):
     """Seen from the middle of the stage, which is where the listener starts."""
 
     azimuth_deg: Annotated[
-        float, Number("Direction", "Where it is heard: 0° is ahead, 90° left and −90° right.", -180, 180, unit="°")
+        float,
+        Number(
+            "Direction",
+            "Where it is heard: 0° is ahead, 90° left and −90° right.",
+            -180,
+            180,
+            unit="°",
+            ends=("right", "left"),
+        ),
     ] = 0.0
     elevation_deg: Annotated[
-        float, Number("Elevation", "How far above or below the ears it is heard.", -90, 90, unit="°")
+        float,
+        Number("Elevation", "How far above or below the ears it is heard.", -90, 90, unit="°", ends=("below", "above")),
     ] = 0.0
     distance_m: Annotated[
         float,
-        Number("Distance", "Twice as far is 6 dB quieter. At 1.5 m it has its own level.", 0, FARTHEST_M, unit="m"),
+        Number(
+            "Distance",
+            "Twice as far is 6 dB quieter. At 1.5 m it has its own level.",
+            0,
+            FARTHEST_M,
+            unit="m",
+            ends=("near", "far"),
+        ),
     ] = UNITY_DISTANCE_M
     width_deg: Annotated[
-        float, Number("Width", "At 0° it is a point. Wider, its left and right channels stand apart.", 0, 180, unit="°")
+        float,
+        Number(
+            "Width",
+            "At 0° it is a point. Wider, its left and right channels stand apart.",
+            0,
+            180,
+            unit="°",
+            ends=("a point", "wide"),
+        ),
     ] = 0.0
     orbit_deg_s: Annotated[
-        float, Number("Orbit", "It circles the stage as it plays: anticlockwise if above zero.", -360, 360, unit="°/s")
+        float,
+        Number(
+            "Orbit",
+            "It circles the stage as it plays: anticlockwise if above zero.",
+            -360,
+            360,
+            unit="°/s",
+            ends=("clockwise", "anticlockwise"),
+        ),
     ] = 0.0
 
     @classmethod
@@ -63,26 +95,54 @@ class Place(Parameters):
 @dataclass(frozen=True)
 class Listener(Parameters):
     facing_deg: Annotated[
-        float, Number("Facing", "Where your nose points: 90° turns you to the left.", -180, 180, unit="°")
+        float,
+        Number(
+            "Facing", "Where your nose points: 90° turns you to the left.", -180, 180, unit="°", ends=("right", "left")
+        ),
     ] = 0.0
     ahead_m: Annotated[
-        float, Number("Forward", "How far you stand in front of the middle.", -FARTHEST_M, FARTHEST_M, unit="m")
+        float,
+        Number(
+            "Forward",
+            "How far you stand in front of the middle.",
+            -FARTHEST_M,
+            FARTHEST_M,
+            unit="m",
+            ends=("back", "front"),
+        ),
     ] = 0.0
     left_m: Annotated[
-        float, Number("Left", "How far you stand to the left of the middle.", -FARTHEST_M, FARTHEST_M, unit="m")
+        float,
+        Number(
+            "Left",
+            "How far you stand to the left of the middle.",
+            -FARTHEST_M,
+            FARTHEST_M,
+            unit="m",
+            ends=("right", "left"),
+        ),
     ] = 0.0
 
 
 @dataclass(frozen=True)
 class Acoustics(Parameters):
     room: Annotated[
-        float, Number("Room", "Reflections help sounds leave the head. At 0 there are none.", 0, 100, unit="%")
+        float,
+        Number(
+            "Room sound",
+            "Reflections help sounds leave the head. At 0 there are none.",
+            0,
+            100,
+            unit="%",
+            ends=("dry", "echoing"),
+        ),
     ] = 20.0
     room_size: Annotated[
         str, Choice("Room size", "A larger room rings for longer.", {name: name.title() for name in ROOM_DECAYS_S})
     ] = "small"
     equalise: Annotated[
-        bool, Switch("Equalise", "Removes the colour that all directions share, which keeps tone and loudness.")
+        bool,
+        Switch("Keep the tone", "Equalises away the colour that all directions share, which keeps tone and loudness."),
     ] = True
     interpolation: Annotated[
         str,
@@ -92,9 +152,9 @@ class Acoustics(Parameters):
             {"aligned": "Delays aligned", "linear": "Linear"},
         ),
     ] = "aligned"
-    mirror: Annotated[bool, Switch("Mirror", "For a set that is stored with left and right directions swapped.")] = (
-        False
-    )
+    mirror: Annotated[
+        bool, Switch("Swap left and right", "For a set that is stored with left and right directions swapped.")
+    ] = False
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from workbench.methods.missing import MissingMethod
 MIXTURE = "mixture"
 MAX_SOURCES = 128
 MAX_REGIONS = 256
-CHANNEL_PICKS = {"all": "All", "left": "Left", "right": "Right", "mono": "Mono"}
+CHANNEL_PICKS = {"all": "All channels", "left": "Left only", "right": "Right only", "mono": "Mono mix"}
 
 Role = Literal["mixture", "microphone", "reference", "imported", "stage"]
 STEM_ROLES: tuple[Role, ...] = ("reference", "imported")

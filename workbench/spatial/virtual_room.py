@@ -39,16 +39,34 @@ _DIRECTIVITIES = {"omnidirectional": "Omnidirectional", "directional": "Directio
 
 @dataclass(frozen=True)
 class VirtualRoom(Parameters):
-    width_m: Annotated[float, Number("Width", _SIZE_HELP, 2, 30, unit="m", log=True)] = 6.0
-    depth_m: Annotated[float, Number("Depth", _SIZE_HELP, 2, 30, unit="m", log=True)] = 5.0
-    height_m: Annotated[float, Number("Height", _SIZE_HELP, 2, 15, unit="m", log=True, more=True)] = 3.0
-    reverberation_s: Annotated[float, Number("Reverberation", _REVERBERATION_HELP, 0, 3, unit="s")] = 0.25
+    width_m: Annotated[float, Number("Width", _SIZE_HELP, 2, 30, unit="m", log=True, ends=("narrow", "wide"))] = 6.0
+    depth_m: Annotated[float, Number("Depth", _SIZE_HELP, 2, 30, unit="m", log=True, ends=("shallow", "deep"))] = 5.0
+    height_m: Annotated[
+        float, Number("Height", _SIZE_HELP, 2, 15, unit="m", log=True, more=True, ends=("low", "high"))
+    ] = 3.0
+    reverberation_s: Annotated[
+        float, Number("Reverberation", _REVERBERATION_HELP, 0, 3, unit="s", ends=("dry", "echoing"))
+    ] = 0.25
     microphones: Annotated[
-        int, Number("Microphones", "It takes one for each source to separate them all.", 2, 4, integer=True)
+        int,
+        Number(
+            "Microphones",
+            "It takes one for each source to separate them all.",
+            2,
+            4,
+            integer=True,
+            ends=("fewer", "more"),
+        ),
     ] = 3
-    spacing_cm: Annotated[float, Number("Microphone spacing", _SPACING_HELP, 1, 200, unit="cm", log=True)] = 20.0
-    distance_m: Annotated[float, Number("Source distance", _DISTANCE_HELP, 0.3, 15, unit="m", log=True)] = 1.2
-    spread_deg: Annotated[float, Number("Source spread", _SPREAD_HELP, 0, 180, unit="°")] = 100.0
+    spacing_cm: Annotated[
+        float, Number("Microphone spacing", _SPACING_HELP, 1, 200, unit="cm", log=True, ends=("close", "far apart"))
+    ] = 20.0
+    distance_m: Annotated[
+        float, Number("Source distance", _DISTANCE_HELP, 0.3, 15, unit="m", log=True, ends=("near", "far"))
+    ] = 1.2
+    spread_deg: Annotated[
+        float, Number("Source spread", _SPREAD_HELP, 0, 180, unit="°", ends=("together", "far apart"))
+    ] = 100.0
     directivity: Annotated[str, Choice("Sources", _DIRECTIVITY_HELP, _DIRECTIVITIES)] = "directional"
 
     def azimuths(self, count: int) -> Array:

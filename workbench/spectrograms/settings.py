@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from workbench.core.parameters import Choice, Number, Parameters, Switch
 from workbench.dsp.stft import Stft
 from workbench.dsp.windows import WINDOWS
-from workbench.methods.fields import frame_size
+from workbench.methods.fields import HOP_ENDS, frame_size
 
 SCALES = {"log": "Logarithmic", "linear": "Linear", "mel": "Mel", "constant-q": "Constant-Q"}
 QUANTITIES = {
@@ -18,7 +18,7 @@ QUANTITIES = {
     "phase": "Phase",
     "pcen": "PCEN",
 }
-CHANNELS = {"sum": "Sum of powers", "each": "Each", "mid": "Mid", "side": "Side"}
+CHANNELS = {"sum": "All together", "each": "Each channel", "mid": "Mid", "side": "Side"}
 COLOUR_MAPS = {name: name.capitalize() for name in ("magma", "inferno", "viridis", "cividis", "turbo", "twilight")} | {
     "gray": "White on black",
     "gray_r": "Black on white",
@@ -38,10 +38,20 @@ class Spectrogram(Parameters):
         str, Choice("Frequency", "Linear and logarithmic show the same bins; the others form bands.", SCALES)
     ] = "log"
     mel_bands: Annotated[
-        int, Number("Bands", "More bands show finer pitch.", 8, 512, log=True, integer=True, when=_MEL)
+        int,
+        Number(
+            "Mel bands",
+            "More bands show finer pitch.",
+            8,
+            512,
+            log=True,
+            integer=True,
+            when=_MEL,
+            ends=("coarse", "fine pitch"),
+        ),
     ] = 128
     mel_formula: Annotated[
-        str, Choice("Formula", "Slaney's is linear below 1 kHz.", {"slaney": "Slaney", "htk": "HTK"}, when=_MEL)
+        str, Choice("Mel formula", "Slaney's is linear below 1 kHz.", {"slaney": "Slaney", "htk": "HTK"}, when=_MEL)
     ] = "slaney"
     bins_per_octave: Annotated[
         int,
@@ -53,36 +63,50 @@ class Spectrogram(Parameters):
             log=True,
             integer=True,
             when={"scale": ("constant-q",)},
+            ends=("sharp time", "fine pitch"),
         ),
     ] = 24
     low_hz: Annotated[
         float,
         Number(
-            "Lowest",
+            "Lowest frequency",
             "Where the bands begin. Constant-Q begins at C1 or above.",
             0,
             8000,
             unit="Hz",
             log=True,
             when=_BANDED,
+            ends=("all the bass", "no bass"),
         ),
     ] = 0.0
     high_hz: Annotated[
         float,
         Number(
-            "Highest", "Where the bands end, at most at half the rate.", 100, 384_000, unit="Hz", log=True, when=_BANDED
+            "Highest frequency",
+            "Where the bands end, at most at half the rate.",
+            100,
+            384_000,
+            unit="Hz",
+            log=True,
+            when=_BANDED,
+            ends=("no treble", "all the treble"),
         ),
     ] = 384_000.0
     window: Annotated[
-        str, Choice("Window", "Smoother tapers leak less between frequencies but widen peaks.", WINDOWS, when=_STFT)
+        str,
+        Choice("Window shape", "Smoother tapers leak less between frequencies but widen peaks.", WINDOWS, when=_STFT),
     ] = "hann"
     window_length: Annotated[
-        int, frame_size("Length", "In samples. Longer resolves pitch, shorter resolves time.", when=_STFT)
+        int, frame_size("Window length", "In samples. Longer resolves pitch, shorter resolves time.", when=_STFT)
     ] = 2048
     hop: Annotated[
         int,
         frame_size(
-            "Hop", "Samples between frames. It follows the length unless you set it.", 1, follows="window_length"
+            "Hop",
+            "Samples between frames. It follows the length unless you set it.",
+            1,
+            HOP_ENDS,
+            follows="window_length",
         ),
     ] = 512
     padding: Annotated[
@@ -96,9 +120,10 @@ class Spectrogram(Parameters):
             integer=True,
             when=_STFT,
             more=True,
+            ends=("true bins", "smoother"),
         ),
     ] = 1
-    quantity: Annotated[str, Choice("Values", "What the colours stand for.", QUANTITIES)] = "log-power"
+    quantity: Annotated[str, Choice("Colours show", "What the colours stand for.", QUANTITIES)] = "log-power"
     compression: Annotated[
         float,
         Number(
@@ -108,23 +133,48 @@ class Spectrogram(Parameters):
             1e6,
             log=True,
             when={"quantity": ("log",)},
+            ends=("peaks only", "quiet detail"),
         ),
     ] = 1000.0
-    pcen_gain: Annotated[float, Number("PCEN gain", "How strongly steady sound is levelled (α).", 0, 1, when=_PCEN)] = (
-        0.98
-    )
+    pcen_gain: Annotated[
+        float,
+        Number(
+            "PCEN gain", "How strongly steady sound is levelled (α).", 0, 1, when=_PCEN, ends=("as it is", "levelled")
+        ),
+    ] = 0.98
     pcen_bias: Annotated[
-        float, Number("PCEN bias", "Higher keeps the background darker (δ).", 0.01, 100, log=True, when=_PCEN)
+        float,
+        Number(
+            "PCEN offset",
+            "The bias δ. Higher keeps the background darker.",
+            0.01,
+            100,
+            log=True,
+            when=_PCEN,
+            ends=("bright background", "dark background"),
+        ),
     ] = 2.0
-    pcen_power: Annotated[float, Number("PCEN power", "Lower compresses peaks more (r).", 0.05, 1, when=_PCEN)] = 0.5
+    pcen_power: Annotated[
+        float,
+        Number(
+            "PCEN power", "Lower compresses peaks more (r).", 0.05, 1, when=_PCEN, ends=("flatter", "more contrast")
+        ),
+    ] = 0.5
     pcen_time_ms: Annotated[
         float,
         Number(
-            "PCEN time", "How long a sound lasts before it fades from view.", 10, 2000, unit="ms", log=True, when=_PCEN
+            "PCEN time",
+            "How long a sound lasts before it fades from view.",
+            10,
+            2000,
+            unit="ms",
+            log=True,
+            when=_PCEN,
+            ends=("attacks only", "held notes too"),
         ),
     ] = 400.0
     channel: Annotated[
-        str, Choice("Channel", "The sum adds powers, so sound that is out of phase still shows.", CHANNELS)
+        str, Choice("Channel", "All together adds their powers, so sound that is out of phase still shows.", CHANNELS)
     ] = "each"
     full_scale: Annotated[
         bool,

@@ -21,7 +21,7 @@ from workbench.tasks.reporter import Reporter
 
 def complete_rendition(project: Project, signals: Mapping[str, Signal], reporter: Reporter) -> Rendition:
     """Run the project's fits. A step that cannot run is an error, or its input would pass for its result."""
-    with reporter.phase("Fitting") as progress:
+    with reporter.phase("Analysing") as progress:
         rendition = Engine().render(project, signals, progress)
     rendition.require_complete()
     end_s = rendition.mixture.length / rendition.mixture.rate

@@ -36,7 +36,7 @@ class BassSplit(Separator):
     bias: Annotated[
         float,
         Number(
-            "Bias",
+            "Bass overtones",
             "Higher gives the bass more of its overtones. Lower keeps low voices and chords out.",
             -1,
             1,

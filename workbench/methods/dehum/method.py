@@ -34,7 +34,7 @@ class Dehum(Separator):
     mains: Annotated[
         str,
         Choice(
-            "Mains",
+            "Mains frequency",
             "Automatic removes only what behaves as hum all through. Name the frequency if hum is heard but not found.",
             {"auto": "Automatic", "50": "50 Hz", "60": "60 Hz"},
         ),

@@ -36,7 +36,7 @@ class Denoise(Separator):
     reduction_db: Annotated[
         float,
         Number(
-            "Reduction",
+            "Noise reduction",
             "How far the noise is turned down. A little that remains sounds more natural than none.",
             0,
             60,

@@ -71,8 +71,8 @@ class Ica(Separator):
     order: Annotated[
         str,
         Choice(
-            "Order",
-            "By pitch or brightness, no remix of the mixtures can swap the stems. With several inputs, pitch goes by "
+            "Order of the stems",
+            "By pitch or brightness, a change of the mix cannot swap the stems. With several inputs, pitch goes by "
             "where a stem's power lies, and brightness also by its faint treble. By mixture, each stem takes the "
             "place of the input or channel that it is most like, which suits inputs that are roughly separate already.",
             {"pitch": "Lowest first", "brightness": "Dullest first", "mixtures": "Like the mixtures"},
@@ -127,7 +127,7 @@ class Ica(Separator):
         return Report(
             plots=(_scatter(unmixing, layout), _convergence(unmixing)),
             remarks=(*_warnings(unmixing, self.algorithm), ICA_UNDOES_A_REMIX),
-            offers=(Offer("Copy ICA's matrix to a remix step", "remix", {"matrix": as_rows(copy)}),),
+            offers=(Offer("Edit ICA's matrix in a new step", "remix", {"matrix": as_rows(copy)}),),
         )
 
 

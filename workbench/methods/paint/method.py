@@ -34,7 +34,14 @@ class Paint(Separator):
     mask: MaskKind = "soft"
     softness: Annotated[
         float,
-        Number("Soft edges", "How gradually all strokes fade out. Softer rings less.", 0, 1, when={"mask": ("soft",)}),
+        Number(
+            "Soft edges",
+            "How gradually all strokes fade out. Softer rings less.",
+            0,
+            1,
+            when={"mask": ("soft",)},
+            ends=("sharp", "soft"),
+        ),
     ] = DEFAULT_SOFTNESS
     window_ms: WindowMs = 93.0
 

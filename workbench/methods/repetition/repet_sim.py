@@ -26,7 +26,7 @@ class RepetSim(Repeating):
     search_s: Annotated[
         float,
         Number(
-            "Search",
+            "Search distance",
             "How far before and after each moment repeats are sought. Cover a few turns of the loop; longer is slower.",
             2,
             60,
@@ -39,7 +39,7 @@ class RepetSim(Repeating):
     repeats: Annotated[
         int,
         Number(
-            "Repeats",
+            "Repeats compared",
             "The most similar moments that are compared. Fewer follow a changing backing; more let less voice into it.",
             1,
             50,
@@ -47,12 +47,13 @@ class RepetSim(Repeating):
             integer=True,
             stage="analyse",
             more=True,
+            ends=("follows changes", "less voice in it"),
         ),
     ] = 12
     gap_s: Annotated[
         float,
         Number(
-            "Least gap",
+            "Gap between repeats",
             "Moments closer than this do not count as repeats. Make it longer than the lead's longest note.",
             0.1,
             5,
@@ -60,6 +61,7 @@ class RepetSim(Repeating):
             log=True,
             stage="analyse",
             more=True,
+            ends=("short notes", "long notes"),
         ),
     ] = 1.0
 

@@ -43,7 +43,7 @@ class Repeating(Separator):
     balance_db: Annotated[
         float,
         Number(
-            "Balance",
+            "Background share",
             "Higher gives more to the background, for a purer foreground. Lower leaves a purer background.",
             -12,
             12,
@@ -63,6 +63,7 @@ class Repeating(Separator):
             log=True,
             on_spectrogram=True,
             stage="render",
+            ends=("keeps low notes", "no bass or kick"),
         ),
     ] = 100.0
     mask: MaskKind = "soft"

@@ -40,7 +40,7 @@ class TwoDft(Repeating):
     patch_s: Annotated[
         float,
         Number(
-            "Patch",
+            "Patch length",
             "How much is transformed at once, and at least 128 windows. Longer suits long loops at a strict tempo.",
             6,
             60,
@@ -48,6 +48,7 @@ class TwoDft(Repeating):
             log=True,
             stage="analyse",
             more=True,
+            ends=("loose tempo", "long loops"),
         ),
     ] = 12.0
 

@@ -13,7 +13,7 @@ from workbench.dsp.excerpts import ExcerptPlan, spread_spans
 from workbench.dsp.stft import Stft
 from workbench.dsp.windows import LONGEST_WINDOW, SHORTEST_WINDOW
 from workbench.methods.contract import Block, Layout, Reader, Report, Separator
-from workbench.methods.fields import octaves_up
+from workbench.methods.fields import HOP_ENDS, octaves_up
 from workbench.methods.fit_excerpts import Excerpts, choose_spans, gather
 from workbench.methods.room.fitted import RoomFit, convergence_plot, direction_plot, remarks, unused_channels
 from workbench.methods.room.microphones import Microphones
@@ -46,12 +46,13 @@ class Room(Separator):
     sources: Annotated[
         int,
         Number(
-            "Sources",
+            "Players",
             "How many players to find; 0 is one for each microphone. With fewer, a residual holds the rest.",
             0,
             _MAX_MICROPHONES,
             integer=True,
             zero="one per microphone",
+            ends=("automatic", "many players"),
         ),
     ] = 0
     spacing_cm: Annotated[
@@ -64,13 +65,14 @@ class Room(Separator):
             300,
             unit="cm",
             zero="unknown",
+            ends=("unknown", "far apart"),
         ),
     ] = 0.0
     post_filter: Annotated[
         bool,
         Switch(
-            "Post-filter",
-            "Turns down what leaks between stems. Off, held notes may sound steadier.",
+            "Turn down leaks",
+            "A post-filter turns down what leaks between stems. Off, held notes may sound steadier.",
             stage="render",
             when=_AUTO,
         ),
@@ -78,13 +80,14 @@ class Room(Separator):
     starts: Annotated[
         int,
         Number(
-            "Starts",
-            "How many attempts are blended. With more, fewer notes land in the wrong stem, and the fit takes longer.",
+            "Attempts",
+            "How many attempts are blended. More take longer, and put fewer notes in the wrong stem.",
             1,
             len(_WINDOWS_S),
             integer=True,
             more=True,
             when=_AUTO,
+            ends=("quicker", "more reliable"),
         ),
     ] = 6
     ica_start: Annotated[
@@ -106,6 +109,7 @@ class Room(Separator):
             log=True,
             integer=True,
             more=True,
+            ends=("quicker", "more thorough"),
         ),
     ] = 50
     window_length: Annotated[
@@ -120,6 +124,7 @@ class Room(Separator):
             zero="automatic",
             integer=True,
             more=True,
+            ends=("automatic", "echoing rooms"),
         ),
     ] = 0
     hop: Annotated[
@@ -133,6 +138,7 @@ class Room(Separator):
             zero="automatic",
             integer=True,
             more=True,
+            ends=HOP_ENDS,
         ),
     ] = 0
 

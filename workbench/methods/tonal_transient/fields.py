@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Annotated, Any
 
 from workbench.core.parameters import Choice, MethodStage, Number, Parameters, Switch
+from workbench.methods.fields import WINDOW_ENDS
 from workbench.methods.tonal_transient.transforms import WAVELETS
 
 _When = Mapping[str, tuple[Any, ...]]
@@ -19,7 +20,7 @@ def _threshold(label: str, help: str) -> Number:
 
 def _size(label: str, help: str, least: int, most: int, stage: MethodStage, when: _When) -> Number:
     shared: dict[str, Any] = {"unit": "samples", "log": True, "integer": True, "snap_to_powers_of_two": True}
-    return Number(label, help, least, most, stage=stage, more=True, when=when, **shared)
+    return Number(label, help, least, most, stage=stage, more=True, when=when, ends=WINDOW_ENDS, **shared)
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ class TonalTransientFields(Parameters):
     budget: Annotated[
         bool,
         Switch(
-            "Bit budget",
+            "Limit the bit rate",
             "Code both layers at a bit rate, in place of the thresholds, and hear the result.",
             stage="analyse",
         ),
@@ -59,12 +60,13 @@ class TonalTransientFields(Parameters):
             stage="render",
             log=True,
             when={"budget": (True,), **_HYBRID},
+            ends=("smaller", "clearer"),
         ),
     ] = 64.0
     persistence_ms: Annotated[
         float,
         Number(
-            "Persistence",
+            "Shortest note",
             "How long a partial must last to be tonal. Longer moves short notes and vibrato out of the tonal stem.",
             5,
             500,
@@ -87,6 +89,7 @@ class TonalTransientFields(Parameters):
             stage="analyse",
             more=True,
             when=_MARKOV,
+            ends=("dry clicks", "whole drums"),
         ),
     ] = 100.0
     hits_first: Annotated[
@@ -125,6 +128,7 @@ class TonalTransientFields(Parameters):
             stage="analyse",
             more=True,
             when=_HYBRID,
+            ends=("sharper", "lower thumps"),
         ),
     ] = 8
     tonal_window: Annotated[
@@ -144,6 +148,7 @@ class TonalTransientFields(Parameters):
             stage="render",
             more=True,
             when=_FUZZY,
+            ends=("quicker", "cleaner"),
         ),
     ] = 2
     noise: Annotated[
@@ -165,6 +170,7 @@ class TonalTransientFields(Parameters):
             stage="render",
             more=True,
             when={"noise": (True,)},
+            ends=("plain noise", "closer colour"),
         ),
     ] = 20
 

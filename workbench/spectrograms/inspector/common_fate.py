@@ -36,6 +36,7 @@ class CommonFatePatch(Inspection):
             unit="frames",
             log=True,
             integer=True,
+            ends=("fast vibrato", "slow vibrato"),
         ),
     ] = 64
     patch_bins: Annotated[
@@ -48,10 +49,14 @@ class CommonFatePatch(Inspection):
             unit="bins",
             log=True,
             integer=True,
+            ends=("one partial", "several"),
         ),
     ] = 11
     time_s: Annotated[
-        float, Number("Patch time", "Set by a click on the spectrogram.", 0, 1e6, unit="s", more=True)
+        float,
+        Number(
+            "Patch time", "Set by a click on the spectrogram.", 0, 1e6, unit="s", more=True, ends=("earlier", "later")
+        ),
     ] = 0.0
     frequency_hz: Annotated[
         float,
@@ -62,6 +67,7 @@ class CommonFatePatch(Inspection):
             384_000,
             unit="Hz",
             more=True,
+            ends=("lower", "higher"),
         ),
     ] = 0.0
 

@@ -22,7 +22,16 @@ class ModulationSpectrum(Inspection):
     title: ClassVar[str] = "2-D Fourier transform"
 
     highest_rate_hz: Annotated[
-        float, Number("Rates up to", "The fastest change over time that is shown.", 1, 50, unit="Hz", log=True)
+        float,
+        Number(
+            "Rates up to",
+            "The fastest change over time that is shown.",
+            1,
+            50,
+            unit="Hz",
+            log=True,
+            ends=("slow changes", "fast ones too"),
+        ),
     ] = 12.0
     highest_scale: Annotated[
         float,
@@ -33,6 +42,7 @@ class ModulationSpectrum(Inspection):
             200,
             unit="cycles/kHz",
             log=True,
+            ends=("broad ripples", "fine ones too"),
         ),
     ] = 20.0
 

@@ -41,7 +41,16 @@ class ScaleRateMap(Inspection):
 
     direction: Annotated[str, Choice("Direction", "Which way the slice's ripples move.", _DIRECTIONS)] = "rising"
     rate_hz: Annotated[
-        float, Number("Rate", "How fast the slice's ripples pass. Click a map to set it.", 1, 32, unit="Hz", log=True)
+        float,
+        Number(
+            "Rate",
+            "How fast the slice's ripples pass. Click a map to set it.",
+            1,
+            32,
+            unit="Hz",
+            log=True,
+            ends=("slow", "fast"),
+        ),
     ] = 4.0
     scale: Annotated[
         float,
@@ -52,6 +61,7 @@ class ScaleRateMap(Inspection):
             8,
             unit="cycles/octave",
             log=True,
+            ends=("broad", "fine"),
         ),
     ] = 2.0
 

@@ -54,7 +54,7 @@ class _Group(QWidget):
         self._list = column(spacing=3)
         title, purpose = _TEXTS[role]
         help = "Put these stems in the lanes instead of the chain's. Click again to return."
-        self.in_lanes = toggle("In lanes", self._show, help, "small", f"Show {title.lower()} in the lanes")
+        self.in_lanes = toggle("Show in lanes", self._show, help, "small", f"Show {title.lower()} in the lanes")
         buttons = row(
             Button("Add files…", lambda: load(role, False), "Audio files, or a .stem.mp4.", name=f"Add {role} files"),
             Button("Add folder…", lambda: load(role, True), "A folder of stems.", name=f"Add {role} folder"),

@@ -23,9 +23,13 @@ from workbench.ui.widgets.number import NumberEdit
 from workbench.ui.widgets.plot import PlotView
 
 _BADGES = {
-    "cola": ("good", "✓ COLA and invertible", "The shifted windows add up to a constant."),
-    "invertible": ("good", "✓ Invertible, not COLA", "The windows do not add up to a constant, but leave no gap."),
-    "neither": ("bad", "✕ Neither COLA nor invertible", "The windows leave gaps. Separators refuse such settings."),
+    "cola": (
+        "good",
+        "✓ Frames overlap evenly (COLA)",
+        "The shifted windows add up to a constant, so it is invertible.",
+    ),
+    "invertible": ("good", "✓ Frames overlap, but unevenly", "It is invertible, since no gap is left, but not COLA."),
+    "neither": ("bad", "Frames leave gaps: shorten the hop", "It is not invertible. Steps refuse such settings."),
 }
 _NAMES = list(Spectrogram.declared())
 _TRANSFORM = _NAMES[: _NAMES.index("quantity")]

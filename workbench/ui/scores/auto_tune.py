@@ -1,4 +1,4 @@
-"""Auto-tune and the sweep, on a step's card."""
+"""Find best settings and Sweep, on a step's card. Both need reference stems, and are absent without them."""
 
 from functools import partial
 
@@ -12,6 +12,7 @@ from workbench.core.messages import clock
 from workbench.core.parameters import Number
 from workbench.core.plots import Axis, Curve, Plot
 from workbench.core.slider_scale import SliderScale
+from workbench.evaluation.renditions import reference_names
 from workbench.evaluation.score_text import decimals_to_tell_apart
 from workbench.evaluation.tuning.search import main_parameters, tunable
 from workbench.evaluation.tuning.tuner import JUDGED_S
@@ -34,9 +35,9 @@ class AutoTune(QWidget):
     def __init__(self, session: Session, tuning: Tuning, step_id: str) -> None:
         super().__init__()
         self._session, self._tuning, self._step_id = session, tuning, step_id
-        help = "Search for the main settings that score best against the true stems, in the chosen span or the song."
-        self.start = Button("Auto-tune", partial(self._tuning.tune, step_id), help, "small")
-        help = "Plot the mean SI-SDR over the whole range of one setting."
+        help = "Search for the settings that bring the stems closest to the references, in the chosen span or the song."
+        self.start = Button("Find best settings", partial(self._tuning.tune, step_id), help, "small")
+        help = "Plot how close the stems come to the references (mean SI-SDR) over the whole range of one setting."
         self.sweep = Button("Sweep ▾", None, help, "flat", "Sweep")
         self.menu = QMenu(self.sweep)
         self.menu.aboutToShow.connect(self._fill_menu)
@@ -44,7 +45,9 @@ class AutoTune(QWidget):
         self.buttons = row(self.sweep, self.start, spacing=4)
 
         self.progress = Bar("Progress of the search")
-        self.stop = Button("Stop", self._tuning.stop, "Stop now. Auto-tune keeps the best so far.", "small")
+        self.stop = Button(
+            "Stop", self._tuning.stop, "Stop now. A search keeps the best settings that it has found.", "small"
+        )
         self.dismiss = Button("✕", self._tuning.dismiss, "Hide this result.", "flat", "Hide the result")
         self.outcome = label("", "muted", wrap=True)
         self.plot = PlotView(_PLOT_HEIGHT, self._go_to)
@@ -68,8 +71,10 @@ class AutoTune(QWidget):
 
     def refresh(self) -> None:
         run, separator = self._run, self._separator
-        self.start.setVisible(bool(main_parameters(separator)))
-        self.sweep.setVisible(bool(self._numbers()))
+        rendition = self._session.rendition
+        can_score = bool(rendition and reference_names(rendition) and self._step_id in rendition.playing)
+        self.start.setVisible(can_score and bool(main_parameters(separator)))
+        self.sweep.setVisible(can_score and bool(self._numbers()))
         self.start.setEnabled(not (run and run.running))
         self.setVisible(run is not None)
         if not run:
@@ -98,7 +103,7 @@ class AutoTune(QWidget):
         if run.problem:
             return sentence(str(run.problem))
         if run.swept:
-            return "Sweeping…" if run.running else f"Click the plot to go there.{self._basis(run)}"
+            return "Sweeping…" if run.running else f"Click the plot to use that value.{self._basis(run)}"
         if run.trials:
             decimals = decimals_to_tell_apart(run.trials[0].score_db, run.trials[1].score_db)
             first, best = (figure(trial.score_db, decimals) for trial in run.trials)

@@ -111,7 +111,7 @@ class ScoresPanel(QWidget):
         if self._scoring.outdated:
             return "Scoring…"
         if not reference_names(rendition):
-            return "If you have this song's true stems, load them to see how close each lane comes, and to auto-tune."
+            return "If you have this song's true stems, load them to score each lane, and to find the best settings."
         if stem_names(rendition):
             return ""
         if rendition.problems():
@@ -122,7 +122,7 @@ class ScoresPanel(QWidget):
         comparison = board.comparison
         (start, stop), rate = comparison.spans[0], comparison.rate
         whole = stop - start == rendition.mixture.length
-        self.span.setText("Whole file" if whole else f"Selection, {clock(start / rate, 1)} to {clock(stop / rate, 1)}")
+        self.span.setText("Whole song" if whole else f"Selection, {clock(start / rate, 1)} to {clock(stop / rate, 1)}")
         self._heading.show_figures(list(board.variant.labels.values()))
         self._heading.name.setText(board.variant.unit or "lower is better")
         self._heading.setToolTip(tip(board.variant.help))

@@ -19,7 +19,7 @@ class RecipeDialog(Dialog):
         describe(self.title, "Name")
         describe(self.description, "When to use it")
         self._question = label("", "bad", wrap=True)
-        self.save = Button("Save", self._save, role="primary")
+        self.save = Button("Save recipe", self._save, role="primary")
         fields = (label("Name", "muted"), self.title, label("When to use it", "muted"), self.description)
         self.setLayout(
             column(*fields, self._question, row(STRETCH, Button("Cancel", self.close), self.save), margin=14)
@@ -32,7 +32,7 @@ class RecipeDialog(Dialog):
     def _ask(self, to_replace: bool) -> None:
         self._may_replace = to_replace
         show_text(self._question, "You already have a recipe of this name." if to_replace else "")
-        self.save.setText("Replace" if to_replace else "Save")
+        self.save.setText("Replace" if to_replace else "Save recipe")
         self.save.setEnabled(bool(self.title.text().strip()))
 
     def _save(self) -> None:

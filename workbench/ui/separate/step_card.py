@@ -80,7 +80,7 @@ class StepCard(QWidget):
         set_role(self.picker, "heading")
         self.enabled = Check("", self._enable)
         self.enabled.setAccessibleName("Step on")
-        self.enabled.setToolTip("Switch off to bypass this step.")
+        self.enabled.setToolTip("Switch this step off to hear the song without it. It keeps its settings.")
         self.remove = Button("✕", self._remove, "Remove this step.", "flat", "Remove step")
         self.title = label(method.title, "heading")
         self.title.setMinimumWidth(40)
@@ -98,7 +98,9 @@ class StepCard(QWidget):
         self._shared_fields = [name for name in _TRANSFORM_FIELDS if name in method.declared()]
         if self._shared_fields:
             help = "Take the window and hop that the spectrogram uses."
-            self.form.more_layout.addWidget(Button("Use view settings", self._use_view_settings, help, "small"))
+            self.form.more_layout.addWidget(
+                Button("Use the spectrogram's window", self._use_view_settings, help, "small")
+            )
         self.plots = PlotList(_PLOT_HEIGHT)
         self.remarks, self._state = label("", "muted", wrap=True), label("", "muted", wrap=True)
         self._offers, self._auditions = column(spacing=3), QGridLayout()
@@ -106,9 +108,7 @@ class StepCard(QWidget):
         self.auditions: dict[str, Button] = {}
         self.problem, self._problem_box = label("", wrap=True), panel("problem")
         help = "Replace this step with a recipe that first makes two different mixtures."
-        self.remedy = Button(
-            "Use the filter-and-remix recipe", lambda: replace_by_recipe(step.id, self._remedy), help, "small"
-        )
+        self.remedy = Button("Make two mixtures first", lambda: replace_by_recipe(step.id, self._remedy), help, "small")
         self.weights = model_controls(inference, step)
         self._inference = inference
         self._problem_box.setLayout(column(self.problem, self.remedy, margin=7))
@@ -267,15 +267,15 @@ class StepCard(QWidget):
 def _state_text(rendition: Rendition, step: Step) -> str:
     """Why the step does not play, or not with all its inputs."""
     if step.bypassed:
-        return "Bypassed: its input passes through."
+        return "Switched off: its input passes through."
     wiring = rendition.graph.wirings.get(step.id)
     if not wiring or wiring.step.bypassed or rendition.steps[step.id].problem:
         return ""
     if wiring.idle:
         return "Two of its inputs now hold the same sound, so there is nothing to move between them."
     if step.id not in rendition.playing:
-        return "Another branch is playing. Click here to switch to this one."
+        return "Another step splits the same sound, and you hear that one. Click here to hear this one."
     if step.allows_overlap:
-        return "Its inputs hold some of the same sound, which counts twice."
+        return "Its inputs hold some of the same sound, so the stems no longer add up to the song."
     names = " and ".join(f"“{rendition.name(entry.address)}”" for entry in wiring.left_out)
-    return f"Left out, since its sound would count twice: {names}." if names else ""
+    return f"This step leaves out {names}, since another of its inputs holds that sound already." if names else ""

@@ -97,7 +97,7 @@ class StepInputs(QWidget):
             channel = Picker(
                 f"Channels of {name.lower()}", CHANNEL_PICKS, partial(self._change, index, "channel"), help
             )
-            channel.setFixedWidth(66)
+            channel.setFixedWidth(106)
             channel.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
             line = row(label(self.role if count == 1 else name, "muted"), source, channel, spacing=4)
             line.setStretch(1, 1)

@@ -68,7 +68,7 @@ class Menus:
     def _build_file(self, menu: QMenu) -> None:
         files = self._window.files
         self._add(menu, "Open…", files.open, "Ctrl+O", self._always)
-        self._add(menu, "Open a folder of stems…", files.open_folder, "", self._always)
+        self._add(menu, "Open a folder of stems or songs…", files.open_folder, "", self._always)
         self._add(menu, "Open microphone files…", files.open_microphones, "", self._always)
         recent = menu.addMenu("Open recent")
         recent.aboutToShow.connect(partial(self._list_recent, recent))
@@ -83,13 +83,13 @@ class Menus:
         self._add(menu, "Record in a virtual room…", self._show_virtual_room)
         self._add(menu, "Load a plug-in…", partial(files.choose_plugin, self._workspace.plugins.load), "", self._always)
         menu.addSeparator()
-        self._add(menu, "Save", files.save, "Ctrl+S")
-        self._add(menu, "Save as…", partial(files.save, rename=True), "Ctrl+Shift+S")
+        self._add(menu, "Save project", files.save, "Ctrl+S")
+        self._add(menu, "Save project as…", partial(files.save, rename=True), "Ctrl+Shift+S")
         menu.addSeparator()
         self._add(menu, "Export audio…", self._window.export.present, "Ctrl+E")
         self._add(menu, "Separate many songs…", self._window.show_song_queue, "Ctrl+B", self._always)
-        self._add(menu, "Export picture…", partial(self._export_figure, False), "Ctrl+Shift+E")
-        self._add(menu, "Export numbers…", partial(self._export_figure, True))
+        self._add(menu, "Export the spectrogram as a picture…", partial(self._export_figure, False), "Ctrl+Shift+E")
+        self._add(menu, "Export the spectrogram as numbers…", partial(self._export_figure, True))
         menu.addSeparator()
         self._add(menu, "Quit", self._window.close, "Ctrl+Q", self._always)
 
@@ -169,7 +169,7 @@ class Menus:
         )
         self._add(
             menu,
-            "Binaural",
+            "Binaural, on headphones",
             lambda: monitor.hear_binaural(monitor.heard != Binaural()),
             "G",
             checked=lambda: monitor.heard == Binaural(),
@@ -198,7 +198,7 @@ class Menus:
 
     def _build_view(self, menu: QMenu) -> None:
         workspace, viewport = self._workspace, self._workspace.viewport
-        self._add(menu, "Fit", viewport.fit, "F")
+        self._add(menu, "Show the whole song", viewport.fit, "F")
         self._add(menu, "Zoom in", partial(viewport.zoom_at_playhead, 1 / _ZOOM_STEP), "+ =")
         self._add(menu, "Zoom out", partial(viewport.zoom_at_playhead, _ZOOM_STEP), "-")
         self._add(menu, "Zoom to the selection", viewport.zoom_to_selection, "Z", lambda: workspace.monitor.selection)
@@ -210,7 +210,7 @@ class Menus:
         )
         self._add(
             menu,
-            "Two views",
+            "Two spectrograms side by side",
             lambda: viewport.compare(len(viewport.views) == 1),
             checked=lambda: len(viewport.views) > 1,
         )

@@ -15,11 +15,12 @@ from workbench.playback.link import OutputChoice
 from workbench.ui import warm_up
 from workbench.ui.shell.banners import Banners
 from workbench.ui.widgets.bar import Bar
-from workbench.ui.widgets.basics import Button, label, literal
+from workbench.ui.widgets.basics import Button, label, literal, tip
 
 # Work that is over sooner than this is not worth a flicker.
 _PATIENCE_S = 0.15
-_RATES = {0: "The project's rate", 44_100: "44.1 kHz", 48_000: "48 kHz", 96_000: "96 kHz"}
+_ADDS_UP_HELP = "Played together, the stems give back the song exactly: nothing is lost, and nothing counts twice."
+_RATES = {0: "The song's sample rate", 44_100: "44.1 kHz", 48_000: "48 kHz", 96_000: "96 kHz"}
 
 
 class Status(QStatusBar):
@@ -61,6 +62,7 @@ class Status(QStatusBar):
         channels = rendition.mixture.channels
         layout = {1: "mono", 2: "stereo"}.get(channels, f"{channels} channels")
         adds_up = "✓ stems add up   " if rendition.adds_up else ""
+        self._format.setToolTip(tip(_ADDS_UP_HELP if rendition.adds_up else ""))
         self._format.setText(f"   {rendition.mixture.rate / 1000:g} kHz {layout}   {adds_up}")
 
     def _tick(self) -> None:
@@ -80,7 +82,7 @@ class Status(QStatusBar):
     def _show_activity(self) -> None:
         activity = self._current_activity()
         if warm_up.is_preparing() and activity.text != EXPORTING:
-            activity = Activity("Preparing")
+            activity = Activity("Getting ready")
         if not activity.text:
             self._idle_at = time.monotonic()
         lasting = time.monotonic() - self._idle_at > _PATIENCE_S

@@ -77,7 +77,7 @@ class Transport(QToolBar):
         self._session, self._monitor, self._practising, self._beats = session, monitor, practising, beats
         self._beat_dialog: BeatDialog | None = None
         open_ = IconButton("mdi6.folder-open-outline", "Open", files.open, "Open a song, a project or stems (Ctrl+O)")
-        save = IconButton("mdi6.content-save-outline", "Save", files.save, "Save the project (Ctrl+S)")
+        save = IconButton("mdi6.content-save-outline", "Save project", files.save, "Save the project (Ctrl+S)")
         home = IconButton("mdi6.skip-previous", "To the start", viewport.go_to_start, "To the start (Home)")
         self.play = IconButton("mdi6.play", "Play", viewport.toggle_play, "Play or pause (Space)")
         set_role(self.play, "primary-icon")

@@ -129,7 +129,7 @@ class Window(ReadingOrder, QMainWindow):
             ("Stage", self.stage, Area.RightDockWidgetArea),
             ("Scores", self.scores, Area.RightDockWidgetArea),
             ("Sources", self.sources, Area.RightDockWidgetArea),
-            ("A/B", scrolling(self.snapshots), Area.RightDockWidgetArea),
+            ("Compare", scrolling(self.snapshots), Area.RightDockWidgetArea),
             ("Inspector", self.inspector, Area.BottomDockWidgetArea),
         )
         return {title: Dock(title, content, area, self) for title, content, area in homes}

@@ -15,12 +15,19 @@ from workbench.ui.stage.sideways import SidewaysControl
 from workbench.ui.widgets.basics import Button, Picker, column, row, toggle
 from workbench.ui.widgets.number import NumberControl
 
-_GAIN = Number("Gain", "How loud this sound is on the stage.", QUIETEST_GAIN_DB, LOUDEST_GAIN_DB, unit="dB")
+_GAIN = Number(
+    "Gain",
+    "How loud this sound is on the stage.",
+    QUIETEST_GAIN_DB,
+    LOUDEST_GAIN_DB,
+    unit="dB",
+    ends=("quieter", "louder"),
+)
 _SIDEWAYS = {
     "azimuth_deg": ("Direction", "Where it stands, seen from the middle of the stage. Both ends are behind."),
     "orbit_deg_s": ("Orbit", "It circles the stage as the song plays, passing in front towards this side."),
     "facing_deg": ("Facing", "Where your nose points."),
-    "left_m": ("Aside", "How far you stand to the side of the middle."),
+    "left_m": ("Sideways", "How far you stand to the side of the middle."),
 }
 
 

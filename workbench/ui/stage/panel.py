@@ -57,7 +57,9 @@ class StagePanel(QWidget):
         self.set_button.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.layout_button = self._menu_button("Layout", "Arrange all the sounds.", self._offer_layouts)
         self.layout_button.setText("Layout ▾")
-        self.add_button = Button("+ File", self._ask_for_audio, "Add an audio file as a sound.", "flat", "Add a file")
+        self.add_button = Button(
+            "Add a file…", self._ask_for_audio, "Add an audio file as a sound.", "flat", "Add a file"
+        )
         self.map = StageMap(cast, monitor, colours)
         self.member = MemberForm(cast, monitor)
         self.ears = EarPlot(cast, ears, monitor)

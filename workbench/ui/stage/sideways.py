@@ -27,7 +27,7 @@ class SidewaysControl(NumberControl):
     """It reads "30° L", and its slider runs from left to right."""
 
     def __init__(self, number: Number, name: str, help: str, edited: Edited) -> None:
-        number = replace(number, label=name, help=help)
+        number = replace(number, label=name, help=help, ends=("left", "right"))
         super().__init__(number, 0, lambda value, gesture: edited(0 - value, gesture), _SideEdit(number, edited))
         example = side_text(30 if number.maximum > 30 else 1, number.unit, field_spelling())
         self.field.setToolTip(tip(f"Type a number with L or R, such as {example}."))
