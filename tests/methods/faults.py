@@ -29,6 +29,8 @@ CLICKS = {
     "bursts": lambda random, size: random.standard_normal(size),
     "decaying": lambda random, size: random.standard_normal(size) * np.exp(-4 * np.arange(size) / size),
     "steps": lambda random, size: np.ones(size),
+    "thumps": lambda random, size: np.exp(-4 * np.arange(size) / size),
+    "half sines": lambda random, size: np.sin(np.pi * np.arange(1, size + 1) / (size + 1)),
     "bumps": lambda random, size: np.hanning(size + 2)[1:-1],
     "ringing": lambda random, size: np.cos(np.arange(size) * random.uniform(0.5, 2)) * np.linspace(1, 0.1, size),
     "spikes": lambda random, size: np.ones(1),

@@ -4,7 +4,7 @@ All of those are hard to predict. But a click is only added to the sound, which 
 are filled in from their surroundings, nothing unusual is left (Godsill and Rayner 1998, chapter 5). A hit sets
 something ringing, and pulses come in rows. So each suspect is repaired on trial, and the repair is kept if
 
-    saving × certainty / (milliseconds × leftover^2.5 × √rise)
+    saving × certainty / (milliseconds^1.5 × leftover⁴ × √rise)
 
 is large. The powers are rounded from a logistic regression of added clicks against the suspects in clean recordings.
 
@@ -116,7 +116,8 @@ class ClickFinder:
             return no_click
         around = errors[start : stop + order]
         leftover = max((around.sum() - savings[-1]) / (len(around) - len(click)) / usual, 1)
-        evidence = saving * certainty / (1000 * len(click) / self.rate * leftover**2.5 * np.sqrt(usual / before))
+        milliseconds = 1000 * len(click) / self.rate
+        evidence = saving * certainty / (milliseconds**1.5 * leftover**4 * np.sqrt(usual / before))
         # The quick look used a model for each frame, which can hide a row of pulses. This model shows it.
         if evidence < self.min_evidence or _are_pulses(self._peaks(errors, _RIVAL**2 * around.max())):
             return no_click
