@@ -10,7 +10,19 @@ import time
 
 from tests.benchmarks.harness import PAGE, new_parser
 
-QUALITY = ("bass_split", "by_hand", "edits", "ica", "learned", "practice", "room", "stage", "study", "tonal_transient")
+QUALITY = (
+    "bass_split",
+    "by_hand",
+    "cleaning",
+    "edits",
+    "ica",
+    "learned",
+    "practice",
+    "room",
+    "stage",
+    "study",
+    "tonal_transient",
+)
 
 options, parts, failed = new_parser(__doc__).parse_args(), {}, []
 if options.against:

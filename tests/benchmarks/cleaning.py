@@ -150,5 +150,10 @@ def speed():
         race(f"`denoise` on {job}", partial(cleaned, "denoise", *given), peers)
 
 
+def quality():
+    for part in (noise, hum, clicks, gaps):
+        part()
+
+
 if __name__ == "__main__":
-    main(noise, hum, clicks, gaps, untouched, speed)
+    main(quality, untouched, speed)

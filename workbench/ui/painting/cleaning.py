@@ -13,8 +13,6 @@ from workbench.project.steps import Step
 from workbench.ui.timeline.lane import Spot
 from workbench.ui.widgets.basics import Button, Picker, column, label, row
 
-_PICKER_WIDTH = 140
-
 
 def add_cleaning(cleaning: Cleaning, menu: QMenu, spot: Spot) -> None:
     if spot.selection:
@@ -35,8 +33,9 @@ class SpansEditor(QWidget):
         self.hint, self.listed = label(hint, "muted", wrap=True), QWidget()
         self.picker = Picker(title, {}, lambda _: None)
         self.remove = Button("✕", self._remove, "Remove this span.", "small", "Remove the span")
-        self.listed.setLayout(row(label(title, "muted"), self.picker, self.remove))
-        self.picker.setMinimumWidth(_PICKER_WIDTH)
+        line = row(label(title, "muted"), self.picker, self.remove)
+        line.setStretch(1, 1)
+        self.listed.setLayout(line)
         self.setLayout(column(self.hint, self.listed))
 
     def refresh(self, step: Step, rendition: Rendition) -> None:
