@@ -1,50 +1,98 @@
-"""Training examples: rendered clips of one groove, retuned, equalised and mixed afresh every time."""
+"""Training examples: a backing and vocals in its key, equalised, balanced and mixed afresh every time."""
 
-import effects as fx
+from pathlib import Path
+from typing import NamedTuple
+
 import numpy as np
-from groove import CLIP_LENGTH, GROOVE_COUNT
+import torch
+from numpy.random import Generator
+from scipy.fft import next_fast_len
+from torch import Tensor
 
-from workbench.methods.learned_hpss.features import drum_bands
+from training import effects as fx
+from training.backing.library import Backings
+from training.features import features, pooled
+from training.voices.library import Voices
+from training.voices.melody import Scale
+from workbench.methods.four_stems.grid import BANDS, BINS, stft_at
+from workbench.methods.stem_sliders import STEMS
 
-FRAMES = 160
-_DRUMS, _BASS, _ACCOMPANIMENT, _VOICE = range(4)
-# Each part that may join the drums, with its chance and its mean level in dB.
-_BAND = ((_BASS, 0.85, 0), (_ACCOMPANIMENT, 0.92, -1), (_ACCOMPANIMENT, 0.4, -4), (_VOICE, 0.7, -1))
+FRAMES = 112
+_STFT = stft_at(fx.RATE)
+_FIRST, _LAST = _STFT.samples_under(range(FRAMES))
+_LENGTH = next_fast_len(_LAST - _FIRST, real=True)
+_HERTZ = _STFT.frequencies(fx.RATE)[:BINS]
+
+_FINISHED_SHARE = 0.38
+_MONO_SHARE = 0.55
 
 
-class Mixtures:
+class Example(NamedTuple):
+    """All that the loss needs. An axis of two is the mid signal and then the side signal."""
+
+    features: Tensor
+    mixture: Tensor
+    """The mixture's power, (2, 1, frames, bands)."""
+    shared: Tensor
+    """The real part of the mixture times each stem's conjugate, (2, stems, frames, bands)."""
+    wanted: Tensor
+    """Each stem's power over all frames, mid and side together, (stems, bands)."""
+    known: Tensor
+    """One for each stem that is known. Of finished music, only the vocals are."""
+
+
+class Mixtures(torch.utils.data.Dataset[Example]):
     """As many examples as anyone wants, each determined by its number."""
 
-    def __init__(self, folder):
-        self._rounds = [np.load(path, mmap_mode="r") for path in sorted(folder.glob("*.npy"))]
+    def __init__(self, material: Path) -> None:
+        self._backings, self._voices = Backings(material / "backing"), Voices(material / "voices", _LENGTH)
 
-    def __getitem__(self, number):
-        """Features, then per band: the mixture's power, its product with the drums, and the drums' power."""
-        rng, bands = np.random.default_rng(number), drum_bands(fx.RATE)
-        first, last = bands.stft.samples_under(range(FRAMES))
-        groove, speed = rng.integers(GROOVE_COUNT), 2 ** rng.uniform(-0.2, 0.2)
-        needed = round((last - first) * speed) + 16
-        start = rng.integers(CLIP_LENGTH - needed)
+    def __getitem__(self, number: int) -> Example:
+        spectra, known = self.spectra(np.random.default_rng(number))
+        stems = torch.view_as_real(torch.from_numpy(spectra))
+        real, imaginary = stems[..., 0], stems[..., 1]
+        mixture = [part.sum(0) for part in (real, imaginary)]
+        count, planes = real.shape[:2]
+        shared, wanted = torch.zeros(2, len(STEMS), FRAMES, BANDS), torch.zeros(len(STEMS), BANDS)
+        shared[:planes, :count] = pooled(real * mixture[0] + imaginary * mixture[1]).transpose(0, 1)
+        wanted[:count] = pooled((real * real + imaginary * imaginary).sum((1, 2)))
+        channels = [torch.stack([part[0] + part[1], part[0] - part[1]]) if planes == 2 else part for part in mixture]
+        seen = features(channels[0][None], channels[1][None])[0]
+        return Example(seen, shared.sum(1, keepdim=True).clamp(min=0), shared, wanted, torch.tensor(known))
 
-        def clip(part, level_db):
-            clips = self._rounds[rng.integers(len(self._rounds))]
-            gain = np.float32(rng.choice((-1, 1)) * fx.from_db(level_db))
-            return clips[groove, part, start : start + needed].astype(np.float32) * gain
+    def spectra(self, rng: Generator) -> tuple[np.ndarray, list[float]]:
+        """Give (stems, mid and any side, frames, bins), the vocals first, and say which of the stems are known."""
+        is_mono, is_finished = rng.random() < _MONO_SHARE, rng.random() < _FINISHED_SHARE
 
-        def spectrum(audio):
-            bins = bands.stft.forward(fx.sped_up(audio, speed), first, range(FRAMES))
-            return bins[:, : bands.used_bins] * fx.tone_curve(rng, bands.stft.bins, 3.5)[: bands.used_bins]
+        def spectrum(stereo: np.ndarray, spread_db: float) -> np.ndarray:
+            planes = [stereo[0] + stereo[1]] if is_mono else [stereo[0] + stereo[1], stereo[0] - stereo[1]]
+            bins = _STFT.forward(np.stack(planes), _FIRST, range(FRAMES))[..., :BINS]
+            return bins * fx.tone_curve(rng, _STFT.bins, spread_db)[:BINS]
 
-        hiss = fx.noise(rng, needed) * fx.from_db(rng.uniform(-80, -40))
-        parts = [(part, clip(part, rng.normal(level, 4))) for part, chance, level in _BAND if rng.random() < chance]
-        kit = fx.unmixed(rng, clip(_DRUMS, 0)) if rng.random() < 0.5 else clip(_DRUMS, 0)
-        drums = spectrum(kit * fx.from_db(rng.normal(-2.5, 4.5)) * (rng.random() < 0.95))
-        mixture = drums + spectrum(sum((audio for part, audio in parts if part == _BASS), hiss))
-        if upper := [audio for part, audio in parts if part != _BASS]:
-            mixture += spectrum(sum(upper))
-        if rng.random() < 0.12:
-            # As in a file with a low sample rate.
-            edge = round(fx.log_uniform(rng, 0.24, 1) * bands.used_bins)
-            drums[:, edge:] = mixture[:, edge:] = 0
-        products = ((mixture, mixture), (mixture, drums), (drums, drums))
-        return bands.features(mixture[None]), *(bands.bank.apply((a * b.conj()).real.copy()) for a, b in products)
+        if is_finished:
+            backing = [spectrum(self._backings.finished(rng, _LENGTH), 3)]
+        else:
+            gains = fx.from_db(rng.normal((-1, -0.5, 0), 4)) * (rng.random(3) < 0.98)
+            stems = self._backings.stems(rng, _LENGTH) * gains.astype(np.float32)[:, None, None]
+            stems[-1] += fx.noise(rng, _LENGTH) * np.float32(fx.from_db(rng.uniform(-80, -45)))
+            backing = [spectrum(stem, 3) for stem in stems]
+            if rng.random() < 0.35:
+                # Sampled basses are all fundamental. Many real ones live on their overtones.
+                backing[1] = _thinned(backing[1], fx.log_uniform(rng, 60, 250))
+        band = sum(backing)
+        vocals = np.zeros_like(band)
+        if rng.random() < 0.92:
+            vocals = spectrum(self._voices.stem(rng, Scale.of(np.abs(band[0]).mean(axis=0), _HERTZ)), 1)
+            level_db = rng.normal(-4.5, 4) if rng.random() < 0.97 else rng.uniform(5, 40)
+            vocals *= np.float32(fx.from_db(level_db) * np.linalg.norm(band) / (np.linalg.norm(vocals) + 1e-3))
+        spectra = np.stack([vocals, *backing])
+        if rng.random() < 0.08:
+            # As in a file with a low sample rate or bit rate.
+            spectra[..., round(fx.log_uniform(rng, 0.24, 1) * BINS) :] = 0
+        return spectra, [1.0, *[float(not is_finished)] * 3]
+
+
+def _thinned(spectrum: np.ndarray, cutoff_hz: float) -> np.ndarray:
+    """Filter with a gentle high-pass, and keep the level."""
+    thin = spectrum * (_HERTZ**2 / (_HERTZ**2 + cutoff_hz**2)).astype(np.float32)
+    return thin * np.float32(np.linalg.norm(spectrum) / (np.linalg.norm(thin) + 1e-6))

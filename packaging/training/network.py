@@ -1,67 +1,136 @@
-"""The drum network: a small U-Net over frames and mel bands, whose middle sees the whole spectrum at once."""
+"""The four-stems network: a U-Net over frames and bands, with a layer that groups the harmonics of each pitch."""
 
+import numpy as np
 import torch
-from torch import nn
+from torch import Tensor, nn
 
-from workbench.methods.learned_hpss.features import BANDS, FEATURES
+from training.features import FEATURES
+from workbench.methods.four_stems.grid import BAND_WIDTHS, BANDS, HOP_S, HOPS_PER_WINDOW
+from workbench.methods.stem_sliders import STEMS
+
+_PITCHES_HZ = np.geomspace(80, 960, 144)
+_HARMONIC_GROUPS = ([1], [2], [3], [4], [5], [6], [7, 8], range(9, 13), range(13, 21), [0.5, 1.5, 2.5, 3.5])
+"""The last group lies between the harmonics, and so tells a pitch from the one an octave below."""
 
 
-def _layer(inputs, outputs, kernel=(3, 3), stride=1, dilation=1):
-    padding = (dilation * (kernel[0] // 2), kernel[1] // 2)
+def _layer(
+    inputs: int, outputs: int, kernel: tuple[int, int] = (3, 3), stride: tuple[int, int] = (1, 1), dilation: int = 1
+) -> nn.Module:
+    padding = (dilation * (kernel[0] // 2), (kernel[1] - 1) // 2)
     convolution = nn.Conv2d(inputs, outputs, kernel, stride, padding, (dilation, 1), bias=False)
     return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
 
 
+def _pointwise(inputs: int, outputs: int) -> nn.Module:
+    return nn.Conv2d(inputs, outputs, 1, bias=False)
+
+
 class _Residual(nn.Module):
-    def __init__(self, channels, dilation, kernel=(3, 3)):
+    """Adds what its layers find to their input."""
+
+    def __init__(self, *layers: nn.Module) -> None:
         super().__init__()
-        self.layer = _layer(channels, channels, kernel, dilation=dilation)
+        self.layers = nn.Sequential(*layers)
 
-    def forward(self, x):
-        return x + self.layer(x)
+    def forward(self, x: Tensor) -> Tensor:
+        return x + self.layers(x)
 
 
-class _WholeSpectrum(nn.Module):
-    """Folds the bands into channels, so that the click of a kick drum can vouch for its thump."""
+def _block(channels: int, dilation: int = 1, kernel: tuple[int, int] = (3, 3)) -> nn.Module:
+    return _Residual(_layer(channels, channels, kernel, dilation=dilation))
 
-    def __init__(self, channels, bands, width):
+
+def _coarser(outer: int, inner: int, stride: tuple[int, int], *layers: nn.Module) -> nn.Module:
+    """Go down to a coarser grid, and add what the layers find there to the finer one."""
+    return _Residual(_layer(outer, inner, stride=stride), *layers, nn.ConvTranspose2d(inner, outer, stride, stride))
+
+
+def _whole_spectrum(channels: int, bands: int, width: int) -> nn.Module:
+    """Fold the bands into channels, so that the click of a kick drum can vouch for its thump."""
+    return _Residual(
+        nn.Conv2d(channels, width, (1, bands), bias=False),
+        nn.BatchNorm2d(width),
+        *(_block(width, dilation, (3, 1)) for dilation in (1, 2, 1)),
+        nn.ConvTranspose2d(width, channels, (1, bands)),
+    )
+
+
+class _AcrossRows(nn.Module):
+    """Two dense layers along frequency, which all channels and frames share (Choi and others 2020)."""
+
+    def __init__(self, rows: int) -> None:
         super().__init__()
-        self.fold = nn.Sequential(nn.Conv2d(channels, width, (1, bands), bias=False), nn.BatchNorm2d(width))
-        self.layers = nn.Sequential(*(_Residual(width, dilation, (3, 1)) for dilation in (1, 2, 4)))
-        self.unfold = nn.ConvTranspose2d(width, channels, (1, bands))
+        self.first, self.second = (nn.Parameter(0.5 * torch.randn(rows, rows) / rows**0.5) for _ in range(2))
 
-    def forward(self, x):
-        return x + self.unfold(self.layers(self.fold(x)))
+    def forward(self, x: Tensor) -> Tensor:
+        return x + (torch.relu(x.contiguous() @ self.first) @ self.second).contiguous(memory_format=torch.channels_last)
 
 
-class _Level(nn.Module):
-    """Goes down to a coarser grid and adds what it finds there to the finer one."""
+def _combs() -> Tensor:
+    """The weight of each band in each group of harmonics of each pitch, as (BANDS, pitches × groups)."""
+    bin_hz = 1 / (HOPS_PER_WINDOW * HOP_S)
+    centres_hz = (np.cumsum(BAND_WIDTHS) - (BAND_WIDTHS + 1) / 2) * bin_hz
+    step = _PITCHES_HZ[1] / _PITCHES_HZ[0] - 1
+    combs = np.zeros((BANDS, len(_PITCHES_HZ), len(_HARMONIC_GROUPS)))
+    for group, harmonics in enumerate(_HARMONIC_GROUPS):
+        for harmonic in harmonics:
+            hertz = harmonic * _PITCHES_HZ
+            half_width_hz = np.maximum(BAND_WIDTHS[:, None] * bin_hz, step * hertz)
+            combs[:, :, group] += np.maximum(1 - np.abs(centres_hz[:, None] - hertz) / half_width_hz, 0)
+    return torch.tensor(combs / (combs.sum(axis=0) + 1e-9), dtype=torch.float32).flatten(1)
 
-    def __init__(self, outer, inner, stride, *layers):
-        super().__init__()
-        self.layers = nn.Sequential(_layer(outer, inner, stride=stride), *layers)
-        self.up = nn.ConvTranspose2d(inner, outer, stride, stride)
 
-    def forward(self, x):
-        return x + self.up(self.layers(x))
+class _Harmonics(nn.Module):
+    """Works on a grid of frames and pitches, whose channels hold what lies at each pitch's harmonics.
 
-
-class DrumNetwork(nn.Module):
-    """Features (batch, FEATURES, frames, BANDS) to the log odds of drums (batch, frames, BANDS).
-
-    The number of frames must be a multiple of four.
+    A melody looks the same there at any pitch, and what is learnt of one harmonic reaches all the others.
+    Its input and output have two bands to a row.
     """
 
-    def __init__(self):
-        super().__init__()
-        self.entry = nn.Conv2d(FEATURES, 16, 3, padding=1)
-        self.band_identity = nn.Parameter(torch.zeros(1, 16, 1, BANDS))
-        coarse = _Level(48, 64, (2, 2), _Residual(64, 1), _WholeSpectrum(64, BANDS // 8, 128), _Residual(64, 2))
-        middle = _Level(32, 48, (2, 2), _Residual(48, 2), coarse, _Residual(48, 1))
-        self.body = nn.Sequential(_Level(16, 32, (1, 2), middle, _Residual(32, 1)), _layer(16, 16))
-        self.exit = nn.Conv2d(16, 1, 1)
-        nn.init.zeros_(self.exit.weight)
-        nn.init.constant_(self.exit.bias, -1)
+    combs: Tensor
+    spreads: Tensor
 
-    def forward(self, features):
-        return self.exit(self.body(torch.relu(self.entry(features) + self.band_identity)))[:, 0]
+    def __init__(self, channels: int, width: int = 32, per_band: int = 4) -> None:
+        super().__init__()
+        self.register_buffer("combs", _combs(), persistent=False)
+        self.register_buffer("spreads", 0.3 * self.combs.T.contiguous(), persistent=False)
+        self.per_band = per_band
+        per_pitch = per_band * len(_HARMONIC_GROUPS)
+        self.entry, self.exit = _pointwise(channels, 2 * per_band), _pointwise(2 * per_band, channels)
+        self.layers = nn.Sequential(
+            _layer(per_pitch, width, (1, 1)), _block(width), _block(width, 2), _pointwise(width, per_pitch)
+        )
+
+    def forward(self, x: Tensor) -> Tensor:
+        by_pitch = self._regridded(self.entry(x), self.combs, len(_PITCHES_HZ))
+        return x + self.exit(self._regridded(self.layers(by_pitch), self.spreads, BANDS // 2))
+
+    def _regridded(self, x: Tensor, matrix: Tensor, rows: int) -> Tensor:
+        """Apply a matrix to each of the `per_band` planes that are interleaved in (batch, channels, frames, rows)."""
+        batch, _, frames, _ = x.shape
+        planes = x.permute(0, 2, 3, 1).reshape(batch * frames, -1, self.per_band).transpose(1, 2)
+        moved = (planes.reshape(-1, matrix.shape[0]) @ matrix).reshape(batch * frames, self.per_band, -1)
+        return moved.transpose(1, 2).reshape(batch, frames, rows, -1).permute(0, 3, 1, 2)
+
+
+class Network(nn.Module):
+    """Turns features (batch, FEATURES, frames, BANDS) into log odds (batch, 2, stems, frames, BANDS).
+
+    A softmax over the stems gives their masks: first for the mid signal, and then for the side signal.
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.entry = _layer(FEATURES, 32, (3, 4), (1, 2))
+        self.band_identity = nn.Parameter(torch.zeros(1, 32, 1, BANDS // 2))
+        coarse = _coarser(128, 128, (2, 2), _block(128), _whole_spectrum(128, BANDS // 16, 192))
+        middle = _coarser(64, 128, (2, 2), _block(128), coarse, _block(128), _AcrossRows(BANDS // 8), _block(128))
+        fine = _coarser(32, 64, (1, 2), _block(64), _AcrossRows(BANDS // 4), middle, _block(64))
+        self.body = nn.Sequential(_block(32), fine, _Harmonics(32), _block(32))
+        self.exit = nn.Conv2d(32, 2 * 2 * len(STEMS), 1)
+        nn.init.zeros_(self.exit.weight)
+
+    def forward(self, features: Tensor) -> Tensor:
+        batch, _, frames, _ = features.shape
+        odds = self.exit(self.body(self.entry(features) + self.band_identity.to(features.dtype)))
+        return odds.permute(0, 2, 3, 1).reshape(batch, frames, BANDS, 2, len(STEMS)).permute(0, 3, 4, 1, 2)

@@ -1,0 +1,1 @@
+"""The voices: real singers, and speakers who are made to sing."""
