@@ -4,6 +4,7 @@ from importlib.resources import files
 from itertools import permutations
 
 import numpy as np
+import soxr
 
 import workbench
 from workbench.engine.engine import Engine
@@ -89,3 +90,10 @@ def assert_any_cut_gives_the_same_samples(chain, audio, rate=RATE, seed=0):
                 np.testing.assert_allclose(
                     signal.read(start, stop, scope), whole[name][:, start:stop], atol=1e-5, rtol=0
                 )
+
+
+def voice(seconds=3.0):
+    """Speech that comes with the app and was not trained on, about as loud as the demo."""
+    audio, rate = workbench.load(files("workbench.resources") / "models" / "check-voice.flac")
+    audio = soxr.resample(audio[0], rate, RATE)[: round(seconds * RATE)]
+    return np.tile(audio * (demo().std() / audio.std()), (2, 1))

@@ -36,7 +36,7 @@ def pace():
     audio = song()
     seconds = audio.shape[1] / RATE
     jobs = {f"`{name}`": (alone("tonal-transient", algorithm=name), 100) for name in ("fuzzy", "markov", "threshold")}
-    for method, target in {"learned-hpss": 40, "bass-split": None, "repet-sim": None, "2dft": 100, "pan": 100}.items():
+    for method, target in {"four-stems": 40, "bass-split": None, "repet-sim": None, "2dft": 100, "pan": 100}.items():
         jobs[f"`{method}`"] = alone(method), target
     jobs["`pan` with three ranges"] = alone("pan", ranges=THIRDS), 100
     jobs["`paint` with 500 strokes"] = alone("paint", strokes=scribbles(500, seconds)), 100
@@ -72,7 +72,7 @@ def edits():
         ("`2dft`", alone("2dft"), 0, "balance_db", float, 25),
         ("`repet-sim`", alone("repet-sim"), 0, "balance_db", float, 25),
         ("`repet-sim`, which analyses again", alone("repet-sim"), 0, "search_s", lambda n: 15 + n / 100, None),
-        ("`learned-hpss`", alone("learned-hpss"), 0, "balance_db", lambda n: n / 10, 100),
+        ("`four-stems`", alone("four-stems"), 0, "vocals_db", lambda n: n / 10, 100),
         ("`markov`", coder, 0, "kbps", lambda n: 48 + 4 * n, 25),
         ("`drums-bass-rest`, which fits again", recipe("drums-bass-rest"), 0, "balance_db", lambda n: n / 10, 100),
         ("`ica` → `hpss` → `filter-split`", ica_first, 1, "harmonic_ms", lambda n: 250 + 6 * n, 150),

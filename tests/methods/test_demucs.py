@@ -13,7 +13,6 @@ from workbench.methods.contract import Layout
 from workbench.methods.filter_split import FilterSplit
 from workbench.methods.large_models.demucs import Demucs
 from workbench.project.model import Project
-from workbench.project.recipes import find_recipe
 from workbench.project.steps import Input
 
 pytest.importorskip("demucs")
@@ -116,9 +115,7 @@ def test_silence_stays_silent(model):
 
 def test_its_stems_feed_further_steps(model):
     music = demo(seconds=1)
-    plain, karaoke = stems_of(Demucs(), music), stems_of(find_recipe("Remove vocals").chain, music)
-    assert list(karaoke) == ["vocals", "accompaniment"]
-    np.testing.assert_allclose(karaoke["accompaniment"], music - plain["vocals"], atol=1e-5)
+    plain = stems_of(Demucs(), music)
     split = stems_of(Project.of(Demucs()).with_step(FilterSplit(), (Input("step-1/drums"),)), music)
     np.testing.assert_allclose(split["low"], stems_of(FilterSplit(), plain["drums"])["low"], atol=1e-5)
 

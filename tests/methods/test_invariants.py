@@ -10,7 +10,8 @@ from tests.support import RATE, assert_any_cut_gives_the_same_samples, demo, snr
 from workbench.methods.registry import make_separator
 
 SLOW = 11_025
-SPLITS = {name: make_separator(name, {}) for name in ("hpss", "learned-hpss", "bass-split", "repet-sim", "2dft")} | {
+METHODS = ("hpss", "four-stems", "learned-hpss", "bass-split", "repet-sim", "2dft")
+SPLITS = {name: make_separator(name, {}) for name in METHODS} | {
     name: make_separator("tonal-transient", {"algorithm": name}) for name in ("fuzzy", "markov", "threshold")
 }
 """The methods that are neither linear nor about channels."""
@@ -53,9 +54,9 @@ def test_a_twin_gets_the_mono_result_and_a_dead_channel_stays_dead(name):
 
 
 @pytest.mark.parametrize("name", [name for name in SPLITS if name not in ("hpss", "bass-split")])
-def test_a_dc_offset_goes_to_the_first_stem_and_changes_nothing_else_even_at_the_ends(name):
+def test_a_dc_offset_goes_to_one_stem_and_changes_nothing_else_even_at_the_ends(name):
     stems = split(name, music() + np.float32(0.3))
-    stems[0] -= 0.3
+    stems[-1 if name == "four-stems" else 0] -= 0.3
     # Plain thresholds flip with the least change.
     assert agreement_db(usual(name), stems) > (20 if name == "threshold" else 40)
 

@@ -13,6 +13,7 @@ SETTINGS = [
     ("hpss", {}),
     ("hpss", {"margin": 2, "mask": "hard"}),
     ("hpss", {"two_pass": True}),
+    ("four-stems", {"vocals_db": 6}),
     ("learned-hpss", {}),
     ("bass-split", {}),
     ("tonal-transient", {"rounds": 1}),
@@ -43,6 +44,9 @@ def applied(mask, audio, takes_dc=False):
     gains = mask.gains[:, first : first + spectrum.shape[-1]].swapaxes(1, 2)
     np.testing.assert_allclose(mask.hertz, librosa.fft_frequencies(sr=RATE, n_fft=mask.stft.length))
     np.testing.assert_allclose(mask.seconds[first + 5], librosa.frames_to_time(5, sr=RATE, hop_length=mask.stft.hop))
+    if mask.applies_to == "mid and side":
+        mid = spectrum.mean(axis=0)
+        return librosa.istft(mid * gains[0] + (spectrum - mid) * gains[1], length=audio.shape[1], **settings)
     offsets = np.zeros(spectrum.shape)
     if takes_dc:
         offsets[:, :2] = median_filter(spectrum[:, :1].real, (1, 1, 7)) * [[1], [-0.5]]

@@ -8,8 +8,7 @@ import pytest
 from tests.methods.faults import clicks_for, hum_for, noise_for
 from tests.methods.made_for import loop_and_voice, melody, panned
 from tests.methods.study import ALGORITHMS, RETUNED, load_parts
-from tests.support import RATE, demo, recipe, stems_of, tuned
-from workbench.methods.large_models.demucs import Demucs
+from tests.support import RATE, demo, recipe, stems_of, tuned, voice
 
 BUNDLED = sorted(file.name.removesuffix(".json") for file in (files("workbench.resources") / "recipes").iterdir())
 FILTERED_TWICE = ("filter-remix-ica", "remix-and-mixture-ica")
@@ -31,6 +30,10 @@ def song():
     return dict(zip(("backing", "vocals"), loop_and_voice(demo(), 1.5, melody(6)), strict=True))
 
 
+def spoken_song():
+    return {"vocals": voice(), "accompaniment": demo()}
+
+
 def faulty_recording():
     clean = melody(3) * (np.arange(3 * RATE) % RATE < 0.6 * RATE)
     clicks, hum, noise = (fault(clean, RATE, 15) for fault in (clicks_for, hum_for, noise_for))
@@ -41,6 +44,7 @@ PARTS = {
     "remove-noise": faulty_recording,
     **dict.fromkeys(FILTERED_TWICE, duet),
     **dict.fromkeys(("drums-bass-rest", "hpss-filters-ica", "learned-filters-ica"), band),
+    **dict.fromkeys(("karaoke", "remove-vocals"), spoken_song),
     "stereo-ica": panned_duet,
     "reduce-vocals": song,
 }
@@ -54,25 +58,16 @@ def assert_rightly_named(chain, parts):
         assert max(parts, key=lambda stem: np.corrcoef(part.ravel(), stems[stem].ravel())[0, 1]) == name
 
 
-@pytest.mark.parametrize("name", [name for name in BUNDLED if name != "remove-vocals"])
+@pytest.mark.parametrize("name", BUNDLED)
 def test_each_stem_holds_what_its_name_says(name):
     assert_rightly_named(recipe(name), PARTS[name]())
-
-
-def test_remove_vocals_puts_all_but_the_vocals_in_the_accompaniment():
-    """test_demucs.py checks that the model's outputs keep their names."""
-    chain = recipe("remove-vocals")
-    model, merge = chain.steps
-    assert model.separator == Demucs()
-    assert sorted(source.address for source in merge.inputs) == [f"{model.id}/{s}" for s in ("bass", "drums", "other")]
-    assert chain.names == {f"{merge.id}/merged": "accompaniment"}
 
 
 @pytest.mark.parametrize("name", FILTERED_TWICE)
 @pytest.mark.parametrize("hiss", [0, 0.003])
 def test_a_bass_that_carries_the_treble_of_retuned_filters_is_still_the_bass(name, hiss):
-    voice = melody(3) + hiss * np.random.default_rng(0).standard_normal(melody(3).shape, np.float32)
-    assert_rightly_named(tuned(recipe(name), 0, **RETUNED), {"bass": demo("bass")[:1], "rest": voice})
+    lead = melody(3) + hiss * np.random.default_rng(0).standard_normal(melody(3).shape, np.float32)
+    assert_rightly_named(tuned(recipe(name), 0, **RETUNED), {"bass": demo("bass")[:1], "rest": lead})
 
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
@@ -88,7 +83,8 @@ def test_a_recipe_solos_nothing_and_mutes_only_what_it_is_meant_to_remove(name):
     chain = recipe(name)
     assert not any(fader.solo for fader in chain.faders.values())
     muted = [chain.names.get(address, address.split("/")[1]) for address, fader in chain.faders.items() if fader.muted]
-    assert muted == (["hum", "clicks", "noise"] if name == "remove-noise" else ["vocals"] * name.endswith("-vocals"))
+    removed = dict.fromkeys(("karaoke", "remove-vocals", "reduce-vocals"), ["vocals"])
+    assert muted == (removed | {"remove-noise": ["hum", "clicks", "noise"]}).get(name, [])
 
 
 def test_by_brightness_the_treble_of_retuned_filters_puts_the_bass_last():

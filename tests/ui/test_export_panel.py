@@ -15,8 +15,9 @@ from tests.ui.gestures import click, click_text, pick, type_into
 from workbench.app.chain import apply_recipe
 from workbench.io.encoding.choice import Encoding
 from workbench.methods.filter_split import FilterSplit
+from workbench.methods.registry import make_separator
+from workbench.project.model import Project
 from workbench.project.practice import Practice
-from workbench.project.recipes import find_recipe
 from workbench.tasks.export import Destination
 from workbench.ui.shell.choice_dialog import ChoiceDialog
 
@@ -24,7 +25,7 @@ from workbench.ui.shell.choice_dialog import ChoiceDialog
 def test_a_recipe_that_cannot_run_is_not_exported_until_it_is_undone(window, settle, tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "demucs", None)
     session, panel = window.workspace.session, window.export
-    apply_recipe(session, find_recipe("remove-vocals").chain)
+    apply_recipe(session, Project.of(make_separator("demucs", {})))
     settle(window)
     panel.present()
     panel.folder.edit.setText(str(tmp_path / "out"))

@@ -125,7 +125,11 @@ class Mask:
     """A stem's share of each bin. Apart from any DC offset, the stem is `stft.inverse(stft.forward(input) × gains)`."""
 
     gains: Array
-    """Float32 (channels, frames, bins). The first axis has length one if all channels share the mask."""
+    """Float32 (channels, frames, bins). The first axis has length one if all channels share the mask.
+
+    A mask that `applies_to` "mid and side" has two rows instead: one for the mean of the channels, and one for each
+    channel's difference from that mean.
+    """
     stft: Stft
     frames: range
     """Frame t is centred on sample t × hop of the whole signal."""

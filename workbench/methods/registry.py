@@ -9,8 +9,9 @@ from workbench.core.errors import WorkbenchError
 from workbench.methods.contract import Separator
 
 BUILT_IN = {
+    "four-stems": "four_stems.method:FourStems",
     "hpss": "hpss:Hpss",
-    "learned-hpss": "learned_hpss.method:LearnedHpss",
+    "learned-hpss": "four_stems.learned_hpss:LearnedHpss",
     "scnet": "large_models.onnx_models:Scnet",
     "demucs": "large_models.demucs:Demucs",
     "onnx": "large_models.onnx_models:Onnx",

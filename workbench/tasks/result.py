@@ -55,7 +55,7 @@ class Result:
         taken = stem_address(step_id, applies_to.partition("input less ")[2])
         if taken in state.stems:
             signal = Sum([*inputs, rendition.signals[taken]], [1.0] * len(inputs) + [-1.0])
-        elif applies_to.endswith("input"):
+        elif applies_to.endswith(("input", "mid and side")):
             signal = Sum(inputs)
         else:
             raise WorkbenchError(f"the mask of {stem!r} was applied to audio that is not kept: the {applies_to}")

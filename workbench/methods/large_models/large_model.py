@@ -8,53 +8,27 @@ So a bin that clearly belongs to one stem stays there, and with all sliders at z
 
 from abc import abstractmethod
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Any
 
 import numpy as np
 
 from workbench.core.arrays import Array, Audio, Progress, trimmed
-from workbench.core.parameters import Number, Parameters
 from workbench.dsp.stft import Stft
-from workbench.methods.contract import Block, Layout, Separator
+from workbench.methods.contract import Block, Layout
 from workbench.methods.masking import transform
+from workbench.methods.stem_sliders import StemSliders
 
 _WINDOW_MS = 46
 _TINY = np.float32(1e-20)
 
 
 @dataclass(frozen=True)
-class StemBalance(Number):
-    """The slider of the stem that its label names. A model without such a stem does not show it."""
-
-    def applies_to(self, values: Parameters) -> bool:
-        assert isinstance(values, LargeModel)
-        return self.label.casefold() in map(str.casefold, values.stem_names())
-
-
-def _balance(label: str) -> StemBalance:
-    help = f"Higher gives what is in doubt to '{label.lower()}'. Lower leaves it cleaner but thinner."
-    return StemBalance(label, help, -12, 12, unit="dB", stage="render", ends=("cleaner", "fuller"))
-
-
-@dataclass(frozen=True)
-class LargeModel(Separator):
+class LargeModel(StemSliders):
     uses_all_cores = True
-
-    vocals_db: Annotated[float, _balance("Vocals")] = 0.0
-    drums_db: Annotated[float, _balance("Drums")] = 0.0
-    bass_db: Annotated[float, _balance("Bass")] = 0.0
-    other_db: Annotated[float, _balance("Other")] = 0.0
-
-    def stem_names(self) -> tuple[str, ...]:
-        """The last one is what the others leave of the input, since a model's own outputs do not quite add up."""
-        return ("vocals", "drums", "bass", "other")
 
     @abstractmethod
     def infer(self, model: Any, audio: Audio, progress: Progress) -> Array:
         """Run the model on audio that is not silent. Give all stems but the last, as (stems, channels, samples)."""
-
-    def stems(self, layout: Layout) -> tuple[str, ...]:
-        return self.stem_names()
 
     def estimate(self, block: Block, progress: Progress) -> Array:
         audio = block.without_dc().inputs[0]

@@ -1,0 +1,1 @@
+"""Vocals, drums, bass and the rest, by a small built-in network."""

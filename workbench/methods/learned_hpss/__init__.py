@@ -1,1 +1,0 @@
-"""Drums from the rest, by a small built-in network."""
