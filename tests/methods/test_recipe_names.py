@@ -83,7 +83,7 @@ def test_a_recipe_solos_nothing_and_mutes_only_what_it_is_meant_to_remove(name):
     chain = recipe(name)
     assert not any(fader.solo for fader in chain.faders.values())
     muted = [chain.names.get(address, address.split("/")[1]) for address, fader in chain.faders.items() if fader.muted]
-    removed = dict.fromkeys(("karaoke", "remove-vocals", "reduce-vocals"), ["vocals"])
+    removed = {name: ["vocals"] for name in ("karaoke", "remove-vocals", "reduce-vocals")}
     assert muted == (removed | {"remove-noise": ["hum", "clicks", "noise"]}).get(name, [])
 
 

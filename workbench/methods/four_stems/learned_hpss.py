@@ -28,18 +28,25 @@ class LearnedHpss(NetworkSeparator):
     balance_db: Annotated[
         float,
         Number(
-            "Balance",
+            "Drums",
             "Higher gives what is in doubt to the drums, for a cleaner rest. Lower gives cleaner but thinner drums.",
             -24,
             24,
             unit="dB",
             stage="render",
+            ends=("cleaner", "fuller"),
         ),
     ] = 0.0
     sharpness: Annotated[
         float,
         Number(
-            "Sharpness", "Higher leaks less but can warble. Lower sounds smoother.", 0.25, 8, log=True, stage="render"
+            "Sharpness",
+            "Higher leaks less but can warble. Lower sounds smoother.",
+            0.25,
+            8,
+            log=True,
+            stage="render",
+            ends=("smoother", "leaks less"),
         ),
     ] = 1.0
 
