@@ -201,8 +201,7 @@ def _trained(
         losses = []
         for batch in torch.randperm(len(features)).split(_BATCH):
             inputs = (features.index_select(0, batch) - mean) / spread
-            with torch.autocast("cpu", torch.bfloat16):
-                outputs = network(inputs + noise * torch.randn_like(inputs) if noise else inputs).float()
+            outputs = network(inputs + noise * torch.randn_like(inputs) if noise else inputs)
             loss = loss_of(outputs, *(column.index_select(0, batch) for column in wanted))
             optimiser.zero_grad()
             loss.backward()
@@ -243,7 +242,7 @@ def main() -> None:
     rounds: list[Perceptron] = []
     for name in ("first_round", "second_round"):
         rounds.append(network(name, _round_rows(rng, [*cases, *duets], rounds), (48, 24, 1), _judging_loss, 4, 0.25))
-    network("filter", _filter_rows(rng, cases, rounds), (96, 48, 9), _filter_loss, 18)
+    network("filter", _filter_rows(rng, cases, rounds), (96, 48, 9), _filter_loss, 8)
 
 
 if __name__ == "__main__":

@@ -10,10 +10,10 @@ from workbench.core.messages import clock
 from workbench.engine.rendition import Rendition
 from workbench.methods.follow.marks import Mark
 from workbench.project.steps import Step
-from workbench.ui.widgets.basics import Button, Picker, column, label, row
+from workbench.ui.widgets.basics import STRETCH, Button, Picker, column, label, row
 
 _GUIDE = (
-    "With the Follow tool (T), click a few of its notes, low and high. "
+    "With the Follow tool (T), click a few notes of the sound, low and high. "
     "Shift+click a wrong note. Click a mark to remove it."
 )
 _SIGNS = {"marks": "○", "not_marks": "✕"}
@@ -29,9 +29,7 @@ class MarksEditor(QWidget):
         help = "Remove all marks. Undo brings them back."
         self.clear = Button("Clear", lambda: tune(dict.fromkeys(KINDS, ()), None), help, "small", "Clear the marks")
         self._list = QWidget()
-        controls = row(self.marks, self.remove, self.clear, spacing=3)
-        controls.setStretch(0, 1)
-        self._list.setLayout(controls)
+        self._list.setLayout(column(self.marks, row(STRETCH, self.remove, self.clear, spacing=3), spacing=3))
         self.setLayout(column(label(_GUIDE, "muted", wrap=True), self._list, spacing=4))
 
     def refresh(self, step: Step, rendition: Rendition) -> None:
