@@ -83,7 +83,7 @@ class Proposals:
     def features(self) -> Array:
         """What lies between the partials tells a pitch from its octave and its twelfth."""
         partials, gaps = np.log10(self._partials), np.log10(self._shares_at(PARTIAL_NUMBERS - 0.5))
-        thirds = np.log10(self._shares_at(np.float32([1, 2, 4, 5]) / 3))
+        thirds = np.log10(self._shares_at(np.array([1, 2, 4, 5], np.float32) / 3))
         by_partial = np.concatenate([partials, partials - gaps, np.minimum(self._misfits, 1.5), thirds], axis=2)
         standing = self._salience / (self._salience[:, :1] + 1e-9)
         whole = [self.pitch, self.share, self._salience, standing, standing.mean(axis=1, keepdims=True)]

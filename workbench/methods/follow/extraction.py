@@ -169,7 +169,7 @@ def _at(array: Array, frames: Array, places: Array) -> Array:
 
 
 def _alternating(count: int) -> Array:
-    return np.resize(np.float32([1, -1]), count)
+    return np.resize(np.array([1, -1], np.float32), count)
 
 
 def _nearest_sounding(is_sounding: Array) -> tuple[Array, Array]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen, QPolygonF
 
 from workbench.app.monitor import Monitor
 from workbench.app.pane import Pane
@@ -22,6 +22,8 @@ from workbench.ui.widgets.number import number_text
 
 _TAG_HEIGHT = 17
 _UNIT_TRACE_SHARE = 0.25
+# Dark edges make a trace show on the bright partial that it follows. Qt draws thin lines much faster than a wide one.
+_TRACE_STRANDS = (("black", -1.5), ("black", 1.5), ("white", -0.5), ("white", 0.5))
 
 
 @dataclass(frozen=True)
@@ -96,11 +98,13 @@ class MixtureStrip(LaneStrip):
         clip = painter.clipBoundingRect()
         first, last = np.searchsorted(xs, [clip.left(), clip.right()])
         near = slice(max(0, first - 2), last + 2)
-        painter.setPen(QPen(QColor("white"), 1))
         for run in finite_runs(ys[near]):
-            painter.drawPolyline(
+            line = QPolygonF(
                 [QPointF(x, y) for x, y in zip(xs[near][run].tolist(), ys[near][run].tolist(), strict=True)]
             )
+            for colour, shift in _TRACE_STRANDS:
+                painter.setPen(QPen(QColor(colour), 1))
+                painter.drawPolyline(line.translated(0, shift))
         known = ys[np.isfinite(ys) & (xs <= self.width())]
         if len(known):
             y = float(known[-20:].min()) if parts[0].in_hertz else 26 + _UNIT_TRACE_SHARE * self.height()
