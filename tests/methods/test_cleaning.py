@@ -153,3 +153,12 @@ def test_real_speech(corpus, method, fault, snr, least):
     speech, rate = workbench.load(corpus / "solo" / "speech_m1.flac")
     assert si_sdr(speech, cleaned(speech + fault(speech, rate, snr), method, rate)) > least
     assert snr_db(speech, cleaned(speech, method, rate)) > 30
+
+
+def test_a_step_that_is_off_leaves_its_fault_in_the_clean_stem():
+    humming = phrases() + hum_for(phrases(), SLOW, 5)
+    bypassed = recipe("remove-noise").changing_step("step-1", bypassed=True).changing_step("step-3", bypassed=True)
+    assert snr_db(humming, cleaned(humming, bypassed)) > 30
+    clean = cleaned(humming, "dehum", regions=[(1, 2, "off")])
+    within = np.s_[:, 11 * SLOW // 10 : 19 * SLOW // 10]
+    np.testing.assert_array_equal(clean[within], humming[within])

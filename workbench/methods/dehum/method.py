@@ -74,7 +74,7 @@ class Dehum(Separator):
         progress(0.7)
         if self.mains != "auto":
             return _profile(excerpts, layout.rate, mains or Mains(int(self.mains), wanders=False), HIGHEST_HZ)
-        profile = mains and _profile(excerpts, layout.rate, mains, HIGHEST_HZ)
+        profile = _profile(excerpts, layout.rate, mains, HIGHEST_HZ) if mains else None
         return profile and profile.sparing_a_faint_tone(float(np.mean([audio.var(axis=1) for audio in excerpts])))
 
     def analyse(self, block: Block) -> tuple[Array, Array] | None:

@@ -50,7 +50,7 @@ def noise_floor(power: Array, rate: int) -> Array:
     bands = _Bands(power.shape[-1])
     no_noise = np.zeros(power.shape[-1], np.float32)
     # Digital silence is not the noise, but a place where the recording was cut or gated.
-    power = np.maximum(power[power[..., _FIRST_BIN:].any(axis=2).all(axis=1)], _TINY)
+    power = np.maximum(power[power[..., _FIRST_BIN:].max(axis=2).min(axis=1) > 0], _TINY)
     if len(power) < _BARE_CELLS or len(bands.widths) < _BARE_BANDS:
         return no_noise
     cells = power.mean(axis=1)
@@ -105,7 +105,7 @@ def _bare(deviations: Array) -> Array:
     patches = sliding_window_view(deviations**2, (_BARE_CELLS, _BARE_BANDS))
     rests = patches.mean(axis=(2, 3)) < _MAX_DEVIATION**2
     padded = np.pad(rests, ((_BARE_CELLS - 1,), (_BARE_BANDS - 1,)))
-    return sliding_window_view(padded, (_BARE_CELLS, _BARE_BANDS)).any(axis=(2, 3))
+    return sliding_window_view(padded, (_BARE_CELLS, _BARE_BANDS)).max(axis=(2, 3))
 
 
 def _has_pause(is_bare: Array, cells: Array) -> bool:
