@@ -15,7 +15,7 @@ def main() -> None:
         folder = Path(name)
         # From a copy, since files that an earlier build left in the checkout would slip into the wheel.
         source = folder / "source"
-        for tree in ("workbench", "resources"):
+        for tree in ("workbench", "resources", "docs"):
             shutil.copytree(CHECKOUT / tree, source / tree, ignore=shutil.ignore_patterns("__pycache__"))
         for file in ("pyproject.toml", "README.md"):
             shutil.copy(CHECKOUT / file, source)

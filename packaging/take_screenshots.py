@@ -63,7 +63,7 @@ def for_tutorial(window: QWidget) -> None:
     shoot(window, "tutorial-export.png", window.export)
     window.export.hide()
 
-    window.docks["Scores"].raise_()
+    window.docks["Scores"].bring_up()
     driving.sweep_parameter(window, session.project.steps[1].id, "bias")
     shoot(window, "tutorial-scores.png")
 

@@ -61,6 +61,11 @@ def open_the_demo() -> None:
         driving.open_demo(window)
         if not driving.session(window).rendition.lanes:
             raise SystemExit("the window did not draw the demo's stems")
+        window.show_manual()
+        picture = window.manual.page.path.parent / "images" / "tutorial-export.png"
+        if "Tutorial" not in window.manual.page.toPlainText() or not picture.is_file():
+            raise SystemExit("the manual or its pictures are missing")
+        window.show_about()
 
 
 def main() -> None:

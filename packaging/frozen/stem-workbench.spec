@@ -6,7 +6,7 @@ import sys
 from importlib import metadata, resources
 from pathlib import Path
 
-from PyInstaller.utils.hooks import collect_data_files, collect_entry_point
+from PyInstaller.utils.hooks import collect_data_files, collect_entry_point, copy_metadata
 from PySide6.QtCore import QSize
 from PySide6.QtGui import QImageReader
 
@@ -35,7 +35,10 @@ analysis = Analysis(
     hiddenimports=[*modules, *plugin_modules],
     datas=[
         *collect_data_files("workbench.resources"),
+        (str(resources.files("workbench") / "docs"), "workbench/docs"),
+        *copy_metadata(NAME),
         *collect_data_files("cmap"),
+        *collect_data_files("qtawesome"),
         *collect_data_files("pyroomacoustics", includes=["**/*.json"]),
         *plugin_metadata,
     ],

@@ -45,7 +45,7 @@ def test_the_empty_window_opens_the_demo_with_its_true_stems(new_window, settle)
     click_text(window, "Try the demo")
     settle(window)
     assert lane_names(window) == ["drums", "bass", "rest"]
-    window.docks["Sources"].raise_()
+    window.docks["Sources"].bring_up()
     settle(window)
     click(window.sources.groups["reference"].in_lanes)
     settle(window)

@@ -164,7 +164,7 @@ def test_the_menu_moves_a_panel_to_every_place(window):
     stage = window.docks["Stage"]
     (menu,) = (menu for menu in window.findChildren(QMenu) if menu.title() == "Stage")
     left, right, bottom, own = menu.actions()
-    for action, beside in ((own, None), (left, "Separate"), (bottom, None), (right, "View")):
+    for action, beside in ((own, None), (left, "Separate"), (bottom, None), (right, None)):
         action.trigger()
         QApplication.processEvents()
         assert stage.content.isVisible() and stage.isFloating() == (action is own)

@@ -75,7 +75,7 @@ def window(devices, window, settle):
     settle(window)
     click(window.compare_bar.buttons["A"])
     press(window, "2")
-    window.docks["Compare"].raise_()
+    window.docks["Compare"].bring_up()
     settle(window)
     return window
 

@@ -55,7 +55,7 @@ def test_scores_follow_settings_selection_pairing_and_variant_while_in_view(scor
     workspace, panel = scored.workspace, scored.scores
     assert workspace.scoring.board is None
     assert not scored.timeline.scores[0].isVisible()
-    scored.docks["Scores"].raise_()
+    scored.docks["Scores"].bring_up()
     settle(scored)
     seen = [shown(scored)]
     assert seen == [expected(scored)]
@@ -86,14 +86,14 @@ def test_scores_follow_settings_selection_pairing_and_variant_while_in_view(scor
     check(span=np.s_[:RATE], key="sdr")
     assert figure(panel.rows[LOW].gauge.values[1]) == seen[-1]
     assert panel.distribution.accessibleName() == "Distribution of SDR"
-    scored.docks["View"].raise_()
+    scored.docks["View"].bring_up()
     settle(scored)
     assert workspace.scoring.board is None
 
 
 def test_a_stem_made_from_a_reference_says_so_in_the_dock_and_after_auto_tune(scored, settle):
     session = scored.workspace.session
-    scored.docks["Scores"].raise_()
+    scored.docks["Scores"].bring_up()
     settle(scored)
     assert scored.scores.rows[LOW].flags.isHidden()
     session.edit(session.project.changing_step("step-1", inputs=(Input("reference-1"),)))
@@ -106,12 +106,12 @@ def test_a_stem_made_from_a_reference_says_so_in_the_dock_and_after_auto_tune(sc
 
 def test_a_part_is_heard_alone_follows_the_sliders_and_ends_with_its_stem(scored, settle):
     workspace, monitor = scored.workspace, scored.workspace.monitor
-    scored.docks["Scores"].raise_()
+    scored.docks["Scores"].bring_up()
     settle(scored)
     scored.scores.listen["artefacts"].click()
     (address,) = monitor.gains
     before = np.std(monitor.computed[address].read(0, RATE))
-    scored.docks["View"].raise_()
+    scored.docks["View"].bring_up()
     chain.tune(workspace.session, "step-1", {"cutoff_hz": 900})
     settle(scored)
     assert list(monitor.gains) == [address]
@@ -122,7 +122,7 @@ def test_a_part_is_heard_alone_follows_the_sliders_and_ends_with_its_stem(scored
 
 
 def test_without_references_a_step_is_scored_against_its_input(window, settle):
-    window.docks["Scores"].raise_()
+    window.docks["Scores"].bring_up()
     settle(window)
     assert window.scores.load.isVisible()
     assert "true stems" in window.scores.hint.text()

@@ -13,6 +13,7 @@ from workbench.core.parameters import Number
 from workbench.evaluation.listening_tests.model import USUAL_ITEM_S, Item
 from workbench.io.limits import MAX_HOURS
 from workbench.ui.widgets.basics import STRETCH, Button, clear, column, label, row, set_role
+from workbench.ui.widgets.icons import close_button
 from workbench.ui.widgets.number import NumberEdit
 
 
@@ -76,5 +77,5 @@ class Items(QWidget):
         clear(self._list)
         for item in items:
             remove = partial(self._show, [other for other in items if other != item])
-            button = Button("✕", remove, role="flat", name=f"Remove the item {item_text(item)}")
+            button = close_button(f"Remove the item {item_text(item)}", remove)
             self._list.addLayout(row(label(item_text(item)), STRETCH, button))

@@ -22,12 +22,13 @@ from workbench.ui.widgets.basics import (
     tip,
     toggle,
 )
+from workbench.ui.widgets.icons import close_button, hear_button
 from workbench.ui.widgets.number import InlineEdit, number_text
 from workbench.ui.widgets.timing import keep_fresh
 
 
 def _summary(snapshot: Snapshot) -> str:
-    methods = " → ".join(step.separator.name for step in snapshot.state.steps if not step.bypassed)
+    methods = " → ".join(step.separator.title for step in snapshot.state.steps if not step.bypassed)
     chain = methods or "No steps"
     return f"{chain}, binaural" if snapshot.binaural else chain
 
@@ -37,12 +38,12 @@ class SnapshotCard(QWidget):
         super().__init__()
         self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
         self._comparing, self._key = comparing, key
-        self.hear = toggle("▶", lambda on: comparing.hear(key if on else None), role="solo")
+        self.hear = hear_button(lambda on: comparing.hear(key if on else None))
         self.name = InlineEdit("Snapshot's name", partial(comparing.rename, key), "Click to rename.")
         self.sides = {side: toggle(side, partial(self._assign, side), role="solo") for side in SIDES}
         self.detail = label("", "muted", wrap=True)
         self.edit = Button("Edit", partial(comparing.return_to, key), role="small")
-        self.delete = Button("✕", partial(comparing.delete, key), role="flat")
+        self.delete = close_button("Delete", partial(comparing.delete, key))
         heading = label("Present work", "heading")
         top = row(self.hear, heading, self.name, *self.sides.values(), spacing=4)
         bottom = row(self.detail, self.edit, self.delete, spacing=4)

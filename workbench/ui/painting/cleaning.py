@@ -11,7 +11,8 @@ from workbench.core.parameters import Intervals
 from workbench.engine.rendition import Rendition
 from workbench.project.steps import Step
 from workbench.ui.timeline.lane import Spot
-from workbench.ui.widgets.basics import Button, Picker, column, label, row
+from workbench.ui.widgets.basics import Picker, column, label, row
+from workbench.ui.widgets.icons import close_button
 
 
 def add_cleaning(cleaning: Cleaning, menu: QMenu, spot: Spot) -> None:
@@ -32,7 +33,7 @@ class SpansEditor(QWidget):
         self._spans: Intervals = ()
         self.hint, self.listed = label(hint, "muted", wrap=True), QWidget()
         self.picker = Picker(title, {}, lambda _: None)
-        self.remove = Button("✕", self._remove, "Remove this span.", "small", "Remove the span")
+        self.remove = close_button("Remove the span", self._remove, "Remove this span.")
         line = row(label(title, "muted"), self.picker, self.remove)
         line.setStretch(1, 1)
         self.listed.setLayout(line)

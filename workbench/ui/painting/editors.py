@@ -26,6 +26,7 @@ from workbench.ui.following.editor import MarksEditor
 from workbench.ui.painting.cleaning import SpansEditor
 from workbench.ui.painting.pan_plot import PanPlot, position_text
 from workbench.ui.widgets.basics import STRETCH, Button, column, counted, label, row
+from workbench.ui.widgets.icons import close_button
 from workbench.ui.widgets.timing import listen
 
 Tune = Callable[[Mapping[str, Any], Hashable], object]
@@ -85,7 +86,7 @@ class RangesEditor(QWidget):
         help = "Three ranges: left, centre and right."
         self.thirds = Button("L · C · R", partial(self._set, THIRDS), help, "small", "Left, centre and right")
         self.add = Button("+ Range", self._add, "Add a range at the strongest free position.", "small", "Add range")
-        self.remove = Button("✕", self._remove, "Remove the chosen range.", "small", "Remove range")
+        self.remove = close_button("Remove range", self._remove, "Remove the chosen range.")
         buttons = row(self.centre, self.thirds, STRETCH, self.add, self.remove, spacing=3)
         self.setLayout(column(self.plot, self.readout, buttons, spacing=3))
         listen(self, profile.arrived, self.plot.show_profile)

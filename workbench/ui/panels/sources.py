@@ -9,6 +9,7 @@ from workbench.app.session import Session
 from workbench.core.parameters import Number
 from workbench.project.steps import STEM_ROLES, Role, Source
 from workbench.ui.widgets.basics import STRETCH, Button, clear, column, describe, label, panel, row, scrolling, toggle
+from workbench.ui.widgets.icons import close_button, hear_button
 from workbench.ui.widgets.number import InlineEdit, NumberEdit
 from workbench.ui.widgets.timing import keep_fresh
 
@@ -23,12 +24,12 @@ class _SourceRow(QWidget):
     def __init__(self, session: Session, monitor: Monitor, source: Source) -> None:
         super().__init__()
         self._session, self._monitor, self._id = session, monitor, source.id
-        self.hear = toggle("▶", self._hear, "Hear this alone. Click again to return to the lanes.", "solo", "Audition")
+        self.hear = hear_button(self._hear, "Hear this alone. Click again to return to the lanes.")
         self.name = InlineEdit("Name", lambda text: session.edit(session.project.renaming(source.id, text)))
         self.offset = NumberEdit(_OFFSET, self._move)
         self.offset.setToolTip("Offset: how much later this stem plays than in its file.")
         self.offset.setFixedWidth(76)
-        self.remove = Button("✕", lambda: session.edit(session.project.without(source.id)), "", "flat", "Remove stem")
+        self.remove = close_button("Remove stem", lambda: session.edit(session.project.without(source.id)))
         self.setLayout(row(self.hear, self.name, self.offset, self.remove, spacing=4))
 
     def _hear(self, on: bool) -> None:

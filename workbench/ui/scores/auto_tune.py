@@ -21,6 +21,7 @@ from workbench.project.regions import settings_in
 from workbench.ui.scores.drawing import figure
 from workbench.ui.widgets.bar import Bar
 from workbench.ui.widgets.basics import Button, column, label, row, sentence, set_role
+from workbench.ui.widgets.icons import close_button
 from workbench.ui.widgets.plot import PlotView
 
 _PLOT_HEIGHT = 140
@@ -38,7 +39,7 @@ class AutoTune(QWidget):
         help = "Search for the settings that bring the stems closest to the references, in the chosen span or the song."
         self.start = Button("Find best settings", partial(self._tuning.tune, step_id), help, "small")
         help = "Plot how close the stems come to the references (mean SI-SDR) over the whole range of one setting."
-        self.sweep = Button("Sweep ▾", None, help, "flat", "Sweep")
+        self.sweep = Button("Sweep", None, help, "flat-menu")
         self.menu = QMenu(self.sweep)
         self.menu.aboutToShow.connect(self._fill_menu)
         self.sweep.setMenu(self.menu)
@@ -48,7 +49,7 @@ class AutoTune(QWidget):
         self.stop = Button(
             "Stop", self._tuning.stop, "Stop now. A search keeps the best settings that it has found.", "small"
         )
-        self.dismiss = Button("✕", self._tuning.dismiss, "Hide this result.", "flat", "Hide the result")
+        self.dismiss = close_button("Hide the result", self._tuning.dismiss)
         self.outcome = label("", "muted", wrap=True)
         self.plot = PlotView(_PLOT_HEIGHT, self._go_to)
         self._plotted: object = None

@@ -67,7 +67,7 @@ class ScoresPanel(QWidget):
         self.distribution, self._frames = Distribution(colours), label("", "muted")
         self.heard = Picker("Stem to hear", {}, self._change_heard, "The stem whose parts the buttons below play.")
         self.listen = {
-            part: toggle(f"▶ {part.title()}", partial(self._hear, part), f"{help} Click again for the lanes.", "solo")
+            part: toggle(part.title(), partial(self._hear, part), f"{help} Click again for the lanes.", "solo")
             for part, help in _PARTS.items()
         }
         buttons = QGridLayout()

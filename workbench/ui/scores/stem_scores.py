@@ -59,7 +59,7 @@ class ScoreCard(QWidget):
         self._session, self._scoring, self._colours, self._stem = session, scoring, colours, stem
         self.figures, self.gauge = FigureRow(), Gauge(colours, stem)
         help = "The references that this stem is scored against. Tick several to score against their sum."
-        self.pairing = Button("", None, help, "flat", "Pairing")
+        self.pairing = Button("", None, help, "flat-menu", "Pairing")
         self.pairing.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.menu = QMenu(self.pairing)
         self.menu.aboutToShow.connect(self._fill_menu)
@@ -114,7 +114,7 @@ class ScoreCard(QWidget):
 
     def _fit_pairing(self) -> None:
         text = self.fontMetrics().elidedText(self._pairing_text, Qt.TextElideMode.ElideRight, self.width() - 38)
-        self.pairing.setText(literal(f"{text} ▾" if self.pairing.isEnabled() else text))
+        self.pairing.setText(literal(text))
 
     def _fill_menu(self) -> None:
         session = self._session

@@ -47,6 +47,7 @@ from workbench.ui.widgets.basics import (
     toggle,
 )
 from workbench.ui.widgets.form import ParameterForm
+from workbench.ui.widgets.icons import close_button
 from workbench.ui.widgets.plot import PlotList
 
 _PLOT_HEIGHT = 118
@@ -81,7 +82,7 @@ class StepCard(QWidget):
         self.enabled = Check("", self._enable)
         self.enabled.setAccessibleName("Step on")
         self.enabled.setToolTip("Switch this step off to hear the song without it. It keeps its settings.")
-        self.remove = Button("✕", self._remove, "Remove this step.", "flat", "Remove step")
+        self.remove = close_button("Remove step", self._remove, "Remove this step.")
         self.title = label(method.title, "heading")
         self.title.setMinimumWidth(40)
         self.title.setToolTip("Click to select this step and show its settings.")
@@ -206,7 +207,7 @@ class StepCard(QWidget):
                 button.setMinimumWidth(40)
                 self._auditions.addWidget(button, *divmod(index, 2))
         for address, button in self.auditions.items():
-            button.show_text(f"▶ {rendition.name(address)}")
+            button.show_text(f"Hear {rendition.name(address)}")
             button.setChecked(self._monitor.heard == Alone(address))
 
     def _show_report(self, report: Report) -> None:

@@ -13,6 +13,7 @@ from workbench.engine.rendition import Rendition
 from workbench.project.model import Project
 from workbench.project.steps import CHANNEL_PICKS, MIXTURE, Input, Step
 from workbench.ui.widgets.basics import Button, Picker, clear, column, label, row
+from workbench.ui.widgets.icons import close_button
 
 
 def input_options(project: Project, rendition: Rendition, step: Step) -> dict[str, str]:
@@ -102,7 +103,7 @@ class StepInputs(QWidget):
             line = row(label(self.role if count == 1 else name, "muted"), source, channel, spacing=4)
             line.setStretch(1, 1)
             if count > self.fewest:
-                line.addWidget(Button("✕", partial(self._remove, index), "", "flat", f"Remove {name.lower()}"))
+                line.addWidget(close_button(f"Remove {name.lower()}", partial(self._remove, index)))
             self._rows.addLayout(line)
             self.pickers.append((source, channel))
 

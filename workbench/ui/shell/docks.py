@@ -23,8 +23,9 @@ _WIDE_WINDOW = QSize(900, 340)
 class Dock(ReadingOrder, QDockWidget):
     """It stays closed until there is a project."""
 
-    def __init__(self, title: str, content: QWidget, home: Area, window: QMainWindow) -> None:
+    def __init__(self, title: str, purpose: str, content: QWidget, home: Area, window: QMainWindow) -> None:
         super().__init__(title, window)
+        self.purpose = purpose
         self.home, self.content, self._window = home, content, window
         self.setObjectName(title)
         self.setWidget(content)
@@ -33,14 +34,31 @@ class Dock(ReadingOrder, QDockWidget):
         policy.setRetainSizeWhenHidden(True)
         content.setSizePolicy(policy)
         self.hide()
-        self.toggleViewAction().setEnabled(False)
         # Behind another's tab a dock counts as visible, so its content would go on refreshing and take the focus.
         self.visibilityChanged.connect(content.setVisible)
 
     def bring_up(self) -> None:
+        """At the right, where the rail has a tab for each panel, it takes the place of the one that is open."""
+        for other in self._window.findChildren(Dock):
+            if other is not self and other._area == self._area == Area.RightDockWidgetArea:
+                other.hide()
         self.show()
         self.raise_()
         self.content.show()
+
+    @property
+    def _area(self) -> Area:
+        return Area.NoDockWidgetArea if self.isFloating() else self._window.dockWidgetArea(self)
+
+    @property
+    def is_open_at_a_side(self) -> bool:
+        return self.isVisible() and self._area in (Area.LeftDockWidgetArea, Area.RightDockWidgetArea)
+
+    def toggle(self) -> None:
+        if self.content.isVisible():
+            self.hide()
+        else:
+            self.bring_up()
 
     def enter(self) -> None:
         self.bring_up()
@@ -57,8 +75,7 @@ class Dock(ReadingOrder, QDockWidget):
             place.moveCenter(window.geometry().center())
             self.setGeometry(place)
         else:
-            others = (dock for dock in window.findChildren(Dock) if dock is not self and dock.isVisible())
-            there = next((d for d in others if not d.isFloating() and window.dockWidgetArea(d) == area), None)
+            there = next((dock for dock in window.findChildren(Dock) if dock is not self and dock._area == area), None)
             window.addDockWidget(area, self)
             if there:
                 window.tabifyDockWidget(there, self)
@@ -66,14 +83,14 @@ class Dock(ReadingOrder, QDockWidget):
 
 
 def arrange(window: QMainWindow, docks: Iterable[Dock]) -> None:
-    """Docks on one side share it as tabs, and the bottom ones stay closed until wanted."""
+    """Docks on one side share it as tabs, and all but the left one stay folded until wanted."""
     leaders: dict[Area, Dock] = {}
     for dock in docks:
         dock.setFloating(False)
         window.addDockWidget(dock.home, dock)
         if leaders.setdefault(dock.home, dock) is not dock:
             window.tabifyDockWidget(leaders[dock.home], dock)
-        dock.setVisible(dock.home != Area.BottomDockWidgetArea)
+        dock.setVisible(dock.home == Area.LeftDockWidgetArea)
     for area, dock in leaders.items():
         dock.raise_()
         if area == Area.BottomDockWidgetArea:

@@ -20,7 +20,7 @@ _CONTROLS = {
 _LANES = {
     "← →": "Move the playhead",
     "↑ ↓": "Lane above, below",
-    "Page Up, Down": "Pan",
+    "Page Up, Down": "Scroll in time",
     "Shift+← →": "Select time from the playhead",
     "Shift+↑ ↓": "Move the selection's top",
     "Ctrl+Shift+↑ ↓": "Move its bottom",
@@ -32,13 +32,13 @@ _STAGE = {
     "Page Up, Down": "Raise and lower a sound",
     "Shift+← →": "Step sideways",
 }
-_PLOTS = {"+ − F": "Zoom in, out, and fit", "Arrows": "Pan"}
+_PLOTS = {"+ − F": "Zoom in, out, and fit", "Arrows": "Scroll"}
 _MOUSE = {
     "Click": "Move the playhead",
     "Drag": "Select time and frequency",
     "Wheel": "Zoom time at the pointer",
     "Alt+wheel": "Zoom frequency",
-    "Shift+wheel": "Pan (or middle drag)",
+    "Shift+wheel": "Scroll (or middle drag)",
 }
 
 
@@ -66,11 +66,15 @@ class KeyHelp(Dialog):
     def __init__(self, menus: Mapping[str, QMenu], parent: QWidget) -> None:
         super().__init__("Keys and gestures", parent)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        file, edit, play, view = (_keys_of(menus[title]) for title in ("File", "Edit", "Play", "View"))
+        file, edit, play, view, help = (_keys_of(menus[title]) for title in ("File", "Edit", "Play", "View", "Help"))
+        # One line stands for the keys of all panels, which the rail lists in the same order.
+        panels = [key for key, meaning in view.items() if meaning.startswith("Go to")][1:]
+        view = {key: meaning for key, meaning in view.items() if key not in panels}
+        view[f"{panels[0]} – {len(panels)}"] = "Go to a panel"
         play = {key: meaning for key, meaning in play.items() if key not in "123456789"}
         columns = (
-            {"Files": file | edit, "Listening": play | {"1 – 9": "Solo that stem; again for all"}, "In a plot": _PLOTS},
-            {"View": view, "Painting": PAINT_KEYS, "On the regions": REGION_KEYS},
+            {"Files": file | help, "Editing": edit, "Listening": play | {"1 – 9": "Solo that stem; again for all"}},
+            {"View": view, "Painting": PAINT_KEYS, "On the regions": REGION_KEYS, "In a plot": _PLOTS},
             {"Controls": _CONTROLS, "In a lane": _LANES, "On the stage": _STAGE, "Mouse, in a lane": _MOUSE},
         )
         page = QWidget()

@@ -32,7 +32,9 @@ class Menus:
         self._build_edit(menus["Edit"])
         self._build_play(menus["Play"])
         self._build_view(menus["View"])
+        self._add(menus["Help"], "Manual", window.show_manual, "Shift+F1", self._always)
         self._add(menus["Help"], "Keys and gestures", lambda: KeyHelp(menus, window).show(), "F1", self._always)
+        self._add(menus["Help"], "About Stem Workbench", window.show_about, "", self._always)
         workspace = self._workspace
         for event in (workspace.session.edited, workspace.monitor.changed, workspace.viewport.restyled):
             event.connect(self._refresh)
@@ -218,7 +220,8 @@ class Menus:
         self._add(menu, "Go to the lanes", self._window.timeline.enter, "Ctrl+0")
         for number, (title, dock) in enumerate(self._window.docks.items(), start=1):
             self._add(menu, f"Go to {title}", dock.enter, f"Ctrl+{number}")
-        menu.addMenu("Show or hide").addActions([dock.toggleViewAction() for dock in self._window.docks.values()])
+        self._add(menu, "Hide or show the side panels", self._window.fold_side_panels, "F9")
+        self._add(menu, "Hide or show the Inspector", self._window.docks["Inspector"].toggle, "I")
         moves = menu.addMenu("Move a panel")
         self._conditions.append((moves.menuAction(), lambda: workspace.session.rendition, None))
         for title, dock in self._window.docks.items():

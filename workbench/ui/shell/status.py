@@ -42,7 +42,7 @@ class Status(QStatusBar):
         self._progress = Bar()
         self._progress.setFixedWidth(110)
         self._cancel = Button("Cancel", lambda: self._cancellable and self._cancellable(), role="flat")
-        self.output = Button("", None, "Choose the sound device.", "flat", "Output device")
+        self.output = Button("", None, "Choose the sound device.", "flat-menu", "Output device")
         self._devices = QMenu(self.output)
         self._devices.aboutToShow.connect(self._list_devices)
         self.output.setMenu(self._devices)
@@ -68,7 +68,7 @@ class Status(QStatusBar):
     def _tick(self) -> None:
         self._show_activity()
         problem, name = self._player.device_problem, self._player.choice.device or "default"
-        self.output.show_text("No sound ▾" if problem else f"Output: {name[:28]} ▾")
+        self.output.show_text("No sound" if problem else f"Output: {name[:28]}")
         notice = problem and f"{problem} Everything else keeps working."
         if notice != self._device_notice:
             self._banners.dismiss(self._device_notice)

@@ -24,6 +24,7 @@ from workbench.ui.shell.banners import Banners
 from workbench.ui.shell.docks import Area, Dock, arrange
 from workbench.ui.shell.file_commands import FileCommands
 from workbench.ui.shell.menus import Menus
+from workbench.ui.shell.rail import Rail
 from workbench.ui.shell.status import Status
 from workbench.ui.shell.transport import Transport
 from workbench.ui.shell.welcome import welcome
@@ -36,12 +37,15 @@ from workbench.ui.widgets.timing import single_shot
 
 if TYPE_CHECKING:
     from workbench.ui.compare.blind_window import BlindWindow
+    from workbench.ui.help.manual import Manual
     from workbench.ui.panels.song_queue import SongQueuePanel
 
 _FIRST_SIZE = QSize(1760, 1000)
 _FRAME = QMargins(2, 32, 2, 6)
 # The first picture gets the processor to itself; libraries and the sound device follow.
 _SETTLE_MS = 600
+# Qt ignores an arrangement of the panels that was saved under another number.
+_LAYOUT_VERSION = 1
 
 
 class Window(ReadingOrder, QMainWindow):
@@ -54,17 +58,16 @@ class Window(ReadingOrder, QMainWindow):
         session, monitor = workspace.session, workspace.monitor
         self.setWindowIcon(QIcon(str(ICONS / "app.svg")))
         self.setAcceptDrops(True)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)  # Qt's own menu of panels; the rail has them.
         self.setDockOptions(QMainWindow.DockOption.AllowTabbedDocks | QMainWindow.DockOption.AllowNestedDocks)
         self.setCorner(Qt.Corner.BottomLeftCorner, Area.LeftDockWidgetArea)
         self.files = FileCommands(session, workspace.documents, workspace.stored_view, self.settings, self)
-        self.banners, self.timeline = Banners(), Timeline(workspace)
-        self.export = ExportPanel(session, monitor, workspace.exporting, self.settings, self)
         self._pages, centre = QStackedWidget(), QWidget()
-        self._pages.addWidget(welcome(self.files))
+        self.banners, self.timeline = Banners(centre), Timeline(workspace)
+        self.export = ExportPanel(session, monitor, workspace.exporting, self.settings, self)
+        self._pages.addWidget(welcome(self.files, self.show_song_queue, self.show_manual))
         self._pages.addWidget(self.timeline)
-        layout = column(self.banners, self._pages, spacing=0)
-        layout.setStretch(1, 1)
-        centre.setLayout(layout)
+        centre.setLayout(column(self._pages))
         self.setCentralWidget(centre)
         self.compare_bar = CompareBar(monitor, workspace.comparing)
         self.transport = Transport(
@@ -82,9 +85,13 @@ class Window(ReadingOrder, QMainWindow):
         self.addToolBar(self.transport)
         self.setStatusBar(self.status)
         self.docks = self._build_docks()
+        self._folded: list[Dock] = []
+        self.rail = Rail(self.docks.values())
+        self.addToolBar(Qt.ToolBarArea.RightToolBarArea, self.rail)
+        for bar in (self.transport, self.rail):  # Nothing on them can work until there is a song.
+            bar.hide()
         self.transport.binaural.clicked.connect(self.docks["Stage"].bring_up)
         self.docks["Scores"].visibilityChanged.connect(workspace.scoring.watch)
-        self.docks["Inspector"].toggleViewAction().setShortcut("I")
         self.menus = Menus(self)
 
         self._may_close = False
@@ -124,15 +131,20 @@ class Window(ReadingOrder, QMainWindow):
         self.snapshots = SnapshotsPanel(monitor, workspace.comparing, self.show_blind_test)
         self.inspector = Inspector(workspace.inspecting, colours)
         homes = (
-            ("Separate", self.separate, Area.LeftDockWidgetArea),
-            ("View", self.view, Area.RightDockWidgetArea),
-            ("Stage", self.stage, Area.RightDockWidgetArea),
-            ("Scores", self.scores, Area.RightDockWidgetArea),
-            ("Sources", self.sources, Area.RightDockWidgetArea),
-            ("Compare", scrolling(self.snapshots), Area.RightDockWidgetArea),
-            ("Inspector", self.inspector, Area.BottomDockWidgetArea),
+            ("Separate", "The steps that split the song.", self.separate, Area.LeftDockWidgetArea),
+            ("View", "How the spectrogram is drawn.", self.view, Area.RightDockWidgetArea),
+            ("Stage", "Place the stems around your head.", self.stage, Area.RightDockWidgetArea),
+            ("Scores", "Measure the stems against the true ones.", self.scores, Area.RightDockWidgetArea),
+            ("Sources", "Load true stems, or those of another tool.", self.sources, Area.RightDockWidgetArea),
+            (
+                "Compare",
+                "Keep snapshots, and compare them by ear.",
+                scrolling(self.snapshots),
+                Area.RightDockWidgetArea,
+            ),
+            ("Inspector", "Other views of the selection.", self.inspector, Area.BottomDockWidgetArea),
         )
-        return {title: Dock(title, content, area, self) for title, content, area in homes}
+        return {title: Dock(title, purpose, content, area, self) for title, purpose, content, area in homes}
 
     @cached_property
     def blind_test(self) -> "BlindWindow":
@@ -151,6 +163,21 @@ class Window(ReadingOrder, QMainWindow):
         controllers = (workspace.session, workspace.monitor, workspace.documents, workspace.song_queue)
         return SongQueuePanel(*controllers, self.files.ask_for_songs, self.settings, self)
 
+    @cached_property
+    def manual(self) -> "Manual":
+        from workbench.ui.help.manual import Manual
+
+        return Manual(self)
+
+    def show_manual(self) -> None:
+        self.manual.show_page()
+
+    def show_about(self) -> None:
+        from workbench.ui.help.about import About
+        from workbench.ui.help.pages import CREDITS
+
+        About(lambda: self.manual.show_page(CREDITS), self).show()
+
     def show_song_queue(self) -> None:
         self.song_queue.present()
 
@@ -164,11 +191,21 @@ class Window(ReadingOrder, QMainWindow):
     def arrange_docks(self) -> None:
         arrange(self, self.docks.values())
 
+    def fold_side_panels(self) -> None:
+        """Give the lanes the whole width. If they have it already, bring back the panels that were folded last."""
+        if open_docks := [dock for dock in self.docks.values() if dock.is_open_at_a_side]:
+            self._folded = open_docks
+            for dock in open_docks:
+                dock.hide()
+        else:
+            for dock in self._folded or [self.docks["Separate"]]:
+                dock.bring_up()
+
     def tab_regions(self) -> list[QWidget]:
         docked = [dock for dock in self.docks.values() if not dock.isFloating()]
         left = [dock.content for dock in docked if self.dockWidgetArea(dock) == Area.LeftDockWidgetArea]
         others = [dock.content for dock in docked if dock.content not in left]
-        return [self.transport, *left, self.banners, self._pages, *others, self.status]
+        return [self.transport, *left, self._pages, self.banners, *others, self.rail, self.status]
 
     def _stored(self, key: str) -> QByteArray:
         value = self.settings.value(key)
@@ -178,9 +215,9 @@ class Window(ReadingOrder, QMainWindow):
         if not self._has_project:
             self._pages.setCurrentWidget(self.timeline)
             self.arrange_docks()
-            self.restoreState(self._stored("docks"))
-            for dock in self.docks.values():
-                dock.toggleViewAction().setEnabled(True)
+            self.restoreState(self._stored("docks"), _LAYOUT_VERSION)
+            self.transport.show()
+            self.rail.show()
         self.banners.clear()
         self.timeline.setFocus()
         self._settle.start()
@@ -216,7 +253,7 @@ class Window(ReadingOrder, QMainWindow):
         if self._may_close:
             self.settings.setValue("geometry", self.saveGeometry())
             if self._has_project:
-                self.settings.setValue("docks", self.saveState())
+                self.settings.setValue("docks", self.saveState(_LAYOUT_VERSION))
             self.hide()
             for timer in self.findChildren(QTimer):
                 timer.stop()

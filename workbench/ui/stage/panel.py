@@ -56,7 +56,6 @@ class StagePanel(QWidget):
         self.set_button = self._menu_button("Head", "The measured head through which you listen.", self._offer_sets)
         self.set_button.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.layout_button = self._menu_button("Layout", "Arrange all the sounds.", self._offer_layouts)
-        self.layout_button.setText("Layout ▾")
         self.add_button = Button(
             "Add a file…", self._ask_for_audio, "Add an audio file as a sound.", "flat", "Add a file"
         )
@@ -118,7 +117,7 @@ class StagePanel(QWidget):
         self.setEnabled(bool(staging.addresses))
         self.acoustics.show_values(staging.stage.acoustics)
         name = self.fontMetrics().elidedText(staging.set_name, Qt.TextElideMode.ElideMiddle, self.width() - 170)
-        self.set_button.setText(f"{literal(name)} ▾")
+        self.set_button.setText(literal(name))
         describe(self.set_button, f"Head: {staging.set_name}", f"You listen through the head “{staging.set_name}”.")
         if staging.filters:
             staging.prepare()
@@ -137,7 +136,7 @@ class StagePanel(QWidget):
         self._staging.tune(changes, gesture)
 
     def _menu_button(self, name: str, help: str, fill: Callable[[QMenu], None]) -> Button:
-        button = Button("", None, help, "flat", name)
+        button = Button(name, None, help, "flat-menu")
         menu = QMenu(button)
 
         def refill() -> None:

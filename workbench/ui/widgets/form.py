@@ -5,9 +5,11 @@ from collections.abc import Callable, Collection, Hashable, Mapping
 from functools import partial
 from typing import Any
 
+from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QLabel, QWidget
 
 from workbench.core.parameters import Choice, Drawn, Matrix, Number, Parameter, Parameters, Switch
+from workbench.ui.theme import ICONS
 from workbench.ui.widgets.basics import STRETCH, Check, Picker, column, labelled, row, set_role, tip, toggle
 from workbench.ui.widgets.matrix import MatrixControl
 from workbench.ui.widgets.number import InlineEdit, NumberControl
@@ -53,7 +55,7 @@ class ParameterForm(QWidget):
             for name, entry in defaults.declared().items()
             if (only is None or name in only) and not isinstance(entry, Drawn)
         }
-        self._more = toggle("▸ More", self.unfold, "Show or hide the rarely needed settings.", "flat", "More")
+        self._more = toggle("More", self.unfold, "Show or hide the rarely needed settings.", "flat")
         self._more_sign = ""
         self._captions: dict[str, tuple[QLabel | Check, str, str]] = {}
         """By parameter name, the widget that names it, with its plain text and tooltip."""
@@ -69,11 +71,13 @@ class ParameterForm(QWidget):
         self.footer = row(self._more, STRETCH)
         """Owners may add buttons here."""
         self.setLayout(column(main, self.footer, self._folded, spacing=5))
+        self.unfold(False)
         self.show_values(defaults)
 
     def unfold(self, wanted: bool) -> None:
         self._more.setChecked(wanted)
-        self._more.setText("▾ More" if wanted else f"▸ More{self._more_sign}")
+        self._more.setText("More" if wanted else f"More{self._more_sign}")
+        self._more.setIcon(QIcon(str(ICONS / ("chevron-down.svg" if wanted else "chevron-right.svg"))))
         self._folded.setVisible(wanted)
 
     def show_values(self, values: Parameters, highest_hz: float | None = None) -> None:

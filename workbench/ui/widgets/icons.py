@@ -8,8 +8,10 @@ from workbench.ui import warm_up
 from workbench.ui.widgets.basics import Button
 from workbench.ui.widgets.timing import single_shot
 
-_ICON_PIXELS = 19
 _BUTTON_PIXELS = 28
+SMALL = 20
+"""The size in pixels of a button that stands in a line of text."""
+_ICON_SHARE = 0.7
 _POLL_MS = 50
 
 
@@ -19,9 +21,11 @@ class IconButton(Button):
     QtAwesome takes a quarter of a second to load, so the button is blank until the warm-up has imported it.
     """
 
-    def __init__(self, icon: str, name: str, action: Callable[[], object] | None, help: str = "") -> None:
+    def __init__(
+        self, icon: str, name: str, action: Callable[[], object] | None, help: str = "", size: int = _BUTTON_PIXELS
+    ) -> None:
         super().__init__("", action, help, "icon", name)
-        self.setFixedSize(_BUTTON_PIXELS, _BUTTON_PIXELS)
+        self.setFixedSize(size, size)
         self._icon = icon
         self._retry = single_shot(self, _POLL_MS, self._draw_icon)
 
@@ -39,5 +43,17 @@ class IconButton(Button):
             return
         import qtawesome
 
-        self.setFont(qtawesome.font(self._icon.partition(".")[0], _ICON_PIXELS))
+        self.setFont(qtawesome.font(self._icon.partition(".")[0], int(_ICON_SHARE * self.height())))
         self.setText(qtawesome.charmap(self._icon))
+
+
+def close_button(name: str, action: Callable[[], object], help: str = "") -> IconButton:
+    """A small cross, which removes or dismisses something."""
+    return IconButton("mdi6.close", name, action, help, SMALL)
+
+
+def hear_button(action: Callable[[bool], object], help: str = "") -> IconButton:
+    """It stays down while its sound is heard alone."""
+    button = IconButton("mdi6.headphones", "Hear alone", lambda: action(button.isChecked()), help, SMALL + 4)
+    button.setCheckable(True)
+    return button

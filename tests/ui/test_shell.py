@@ -1,0 +1,102 @@
+"""What frames the lanes: the panels' rail, notices, keys, and the Help menu."""
+
+import re
+from collections import Counter
+
+from PySide6.QtCore import QPoint, Qt, QUrl
+from PySide6.QtGui import QAction, QKeySequence, QShortcut, QTextDocument
+from PySide6.QtWidgets import QApplication, QLabel
+
+from tests.ui.gestures import click, click_text, press
+from workbench.app.session import Notice
+from workbench.core.parameters import Number
+from workbench.methods.registry import METHODS
+from workbench.spectrograms.settings import Spectrogram
+from workbench.ui.help import pages
+from workbench.ui.help.about import About
+from workbench.ui.shell.key_help import KeyHelp
+
+
+def open_panels(window):
+    QApplication.processEvents()
+    found = [title for title, dock in window.docks.items() if dock.content.isVisible()]
+    assert found == [title for title, tab in window.rail.tabs.items() if tab.isChecked()]
+    return found
+
+
+def test_panels_unfold_one_at_a_time_and_leave_the_lanes_most_of_the_window(window):
+    assert open_panels(window) == ["Separate"]
+    assert window.timeline.width() > 0.7 * window.width()
+    for title in ("View", "Scores"):
+        click(window.rail.tabs[title])
+        assert open_panels(window) == ["Separate", title]
+    press(window, "F9")
+    assert open_panels(window) == []
+    assert window.timeline.width() > 0.95 * window.width()
+    press(window, "F9")
+    assert open_panels(window) == ["Separate", "Scores"]
+    click(window.rail.tabs["Scores"])
+    assert open_panels(window) == ["Separate"]
+
+
+def test_a_notice_moves_neither_the_lanes_nor_the_notice_under_the_pointer(window):
+    def place(widget):
+        QApplication.processEvents()
+        return widget.mapTo(window, QPoint()), widget.size()
+
+    banners, lanes = window.banners, place(window.timeline)
+    for text in ("First", "Second, which is so long that it takes more than one line. " * 3, "Third"):
+        banners.tell(Notice(text))
+    third = place(banners.shown["Third"])
+    banners.setAttribute(Qt.WidgetAttribute.WA_UnderMouse)
+    banners.tell(Notice("Fourth"))
+    banners.dismiss("First")
+    assert (place(window.timeline), place(banners.shown["Third"])) == (lanes, third)
+    assert all(banner.visibleRegion().boundingRect() == banner.rect() for banner in banners.shown.values())
+
+
+def test_no_key_has_two_meanings_and_the_help_lists_each(window):
+    keys = [key for action in window.findChildren(QAction) for key in action.shortcuts()[:1]]
+    keys += [shortcut.key() for shortcut in window.findChildren(QShortcut) if shortcut.isEnabled()]
+    names = [key.toString(QKeySequence.SequenceFormat.NativeText) for key in keys]
+    assert [name for name, count in Counter(names).items() if count > 1] == []
+    press(window, "F1")
+    listed = {label.text() for label in window.findChild(KeyHelp).findChildren(QLabel)}
+    assert {"1 – 9", f"Ctrl+1 – {len(window.docks)}"} <= listed
+    assert {name for name in names if not re.fullmatch(r"(Ctrl\+)?[1-9]", name)} <= listed
+
+
+def test_every_slider_of_a_method_and_of_the_view_says_which_way_does_what():
+    for holder in (*METHODS.values(), Spectrogram):
+        for name, parameter in holder.declared().items():
+            assert not isinstance(parameter, Number) or parameter.ends, f"{holder.__name__}.{name}"
+
+
+def test_every_link_and_picture_of_the_manual_leads_somewhere():
+    html = {page: pages.as_html(page) for page in pages.titles()}
+    broken = []
+    for page, text in html.items():
+        for link in map(QUrl, re.findall(r'(?:href|src)="([^"]+)"', text)):
+            target = pages.linked_file(page, link.path())
+            has_anchor = not link.fragment() or f'id="{link.fragment()}"' in html.get(target, "")
+            if link.isRelative() and not (target.is_file() and has_anchor):
+                broken.append(f"{page.name}: {link.toString()}")
+    assert broken == []
+
+
+def test_the_manual_shows_pictures_follows_links_searches_and_goes_back(new_window):
+    window = new_window()
+    click_text(window, "Read the tutorial")
+    manual, page = window.manual, window.manual.page
+    assert page.document().resource(QTextDocument.ResourceType.ImageResource.value, QUrl("images/tutorial-export.png"))
+    page.anchorClicked.emit(QUrl("window.md#what-you-hear"))
+    assert manual.contents.currentItem().text() == "The window"
+    assert page.cursorForPosition(QPoint(30, 12)).block().text() == "What you hear"
+    click(manual.back)
+    assert page.path.name == "tutorial.md"
+    manual.search.setText("rubber band")
+    manual.search.returnPressed.emit()
+    assert page.textCursor().selectedText() == "Rubber Band"
+    window.menus.actions["About Stem Workbench"].trigger()
+    click_text(window.findChild(About), "Credits")
+    assert "KEMAR" in page.toPlainText()

@@ -1,0 +1,1 @@
+"""The manual and About, as the Help menu shows them."""
