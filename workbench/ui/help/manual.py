@@ -17,7 +17,7 @@ _SIZE = QSize(1080, 760)
 _LIST_WIDTH = 220
 _STYLE = Template("""
 a { color: $accent; }
-p, li { line-height: 125%; }
+li { margin-bottom: 3px; }
 h2, h3 { margin-top: 22px; }
 img { max-width: 100%; }
 pre { background-color: $card; white-space: pre-wrap; }
@@ -35,10 +35,12 @@ class _Page(QTextBrowser):
         self.setAccessibleName("Page of the manual")
         self.document().setDocumentMargin(16)
         self.anchorClicked.connect(self._follow)
+        self.path = Path()
+        self.sourceChanged.connect(self._note_source)
 
-    @property
-    def path(self) -> Path:
-        return Path(self.source().toLocalFile())
+    def _note_source(self, url: QUrl) -> None:
+        """`source()` still gives the old page while this signal is sent."""
+        self.path = Path(url.toLocalFile())
 
     def go_to(self, path: Path, anchor: str = "") -> None:
         url = QUrl.fromLocalFile(path)

@@ -20,7 +20,7 @@ from workbench.methods.contract import Separator
 from workbench.project.regions import settings_in
 from workbench.ui.scores.drawing import figure
 from workbench.ui.widgets.bar import Bar
-from workbench.ui.widgets.basics import Button, column, label, row, sentence, set_role
+from workbench.ui.widgets.basics import STRETCH, Button, column, label, row, sentence, set_role
 from workbench.ui.widgets.icons import close_button
 from workbench.ui.widgets.plot import PlotView
 
@@ -31,7 +31,7 @@ _SHOWN_RANGE_DB = 20.0
 
 
 class AutoTune(QWidget):
-    """The progress and outcome of a run. The card puts `buttons` in its form's footer."""
+    """The progress and outcome of a run. The card puts `buttons` below its form."""
 
     def __init__(self, session: Session, tuning: Tuning, step_id: str) -> None:
         super().__init__()
@@ -43,7 +43,7 @@ class AutoTune(QWidget):
         self.menu = QMenu(self.sweep)
         self.menu.aboutToShow.connect(self._fill_menu)
         self.sweep.setMenu(self.menu)
-        self.buttons = row(self.sweep, self.start, spacing=4)
+        self.buttons = row(self.start, self.sweep, STRETCH, spacing=4)
 
         self.progress = Bar("Progress of the search")
         self.stop = Button(

@@ -95,7 +95,6 @@ class StepCard(QWidget):
         self.editors = editors_for(session, colours, step, self._tune)
         self.form = ParameterForm(method(), self._tune)
         self.auto_tune = AutoTune(session, tuning, step.id)
-        self.form.footer.addLayout(self.auto_tune.buttons)
         self._shared_fields = [name for name in _TRANSFORM_FIELDS if name in method.declared()]
         if self._shared_fields:
             help = "Take the window and hop that the spectrogram uses."
@@ -117,7 +116,15 @@ class StepCard(QWidget):
         self._report: Report | None = None
         self._remedy = ""
         self._body = QWidget()
-        settings = (self.inputs, self.guides, self.chips, *self.editors, self.form, self.auto_tune)
+        settings = (
+            self.inputs,
+            self.guides,
+            self.chips,
+            *self.editors,
+            self.form,
+            self.auto_tune.buttons,
+            self.auto_tune,
+        )
         self._body.setLayout(column(*settings, self.plots, self.remarks, self._offers, self._auditions))
         self.setLayout(layout := column(heading, self._problem_box, self.weights, self._body, self._state))
         if method.name == "edits":  # What its strokes do is shown while it is folded too.

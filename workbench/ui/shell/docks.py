@@ -14,7 +14,9 @@ PLACES = {
     "To the bottom": Area.BottomDockWidgetArea,
     "To its own window": Area.NoDockWidgetArea,
 }
+_SIDES = (Area.LeftDockWidgetArea, Area.RightDockWidgetArea)
 _SIDE_WIDTH = 286
+_WIDTH_FOR_BOTH_SIDES = 1200
 _BOTTOM_HEIGHT = 260
 _TALL_WINDOW = QSize(340, 600)
 _WIDE_WINDOW = QSize(900, 340)
@@ -29,7 +31,7 @@ class Dock(ReadingOrder, QDockWidget):
         self.home, self.content, self._window = home, content, window
         self.setObjectName(title)
         self.setWidget(content)
-        content.setMinimumWidth(max(content.minimumWidth(), _SIDE_WIDTH - 16))
+        content.setMinimumWidth(max(content.minimumWidth(), _SIDE_WIDTH - 6))
         policy = content.sizePolicy()
         policy.setRetainSizeWhenHidden(True)
         content.setSizePolicy(policy)
@@ -38,13 +40,18 @@ class Dock(ReadingOrder, QDockWidget):
         self.visibilityChanged.connect(content.setVisible)
 
     def bring_up(self) -> None:
-        """At the right, where the rail has a tab for each panel, it takes the place of the one that is open."""
         for other in self._window.findChildren(Dock):
-            if other is not self and other._area == self._area == Area.RightDockWidgetArea:
+            if other is not self and self._replaces(other):
                 other.hide()
         self.show()
         self.raise_()
         self.content.show()
+
+    def _replaces(self, other: "Dock") -> bool:
+        """The right side shows one panel at a time, and a narrow window has room for only one side."""
+        if self._window.width() < _WIDTH_FOR_BOTH_SIDES and {self._area, other._area} == set(_SIDES):
+            return True
+        return self._area == other._area == Area.RightDockWidgetArea
 
     @property
     def _area(self) -> Area:
@@ -52,7 +59,7 @@ class Dock(ReadingOrder, QDockWidget):
 
     @property
     def is_open_at_a_side(self) -> bool:
-        return self.isVisible() and self._area in (Area.LeftDockWidgetArea, Area.RightDockWidgetArea)
+        return self.isVisible() and self._area in _SIDES
 
     def toggle(self) -> None:
         if self.content.isVisible():

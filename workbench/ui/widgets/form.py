@@ -68,9 +68,7 @@ class ParameterForm(QWidget):
             caption = control if isinstance(control, Check) else control.findChildren(QLabel)[0]
             self._captions[name] = (caption, caption.text(), caption.toolTip())
             (self.more_layout if parameter.more else main).addWidget(self.controls[name])
-        self.footer = row(self._more, STRETCH)
-        """Owners may add buttons here."""
-        self.setLayout(column(main, self.footer, self._folded, spacing=5))
+        self.setLayout(column(main, row(self._more, STRETCH), self._folded, spacing=5))
         self.unfold(False)
         self.show_values(defaults)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from PySide6.QtCore import QEvent
 from PySide6.QtGui import QShowEvent
 
 from workbench.ui import warm_up
@@ -36,6 +37,11 @@ class IconButton(Button):
 
     def showEvent(self, event: QShowEvent) -> None:
         self._draw_icon()
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() == QEvent.Type.StyleChange and self.isVisible():  # A new style sheet resets the font.
+            self._retry.start()
 
     def _draw_icon(self) -> None:
         if not warm_up.icons_ready.is_set():
