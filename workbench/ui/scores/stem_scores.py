@@ -18,7 +18,7 @@ from workbench.ui.theme import current_theme
 from workbench.ui.widgets.basics import Button, column, describe, label, literal, row, set_role, show_text
 
 _MAX_FIGURES = 4
-_FIGURES_WIDTH, _MIN_FIGURE_WIDTH = 184, 50
+_FIGURES_WIDTH, _MIN_FIGURE_WIDTH = 156, 48
 _UNDEFINED = "–"
 CARD_MARGIN = 6
 

@@ -11,6 +11,7 @@ from workbench.ui.timeline.region_bars import KEYS as REGION_KEYS
 from workbench.ui.widgets.basics import STRETCH, column, label, row, scrolling, set_role
 from workbench.ui.widgets.focus import Dialog
 
+_WIDTH_FOR_THREE_COLUMNS = 1100
 _CONTROLS = {
     "Tab, Shift+Tab": "Next control, and back",
     "Enter": "Press, open or choose it",
@@ -72,11 +73,13 @@ class KeyHelp(Dialog):
         view = {key: meaning for key, meaning in view.items() if key not in panels}
         view[f"{panels[0]} – {len(panels)}"] = "Go to a panel"
         play = {key: meaning for key, meaning in play.items() if key not in "123456789"}
-        columns = (
+        columns = [
             {"Files": file | help, "Editing": edit, "Listening": play | {"1 – 9": "Solo that stem; again for all"}},
             {"View": view, "Painting": PAINT_KEYS, "On the regions": REGION_KEYS, "In a plot": _PLOTS},
             {"Controls": _CONTROLS, "In a lane": _LANES, "On the stage": _STAGE, "Mouse, in a lane": _MOUSE},
-        )
+        ]
+        if parent.width() < _WIDTH_FOR_THREE_COLUMNS:
+            columns = [columns[0] | columns[2], columns[1]]
         page = QWidget()
         set_role(page, "panel")
         page.setLayout(row(*(column(_sections(sections), STRETCH) for sections in columns), spacing=30))
@@ -84,4 +87,4 @@ class KeyHelp(Dialog):
         area = scrolling(page)
         area.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setLayout(column(area))
-        self.resize(page.sizeHint().boundedTo(parent.size()))
+        self.resize((page.sizeHint() + area.verticalScrollBar().sizeHint()).boundedTo(parent.size()))
