@@ -46,7 +46,7 @@ def test_one_of_several_songs_is_picked_from_a_list(window, settle, tmp_path):
     window.files.open_paths([write_noise(tmp_path / f"{title}.wav") for title in ("Dawn", "Dusk")])
     settle(window)
     dialog = window.findChild(ChoiceDialog)
-    dialog.options.setCurrentRow(2)
+    dialog.options.setCurrentRow(dialog.options.count() - 1)
     click_text(dialog, "Open")
     settle(window)
     assert window.workspace.session.name == "Dusk"

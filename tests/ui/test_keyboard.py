@@ -204,4 +204,4 @@ def test_help_lists_every_shortcut_and_none_is_taken_twice(window, settle):
     assert len(set(texts)) == len(texts)
     press(window, "F1")
     listed = {label.text() for label in window.findChild(KeyHelp).findChildren(QLabel)}
-    assert set(texts) - listed == {"F1", *"123456789"}
+    assert set(texts) - listed == set("123456789")

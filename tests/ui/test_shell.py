@@ -1,11 +1,10 @@
 """What frames the lanes: the panels' rail, notices, keys, and the Help menu."""
 
 import re
-from collections import Counter
 
 from PySide6.QtCore import QPoint, Qt, QUrl
-from PySide6.QtGui import QAction, QKeySequence, QShortcut, QTextDocument
-from PySide6.QtWidgets import QApplication, QLabel
+from PySide6.QtGui import QTextDocument
+from PySide6.QtWidgets import QApplication
 
 from tests.ui.gestures import click, click_text, press
 from workbench.app.session import Notice
@@ -14,7 +13,6 @@ from workbench.methods.registry import METHODS
 from workbench.spectrograms.settings import Spectrogram
 from workbench.ui.help import pages
 from workbench.ui.help.about import About
-from workbench.ui.shell.key_help import KeyHelp
 
 
 def open_panels(window):
@@ -55,17 +53,6 @@ def test_a_notice_moves_neither_the_lanes_nor_the_notice_under_the_pointer(windo
     assert all(banner.visibleRegion().boundingRect() == banner.rect() for banner in banners.shown.values())
 
 
-def test_no_key_has_two_meanings_and_the_help_lists_each(window):
-    keys = [key for action in window.findChildren(QAction) for key in action.shortcuts()[:1]]
-    keys += [shortcut.key() for shortcut in window.findChildren(QShortcut) if shortcut.isEnabled()]
-    names = [key.toString(QKeySequence.SequenceFormat.NativeText) for key in keys]
-    assert [name for name, count in Counter(names).items() if count > 1] == []
-    press(window, "F1")
-    listed = {label.text() for label in window.findChild(KeyHelp).findChildren(QLabel)}
-    assert {"1 – 9", f"Ctrl+1 – {len(window.docks)}"} <= listed
-    assert {name for name in names if not re.fullmatch(r"(Ctrl\+)?[1-9]", name)} <= listed
-
-
 def test_every_slider_of_a_method_and_of_the_view_says_which_way_does_what():
     for holder in (*METHODS.values(), Spectrogram):
         for name, parameter in holder.declared().items():
@@ -89,9 +76,11 @@ def test_the_manual_shows_pictures_follows_links_searches_and_goes_back(new_wind
     click_text(window, "Read the tutorial")
     manual, page = window.manual, window.manual.page
     assert page.document().resource(QTextDocument.ResourceType.ImageResource.value, QUrl("images/tutorial-export.png"))
-    page.anchorClicked.emit(QUrl("window.md#what-you-hear"))
+    page.anchorClicked.emit(QUrl("window.md#your-work-is-kept"))
     assert manual.contents.currentItem().text() == "The window"
-    assert page.cursorForPosition(QPoint(30, 12)).block().text() == "What you hear"
+    QApplication.processEvents()
+    heading = page.document().find("Your work is kept", 0, QTextDocument.FindFlag.FindCaseSensitively)
+    assert 0 <= page.cursorRect(heading).top() < 60
     click(manual.back)
     assert page.path.name == "tutorial.md"
     manual.search.setText("rubber band")

@@ -68,10 +68,6 @@ class KeyHelp(Dialog):
         super().__init__("Keys and gestures", parent)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         file, edit, play, view, help = (_keys_of(menus[title]) for title in ("File", "Edit", "Play", "View", "Help"))
-        # One line stands for the keys of all panels, which the rail lists in the same order.
-        panels = [key for key, meaning in view.items() if meaning.startswith("Go to")][1:]
-        view = {key: meaning for key, meaning in view.items() if key not in panels}
-        view[f"{panels[0]} – {len(panels)}"] = "Go to a panel"
         play = {key: meaning for key, meaning in play.items() if key not in "123456789"}
         columns = [
             {"Files": file | help, "Editing": edit, "Listening": play | {"1 – 9": "Solo that stem; again for all"}},
