@@ -81,6 +81,16 @@ def test_a_step_that_sums_is_offered_no_input_that_it_has_already(window, add, s
     assert (lane_names(window), card.inputs.add.isVisible()) == (["merged"], False)
 
 
+def test_tiles_combine_and_show_what_has_been_taken_out(window, settle):
+    tiles = window.separate.tasks.tiles
+    for caption, lanes in (("Vocals", ["vocals", "instrumental"]), ("Drums", ["vocals", "drums", "rest"])):
+        click(tiles[caption])
+        settle(window)
+        assert lane_names(window) == lanes
+    assert [caption for caption, tile in tiles.items() if tile.accessibleDescription()] == ["Vocals", "Drums"]
+    assert [card.form.isVisible() for card in window.separate.cards.values()] == [True, False]
+
+
 def test_every_method_can_be_added_and_a_new_card_opens_in_sight(window, add, qtbot):
     menus = window.separate.choice.methods.findChildren(QMenu)
     offered = {action.text() for menu in menus for action in menu.actions()}

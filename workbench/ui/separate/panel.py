@@ -1,7 +1,8 @@
 """The Separate panel: what can be added, and then the chain as a card for each step."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import partial
+from typing import TypeVar
 
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QWidget
@@ -12,6 +13,7 @@ from workbench.app.monitor import Monitor
 from workbench.app.plugins import Plugins
 from workbench.app.regions import Regions
 from workbench.app.session import Session
+from workbench.app.take_out import NOISE_RECIPE, take_out_instruments, take_out_noise
 from workbench.app.tuning import Tuning
 from workbench.core.errors import WorkbenchError
 from workbench.engine.rendition import Rendition
@@ -22,6 +24,7 @@ from workbench.ui.separate.method_choice import MethodChoice
 from workbench.ui.separate.recipe_choice import RecipeChoice
 from workbench.ui.separate.recipe_dialog import RecipeDialog
 from workbench.ui.separate.step_card import StepCard
+from workbench.ui.separate.task_tiles import TaskTiles
 from workbench.ui.widgets.basics import (
     STRETCH,
     Button,
@@ -36,6 +39,7 @@ from workbench.ui.widgets.basics import (
 )
 from workbench.ui.widgets.timing import keep_fresh, listen
 
+Added = TypeVar("Added")
 _MARGIN = 8
 _LAYOUT_MS = 120
 """By then a new card has its size and place."""
@@ -50,6 +54,7 @@ class SeparatePanel(QWidget):
         regions: Regions,
         tuning: Tuning,
         plugins: Plugins,
+        follow_sound: Callable[[], object],
         new_card: Callable[[Step, Callable[[str, str], None]], StepCard],
     ) -> None:
         super().__init__()
@@ -61,6 +66,7 @@ class SeparatePanel(QWidget):
         """Where the list was scrolled to, while a card is missing that will be built again."""
         self._selected_id = ""
         self._recipes: list[Recipe] = []
+        self.tasks = TaskTiles(self._take_instruments, follow_sound, self._take_noise)
         self.choice = MethodChoice(self.add_step, self.use_recipe, lambda: RecipeDialog(documents, self).show())
         self._description = label("", "muted", wrap=True)
 
@@ -70,7 +76,11 @@ class SeparatePanel(QWidget):
         self._list, content = column(spacing=5), panel()
         content.setLayout(column(self.choice, self._description, self._list, STRETCH, margin=_MARGIN, spacing=8))
         self._area = scrolling(content)
-        self.setLayout(column(self._area, self.same, spacing=0))
+        # The tiles do not scroll, so that the next one is still under the pointer after a card has opened.
+        top = panel()
+        top.setLayout(column(self.tasks))
+        top.setContentsMargins(_MARGIN, 2, _MARGIN, 2)
+        self.setLayout(column(top, self._area, self.same, spacing=0))
         changes = (session.edited, session.rendered, session.reported, monitor.changed, tuning.changed, plugins.changed)
         keep_fresh(self, self._refresh, regions.changed, *changes)
         session.edited.connect(self._drop_stale_cards)
@@ -82,8 +92,22 @@ class SeparatePanel(QWidget):
         documents.list_recipes()
 
     def add_step(self, method: type[Separator]) -> None:
+        self._add(chain.add_step, method())
+
+    def _take_instruments(self, instruments: Collection[str]) -> None:
+        self._add(take_out_instruments, instruments)
+
+    def _take_noise(self) -> None:
+        if recipe := self._recipe_named(NOISE_RECIPE):
+            self._add(take_out_noise, recipe.chain)
+
+    def _recipe_named(self, name: str) -> Recipe | None:
+        """There is none until the recipes have been read."""
+        return next((recipe for recipe in self._recipes if recipe.name == name), None)
+
+    def _add(self, edit: Callable[[Session, Added], object], added: Added) -> None:
         try:
-            chain.add_step(self._session, method())
+            edit(self._session, added)
         except WorkbenchError as problem:
             self._session.fail(problem)
         self._monitor.hear_lanes()
@@ -103,9 +127,9 @@ class SeparatePanel(QWidget):
             self._monitor.hear_lanes()
 
     def _replace_step(self, step_id: str, recipe_name: str) -> None:
-        recipe = next(recipe for recipe in self._recipes if recipe.name == recipe_name)
-        chain.replace_step(self._session, step_id, recipe.chain)
-        self._monitor.hear_lanes()
+        if recipe := self._recipe_named(recipe_name):
+            chain.replace_step(self._session, step_id, recipe.chain)
+            self._monitor.hear_lanes()
 
     def _selected_lanes(self, rendition: Rendition) -> list[str]:
         """Find the lanes that hold the selected step's sound, if it only shares its input out among them."""
@@ -137,6 +161,7 @@ class SeparatePanel(QWidget):
         if not rendition:
             return
         self._show_cards(project.steps, rendition)
+        self.tasks.refresh(project)
         self._show_matching_recipe(project.steps)
         self.choice.save.setEnabled(bool(project.steps))
 

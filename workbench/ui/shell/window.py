@@ -122,7 +122,14 @@ class Window(ReadingOrder, QMainWindow):
             StepCard, session, monitor, viewport, colours, workspace.regions, workspace.tuning, workspace.inference
         )
         self.separate = SeparatePanel(
-            session, monitor, workspace.documents, workspace.regions, workspace.tuning, workspace.plugins, new_card
+            session,
+            monitor,
+            workspace.documents,
+            workspace.regions,
+            workspace.tuning,
+            workspace.plugins,
+            lambda: workspace.following.begin(),
+            new_card,
         )
         self.view = ViewPanel(session, viewport, workspace.waveforms)
         self.stage = StagePanel(workspace.cast, workspace.ear_responses, monitor, colours, workspace.documents)

@@ -1,0 +1,72 @@
+"""The tasks of the tiles, alone and together."""
+
+from itertools import permutations
+
+import numpy as np
+import pytest
+
+from workbench.app import chain
+from workbench.app.take_out import FOUR_STEMS, NOISE_RECIPE, take_out_instruments, take_out_noise
+from workbench.engine.scan import read_whole
+from workbench.methods.filter_split import FilterSplit
+from workbench.project.recipes import find_recipe
+from workbench.project.storage import load_project
+
+REMOVED = {"noise", "hum", "clicks"}
+
+
+def do(app, task):
+    if task == "noise":
+        take_out_noise(app.session, find_recipe(NOISE_RECIPE).chain)
+    elif task == "split":
+        chain.add_step(app.session, FilterSplit())
+    else:
+        take_out_instruments(app.session, FOUR_STEMS if task == "all" else [task])
+    app.settle()
+    assert app.session.rendition.problems() == []
+    return set(app.session.rendition.stems())
+
+
+def methods(app):
+    return [step.separator.name for step in app.session.project.steps]
+
+
+def test_instruments_come_out_one_by_one_from_a_single_network(app):
+    assert do(app, "vocals") == do(app, "vocals") == {"vocals", "instrumental"}
+    vocals = app.session.rendition.stems()["vocals"].key
+    assert do(app, "drums") == {"vocals", "drums", "rest"}
+    assert do(app, "bass") == set(FOUR_STEMS)
+    assert (methods(app), app.session.rendition.stems()["vocals"].key) == (["four-stems"], vocals)
+    for _ in range(3):
+        app.session.undo()
+    assert methods(app) == []
+    assert do(app, "all") == set(FOUR_STEMS)
+
+
+@pytest.mark.parametrize("tasks", list(permutations(["noise", "vocals", "drums"], 3))[::2])
+def test_the_song_is_cleaned_first_in_whatever_order_it_is_asked_for(app, tasks, tmp_path):
+    for task in (*tasks, "noise"):
+        lanes = do(app, task)
+    assert lanes == {"vocals", "drums", "rest", *REMOVED}
+    assert methods(app) == ["declick", "dehum", "denoise", "four-stems", "merge"]
+    project, rendition = app.session.project, app.session.rendition
+    assert project.name(project.steps[3].inputs[0].address) == "clean"
+    assert {rendition.name(lane) for lane, gain in project.gains(rendition.lanes).items() if not gain} == REMOVED
+    mixture, *stems = read_whole([rendition.mixture, *rendition.stems().values()])
+    np.testing.assert_allclose(sum(stems), mixture, atol=1e-5)
+    app.save(tmp_path / "song.stemproject")
+    assert load_project(tmp_path / "song.stemproject")[0].steps == project.steps
+
+
+def test_other_steps_go_on_with_what_is_left(app):
+    do(app, "split")
+    assert do(app, "vocals") == {"vocals", "low", "high"}
+    assert do(app, "all") == {"vocals", "drums", "bass", "low", "high"}
+    assert app.session.project.steps[-1].inputs[0].address.endswith("/other")
+
+
+def test_noise_is_taken_out_of_a_soloed_stem(app):
+    do(app, "vocals")
+    app.session.edit(app.session.project.soloing("step-1/vocals"))
+    assert "instrumental" in do(app, "noise")
+    assert app.session.project.steps[2].inputs[0].address == "step-1/vocals"
