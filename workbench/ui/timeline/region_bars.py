@@ -47,14 +47,18 @@ class _Bar:
         what = "off" if self.region.off else ", ".join(changed_labels(self.step, self.region))
         return f"Step {self.number}: {what}"
 
-    def shifted(self, grip: Grip, shift_s: float, end_s: float) -> Span:
-        """Where the region lies once this part of it has moved. It stops at its neighbours and at the song's ends."""
+    def edge_s(self, grip: Grip) -> float:
+        """The edge that leads, and snaps, when this part is moved."""
+        return self.region.stop_s if grip == "stop" else self.region.start_s
+
+    def dragged(self, grip: Grip, reached_s: float, end_s: float) -> Span:
+        """Where the region lies once that edge has reached this time. It stops at its neighbours and the ends."""
         (start_s, stop_s), (earliest_s, latest_s) = self.region.span, room_for(self.step, self.region, end_s)
         if grip == "start":
-            return max(min(start_s + shift_s, stop_s - SHORTEST_S), earliest_s), stop_s
+            return max(min(reached_s, stop_s - SHORTEST_S), earliest_s), stop_s
         if grip == "stop":
-            return start_s, min(max(stop_s + shift_s, start_s + SHORTEST_S), latest_s)
-        shift_s = min(max(shift_s, earliest_s - start_s), latest_s - stop_s)
+            return start_s, min(max(reached_s, start_s + SHORTEST_S), latest_s)
+        shift_s = min(max(reached_s - start_s, earliest_s - start_s), latest_s - stop_s)
         return max(start_s + shift_s, earliest_s), min(stop_s + shift_s, latest_s)
 
 
@@ -149,11 +153,10 @@ class RegionBars(Strip):
         if not (drag := self._drag):
             super().mouseMoveEvent(event)
             return
-        shift_x, region, rate = event.position().x() - drag.pressed_x, drag.bar.region, self.viewport.rate
+        shift_x, rate = event.position().x() - drag.pressed_x, self.viewport.rate
         if drag.span or abs(shift_x) >= DRAG_THRESHOLD:
-            edge_s = region.stop_s if drag.grip == "stop" else region.start_s
-            reached_s = self._whole_sample(self.x_of(edge_s * rate) + shift_x) / rate
-            drag.span = drag.bar.shifted(drag.grip, reached_s - edge_s, self.viewport.length / rate)
+            reached_s = self._whole_sample(self.x_of(drag.bar.edge_s(drag.grip) * rate) + shift_x) / rate
+            drag.span = drag.bar.dragged(drag.grip, reached_s, self.viewport.length / rate)
             self.update()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
@@ -194,9 +197,10 @@ class RegionBars(Strip):
         elif chosen and key in RESET_KEYS:
             self._regions.clear(chosen.step.id, chosen.region.span)
         elif chosen and rightwards:
-            viewport = self.viewport
-            shift_s = rightwards * viewport.span / _KEY_STEPS_IN_VIEW / viewport.rate
-            span = chosen.shifted(_grip_of(event.modifiers()), shift_s, viewport.length / viewport.rate)
+            viewport, grip = self.viewport, _grip_of(event.modifiers())
+            distance = rightwards * max(1, round(viewport.span / _KEY_STEPS_IN_VIEW))
+            reached = viewport.snap.stepped(round(chosen.edge_s(grip) * viewport.rate), distance)
+            span = chosen.dragged(grip, reached / viewport.rate, viewport.length / viewport.rate)
             self._regions.move(chosen.step.id, chosen.region, span, self._key_gesture)
         else:
             super().keyPressEvent(event)
