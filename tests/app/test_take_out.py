@@ -48,7 +48,7 @@ def test_the_song_is_cleaned_first_in_whatever_order_it_is_asked_for(app, tasks,
     for task in (*tasks, "noise"):
         lanes = do(app, task)
     assert lanes == {"vocals", "drums", "rest", *REMOVED}
-    assert methods(app) == ["declick", "dehum", "denoise", "four-stems", "merge"]
+    assert methods(app) == ["dehum", "declick", "denoise", "four-stems", "merge"]
     project, rendition = app.session.project, app.session.rendition
     assert project.name(project.steps[3].inputs[0].address) == "clean"
     assert {rendition.name(lane) for lane, gain in project.gains(rendition.lanes).items() if not gain} == REMOVED

@@ -81,6 +81,13 @@ def test_masks_follow_regions(change):
         np.testing.assert_allclose(stem[away_from_edges], result.stems[name][away_from_edges], atol=1e-5)
 
 
+def test_where_a_cleaning_step_is_off_its_masks_remove_nothing():
+    details = workbench.run(noise(1, 2 * RATE), RATE, "denoise", regions=[(0.5, 1, "off")]).mask_details
+    for stem, gain in (("clean", 1), ("noise", 0)):
+        mask = details[stem]
+        assert (mask.gains[:, (mask.seconds >= 0.5) & (mask.seconds < 1)] == gain).all()
+
+
 def test_a_region_past_the_end_gives_a_notice():
     with pytest.warns(UserWarning, match="ends at 1 s, so the regions from 30 s on have no effect"):
         workbench.run(noise(1, RATE), RATE, "filter-split", regions=[(0.5, 2, "off"), (30, 40, "off")])

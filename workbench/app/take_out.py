@@ -19,7 +19,7 @@ from workbench.project.steps import MIXTURE, Input, Step, output_name, producer,
 FOUR_STEMS = ("vocals", "drums", "bass", "other")
 NOISE_RECIPE = "remove-noise"
 _CLEANERS = ("declick", "dehum", "denoise")
-_TAKE_SOMETHING_OUT = (*_CLEANERS, "follow", "paint")
+_TAKE_SOMETHING_OUT = ("follow", "paint")
 
 
 def instruments_out(project: Project) -> set[str]:

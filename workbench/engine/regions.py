@@ -25,14 +25,9 @@ def idle_outputs(
     """What the stems hold where a step is off. Those that are left out are silent there."""
     if repairs_stems(step):  # Any further stems are new ones.
         return dict(zip(stems, inputs, strict=False))
-    if _passes_each_input_on(step):
+    if not step.separator.adds_up:
         return {stem: inputs[min(index, len(inputs) - 1)] for index, stem in enumerate(stems)}
     return {stems[step.separator.idle_stem]: origin or Sum(inputs)}
-
-
-def _passes_each_input_on(step: Step) -> bool:
-    """Whether, where the step is off, each stem holds an input. Otherwise one stem holds them all."""
-    return repairs_stems(step) or not step.separator.adds_up
 
 
 def masks_with_regions(step: Step, nodes: Mapping[Separator, Node]) -> dict[str, Mask]:
@@ -43,8 +38,8 @@ def masks_with_regions(step: Step, nodes: Mapping[Separator, Node]) -> dict[str,
         raise WorkbenchError(
             f"the masks of {step.separator.name} cannot be joined, because a region changes its transform or its stems"
         )
-    stems = step.separator.stems(nodes[step.separator].layout)
-    audible_while_off = stems if _passes_each_input_on(step) else [stems[step.separator.idle_stem]]
+    node = nodes[step.separator]
+    audible_while_off = idle_outputs(step, step.separator.stems(node.layout), node.inputs, None)
     joined = {}
     for stem, mask in own.items():
         gains = mask.gains

@@ -21,7 +21,7 @@ _GROUPS = {
     "Instruments": ("four-stems", "scnet", "demucs", "onnx", "learned-hpss", "bass-split"),
     "Repetition": ("repet-sim", "2dft"),
     "Position and microphones": ("pan", "room", "debleed"),
-    "By hand": ("paint", "follow"),
+    "By hand": ("edits", "paint", "follow"),
     "Cleaning up": ("denoise", "dehum", "declick", "fill"),
     "Joining stems": ("merge", "remix"),
 }
