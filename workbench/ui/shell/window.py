@@ -128,7 +128,7 @@ class Window(ReadingOrder, QMainWindow):
             workspace.regions,
             workspace.tuning,
             workspace.plugins,
-            lambda: workspace.following.begin(),
+            workspace.following.begin,
             new_card,
         )
         self.view = ViewPanel(session, viewport, workspace.waveforms)
