@@ -19,6 +19,10 @@ _once = threading.Lock()
 
 def start() -> None:
     if _once.acquire(blocking=False):
+        # PySide makes each class when it is first used, and crashes or hangs if two threads do that at once.
+        # QtAwesome and pyqtgraph ask for all classes, so these imports make them first, on the GUI thread.
+        for module in ("qtpy.QtCore", "qtpy.QtGui", "qtpy.QtWidgets"):
+            import_module(module)
         threading.Thread(target=_load, name="warm-up", daemon=True).start()
 
 
