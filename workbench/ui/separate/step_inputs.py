@@ -10,6 +10,7 @@ from workbench.app import chain
 from workbench.app.session import Session
 from workbench.core.errors import WorkbenchError
 from workbench.engine.rendition import Rendition
+from workbench.project.heirs import stems_of
 from workbench.project.model import Project
 from workbench.project.steps import CHANNEL_PICKS, MIXTURE, Input, Step
 from workbench.ui.widgets.basics import Button, Picker, clear, column, label, row
@@ -21,7 +22,7 @@ def input_options(project: Project, rendition: Rendition, step: Step) -> dict[st
     options = {MIXTURE: MIXTURE}
     for number, earlier in enumerate(project.steps[: project.steps.index(step)], start=1):
         state = rendition.steps.get(earlier.id)
-        for address in state.stems if state else ():
+        for address in state.stems if state else stems_of(earlier):  # A new step has no state until it has rendered.
             options[address] = f"{number} · {rendition.name(address)}"
     for source in project.sources:
         if source.role != "stage":

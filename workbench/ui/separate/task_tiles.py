@@ -36,6 +36,7 @@ class Tile(IconButton):
 
     def show_done(self, is_done: bool) -> None:
         set_role(self, "done-tile" if is_done else "tile")
+        self._draw_icon()  # A change of role resets the font.
         self.setAccessibleDescription("Taken out" if is_done else "")
 
 

@@ -27,7 +27,7 @@ class IconButton(Button):
     ) -> None:
         super().__init__("", action, help, "icon", name)
         self.setFixedSize(size, size)
-        self._icon = icon
+        self._icon, self._icon_pixels = icon, int(_ICON_SHARE * size)
         self._retry = single_shot(self, _POLL_MS, self._draw_icon)
 
     def show_icon(self, icon: str) -> None:
@@ -49,7 +49,7 @@ class IconButton(Button):
             return
         import qtawesome
 
-        self.setFont(qtawesome.font(self._icon.partition(".")[0], int(_ICON_SHARE * self.height())))
+        self.setFont(qtawesome.font(self._icon.partition(".")[0], self._icon_pixels))
         self.setText(qtawesome.charmap(self._icon))
 
 
