@@ -1,19 +1,27 @@
 """How quickly the window draws, at 1600×1000. It needs a display."""
 
 import time
+from itertools import product
 
 import numpy as np
 import psutil
+import soundfile
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 
 from tests.benchmarks import driving
 from tests.benchmarks.driving import add_step, open_file, open_window, run_for, run_until, settle
-from tests.benchmarks.harness import CHECKOUT, Result, main, median_times, report, size, timed
-from tests.benchmarks.material import RATE, write_song
+from tests.benchmarks.harness import CHECKOUT, Result, main, median_times, print_table, report, size, some, timed
+from tests.benchmarks.material import RATE, corpus, write_song
 from tests.benchmarks.sweep import Checkout
+from workbench.core.arrays import no_progress
+from workbench.engine.cache import Cache
+from workbench.engine.signals import ArraySignal
 from workbench.methods.filter_split import FilterSplit
 from workbench.methods.hpss import Hpss
+from workbench.spectrograms.axes import FrequencyAxis
+from workbench.spectrograms.settings import DEFAULT_VIEW
+from workbench.spectrograms.tiles import Lane, TileGrid, TileRenderer
 
 
 def window_change_ms(window):
@@ -86,5 +94,39 @@ def drawing():
         report(job, Result(frame_ms(window), "ms", at_most=16))
 
 
+def _picture_db(audio, rate, view, seconds_per_pixel):
+    """The rows and columns of a lane, within its colour range, and the samples in a column."""
+    lane, grid = Lane("", ArraySignal(audio, rate), 150, "gray"), TileGrid.fitting(view, seconds_per_pixel * rate)
+    renderer = TileRenderer([lane], view, FrequencyAxis.of(view, rate), grid, (-90, -12), False)
+    tiles = [renderer.tile(index, Cache(0), no_progress) for index in grid.indices(0, audio.shape[1])]
+    values = np.concatenate([tile.pictures[""].values[0] for tile in tiles], axis=1)
+    return values[:, : audio.shape[1] // (grid.hop * grid.pooled)].clip(-90, -12), grid.hop * grid.pooled
+
+
+def zoomed_out():
+    """How far pauses of 250 ms darken a song's picture, and how far clicks of 5 ms brighten its top fifth."""
+    rows, random = {}, np.random.default_rng(0)
+    for path in some(sorted(corpus().glob("long/*.ogg"))):
+        song, rate = soundfile.read(path, frames=60 * RATE, dtype="float32", always_2d=True)
+        song = song.mean(axis=1)[None]
+        starts = ((np.arange(4, song.shape[1] / rate - 6, 4) + random.uniform()) * rate).astype(int)
+        paused, clicked = song.copy(), song.copy()
+        for start in starts:
+            paused[:, start : start + rate // 4] *= 0.003
+            clicked[:, start : start + rate // 200] += random.normal(0, 0.3, rate // 200)
+        for seconds, mode in product((0.18, 0.7), ("peaks", "balanced")):
+            view, began = DEFAULT_VIEW.changed({"zoomed_out": mode}), time.process_time()
+            (plain, samples), *changed = (_picture_db(audio, rate, view, seconds) for audio in (song, paused, clicked))
+            cpu_ms = 1000 * (time.process_time() - began) / 3
+            darker, brighter = (plain - changed[0][0]).mean(axis=0), (changed[1][0] - plain)[:30].mean(axis=0)
+            near = [slice(start // samples - 1, start // samples + 3) for start in starts]
+            pauses, clicks = ([change[columns].max() for columns in near] for change in (darker, brighter))
+            contrast = np.abs(np.diff(plain.mean(axis=0))).mean()
+            cells = [(np.median(pauses), min(pauses)), (np.median(clicks), min(clicks)), contrast, plain.mean(), cpu_ms]
+            rows[f"{path.stem}, {seconds} s a pixel, {mode}"] = cells
+    columns = ["Pause: median / least dB", "Click: median / least dB", "dB between columns", "Mean dBFS", "CPU ms"]
+    print_table("Zoomed out", columns, rows)
+
+
 if __name__ == "__main__":
-    main(drawing)
+    main(drawing, zoomed_out)

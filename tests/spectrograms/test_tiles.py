@@ -17,7 +17,7 @@ from workbench.spectrograms.axes import FrequencyAxis, note_name, time_ticks
 from workbench.spectrograms.colours import colour_range, coloured_by_stem
 from workbench.spectrograms.settings import DEFAULT_VIEW
 from workbench.spectrograms.tiles import Lane, TileGrid, TileRenderer
-from workbench.spectrograms.waveform import Overview
+from workbench.spectrograms.waveform import CORE, Overview
 
 LOW_RATE = 8000
 
@@ -49,11 +49,42 @@ def test_every_burst_shows_when_zoomed_out(bursts, settings):
     assert ndimage.label(pixels.max(axis=0) > 100)[1] == 20
 
 
+def test_a_pause_of_half_a_pixel_shows_in_music():
+    audio = np.random.default_rng(2).normal(0, 0.1, (1, 200 * LOW_RATE)).astype(np.float32)
+    for start in np.arange(1, 11) * 18.37 * LOW_RATE:
+        audio[:, int(start) : int(start) + LOW_RATE // 2] *= 0.001
+
+    def dark_columns(zoomed_out):
+        view = DEFAULT_VIEW.changed({"window_length": 512, "zoomed_out": zoomed_out})
+        brightness = picture(ArraySignal(audio, LOW_RATE), view, 200)[0][:, :190].mean(axis=0)
+        return ndimage.label(brightness < np.median(brightness) - 12)[1]
+
+    assert (dark_columns("balanced"), dark_columns("peaks")) == (10, 0)
+
+
+@pytest.mark.parametrize("pooled", [6, 192])
+def test_balanced_columns_lie_between_the_peak_and_the_mean(pooled):
+    audio, view = demo(seconds=10), DEFAULT_VIEW.changed({"hop": 1024})
+    full = workbench.spectrogram(audio, RATE, **view.measured.values())[0, :, 192:384].reshape(2049, -1, pooled)
+    signals = [ArraySignal(audio, RATE)]
+    ((columns,),) = Analyser(view, RATE).columns(signals, range(192, 384), pooled, False, balanced=True)
+    peaks = full.max(axis=2)
+    np.testing.assert_allclose(columns[0].T, np.maximum((peaks + full.mean(axis=2)) / 2, peaks - 15), atol=0.01)
+
+
+@pytest.mark.parametrize("width", [40, 400])
+def test_the_core_of_a_sine_is_its_rms_level(width):
+    overview = Overview(ArraySignal(tone(440, 2, level=0.5), RATE))
+    overview.scan(no_progress)
+    column = overview.draw(0, 2 * RATE, width, 201, least_amplitude=1).coverage[:, 7]
+    assert ((column > 0).sum(), (column == CORE).sum()) == pytest.approx((100, 100 / np.sqrt(2)), abs=3)
+
+
 def test_every_burst_shows_in_the_waveform(bursts):
     overview = Overview(bursts)
     overview.scan(no_progress)
     coverage = overview.draw(0, bursts.length, 700, 41).coverage
-    assert ndimage.label(coverage.sum(axis=0) > 30)[1] == 20
+    assert ndimage.label((coverage > 0).sum(axis=0) > 30)[1] == 20
 
 
 @pytest.mark.parametrize("scale", ["linear", "log", "mel", "constant-q"])

@@ -74,7 +74,7 @@ def test_wheel_and_keys_zoom_and_pan_down_to_single_samples(window, settle):
     assert 100 < viewport.band[0] < 1000 < viewport.band[1] < 5000
     wheel(strip, 300, 50, 60)
     settle(window)
-    waveform = window.timeline.waveforms[0].waveform
+    waveform = window.timeline.rows[MIXTURE].waveforms[0].waveform
     np.testing.assert_array_equal(
         waveform.samples, window.workspace.waveforms.overview.signal.read(waveform.start, waveform.stop)
     )

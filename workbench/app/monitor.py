@@ -138,6 +138,11 @@ class Monitor:
             return {self.heard.address: 1.0}
         return mix_gains(rendition, self.binaural, self._session.project)
 
+    def is_silenced(self, address: str) -> bool:
+        """Whether a mute, or another stem's solo, keeps this lane out of the mix."""
+        rendition = self._session.rendition
+        return bool(rendition and mix_gains(rendition, self.binaural, self._session.project).get(address) == 0)
+
     def audible_mix(self) -> Callable[[Rendition], Signal]:
         """Return a function for a worker that gives what is heard now. For an audition, it gives the present work."""
         heard, selection, computed, binaural = self.heard, self.selection, self.computed, self.binaural

@@ -319,7 +319,7 @@ class Session:
 
 def _has_same_signals(one: Project, other: Project) -> bool:
     """Whether two projects differ only in what the engine does not read."""
-    unread = ("faders", "stage", "pairings", "snapshots", "practice", "beat_grid")
+    unread = ("faders", "stage", "pairings", "snapshots", "practice", "beat_grid", "markers")
     return replace(one, **{name: getattr(other, name) for name in unread}) == other
 
 

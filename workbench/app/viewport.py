@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 from workbench.app.events import Event
+from workbench.app.lane_layout import LaneLayout
 from workbench.app.monitor import Monitor, Selection
 from workbench.app.resuming import DAMAGE, LONGEST, interval
 from workbench.app.session import Session
@@ -29,6 +30,7 @@ class Viewport:
         self.by_stem = True
         self.follow = True
         self.collapsed: frozenset[str] = frozenset()
+        self.lanes = LaneLayout(session)
         self.draft: Selection | None = None
         """The selection while it is being dragged."""
         self.snap = Snap()
@@ -39,7 +41,8 @@ class Viewport:
         """With the readout for the place under the pointer."""
         self._session, self._monitor = session, monitor
         self._playhead = 0
-        self.restyled.connect(lambda: session.restyle((self.views, self.by_stem)))
+        self.lanes.changed.connect(self.restyled.emit)
+        self.restyled.connect(lambda: session.restyle((self.views, self.by_stem, self.lanes.arrangement)))
         session.opened.connect(self._restore)
         session.rendered.connect(self._follow_rendition)
         monitor.ticked.connect(self._follow_playhead)
@@ -60,6 +63,13 @@ class Viewport:
 
     def view_on(self, side: int) -> View:
         return self.views[min(side, len(self.views) - 1)]
+
+    def sample_of(self, seconds: float) -> int:
+        """The nearest sample of the song."""
+        return min(round(seconds * self.rate), self.length - 1)
+
+    def is_collapsed(self, address: str) -> bool:
+        return address in self.collapsed and address != self.lanes.maximised
 
     def show(self, start: float, span: float) -> None:
         span = min(max(span, _MIN_SAMPLES), self.length)
@@ -127,6 +137,7 @@ class Viewport:
             "views": [view.values() for view in self.views],
             "by_stem": self.by_stem,
             "collapsed": sorted(self.collapsed),
+            "lanes": self.lanes.stored(),
         }
 
     def _shows(self, sample: int) -> bool:
@@ -137,6 +148,7 @@ class Viewport:
         self.length, self.start, self.stop = int(LONGEST), 0.0, LONGEST
         self.band, self.collapsed, self.side = None, frozenset(), 0
         self.views = [view.changed({"auto_range": True}) for view in self.views]
+        self.lanes.restore(stored.get("lanes"))
         if stored:
             with suppress(*DAMAGE, WorkbenchError):
                 self.views = [View(**values) for values in stored["views"][:2]] or self.views

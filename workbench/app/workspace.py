@@ -18,6 +18,7 @@ from workbench.app.exporting import Exporting
 from workbench.app.following import Following
 from workbench.app.inference import Inference
 from workbench.app.inspecting import Inspecting
+from workbench.app.markers import Markers
 from workbench.app.monitor import Monitor
 from workbench.app.pane import Pane
 from workbench.app.plugins import Plugins
@@ -67,8 +68,9 @@ class Workspace:
         self.comparing = Comparing(session, monitor)
 
         self.colours = StemColours(session, monitor.staging)
-        self.waveforms = Waveforms(session)
+        self.waveforms = Waveforms(session, self.inference)
         self.viewport = Viewport(session, monitor)
+        self.markers = Markers(session, monitor, self.viewport)
         self.practising = Practising(session)
         self.beats = Beats(session, monitor, self.viewport)
         self.tiles, cache = session.jobs.queue(Priority.VIEW, THREADS), Cache(Share.TILES)

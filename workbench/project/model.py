@@ -11,6 +11,7 @@ from workbench.methods.contract import Separator
 from workbench.project.beat_grid import BeatGrid
 from workbench.project.graph import Graph
 from workbench.project.heirs import Heirs
+from workbench.project.markers import Marker
 from workbench.project.practice import Practice
 from workbench.project.stage import Place, Stage
 from workbench.project.steps import (
@@ -72,6 +73,8 @@ class Project:
     practice: Practice = field(default_factory=Practice)
     beat_grid: BeatGrid | None = None
     """Only once the user has corrected the one that is found in the audio."""
+    markers: tuple[Marker, ...] = ()
+    """In the order of time."""
 
     @classmethod
     def of(cls, separator: Separator) -> "Project":

@@ -18,14 +18,14 @@ def _staged_files(project: Project) -> list[str]:
 def state_of(project: Project) -> Project:
     """The chain, mix and stage. Files on the stage all get a fader, which tells them from those added later."""
     faders = {**dict.fromkeys(_staged_files(project), Fader()), **project.faders}
-    return replace(project, sources=(), snapshots=(), faders=faders, practice=Practice(), beat_grid=None)
+    return replace(project, sources=(), snapshots=(), faders=faders, practice=Practice(), beat_grid=None, markers=())
 
 
 def returning_to(project: Project, snapshot: Snapshot) -> Project:
     """The project's audio and snapshots in that state. Files that have come on stage since then are muted."""
     faders = {**dict.fromkeys(_staged_files(project), Fader(muted=True)), **snapshot.state.faders}
     state = replace(snapshot.state, sources=project.sources, snapshots=project.snapshots, faders=faders)
-    return replace(state, practice=project.practice, beat_grid=project.beat_grid)
+    return replace(state, practice=project.practice, beat_grid=project.beat_grid, markers=project.markers)
 
 
 def taking(project: Project, binaural: bool) -> Project:

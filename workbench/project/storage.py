@@ -15,6 +15,7 @@ from workbench.methods.missing import MissingMethod, missing_method
 from workbench.methods.registry import BUILT_IN, METHODS
 from workbench.project.beat_grid import grid_from_json
 from workbench.project.json_files import Entries, check_format, checked, parameters, read_json, write_json
+from workbench.project.markers import markers_from_json
 from workbench.project.migration import from_version_1
 from workbench.project.model import (
     LOUDEST_GAIN_DB,
@@ -50,7 +51,7 @@ _LAST_METHOD_VERSION = 10**9
 _LONGEST_S = MAX_HOURS * 3600
 
 _STATE_KEYS = ("steps", "names", "first_names", "faders", "branches", "stage", "pairings")
-_SONG_KEYS = ("snapshots", "practice", "beat_grid")
+_SONG_KEYS = ("snapshots", "practice", "beat_grid", "markers")
 _KEYS = ("format", "version", "title", "description", "sources", *_STATE_KEYS, *_SONG_KEYS, "view")
 _SNAPSHOT_KEYS = ("id", "name", "binaural", *_STATE_KEYS)
 _SOURCE_KEYS = ("id", "role", "name", "path", "stream", "offset_s", "digest", "sound_digest")
@@ -97,6 +98,7 @@ def to_json(document: Document, store: Callable[[Path], str]) -> dict[str, Any]:
         "sources": [asdict(source) | {"path": store(source.path)} for source in project.sources],
         "practice": None if project.practice.is_neutral else project.practice.values(),
         "beat_grid": project.beat_grid and asdict(project.beat_grid),
+        "markers": [asdict(marker) for marker in project.markers],
     }
     snapshots = [
         {"id": snapshot.id, "name": snapshot.name, "binaural": snapshot.binaural, **_state_json(snapshot.state, store)}
@@ -160,6 +162,7 @@ def from_json(value: Any, locate: Callable[[str], Path]) -> Document:
         project,
         practice=parameters(Practice, top.get("practice", dict, {}), "practice"),
         beat_grid=grid_from_json(value["beat_grid"]) if "beat_grid" in value else None,
+        markers=markers_from_json(top),
     )
     if value["version"] < VERSION:
         project = from_version_1(project)

@@ -1,5 +1,6 @@
 """Spectrogram numbers for the window, pictures and Python. Frame t is centred on sample t × hop."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
@@ -16,6 +17,7 @@ from workbench.spectrograms.settings import Spectrogram
 
 MAX_VALUES = 2**30
 C1_HZ = 32.70319566257483
+MAX_BELOW_PEAK_DB = 15.0
 _POWER_FLOOR = 1e-10
 _FULL_SCALE_POWER_FLOOR = 1e-24
 # A batch is small enough to stay in the processor's cache from windowing to pooling.
@@ -57,9 +59,18 @@ class Analyser:
         self._power_scale = np.float32(full_scale_power(settings) ** -1 if settings.full_scale else 1)
 
     def columns(
-        self, signals: Sequence[Signal], frames: range, pooled: int, keep: bool, progress: Progress = no_progress
+        self,
+        signals: Sequence[Signal],
+        frames: range,
+        pooled: int,
+        keep: bool,
+        progress: Progress = no_progress,
+        balanced: bool = False,
     ) -> Iterator[list[Array]]:
         """Yield each signal's values at these frames, with the peak of every `pooled` frames as one column.
+
+        Peaks alone fill in the pauses, and averages alone lose the clicks. So a `balanced` column, which has to be in
+        decibels, lies halfway between its frames' peak and their mean, and at most `MAX_BELOW_PEAK_DB` below the peak.
 
         The columns come in consecutive runs, as few as memory allows.
         """
@@ -71,6 +82,7 @@ class Analyser:
             run = frames[start:stop]
             run_progress = part_of(progress, start / len(frames), stop / len(frames))
             results = [np.zeros((self.planes(signal), len(run) // pooled, bands), np.float32) for signal in signals]
+            log_sums = [np.zeros_like(result) for result in results] if balanced else []
             for index, piece, raw in self._raw(signals, run, pooled, keep, run_progress):
                 if is_pcen:
                     raw, levels[index] = self._pcen(raw, levels[index])
@@ -78,9 +90,25 @@ class Analyser:
                 target = results[index][:, first : first + width]
                 if pooled == 1:
                     target[:] = raw
-                else:
-                    np.maximum(target, raw.reshape(len(raw), width, -1, bands).max(axis=2), out=target)
-            yield [self._as_quantity(result) for result in results]
+                    continue
+                grouped = raw.reshape(len(raw), width, -1, bands)
+                np.maximum(target, grouped.max(axis=2), out=target)
+                if balanced:
+                    with np.errstate(divide="ignore"):
+                        log_sums[index][:, first : first + width] += np.log(grouped, out=grouped).sum(axis=2)
+            peaks = [self._as_quantity(result) for result in results]
+            for peaks_db, log_sum in zip(peaks, log_sums, strict=False):
+                self._balance(peaks_db, log_sum, pooled)
+            yield peaks
+
+    def _balance(self, peaks_db: Array, log_sums: Array, pooled: int) -> None:
+        """Lower the peaks in place. `log_sums` adds up the natural logarithms of each column's raw powers."""
+        # The sums become the mean in decibels, and then half of its distance from the peak.
+        log_sums *= np.float32(10 / math.log(10) / pooled)
+        log_sums += np.float32(10 * math.log10(self._power_scale))
+        log_sums -= peaks_db
+        log_sums *= np.float32(0.5)
+        peaks_db += np.maximum(log_sums, np.float32(-MAX_BELOW_PEAK_DB), out=log_sums)
 
     def frames(self, signal: Signal, start: int, stop: int) -> range:
         """The frames centred from `start` to `stop` inclusive. Raises if they hold more than `MAX_VALUES`."""

@@ -207,6 +207,15 @@ class View(Spectrogram):
     ticks: Annotated[
         str, Choice("Axis labels", "Round frequencies or note names.", {"hz": "Hertz", "notes": "Notes"})
     ] = "hz"
+    zoomed_out: Annotated[
+        str,
+        Choice(
+            "Zoomed out",
+            "What a pixel shows of the many frames under it. Peaks give true levels, but hide short pauses.",
+            {"balanced": "Hits and pauses", "peaks": "Peaks only"},
+            when={"quantity": ("log-power",)},
+        ),
+    ] = "balanced"
     auto_range: Annotated[bool, Switch("Automatic range", "Fit the colour range to the file's peak.")] = True
     floor: Annotated[float, Number("Floor", "The value at the dark end of the colours.", -1e12, 1e12)] = -90.0
     ceiling: Annotated[float, Number("Ceiling", "The value at the bright end of the colours.", -1e12, 1e12)] = -10.0

@@ -1,6 +1,6 @@
 """Cuts the view into tiles that are computed, cached and painted independently.
 
-A column is never narrower than a pixel, and holds the peak of all frames inside it: nothing hides when zoomed out.
+A column is never narrower than a pixel, and all frames inside it count: nothing hides when zoomed out.
 """
 
 import math
@@ -40,9 +40,11 @@ class TileGrid:
     hop: int
     pooled: int
     """Frames per column."""
+    balanced: bool = False
+    """Whether a column also shows its quiet frames, and not only their peak. See `Analyser.columns`."""
 
     @classmethod
-    def fitting(cls, settings: Spectrogram, samples_per_pixel: float) -> "TileGrid":
+    def fitting(cls, settings: View, samples_per_pixel: float) -> "TileGrid":
         """Choose the grid for a zoom level. The hop grows up to half a window, which still sees every sample."""
         hops = _zoom_step(samples_per_pixel / settings.hop)
         if settings.quantity == "phase":  # A peak of phases means nothing, so columns are single frames.
@@ -50,7 +52,8 @@ class TileGrid:
         widest = LONGEST_WINDOW if settings.scale == "constant-q" else settings.window_length / 2
         divisors = (n * 2**power for n in (1, 3) for power in range(16) if hops % (n * 2**power) == 0)
         growth = max((n for n in divisors if n * settings.hop <= widest), default=1)
-        return cls(settings.hop * growth, hops // growth)
+        balanced = hops > growth and settings.quantity == "log-power" and settings.zoomed_out == "balanced"
+        return cls(settings.hop * growth, hops // growth, balanced)
 
     @property
     def columns(self) -> int:
@@ -197,7 +200,8 @@ class TileRenderer:
             yield known
             return
         frames, done = range(first, first + used * pooled), 0
-        for run in analyser.columns([lane.signal for lane in missing], frames, pooled, self.keep, progress):
+        signals = [lane.signal for lane in missing]
+        for run in analyser.columns(signals, frames, pooled, self.keep, progress, self.grid.balanced):
             computed, count = dict(zip(missing, run, strict=True)), run[0].shape[1]
             for lane, values in computed.items():
                 if count == used and values.nbytes <= _MAX_CACHED_BAND_BYTES:

@@ -31,6 +31,8 @@ class Theme:
     bad: str
     problem_back: str
     waveform: str
+    mute: str
+    solo: str
     ink_darkness: int
     """In percent, as for QColor.darker: how stem colours are adjusted to be legible on a panel."""
 
@@ -81,6 +83,8 @@ THEMES = {
         bad="#ff8d7d",
         problem_back="#55302f",
         waveform="#6b7891",
+        mute="#d23f38",
+        solo="#f2c744",
         ink_darkness=100,
     ),
     "light": Theme(
@@ -102,6 +106,8 @@ THEMES = {
         bad="#b8301c",
         problem_back="#fbdcd6",
         waveform="#7d8aa3",
+        mute="#c9332c",
+        solo="#f2c744",
         ink_darkness=155,
     ),
 }

@@ -5,7 +5,7 @@ from functools import partial
 from PySide6.QtWidgets import QMenu
 
 from workbench.app.following import Following
-from workbench.ui.timeline.lane import Spot
+from workbench.ui.timeline.lane_part import Spot
 
 
 def add_follow_entries(following: Following, menu: QMenu, spot: Spot) -> None:

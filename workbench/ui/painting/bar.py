@@ -1,17 +1,20 @@
-"""The bar above the lanes: the tools, and what the next stroke does."""
+"""The bar above the lanes: the tools, what the next stroke does, and the selection's times."""
 
 from collections.abc import Hashable
 from functools import partial
+from itertools import accumulate
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QKeySequence, QShortcut
-from PySide6.QtWidgets import QFrame, QSizePolicy, QWidget
+from PySide6.QtGui import QKeySequence, QResizeEvent, QShortcut
+from PySide6.QtWidgets import QFrame, QLayout, QSizePolicy, QWidget
 
 from workbench.app.monitor import Monitor
 from workbench.app.toolbox import PAINT_STEP, SELECT, Toolbox, ToolSettings
+from workbench.app.viewport import Viewport
 from workbench.core.parameters import Choice, Number, Parameter
 from workbench.project.hand_edits import TURN_DOWN
 from workbench.ui.painting.tools import TOOLS
+from workbench.ui.timeline.selection_times import SelectionTimes
 from workbench.ui.widgets.basics import STRETCH, Check, Picker, column, row, set_role, tip
 from workbench.ui.widgets.icons import IconButton
 from workbench.ui.widgets.number import NumberControl
@@ -27,12 +30,14 @@ KEYS = {tool.key: tool.title for tool in TOOLS.values()} | {
     "Arrows": "Move the pen; finely with Shift",
 }
 _HEIGHT = 42
+_MARGIN = 3
+_SPACING = 5
 _POPUP_WIDTH = 190
 _STROKE_SETTINGS = ("part", "strength_percent")
 
 
 class PaintBar(QWidget):
-    def __init__(self, toolbox: Toolbox, monitor: Monitor) -> None:
+    def __init__(self, toolbox: Toolbox, monitor: Monitor, viewport: Viewport) -> None:
         super().__init__()
         self._toolbox, self._monitor = toolbox, monitor
         self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
@@ -54,22 +59,24 @@ class PaintBar(QWidget):
         self._popup = QFrame(self, Qt.WindowType.Popup)
         set_role(self._popup, "card")
         own = [control for name, control in self.settings.items() if name not in _STROKE_SETTINGS]
-        self._popup.setLayout(column(*own, margin=10, spacing=8))
+        self._overflow = column(*own, margin=10, spacing=8)
+        self._popup.setLayout(self._overflow)
         self._popup.setMinimumWidth(_POPUP_WIDTH)
-        self.right_end = row()
-        """For the controls that concern the selection. They make way while a tool is in hand."""
-        self._selecting = QWidget()
-        self._selecting.setLayout(self.right_end)
-        line = row(row(*self.buttons.values(), spacing=0), margin=3, spacing=6)
-        widths = {self.into: 164, self.settings["part"]: 96, self.settings["strength_percent"]: 116}
-        for control, width in widths.items():
-            # In a narrow window these give way, so that the bar never widens it.
+        self.times = SelectionTimes(monitor, viewport)
+        part, strength = (self.settings[name] for name in _STROKE_SETTINGS)
+        self._widths: dict[QWidget, tuple[int, int]] = {self.into: (120, 164), part: (76, 96), strength: (116, 124)}
+        """The least and the most, in the order of the bar."""
+        self._by_need: list[QWidget] = [self.times, self.into, strength, part]
+        self._on_bar: list[QWidget] | None = None
+        for control in self._widths:
             control.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-            control.setMaximumWidth(width)
-            line.addWidget(control, width, Qt.AlignmentFlag.AlignVCenter)
-        line.addLayout(row(self.options, self.outlines, STRETCH, spacing=0), 1)
-        line.addWidget(self._selecting)
+        self._middle, self._right_end = row(spacing=_SPACING), row()
+        line = row(row(*self.buttons.values(), spacing=0), margin=_MARGIN, spacing=_SPACING)
+        line.addLayout(self._middle, 1000)
+        line.addLayout(row(self.options, self.outlines, STRETCH, self._right_end, spacing=0), 1)
+        line.setSizeConstraint(QLayout.SizeConstraint.SetNoConstraint)
         self.setLayout(line)
+        self._fit([], has_options=False)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         QShortcut(QKeySequence("P"), self, lambda: toolbox.move_selection())
         QShortcut(QKeySequence("D"), self, lambda: toolbox.move_selection(destination=TURN_DOWN))
@@ -118,12 +125,51 @@ class PaintBar(QWidget):
         self.into.offer(toolbox.destinations)
         self.into.choose(toolbox.destination)
         self.into.setVisible(tool.moves_sound)
-        self.options.setVisible(bool(tool.settings))
+        self.times.setVisible(toolbox.tool == SELECT)
+        has_left_out = self._fit([control for control in self._by_need if not control.isHidden()], bool(tool.settings))
+        self.options.setVisible(bool(tool.settings) or has_left_out)
         labels = " and ".join(ToolSettings.declared()[name].label.lower() for name in tool.settings)
-        self.options.setToolTip(tip(f"Set this tool's {labels}."))
-        self._selecting.setVisible(toolbox.tool == SELECT)
+        self.options.setToolTip(tip("More settings" if has_left_out else f"Set this tool's {labels}."))
         self.outlines.show_icon("mdi6.eye-outline" if toolbox.strokes.shows_outlines else "mdi6.eye-off-outline")
         self.outlines.setVisible(toolbox.strokes.exist)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._show_settings()
+
+    def _fit(self, wanted: list[QWidget], has_options: bool) -> bool:
+        """Put the controls for which the bar has no room behind its settings button, and tell if there are any."""
+        icon_width = self.options.width()
+        icons = len(self.buttons) + self._toolbox.strokes.exist + has_options
+        room = self.width() - icons * icon_width - 2 * _MARGIN - _SPACING
+        least = {control: low for control, (low, _) in self._widths.items()} | {
+            self.times: self.times.sizeHint().width()
+        }
+        needs = list(accumulate(least[control] + _SPACING for control in wanted))
+        if needs and needs[-1] > room and not has_options:
+            room -= icon_width
+        left_out = [control for control, need in zip(wanted, needs, strict=True) if need > room]
+        on_bar = [control for control in least if control not in left_out]
+        if on_bar != self._on_bar:
+            self._on_bar = on_bar
+            for control in least:
+                self._place(control, control in on_bar)
+        return bool(left_out)
+
+    def _place(self, control: QWidget, on_bar: bool) -> None:
+        is_hidden = control.isHidden() and control.parent() is not None
+        for layout in (self._overflow, self._middle, self._right_end):
+            layout.removeWidget(control)
+        if control in self._widths:
+            least, most = self._widths[control]
+            control.setMinimumWidth(least)
+            control.setMaximumWidth(most if on_bar else _POPUP_WIDTH)
+        if not on_bar:
+            self._overflow.addWidget(control)
+        elif control is self.times:
+            self._right_end.addWidget(control)
+        else:
+            self._middle.addWidget(control, control.maximumWidth(), Qt.AlignmentFlag.AlignVCenter)
+        control.setHidden(is_hidden)
 
     def _adjust(self, name: str, value: object, gesture: Hashable = None) -> None:
         self._toolbox.adjust(name, value, gesture)

@@ -10,7 +10,7 @@ from workbench.app.cleaning import Cleaning
 from workbench.core.parameters import Intervals
 from workbench.engine.rendition import Rendition
 from workbench.project.steps import Step
-from workbench.ui.timeline.lane import Spot
+from workbench.ui.timeline.lane_part import Spot
 from workbench.ui.widgets.basics import Picker, column, label, row
 from workbench.ui.widgets.icons import close_button
 

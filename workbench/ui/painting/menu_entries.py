@@ -11,7 +11,7 @@ from workbench.app.toolbox import Toolbox
 from workbench.methods.paint.edit import PARTS
 from workbench.project.hand_edits import NEW_STEM, TURN_DOWN
 from workbench.ui.theme import current_theme
-from workbench.ui.timeline.lane import Spot
+from workbench.ui.timeline.lane_part import Spot
 from workbench.ui.widgets.basics import literal, tip
 
 _SWATCH = 10

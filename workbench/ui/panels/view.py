@@ -66,7 +66,9 @@ class ViewPanel(QWidget):
             for index, text in enumerate(("Left", "Right"))
         ]
         self.transform = ParameterForm(DEFAULT_VIEW, self._change, _TRANSFORM)
-        self.colours = ParameterForm(DEFAULT_VIEW, self._change, {*_NAMES, "colour_map", "ticks"} - set(_TRANSFORM))
+        self.colours = ParameterForm(
+            DEFAULT_VIEW, self._change, {*_NAMES, "colour_map", "ticks", "zoomed_out"} - set(_TRANSFORM)
+        )
         self.resolution, self.badge = label("", "muted", wrap=True), label()
         self._plots = [PlotView(46) for _ in range(2)]
         self._window_facts = QWidget()

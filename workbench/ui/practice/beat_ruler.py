@@ -3,7 +3,6 @@
 import math
 
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
-from PySide6.QtWidgets import QSizePolicy
 
 from workbench.app.beats import SNAPS, Beats
 from workbench.app.monitor import Monitor
@@ -55,7 +54,6 @@ class BeatRuler(Ruler):
 def snap_picker(beats: Beats) -> Picker:
     options = {snap: f"Snap: {text}" for snap, text in SNAPS.items()}
     picker = Picker("Snap", options, beats.snap_to, "What the edges of selections, loops and regions jump to.")
-    picker.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
 
     def refresh() -> None:
         picker.choose(beats.snap)

@@ -7,6 +7,8 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QGridLayout, QMenu, QWidget
 
 from workbench.ui.painting.bar import KEYS as PAINT_KEYS
+from workbench.ui.timeline.lane_row import KEYS as LAYOUT_KEYS
+from workbench.ui.timeline.marker_bar import KEYS as MARKER_KEYS
 from workbench.ui.timeline.region_bars import KEYS as REGION_KEYS
 from workbench.ui.widgets.basics import STRETCH, column, label, row, scrolling, set_role
 from workbench.ui.widgets.focus import Dialog
@@ -26,6 +28,7 @@ _LANES = {
     "Shift+↑ ↓": "Move the selection's top",
     "Ctrl+Shift+↑ ↓": "Move its bottom",
     "Menu, Shift+F10": "The right-click menu",
+    **LAYOUT_KEYS,
 }
 _STAGE = {
     "Enter": "Next sound, or the head",
@@ -40,6 +43,7 @@ _MOUSE = {
     "Wheel": "Zoom time at the pointer",
     "Alt+wheel": "Zoom frequency",
     "Shift+wheel": "Scroll (or middle drag)",
+    "Pinch, two fingers": "Zoom, scroll",
 }
 
 
@@ -72,7 +76,13 @@ class KeyHelp(Dialog):
         columns = [
             {"Files": file | help, "Editing": edit, "Listening": play | {"1 – 9": "Solo that stem; again for all"}},
             {"View": view, "Painting": PAINT_KEYS, "On the regions": REGION_KEYS, "In a plot": _PLOTS},
-            {"Controls": _CONTROLS, "In a lane": _LANES, "On the stage": _STAGE, "Mouse, in a lane": _MOUSE},
+            {
+                "Controls": _CONTROLS,
+                "In a lane": _LANES,
+                "On the markers": MARKER_KEYS,
+                "On the stage": _STAGE,
+                "Mouse, in a lane": _MOUSE,
+            },
         ]
         if parent.width() < _WIDTH_FOR_THREE_COLUMNS:
             columns = [columns[0] | columns[2], columns[1]]

@@ -147,6 +147,11 @@ class Menus:
         self._add(menu, "To the start", viewport.go_to_start, "Home")
         self._add(menu, "Loop", lambda: monitor.set_looping(not monitor.looping), "L", checked=lambda: monitor.looping)
         menu.addSeparator()
+        markers = self._workspace.markers
+        self._add(menu, "Add a marker", markers.add, "M")
+        self._add(menu, "To the next marker", markers.jump_to_next, "J", lambda: markers.all)
+        self._add(menu, "To the previous marker", markers.jump_to_previous, "Shift+J", lambda: markers.all)
+        menu.addSeparator()
         practising = self._workspace.practising
         self._add(menu, "Slower", partial(practising.step_speed, -1), ",")
         self._add(menu, "Faster", partial(practising.step_speed, 1), ".")
@@ -179,7 +184,7 @@ class Menus:
         solos = menu.addMenu("Solo")
         for number in range(1, 10):
             self._add(
-                solos, f"Stem {number}", partial(monitor.solo, number - 1), str(number), partial(self._has_lane, number)
+                solos, f"Stem {number}", partial(self._solo, number), str(number), partial(self._has_lane, number)
             )
         menu.addSeparator()
         comparing = self._workspace.comparing
@@ -193,6 +198,11 @@ class Menus:
             lambda: isinstance(monitor.heard, Audition) and not monitor.blind,
         )
         self._add(menu, "Blind listening test…", self._window.show_blind_test)
+
+    def _solo(self, number: int) -> None:
+        """Stems are counted as the lanes show them."""
+        if rendition := self._workspace.session.rendition:
+            self._workspace.monitor.solo(rendition.lanes.index(self._workspace.viewport.lanes.stems[number - 1]))
 
     def _has_lane(self, number: int) -> bool:
         rendition = self._workspace.session.rendition
@@ -228,6 +238,7 @@ class Menus:
             places = moves.addMenu(title)
             for text, area in PLACES.items():
                 places.addAction(text, partial(dock.move_to, area))
+        self._add(menu, "Fit all lanes to the window", viewport.lanes.fit)
         self._add(menu, "Reset the panels", self._window.arrange_docks)
         menu.addSeparator()
         for name in THEMES:

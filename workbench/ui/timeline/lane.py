@@ -2,13 +2,11 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-from PySide6.QtCore import QEvent, QPoint, QPointF, QRect, QRectF, Qt
+from PySide6.QtCore import QPointF, QRect, QRectF, Qt
 from PySide6.QtGui import (
     QColor,
-    QContextMenuEvent,
-    QFocusEvent,
     QImage,
     QKeyEvent,
     QMouseEvent,
@@ -16,11 +14,8 @@ from PySide6.QtGui import (
     QPaintEvent,
     QPen,
     QPixmap,
-    QResizeEvent,
-    QWheelEvent,
 )
 
-from workbench.app.events import Event
 from workbench.app.monitor import Monitor, Selection
 from workbench.app.pane import Pane
 from workbench.app.session import Session
@@ -29,50 +24,26 @@ from workbench.core.messages import clock
 from workbench.spectrograms.axes import FrequencyAxis, note_name
 from workbench.spectrograms.tiles import Picture, Tile, TileRenderer
 from workbench.ui.theme import current_theme
-from workbench.ui.timeline.strip import GRAB_DISTANCE, GUTTER, ZOOM_PER_NOTCH, Strip, notches
+from workbench.ui.timeline.lane_part import DIM_AFTER_S, LanePart
+from workbench.ui.timeline.strip import GUTTER
 from workbench.ui.widgets.number import number_text
 
-DIM_AFTER_S = 0.25
-"""Pictures that are replaced sooner than this would only flicker."""
 _TICK_SPACING = 21
 _MIN_BAND_DRAG = 8
 _BAND_PER_KEY = 0.025
 
 
-@dataclass(frozen=True)
-class Spot:
-    """Where in a lane its menu was asked for."""
-
-    address: str
-    """The lane's."""
-    seconds: float
-    hertz: float
-    selection: Selection | None
-    """The selection, with this lane's address, if the spot lies within its time. Start and stop are in samples."""
-
-
-class LaneStrip(Strip):
+class LaneStrip(LanePart):
     def __init__(self, session: Session, monitor: Monitor, viewport: Viewport, pane: Pane, address: str) -> None:
-        super().__init__(monitor, viewport, "Spectrogram", address)
-        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        self.session, self.pane = session, pane
-        self.left_by_key: Event[[int]] = Event()
-        """With 1 for the lane above, and −1 for the one below."""
-        self.menu_wanted: Event[[Spot, QPoint]] = Event()
-        """With the place on the screen at which the menu opens."""
-        self._framed = False
+        super().__init__(session, monitor, viewport, "Spectrogram", address)
+        self.pane = pane
         self._former_address = address
-        self.resized: Event[[]] = Event()
         self.layers: list[Callable[[QPainter], object]] = []
         """What others paint over the picture."""
         self._content: object = None
         self._content_since = 0.0
         self._axis_look: object = None
         self._axis = QPixmap()
-
-    @property
-    def collapsed(self) -> bool:
-        return self.address in self.viewport.collapsed
 
     @property
     def planes(self) -> int:
@@ -101,19 +72,13 @@ class LaneStrip(Strip):
             self._content, self._content_since = content, time.monotonic()
         self.update()
 
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        self.resized.emit()
-
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             if self.collapsed:
                 painter.fillRect(event.rect(), QColor(current_theme().panel))
             else:
                 self._paint_content(painter, event.rect())
-            if self._framed and self.hasFocus():
-                painter.setPen(QPen(QColor(current_theme().accent), 2))
-                painter.setBrush(Qt.BrushStyle.NoBrush)
-                painter.drawRect(self.picture_rect.adjusted(1, 1, -1, -1))
+            self.paint_focus(painter)
 
     def _paint_content(self, painter: QPainter, dirty: QRect) -> None:
         if dirty.left() < GUTTER:
@@ -121,6 +86,8 @@ class LaneStrip(Strip):
         area = dirty & self.picture_rect
         painter.setClipRect(area)
         self._paint_tiles(painter, area.left(), area.right() + 1)
+        self.paint_silence(painter)
+        self.paint_markers(painter)
         self._paint_channel_labels(painter)
         for layer in (*self.layers, self.paint_overlays):
             layer(painter)
@@ -159,9 +126,7 @@ class LaneStrip(Strip):
         for position, text in self.pane.axis.ticks(height / _TICK_SPACING, self.pane.view.ticks == "notes"):
             y = (1 - position) * height
             for top in (plane * height for plane in range(self.planes) if 4 <= y <= height - 4):
-                box = QRectF(-4, top + y - 8, GUTTER - 1, 16)
-                painter.drawText(box, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter, text)
-                painter.drawLine(GUTTER - 3, int(top + y), GUTTER - 1, int(top + y))
+                self.paint_tick(painter, top + y, text, top + y)
 
     def _paint_tiles(self, painter: QPainter, left: int, right: int) -> None:
         """Each column of pixels is painted once, from the best tile that covers it."""
@@ -240,56 +205,34 @@ class LaneStrip(Strip):
         if self.viewport.band:
             self._move_axis(1, 0, shift.y() * self.planes / self.height())
 
-    def wheelEvent(self, event: QWheelEvent) -> None:
-        if event.modifiers() & Qt.KeyboardModifier.AltModifier or event.position().x() < GUTTER:
-            self._move_axis(ZOOM_PER_NOTCH ** notches(event), self.position_at(event.position().y()), 0)
+    @property
+    def pans_vertically(self) -> bool:
+        return self.viewport.band is not None
+
+    def zoom(self, factor: float, point: QPointF, modifiers: Qt.KeyboardModifier) -> None:
+        if modifiers & Qt.KeyboardModifier.AltModifier or point.x() < GUTTER:
+            self._move_axis(factor, self.position_at(point.y()), 0)
         else:
-            super().wheelEvent(event)
+            super().zoom(factor, point, modifiers)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         if event.position().x() < GUTTER:
             self.viewport.show_band(None)
 
-    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
-        by_pointer = event.reason() == QContextMenuEvent.Reason.Mouse
-        point = QPointF(event.pos()) if by_pointer else self._keyboard_point()
-        if self.collapsed or (by_pointer and point.x() < GUTTER):
-            return
-        selection = self.monitor.selection
-        if selection and by_pointer:
-            left, right = self.x_of(selection.start) - GRAB_DISTANCE, self.x_of(selection.stop) + GRAB_DISTANCE
-            selection = selection if left <= point.x() <= right else None
-        seconds = min(max(self.sample_at(point.x()), 0), self.viewport.length) / self.pane.rate
-        hertz = float(self.pane.axis.hertz(self.position_at(point.y())))
-        if selection and selection.address != self.address:  # Here it shows without its band.
-            selection = replace(selection, band=None, address=self.address)
-        spot = Spot(self.address, seconds, hertz, selection)
-        x = min(max(point.x(), GUTTER), self.width())
-        self.menu_wanted.emit(spot, self.mapToGlobal(QPointF(x, point.y())).toPoint())
+    def hertz_at(self, y: float) -> float:
+        return float(self.pane.axis.hertz(self.position_at(y)))
 
-    def _keyboard_point(self) -> QPointF:
-        """Return the middle of the selection, or else of the playhead."""
+    def middle_y(self) -> float:
         selection = self.monitor.selection
-        sample = (selection.start + selection.stop) / 2 if selection else self.monitor.player.position
         band = selection.band if selection and selection.band else (self.pane.axis.low_hz, self.pane.axis.high_hz)
-        return QPointF(self.x_of(sample), sum(self.ys_of(hertz)[0] for hertz in band) / 2)
-
-    def focusInEvent(self, event: QFocusEvent) -> None:
-        """Only those who came by the keyboard need to be shown where they are."""
-        if event.reason() not in (Qt.FocusReason.ActiveWindowFocusReason, Qt.FocusReason.PopupFocusReason):
-            self._framed = event.reason() in (Qt.FocusReason.TabFocusReason, Qt.FocusReason.BacktabFocusReason)
-        super().focusInEvent(event)
+        return sum(self.ys_of(hertz)[0] for hertz in band) / 2
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         upwards, held = (event.key() == Qt.Key.Key_Up) - (event.key() == Qt.Key.Key_Down), event.modifiers()
-        if event.key() == Qt.Key.Key_F10 and held & Qt.KeyboardModifier.ShiftModifier:  # For lack of a Menu key.
-            self.contextMenuEvent(QContextMenuEvent(QContextMenuEvent.Reason.Keyboard, QPoint(), QPoint()))
-        elif not upwards:
-            super().keyPressEvent(event)
-        elif held & Qt.KeyboardModifier.ShiftModifier:
+        if upwards and held & Qt.KeyboardModifier.ShiftModifier:
             self._move_band_edge(0 if held & Qt.KeyboardModifier.ControlModifier else 1, upwards * _BAND_PER_KEY)
         else:
-            self.left_by_key.emit(upwards)
+            super().keyPressEvent(event)
 
     def _move_band_edge(self, edge: int, shift: float) -> None:
         """The bottom is 0 and the top 1. Without a selection, it starts from all that is in view."""
@@ -304,12 +247,9 @@ class LaneStrip(Strip):
         super().hover(point)
         self.viewport.pointed.emit(self.readout(point) if self.picture_rect.contains(point.toPoint()) else "")
 
-    def leaveEvent(self, event: QEvent) -> None:
-        self.viewport.pointed.emit("")
-
     def readout(self, point: QPointF) -> str:
         """Return the time, frequency, note and level at this point."""
-        sample, hertz = self.sample_at(point.x()), float(self.pane.axis.hertz(self.position_at(point.y())))
+        sample, hertz = self.sample_at(point.x()), self.hertz_at(point.y())
         parts = [clock(sample / self.pane.rate), f"{hertz:,.0f} Hz" if hertz >= 100 else f"{hertz:.1f} Hz"]
         if hertz >= 8:
             parts.append(note_name(hertz, with_cents=True))

@@ -10,8 +10,10 @@ from functools import partial
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QMenu
 
+from workbench.app.markers import Markers
 from workbench.app.monitor import Monitor
-from workbench.ui.timeline.lane import LaneStrip, Spot
+from workbench.app.viewport import Viewport
+from workbench.ui.timeline.lane_part import LanePart, Spot
 
 AddEntries = Callable[[QMenu, Spot], object]
 
@@ -27,7 +29,11 @@ def add_export(export: Callable[[], object], menu: QMenu, spot: Spot) -> None:
         menu.addAction("Export selection…", export)
 
 
-def show_lane_menu(entries: Iterable[AddEntries], strip: LaneStrip, spot: Spot, place: QPoint) -> None:
+def add_marker(markers: Markers, viewport: Viewport, menu: QMenu, spot: Spot) -> None:
+    menu.addAction("Add a marker here", partial(markers.add, viewport.sample_of(spot.seconds)))
+
+
+def show_lane_menu(entries: Iterable[AddEntries], strip: LanePart, spot: Spot, place: QPoint) -> None:
     """`place` is on the screen."""
     menu = QMenu(strip)
     menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)

@@ -1,10 +1,11 @@
 """What everything on the time axis shares: zoom, pan, seek, selection and the playhead."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRect, QRectF, Qt
-from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QWheelEvent
+from PySide6.QtCore import QEvent, QPointF, QRect, QRectF, Qt
+from PySide6.QtGui import QColor, QInputDevice, QKeyEvent, QMouseEvent, QNativeGestureEvent, QPainter, QWheelEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from workbench.app.monitor import Monitor, Selection
@@ -20,6 +21,7 @@ ZOOM_PER_NOTCH = 0.78
 DRAG_THRESHOLD = 4
 GRAB_DISTANCE = 5
 _PAN_PER_NOTCH = 0.1
+_PIXELS_PER_NOTCH = 40
 _SIDEWAYS = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1}
 _PAGES = {Qt.Key.Key_PageUp: -0.8, Qt.Key.Key_PageDown: 0.8}
 
@@ -27,6 +29,16 @@ _PAGES = {Qt.Key.Key_PageUp: -0.8, Qt.Key.Key_PageDown: 0.8}
 def notches(event: QWheelEvent) -> float:
     """Some systems report the wheel as horizontal while Alt or Shift is held."""
     return (event.angleDelta().y() or event.angleDelta().x()) / 120
+
+
+def _finger_shift(event: QWheelEvent) -> QPointF | None:
+    """Return how far two fingers have moved on a touchpad, or None if this is a mouse's wheel."""
+    is_touchpad = event.deviceType() == QInputDevice.DeviceType.TouchPad
+    if not is_touchpad and event.phase() == Qt.ScrollPhase.NoScrollPhase:
+        return None
+    if event.pixelDelta().isNull():
+        return QPointF(event.angleDelta()) * (_PIXELS_PER_NOTCH / 120)
+    return QPointF(event.pixelDelta())
 
 
 def finite_runs(values: Array) -> list[slice]:
@@ -103,11 +115,24 @@ class Strip(QWidget):
             colour.setAlpha(alpha)
             painter.fillRect(QRectF(left, 0, max(1.0, self.visible_x(selection.stop) - left), self.height()), colour)
 
+    def paint_tick(self, painter: QPainter, y: float, text: str, label_y: float) -> None:
+        """Draw a tick of the axis that lies left of the picture."""
+        box = QRectF(-4, label_y - 8, GUTTER - 1, 16)
+        painter.drawText(box, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter, text)
+        painter.drawLine(GUTTER - 3, int(y), GUTTER - 1, int(y))
+
     def selected(self, start: int, stop: int, corner: QPointF, other_corner: QPointF) -> Selection:
         return Selection(start, stop)
 
     def pan(self, shift: QPointF) -> None:
         self.viewport.show(self.sample_at(GUTTER - shift.x()), self.viewport.span)
+
+    @property
+    def pans_vertically(self) -> bool:
+        return False
+
+    def zoom(self, factor: float, point: QPointF, modifiers: Qt.KeyboardModifier) -> None:
+        self.viewport.zoom(factor, self.sample_at(max(GUTTER, point.x())))
 
     def _fixed_edge(self, x: float) -> int | None:
         """If `x` is at an edge of the selection, the sample at its other edge."""
@@ -121,13 +146,27 @@ class Strip(QWidget):
         at_edge = self._fixed_edge(point.x()) is not None
         self.setCursor(Qt.CursorShape.SizeHorCursor if at_edge else Qt.CursorShape.CrossCursor)
 
+    def event(self, event: QEvent) -> bool:
+        """A pinch zooms. Windows reports it as Ctrl+wheel instead."""
+        if isinstance(event, QNativeGestureEvent) and event.gestureType() == Qt.NativeGestureType.ZoomNativeGesture:
+            self.zoom(math.exp(-event.value()), event.position(), event.modifiers())
+            return True
+        return super().event(event)
+
     def wheelEvent(self, event: QWheelEvent) -> None:
+        """A wheel zooms, but two fingers pan, unless Ctrl or Alt is held."""
+        held, keys, fingers = event.modifiers(), Qt.KeyboardModifier, _finger_shift(event)
         sideways = abs(event.angleDelta().x()) > abs(event.angleDelta().y())
-        if sideways or event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
+        is_shifted = bool(held & keys.ShiftModifier)
+        if held & (keys.ControlModifier | keys.AltModifier) or not (fingers is not None or sideways or is_shifted):
+            self.zoom(ZOOM_PER_NOTCH ** notches(event), event.position(), held)
+        elif fingers is None or is_shifted:
             turn = event.angleDelta().x() / 120 if sideways else notches(event)
             self.viewport.show(self.viewport.start - turn * _PAN_PER_NOTCH * self.viewport.span, self.viewport.span)
         else:
-            self.viewport.zoom(ZOOM_PER_NOTCH ** notches(event), self.sample_at(max(GUTTER, event.position().x())))
+            self.pan(fingers)
+            # What is left over goes to the scroll area around the lanes.
+            event.setAccepted(self.pans_vertically or abs(fingers.x()) > abs(fingers.y()))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         point = event.position()
