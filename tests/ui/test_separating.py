@@ -175,7 +175,7 @@ def test_a_setting_that_cannot_invert_is_explained_beside_its_cause(window, add,
     card = add("hpss")
     window.workspace.viewport.change_view(0, {"window_length": 1024, "hop": 1024})
     settle(window)
-    assert (separator(window).hop, "Neither" in window.view.badge.text()) == (512, True)
+    assert (separator(window).hop, "leave gaps" in window.view.badge.text()) == (512, True)
     card.form.unfold(True)
     click_text(card, "Use the spectrogram's window")
     settle(window)

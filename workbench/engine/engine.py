@@ -7,7 +7,7 @@ from workbench.core.errors import WorkbenchError
 from workbench.engine.cache import Cache, Share, SplitCache
 from workbench.engine.node import Node
 from workbench.engine.regions import Crossfaded, idle_outputs
-from workbench.engine.rendition import Rendition, StepState
+from workbench.engine.rendition import EarlierStepFailed, Rendition, StepState
 from workbench.engine.signals import Aligned, Signal, Stacked, Sum, pick_channel
 from workbench.methods.contract import Layout, Separator
 from workbench.project.graph import Graph, Wiring
@@ -131,7 +131,7 @@ class _Nodes:
     def state(self, step_id: str, plays: bool) -> StepState:
         wiring, problem = self._graph.wirings[step_id], self.problems.get(step_id)
         if not problem and not wiring.idle and (number := self._broken_feeder(step_id)):
-            problem = WorkbenchError(f"it needs the stems of step {number}, which cannot run; fix that step first")
+            problem = EarlierStepFailed(f"it needs the stems of step {number}, which cannot run; fix that step first")
         return StepState(wiring.layout, wiring.stems, wiring.extras, self._nodes[step_id] if plays else {}, problem)
 
     def _broken_feeder(self, step_id: str) -> int | None:

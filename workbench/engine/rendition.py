@@ -13,6 +13,10 @@ from workbench.project.model import Project
 from workbench.project.steps import MIXTURE, Region
 
 
+class EarlierStepFailed(WorkbenchError):
+    """Nothing is wrong with the step itself."""
+
+
 @dataclass(frozen=True, eq=False)
 class StepState:
     layout: Layout | None = None

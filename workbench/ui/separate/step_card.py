@@ -19,7 +19,7 @@ from workbench.app.stem_colours import StemColours
 from workbench.app.tuning import Tuning
 from workbench.app.viewport import Viewport
 from workbench.core.errors import WorkbenchError
-from workbench.engine.rendition import Rendition, StepState
+from workbench.engine.rendition import EarlierStepFailed, Rendition, StepState
 from workbench.engine.weights import MissingWeights
 from workbench.methods.contract import Refusal, Report
 from workbench.methods.registry import METHODS, make_separator
@@ -168,6 +168,9 @@ class StepCard(QWidget):
         self.weights.refresh(step, state.problem)
         self._remedy = state.problem.recipe if isinstance(state.problem, Refusal) else ""
         self.remedy.setVisible(bool(self._remedy))
+        # Red is for what the user has to put right in this step.
+        is_waiting = isinstance(state.problem, MissingWeights | EarlierStepFailed)
+        set_role(self._problem_box, "notice" if is_waiting else "problem")
         self._problem_box.setVisible(state.problem is not None)
         show_text(self._state, " ".join(filter(None, [_state_text(rendition, step), version_notice(step)])))
         self._show_auditions(state, rendition)

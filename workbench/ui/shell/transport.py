@@ -103,8 +103,12 @@ class Transport(QToolBar):
         self.meter = MasterMeter(monitor)
         self.export = Button("Export…", export, "Write stems or the mix to files (Ctrl+E)", "primary")
 
+        # It is absent without a selection, but keeps its room so that its neighbours stay where they are.
+        selection_slot = QWidget()
+        selection_slot.setLayout(row(self.selection))
+        selection_slot.setFixedSize(self.selection.sizeHint())
         hear_title, volume_title = label("Hear", "muted"), label("Volume", "muted")
-        self.hear = row(hear_title, self.stems, self.mixture, self.binaural, self.selection, spacing=3)
+        self.hear = row(hear_title, self.stems, self.mixture, self.binaural, selection_slot, spacing=3)
         layout = row(
             row(open_, save, spacing=0),
             STRETCH,
@@ -126,7 +130,7 @@ class Transport(QToolBar):
             (self._length, self._volume_field),
             (compare.title,),
             (volume_title, hear_title),
-            (self.selection,),
+            (selection_slot,),
             (open_, save),
             (compare,),
             (*self.speed.buttons, *self.pitch.buttons),
@@ -170,7 +174,7 @@ class Transport(QToolBar):
         self.stems.setChecked(heard == Lanes() and has_stems)
         self.mixture.setChecked(isinstance(heard, Lanes | Alone) and tuple(monitor.gains) == (MIXTURE,))
         self.binaural.setChecked(heard == Binaural())
-        self.selection.setEnabled(monitor.selection is not None)
+        self.selection.setVisible(monitor.selection is not None)
         self.selection.setChecked(isinstance(heard, Patch))
         length = clock(rendition.mixture.length / rendition.mixture.rate if rendition else 0)
         if self._length.text() != f"/ {length}":
