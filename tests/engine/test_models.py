@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import sys
 import zipfile
 from dataclasses import replace
@@ -27,7 +28,7 @@ from tests.support import noise, snr_db
 from workbench.cli import arguments, run
 from workbench.core.errors import Cancelled, WorkbenchError
 from workbench.engine import models
-from workbench.engine.model_check import true_stems
+from workbench.engine.model_check import judge, true_stems
 from workbench.engine.onnx_network import OnnxNetwork
 from workbench.methods.filter_split import FilterSplit
 from workbench.methods.large_models.onnx_models import Scnet
@@ -64,6 +65,27 @@ def test_a_model_that_separates_passes(tmp_path, order, capsys):
 def test_swapped_stems_or_a_wrong_scale_fail(tmp_path, order, entries, message):
     with pytest.raises(WorkbenchError, match=f"model.onnx is refused: in the check on the demo, .*{message}"):
         models.add_own_model(write_equalisers(tmp_path, order, **entries))
+
+
+def test_the_voice_is_not_so_deep_that_a_good_model_could_take_it_for_a_bass():
+    truths = true_stems(RATE, 2)
+    voice, hertz = truths["vocals"], np.fft.rfftfreq(truths["vocals"].shape[1], 1 / RATE)
+    low = np.fft.irfft(np.fft.rfft(voice) * (hertz < 250))
+    verdict = judge({"vocals": voice - low, "drums": truths["drums"], "bass": truths["bass"] + low}, truths)
+    assert re.search(r"bass \+[3-9] dB\.$", verdict)
+
+
+def test_one_missed_part_of_three_is_only_noted_unless_its_stem_holds_something_else():
+    truths = true_stems(RATE, 2)
+    good = {name: 0.9 * truths[name] for name in ("vocals", "drums", "bass")}
+    assert judge(good | {"bass": 0.1 * truths["bass"]}, truths).endswith("Not found there, so judge by ear: bass.")
+    for wrong, message in (
+        ({"bass": 0.1 * truths["bass"], "drums": 0.1 * truths["drums"]}, "“drums” gains"),
+        ({"bass": truths["other"]}, "“bass” holds the other"),
+        ({"bass": -truths["bass"]}, "“bass” is no part of the mixture"),
+    ):
+        with pytest.raises(WorkbenchError, match=message):
+            judge(good | wrong, truths)
 
 
 def test_planes_in_another_order_fail(tmp_path):

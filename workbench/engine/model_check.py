@@ -2,8 +2,11 @@
 
 The passage is the demo's band with a spoken voice, since the demo has no singer. It leaves out the flute, which good
 models take for one. A stem whose name says what it should hold must come closer to that than any scaled copy of the
-mixture does. Swapped stems, a wrong layout and a wrong scale all end up further away. Of any other stem we know only
-that it is a part of the mixture, so taking it out must not add power.
+mixture does. Swapped stems, a wrong layout and a wrong scale all end up further away.
+
+A good model may still miss one part, because the band is played on a sound font and is unlike what it has learnt from.
+So a minority of the stems may be weak, as long as they do not hold another part instead. Of a weak stem, and of one
+that the passage lacks, we ask only that it is a part of the mixture: taking it out must not add power.
 """
 
 from importlib.resources import files
@@ -24,6 +27,8 @@ _MAX_ADDED_DB = 1.0
 _START_S, _DURATION_S = 6.0, 5.5
 _VOICE_DB = -3.0
 """The voice's level against the band's."""
+_VOICE_LOW_CUT_HZ = 200
+"""The speaker is deeper than most singers, and a model could rightly give his lowest tones to the bass."""
 _TRUTHS = {"vocals": "vocals", "vocal": "vocals", "voice": "vocals", "drums": "drums", "bass": "bass", "other": "other"}
 
 
@@ -40,6 +45,7 @@ def true_stems(rate: int, channels: int) -> dict[str, Audio]:
 
     band = {name: passage(demo_folder() / f"{name}.flac") for name in ("drums", "bass", "piano", "glockenspiel")}
     voice = passage(Path(str(files("workbench.resources") / "models" / "check-voice.flac")), 0.0)
+    voice = _without_low_end(voice, rate)
     voice *= 10 ** (_VOICE_DB / 20) * np.sum(list(band.values()), axis=0).std() / voice.std()
     return {
         "vocals": voice,
@@ -49,8 +55,15 @@ def true_stems(rate: int, channels: int) -> dict[str, Audio]:
     }
 
 
+def _without_low_end(audio: Audio, rate: int) -> Audio:
+    """Apply the gains of a second-order Butterworth high-pass."""
+    length = audio.shape[1]
+    squared = (np.fft.rfftfreq(length, 1 / rate) / _VOICE_LOW_CUT_HZ) ** 2
+    return np.fft.irfft(np.fft.rfft(audio) * squared / np.hypot(1, squared), length).astype(np.float32)
+
+
 def check_model(separator: LargeModel, model: Any, progress: Progress) -> str:
-    """Say in a sentence what the model has shown, or raise WorkbenchError with what is wrong."""
+    """Say what the model has shown, or raise WorkbenchError with what is wrong."""
     nominal = Layout(44_100, 2, 1)
     rate, channels = separator.working_rate(nominal), separator.working_channels(nominal)
     truths = true_stems(rate, channels)
@@ -61,22 +74,34 @@ def check_model(separator: LargeModel, model: Any, progress: Progress) -> str:
     # As the remainder, `other` holds whatever the model does not look for, and is right if the rest is.
     if _TRUTHS.get(last.casefold(), "other") != "other":
         stems[last] = mixture - estimates.sum(axis=0)
+    return judge(stems, truths)
 
-    gains_db = {}
-    for name, stem in stems.items():
-        if truth := _TRUTHS.get(name.casefold()):
-            gains_db[name] = _gain_db(stem, truths[truth], mixture)
-            if not gains_db[name] >= MIN_GAIN_DB:
-                raise WorkbenchError(_complaint(name, gains_db[name], stem, truths, mixture))
-        elif not _ratio_db(mixture - stem, mixture) <= _MAX_ADDED_DB:
+
+def judge(stems: dict[str, Audio], truths: dict[str, Audio]) -> str:
+    """Give the verdict on a model's stems of the passage, or raise WorkbenchError."""
+    mixture = np.sum(list(truths.values()), axis=0)
+    known = {name: truths[_TRUTHS[name.casefold()]] for name in stems if name.casefold() in _TRUTHS}
+    gains_db = {name: _gain_db(stems[name], truth, mixture) for name, truth in known.items()}
+    weak = [name for name in known if not gains_db[name] >= MIN_GAIN_DB]
+    unknown = [name for name in stems if name not in known]
+
+    for name in weak:
+        for part, truth in (truths | {"accompaniment": mixture - truths["vocals"]}).items():
+            if _gain_db(stems[name], truth, mixture) >= MIN_GAIN_DB:
+                raise WorkbenchError(f"its stem “{name}” holds the {part}, so the stems seem to be in the wrong order")
+    if weak and 2 * len(weak) >= len(known):
+        gain = f"{gains_db[weak[0]]:.1f} dB"
+        raise WorkbenchError(f"its stem “{weak[0]}” gains {gain} over the mixture, and must gain {MIN_GAIN_DB:g} dB")
+    for name in weak + unknown:
+        if not _ratio_db(mixture - stems[name], mixture) <= _MAX_ADDED_DB:
             raise WorkbenchError(f"its stem “{name}” is no part of the mixture")
-    gains = ", ".join(f"{name} {gain:+.0f} dB" for name, gain in gains_db.items())
-    unknown = ", ".join(name for name in stems if name not in gains_db)
-    sentences = [
-        gains and f"Checked on the demo: {gains}.",
-        unknown and f"Not checked, since the demo lacks them: {unknown}.",
-    ]
-    return " ".join(filter(None, sentences))
+
+    findings = {
+        "Checked on the demo": [f"{name} {gain:+.0f} dB" for name, gain in gains_db.items()],
+        "Not found there, so judge by ear": weak,
+        "Not checked, since the demo lacks them": unknown,
+    }
+    return " ".join(f"{finding}: {', '.join(listed)}." for finding, listed in findings.items() if listed)
 
 
 def _estimates(separator: LargeModel, model: Any, mixture: Audio, rate: int, progress: Progress) -> Array:
@@ -102,11 +127,3 @@ def _gain_db(stem: Audio, truth: Audio, mixture: Audio) -> float:
     """By how much the stem's error is smaller than that of the best scaled copy of the mixture."""
     scaled = mixture * (np.vdot(mixture, truth) / np.vdot(mixture, mixture))
     return _ratio_db(scaled - truth, stem - truth)
-
-
-def _complaint(name: str, gain_db: float, stem: Audio, truths: dict[str, Audio], mixture: Audio) -> str:
-    candidates = truths | {"accompaniment": mixture - truths["vocals"]}
-    for other, truth in candidates.items():
-        if _gain_db(stem, truth, mixture) >= MIN_GAIN_DB:
-            return f"its stem “{name}” holds the {other}, so the stems seem to be named in the wrong order"
-    return f"its stem “{name}” gains {gain_db:.1f} dB over the mixture, where {MIN_GAIN_DB:g} dB is the least"

@@ -133,7 +133,8 @@ def _verdict(separator: LargeModel, model: Any, record: Path, progress: Progress
         try:
             verdict = check_model(separator, model, progress)
         except WorkbenchError as error:
-            _refusals[record] = f"in the check on the demo, {error}"
+            way_round = ' (a card with "check": false skips this)' if isinstance(separator, Onnx) else ""
+            _refusals[record] = f"in the check on the demo, {error}{way_round}"
             raise WorkbenchError(_refusals[record]) from error
     with suppress(WorkbenchError), replacing(record) as (temporary,):  # A full disk costs only another check.
         temporary.write_text(verdict, "utf-8")
