@@ -31,7 +31,7 @@ from workbench.ui.shell.welcome import welcome
 from workbench.ui.stage.panel import StagePanel
 from workbench.ui.theme import ICONS, THEMES
 from workbench.ui.timeline.timeline import Timeline
-from workbench.ui.widgets.basics import column, scrolling
+from workbench.ui.widgets.basics import column, discard, scrolling
 from workbench.ui.widgets.focus import ReadingOrder
 from workbench.ui.widgets.timing import single_shot
 
@@ -220,7 +220,9 @@ class Window(ReadingOrder, QMainWindow):
 
     def _show_project(self) -> None:
         if not self._has_project:
-            self._pages.setCurrentWidget(self.timeline)
+            start_screen = self._pages.currentWidget()
+            self._pages.removeWidget(start_screen)  # Even unseen, it would keep the window from getting narrow.
+            discard(start_screen)
             self.arrange_docks()
             self.restoreState(self._stored("docks"), _LAYOUT_VERSION)
             self.transport.show()
