@@ -119,7 +119,9 @@ def test_markers_are_added_named_moved_visited_undone_and_saved(window, settle, 
     saved = load_project(tmp_path / "song.stemproject")[0].markers
     assert [(marker.time_s, marker.name[:8]) for marker in saved] == [(1, "<b>verse"), (3, "Marker 1")]
     bar.setFocus()
-    keys(window, "Down", "Delete")
+    keys(window, "Down", "F2", "Esc")
+    assert not bar.editor.isVisible()
+    keys(window, "Delete")
     assert session.project.markers == saved[:1]
 
 

@@ -114,6 +114,9 @@ class Header(QWidget):
         """From the most needed to the least, with whether each applies at present."""
         return {self.look: True}
 
+    def add_own_entries(self, menu: QMenu) -> None:
+        """Subclasses add to the lane's menu here."""
+
     def fixed_height(self) -> int:
         """The height of the controls that are always there."""
         return _BUTTON_PIXELS
@@ -165,6 +168,7 @@ class Header(QWidget):
             action = menu.addAction(text, partial(self._show_as, look))
             action.setCheckable(True)
             action.setChecked(look == layout.look(address))
+        self.add_own_entries(menu)
         menu.addSeparator()
         menu.addAction("Show all lanes\tShift+M" if layout.maximised else "Maximise\tShift+M", self._toggle_maximised)
         if layout.maximised:

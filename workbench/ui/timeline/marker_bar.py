@@ -1,10 +1,11 @@
 """The markers' flags under the ruler. They can be jumped to, dragged, renamed and deleted."""
 
+from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import QPointF, QRect, QRectF, Qt
-from PySide6.QtGui import QColor, QContextMenuEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
-from PySide6.QtWidgets import QMenu
+from PySide6.QtGui import QColor, QContextMenuEvent, QFocusEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtWidgets import QMenu, QWidget
 
 from workbench.app.markers import Markers
 from workbench.app.monitor import Monitor, Selection
@@ -41,6 +42,27 @@ class MarkerList(Picker):
         self.setCurrentIndex(-1)
 
 
+class _NameEditor(InlineEdit):
+    """It lies over a flag for as long as it has the focus."""
+
+    def __init__(self, bar: QWidget, commit: Callable[[str], object]) -> None:
+        super().__init__("Marker name", commit)
+        self._bar = bar
+        self.setParent(bar)
+        self.setMaxLength(LONGEST_NAME)
+        self.hide()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        super().keyPressEvent(event)
+        if not self.hasFocus():
+            self._bar.setFocus()
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        super().focusOutEvent(event)
+        if event.reason() not in (Qt.FocusReason.ActiveWindowFocusReason, Qt.FocusReason.PopupFocusReason):
+            self.hide()
+
+
 class MarkerBar(Strip):
     def __init__(self, monitor: Monitor, viewport: Viewport, markers: Markers) -> None:
         super().__init__(monitor, viewport, "Markers")
@@ -52,11 +74,7 @@ class MarkerBar(Strip):
         """The pointer's x and the marker's sample when a drag began."""
         self._has_moved = False
         self._gesture = object()
-        self.editor = InlineEdit("Marker name", self._rename)
-        self.editor.setParent(self)
-        self.editor.setMaxLength(LONGEST_NAME)
-        self.editor.hide()
-        self.editor.editingFinished.connect(self.editor.hide)
+        self.editor = _NameEditor(self, self._rename)
 
     def flags(self) -> dict[Marker, QRectF]:
         """The boxes of those in view. Each ends before the next begins, so that names never collide."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QMenu, QWidget
 
 from workbench.app.session import Session
 from workbench.app.viewport import Viewport
@@ -58,6 +58,11 @@ class MixtureHeader(Header):
         view, rendition = self.viewport.view, self.session.rendition
         settings: dict[QWidget, bool] = {entry: entry.number.applies_to(view) for entry in self.settings.values()}
         return {self.scale: True, **settings, self.by_stem: bool(rendition and rendition.lanes), self.look: True}
+
+    def add_own_entries(self, menu: QMenu) -> None:
+        action = menu.addAction(self.by_stem.text(), lambda: self.viewport.restyle(by_stem=not self.viewport.by_stem))
+        action.setCheckable(True)
+        action.setChecked(self.viewport.by_stem)
 
     def refresh(self) -> None:
         super().refresh()
