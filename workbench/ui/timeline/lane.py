@@ -157,6 +157,8 @@ class LaneStrip(LanePart):
     ) -> None:
         planes, rows, columns = picture.pixels.shape
         first, last = ((self.sample_at(x) - tile.start) / (tile.stop - tile.start) * columns for x in (left, right))
+        # Tiles begin at whole pixels. Asked for what lies beyond an image, Qt may draw stray colours.
+        first, last = max(first, 0.0), min(last, columns)
         top, bottom, source_top, source_bottom = 0.0, 1.0, 0.0, 1.0
         if tile.axis != axis and tile.axis.warp == axis.warp:  # It stands in while the frequency range changes.
             shared = [min(axis.high_hz, tile.axis.high_hz), max(axis.low_hz, tile.axis.low_hz)]

@@ -100,6 +100,11 @@ class LaneRow(QWidget):
         return self.height() - _EDGE_HEIGHT
 
     @property
+    def has_focus(self) -> bool:
+        focused = self.window().focusWidget()
+        return focused is not None and self.isAncestorOf(focused)
+
+    @property
     def side_with_focus(self) -> int:
         return int(self.strips[1].hasFocus() or self.waveforms[1].hasFocus())
 

@@ -245,11 +245,14 @@ class Timeline(QWidget):
         shown = [layout.maximised] if layout.maximised else addresses
         unfolded = [address for address in shown if not viewport.is_collapsed(address)]
         all_sized = all(layout.height(address) for address in unfolded)
+        loses_focus = any(lane.has_focus for address, lane in self.rows.items() if address not in shown)
         for address, lane in self.rows.items():
             lane.arrange(fills=all_sized and address in unfolded[-1:])
             lane.setVisible(address in shown)
         if self.focusProxy() is not (entry := self.rows[shown[0]].main_part()):
             self.setFocusProxy(entry)
+        if loses_focus:
+            entry.setFocus()
         for second in (self.rulers[1], self.marker_bars[1], self.region_bars[1], self.scores[1]):
             second.setVisible(len(viewport.views) > 1)
         self._refresh_soon()
