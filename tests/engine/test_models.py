@@ -3,7 +3,9 @@
 import hashlib
 import json
 import re
+import socket
 import sys
+import threading
 import zipfile
 from dataclasses import replace
 
@@ -28,6 +30,7 @@ from tests.support import noise, snr_db
 from workbench.cli import arguments, run
 from workbench.core.errors import Cancelled, WorkbenchError
 from workbench.engine import models
+from workbench.engine.download import fetch
 from workbench.engine.model_check import judge, true_stems
 from workbench.engine.onnx_network import OnnxNetwork
 from workbench.methods.filter_split import FilterSplit
@@ -183,6 +186,35 @@ def test_a_card_names_its_own_download(tmp_path, monkeypatch):
         assert not requests
         workbench.download_weights(card)
     np.testing.assert_allclose(workbench.separate(AUDIO, RATE, "onnx", model=card)["share"], AUDIO / 4, atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("stalls", "raised", "message"), [(True, Cancelled, None), (False, WorkbenchError, "broke off")]
+)
+def test_a_download_that_stalls_or_breaks_off_leaves_nothing(tmp_path, monkeypatch, stalls, raised, message):
+    begun, ended, failures = threading.Event(), threading.Event(), []
+
+    def send_a_part(server):
+        with server.accept()[0] as connection:
+            connection.recv(4096)
+            connection.sendall(b"HTTP/1.1 200 OK\r\nContent-Length: 1000\r\n\r\nsome")
+            begun.set()
+            if stalls and not ended.wait(20):
+                failures.append("the cancellation waited for the server")
+
+    def cancel_once_stalled(fraction):
+        if stalls and begun.is_set():
+            raise Cancelled
+
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{server.getsockname()[1]}")
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        threading.Thread(target=send_a_part, args=(server,), daemon=True).start()
+        with pytest.raises(raised, match=message):
+            fetch(Scnet.weights, tmp_path / "weights" / "model.onnx", cancel_once_stalled)
+        ended.set()
+    assert not failures
+    assert not list((tmp_path / "weights").iterdir())
 
 
 def test_a_run_that_would_never_end_is_cancelled(tmp_path):

@@ -14,6 +14,7 @@ from workbench.core.arrays import Progress, no_progress, part_of
 from workbench.core.errors import WorkbenchError
 from workbench.core.messages import cannot_read, in_words, shown
 from workbench.engine import weights
+from workbench.engine.download import fetch
 from workbench.engine.extras import can_install, install_extra, lacks_extra
 from workbench.engine.model_check import check_model
 from workbench.engine.onnx_network import OnnxNetwork
@@ -64,7 +65,7 @@ def download_weights(method: type[Separator], progress: Progress = no_progress, 
     if with_extra and can_install() and lacks_extra(weights_of(method)):
         install_extra(weights_of(method), progress)
     require_extra(method)
-    weights.fetch(weights_of(method), weights_path(method), part_of(progress, 0, _DOWNLOAD_SHARE))
+    fetch(weights_of(method), weights_path(method), part_of(progress, 0, _DOWNLOAD_SHARE))
     try:
         _ready(method(), weights_path(method), part_of(progress, _DOWNLOAD_SHARE, 1))
     except WorkbenchError as error:
@@ -90,7 +91,7 @@ def add_own_model(path: Path | str, progress: Progress = no_progress, download: 
         source = separator.card().download
         if not source:
             raise WorkbenchError(f"{shown(path)} names no repository to download from")
-        weights.fetch(source, separator.model.file, part_of(progress, 0, _DOWNLOAD_SHARE))
+        fetch(source, separator.model.file, part_of(progress, 0, _DOWNLOAD_SHARE))
         progress = part_of(progress, _DOWNLOAD_SHARE, 1)
     ready_model(separator, progress)
     return separator

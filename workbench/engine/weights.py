@@ -1,17 +1,13 @@
 """The files of large models. They belong to the computer and not to a project, and arrive only when the user asks."""
 
-import os
 from pathlib import Path
 
-from workbench.core.arrays import Progress
 from workbench.core.errors import WorkbenchError
 from workbench.core.messages import cannot_read, shown
 from workbench.engine.extras import can_install, lacks_extra
 from workbench.io.folders import state_folder
 from workbench.methods.contract import Separator, Weights
 from workbench.methods.registry import METHODS
-
-_CHUNK_BYTES = 2**18
 
 
 class MissingWeights(WorkbenchError):
@@ -66,47 +62,6 @@ def require_extra(method: type[Separator]) -> None:
     if not can_install():
         raise WorkbenchError(f"{cause}; the self-contained app cannot add that, but one installed with pip can")
     raise MissingWeights(cause, f"run `stem-workbench weights {method.name} --install` to get that and its weights")
-
-
-def fetch(weights: Weights, path: Path, progress: Progress) -> None:
-    """Download the pinned revision. A file that is there is replaced only by one that has the pinned digest."""
-    import pooch
-
-    hub = os.environ.get("HF_ENDPOINT", "https://huggingface.co").rstrip("/")
-    url = f"{hub}/{weights.repository}/resolve/{weights.revision}/{weights.file}"
-    bar = _DownloadProgress(progress, weights.megabytes * 10**6)
-    downloader = pooch.HTTPDownloader(progressbar=bar, chunk_size=_CHUNK_BYTES)
-    pooch.get_logger().setLevel("WARNING")
-    try:
-        pooch.retrieve(url, weights.sha256, path.name, path.parent, downloader=downloader)
-    except (OSError, ValueError) as error:
-        cause = _download_failure(error)
-        raise WorkbenchError(f"Cannot download {url}: {cause}. The weights can also be taken from a folder.") from error
-
-
-def _download_failure(error: Exception) -> str:
-    """The exceptions of requests, which pooch passes on, are OSErrors whose text is meant for programmers."""
-    if (response := getattr(error, "response", None)) is not None:
-        return f"the server answered {response.status_code} {response.reason}"
-    if not isinstance(error, OSError):
-        return "what arrived is not the published file, by its SHA-256 digest"
-    return error.strerror or f"the connection failed or broke off ({type(error).__name__})"
-
-
-class _DownloadProgress:
-    """The part of tqdm's interface that pooch calls."""
-
-    def __init__(self, progress: Progress, expected_bytes: int) -> None:
-        self._progress, self._expected_bytes = progress, expected_bytes
-        self._done_bytes = 0
-
-    def update(self, count: int) -> None:
-        self._done_bytes += count
-        self._progress(min(self._done_bytes / self._expected_bytes, 1.0))
-
-    def reset(self) -> None: ...
-
-    def close(self) -> None: ...
 
 
 def file_in(folder: Path, weights: Weights) -> Path:
