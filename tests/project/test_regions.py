@@ -5,7 +5,9 @@ import pytest
 
 from workbench.core.errors import WorkbenchError
 from workbench.methods.contract import Layout
+from workbench.methods.four_stems.method import FourStems
 from workbench.methods.hpss import Hpss
+from workbench.methods.large_models.onnx_models import Scnet
 from workbench.methods.remix import Remix
 from workbench.project import regions
 from workbench.project.edits import ChainEditor
@@ -58,6 +60,14 @@ def test_a_regions_matrix_is_resized_with_the_steps():
     project = project.changing_step("step-2", regions=(Region(1, 2, {"matrix": ((1, 2), (3, 4))}),))
     step = ChainEditor(project, {MIXTURE: Layout(44_100, 2, 1)}).rewire("step-2", stems).step("step-2")
     assert regions.settings_in(step, (1, 2)).matrix == ((1, 2, 0), (3, 4, 0), (0, 0, 1))
+
+
+def test_another_stem_model_keeps_the_sliders_and_any_other_method_only_the_spans_that_are_off():
+    spans = (Region(1, 2, {"drums_db": -3}), Region(3, 4, {"bass_db": 1}, off=True))
+    project = Project.of(FourStems(vocals_db=2)).changing_step("step-1", regions=spans)
+    editor = ChainEditor(project, {MIXTURE: Layout(44_100, 2, 1)})
+    assert editor.change_method("step-1", Scnet).steps == (Step("step-1", Scnet(vocals_db=2), regions=spans),)
+    assert editor.change_method("step-1", Hpss).steps == (Step("step-1", Hpss(), regions=(Region(3, 4, off=True),)),)
 
 
 def test_no_more_regions_are_made_than_a_file_can_hold():

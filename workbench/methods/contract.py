@@ -153,7 +153,7 @@ class Offer(NamedTuple):
     method: str
     settings: Mapping[str, Any]
     replaces: bool = False
-    """Whether the method takes this step's place instead, with its defaults, once its weights are downloaded."""
+    """Whether the method takes this step's place instead, once its weights are downloaded."""
 
 
 @dataclass(frozen=True)

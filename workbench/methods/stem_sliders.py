@@ -36,3 +36,8 @@ class StemSliders(Separator):
 
     def stems(self, layout: Layout) -> tuple[str, ...]:
         return self.stem_names()
+
+
+def shared_sliders(*methods: type[Separator]) -> tuple[str, ...]:
+    """Name the sliders that mean the same in all these methods, so that a step keeps them when its model changes."""
+    return tuple(StemSliders.declared()) if all(issubclass(method, StemSliders) for method in methods) else ()

@@ -6,6 +6,7 @@ from dataclasses import asdict, replace
 from workbench.core.errors import WorkbenchError
 from workbench.core.names import claim_name
 from workbench.methods.contract import Layout, Separator
+from workbench.methods.stem_sliders import shared_sliders
 from workbench.project.graph import Graph
 from workbench.project.heirs import Heirs, repairs_stems, stems_of, successors
 from workbench.project.model import LOUDEST_GAIN_DB, QUIETEST_GAIN_DB, Fader, Project
@@ -98,12 +99,15 @@ class ChainEditor:
         return self._settled(self._project.replacing_step(step), step.id)
 
     def change_method(self, step_id: str, method: type[Separator]) -> Project:
-        """Of its regions, only those stay that switch the step off: the others' settings belong to the old method."""
+        """The old method's settings go, also from the regions, except for the sliders that all stem models share."""
         step = self._project.step(step_id)
         inputs = step.inputs[: method.input_counts[-1]]
         guides = step.guides[: method.guide_counts[-1]] or self._project.default_guides(method)
-        regions = tuple(replace(region, changes={}) for region in step.regions if region.off)
-        return self._replacing(Step(step_id, method(), inputs, step.bypassed, guides=guides, regions=regions))
+        kept = shared_sliders(type(step.separator), method)
+        separator = method().changed({name: getattr(step.separator, name) for name in kept})
+        pruned = (replace(each, changes={k: v for k, v in each.changes.items() if k in kept}) for each in step.regions)
+        regions = tuple(region for region in pruned if region.has_effect)
+        return self._replacing(Step(step_id, separator, inputs, step.bypassed, guides=guides, regions=regions))
 
     def guide(self, step_id: str, guides: tuple[Input, ...]) -> Project:
         return self._replacing(replace(self._project.step(step_id), guides=guides))

@@ -98,7 +98,7 @@ def offer_texts(offered: Offer) -> tuple[str, str]:
     method = METHODS.get(offered.method)
     if not offered.replaces or not method:
         return offered.label, ""
-    help = f"Use {method.title} in this step. The stems keep their faders, and Undo brings this method back."
+    help = f"Use {method.title} in this step. Sliders and faders stay, and Undo brings this method back."
     if is_installed(method):
         return offered.label, help
     return f"{offered.label}\nDownload {weights_of(method).megabytes} MB", f"{help} {describe_download(method)}"
