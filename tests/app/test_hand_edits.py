@@ -70,7 +70,7 @@ def test_what_is_turned_down_is_not_heard_and_is_exported_in_a_stem_of_its_own(a
     before = stems(app)
     move(HIGH, TURN_DOWN)
     move(MIXTURE, NEW_STEM)
-    assert list(stems(app)) == ["low", "high", "removed", "new-1"]
+    assert list(stems(app)) == ["low", "high", "new-1", "removed"]
     np.testing.assert_allclose(sum(gain * whole(signal) for signal, gain in app.played), before["low"], atol=1e-5)
     app.save(tmp_path / "a.stemproject")
     np.testing.assert_allclose(workbench.render(tmp_path / "a.stemproject", "mix")[0]["mix"], before["low"], atol=1e-5)
@@ -81,7 +81,7 @@ def test_a_song_without_steps_can_be_edited(app, move):
     chain.remove_step(app.session, "step-1")
     move(MIXTURE, TURN_DOWN, Selection(0, 4000))
     move(MIXTURE, NEW_STEM, Selection(8000, 9000))
-    assert (methods(app), list(stems(app))) == (["edits"], ["edited", "removed", "new-1"])
+    assert (methods(app), list(stems(app))) == (["edits"], ["edited", "new-1", "removed"])
 
 
 def test_loaded_stems_are_edited_under_their_names_and_keep_their_references(app, move, tmp_path):

@@ -125,3 +125,11 @@ def test_the_next_song_can_keep_the_chain_without_what_was_drawn(app, queue, alb
     app.documents.keeps_chain = False
     app.open(album[1])
     assert not app.session.project.steps
+
+
+def test_karaoke_without_vocals_is_refused_before_any_song_is_separated(app, queue, album, out):
+    queue.add(album)
+    app.settle()
+    with pytest.raises(WorkbenchError, match="needs a stem called “vocals”"):
+        queue.start(out, "karaoke")
+    assert states(queue) == ["listed", "listed"]

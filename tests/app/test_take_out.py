@@ -6,11 +6,14 @@ import numpy as np
 import pytest
 
 from workbench.app import chain
-from workbench.app.take_out import FOUR_STEMS, NOISE_RECIPE, take_out_instruments, take_out_noise
+from workbench.app.exporting import likely_content
+from workbench.app.take_out import FOUR_STEMS, NOISE_RECIPE, take_out_instruments, take_out_noise, take_out_sound
 from workbench.engine.scan import read_whole
 from workbench.methods.filter_split import FilterSplit
+from workbench.methods.follow.method import Follow
 from workbench.project.recipes import find_recipe
 from workbench.project.storage import load_project
+from workbench.tasks.render import project_outputs
 
 REMOVED = {"noise", "hum", "clicks"}
 
@@ -18,6 +21,8 @@ REMOVED = {"noise", "hum", "clicks"}
 def do(app, task):
     if task == "noise":
         take_out_noise(app.session, find_recipe(NOISE_RECIPE).chain)
+    elif task == "sound":
+        take_out_sound(app.session, Follow(((0.2, 440.0),)))
     elif task == "split":
         chain.add_step(app.session, FilterSplit())
     else:
@@ -70,3 +75,30 @@ def test_noise_is_taken_out_of_a_soloed_stem(app):
     app.session.edit(app.session.project.soloing("step-1/vocals"))
     assert "instrumental" in do(app, "noise")
     assert app.session.project.steps[2].inputs[0].address == "step-1/vocals"
+
+
+@pytest.mark.parametrize("tasks", [("sound", "vocals", "noise"), ("noise", "vocals", "sound")])
+def test_a_clicked_sound_joins_the_other_tasks_and_removed_sound_lies_last(app, tasks):
+    for task in tasks:
+        do(app, task)
+    assert methods(app) == ["dehum", "declick", "denoise", "follow", "four-stems", "merge"]
+    assert list(app.session.rendition.stems()) == ["target", "vocals", "instrumental", "hum", "clicks", "noise"]
+
+
+def test_a_recipe_is_offered_the_clean_sound_and_not_the_noise(app):
+    do(app, "noise")
+    assert chain.editor(app.session).default_input(remainder=True) == "step-3/clean"
+
+
+def test_removed_sound_stays_out_of_a_karaoke_track_and_does_not_decide_what_is_exported(app):
+    do(app, "noise")
+    assert likely_content(app.session.rendition) == "mix"
+    do(app, "vocals")
+    assert likely_content(app.session.rendition) == "stems"
+    app.session.edit(app.session.project.changing_fader("step-4/vocals", muted=True))
+    rendition = app.session.rendition
+    assert likely_content(rendition) == "karaoke"
+    stems, karaoke = rendition.stems(), project_outputs(rendition, "karaoke")["karaoke"]
+    karaoke, instrumental, noise = read_whole([karaoke, stems["instrumental"], stems["noise"]])
+    assert np.abs(noise).max() > 0.01
+    np.testing.assert_array_equal(karaoke, instrumental)

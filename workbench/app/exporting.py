@@ -34,6 +34,7 @@ from workbench.tasks.export import (
     refuse_to_replace,
 )
 from workbench.tasks.file_names import SONG_AND_STEM, file_names
+from workbench.tasks.karaoke import has_karaoke, without_vocals
 
 if TYPE_CHECKING:
     from workbench.spatial.virtual_room import VirtualRoom
@@ -46,6 +47,22 @@ def refusal(rendition: Rendition) -> str:
     """Say why nothing may be exported, or return "". The input of a step that cannot run would pass for its result."""
     problems = rendition.problems()
     return f"Nothing can be exported until you fix, switch off or remove {problems[0]}." if problems else ""
+
+
+def likely_content(rendition: Rendition) -> str:
+    """Guess what the user wants to export. Whoever has muted a stem wants the rest in one file.
+
+    A solo is mostly for listening, and says no such thing. Nor does removed sound, which mutes itself, unless there is
+    only one stem beside it.
+    """
+    project, lanes = rendition.project, rendition.lanes
+    stems = [lane for lane in lanes if not rendition.graph.is_removed_sound(lane)]
+    faders = [project.fader(lane) for lane in lanes]
+    if any(fader.solo for fader in faders) or all(fader.muted for fader in faders):
+        return "stems"
+    if has_karaoke(rendition) and faders == list(map(without_vocals(rendition).project.fader, lanes)):
+        return "karaoke"
+    return "mix" if any(project.fader(lane).muted for lane in (stems if len(stems) > 1 else lanes)) else "stems"
 
 
 def export_threads(monitor: Monitor) -> int:

@@ -24,6 +24,7 @@ from workbench.project.stem_files import audio_files
 from workbench.project.steps import MIXTURE
 from workbench.tasks.chains import Chain
 from workbench.tasks.export import Destination, Exported
+from workbench.tasks.karaoke import require_karaoke
 from workbench.tasks.mixes import practice_for
 from workbench.tasks.reporter import PhaseProgress, Reporter
 from workbench.tasks.separate import Batch, named_apart, require_names_for
@@ -117,6 +118,9 @@ class SongQueue:
         for_others = chain_for_other_songs(project).recipe
         if not for_others.steps:
             raise WorkbenchError("there is no step that can run on other songs; add one, or choose a recipe")
+        if content == "karaoke":
+            graph = for_others.graph
+            require_karaoke(for_others, graph.lanes(graph.playing(for_others.branches)))
         require_names_for(len(self.entries), destination)
         open_song = next((source.path for source in project.sources if source.id == MIXTURE), None)
         inputs = [*(entry.song.path for entry in self.entries), *self._session.library.paths]

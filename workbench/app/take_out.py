@@ -1,4 +1,4 @@
-"""Taking vocals, drums, bass or noise out of a song. These tasks add to the chain, so they combine in any order.
+"""Taking vocals, drums, bass, noise or one sound out of a song. These tasks add to the chain, so they combine.
 
 Instruments come from one step that gives four stems, so its network runs once. A Merge step joins those that were not
 asked for. New steps go in front of the user's other steps, which then work on what is left.
@@ -10,6 +10,7 @@ from dataclasses import asdict, replace
 from workbench.app import chain
 from workbench.app.session import Session
 from workbench.evaluation.meanings import meaning_of
+from workbench.methods.contract import Separator
 from workbench.methods.merge import Merge
 from workbench.methods.registry import METHODS
 from workbench.project.heirs import repairs_stems, stems_of
@@ -46,6 +47,14 @@ def take_out_instruments(session: Session, instruments: Collection[str]) -> None
     if merge := _merge_after(project, model):
         project = _releasing(session, project, merge, instruments)
     session.edit(project.selecting(model.id))
+
+
+def take_out_sound(session: Session, separator: Separator) -> None:
+    """Take a sound that was clicked on the mixture out of the cleaned song. It may be in any of the later stems."""
+    address = _left_of(MIXTURE, _playing(session.project))
+    project = chain.editor(session).add_step(separator, (Input(address),))
+    new_steps = project.steps[-1:]
+    session.edit(_in_front(project, new_steps, address, _left_of(address, new_steps)))
 
 
 def take_out_noise(session: Session, recipe: Project) -> None:

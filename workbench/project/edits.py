@@ -31,7 +31,8 @@ class ChainEditor:
         lanes = self._lanes(self._project)
         soloed = [lane for lane in lanes if self._project.fader(lane).solo]
         # Unmixing true stems, or another tool's, is not what a click on a method asks for.
-        combined = [lane for lane in lanes if self._is_made_by_a_step(lane) or not method.uses_origin]
+        wanted = [lane for lane in lanes if not self._graph.is_removed_sound(lane)]
+        combined = [lane for lane in wanted if self._is_made_by_a_step(lane) or not method.uses_origin]
         chosen = combined if method.combines and len(soloed) < 2 and len(combined) > 1 else soloed
         inputs = [Input(address) for address in chosen[: method.input_counts[-1]] or [self.default_input()]]
         return self._graph.lineage.without_overlap(inputs)
@@ -39,11 +40,13 @@ class ChainEditor:
     def default_input(self, remainder: bool = False) -> str:
         """The first soloed lane, or else the first lane of the step that was selected last, or else the mixture.
 
-        With `remainder`, it is that step's last lane, which holds what the step left over.
+        With `remainder`, it is that step's last lane, which holds what the step left over. Removed sound, such as
+        noise, is taken only if it is soloed.
         """
         lanes = self._lanes(self._project)
         soloed = [lane for lane in lanes if self._project.fader(lane).solo]
-        made = [lane for lane in (reversed(lanes) if remainder else lanes) if self._is_made_by_a_step(lane)]
+        wanted = [lane for lane in lanes if not self._graph.is_removed_sound(lane)]
+        made = [lane for lane in (reversed(wanted) if remainder else wanted) if self._is_made_by_a_step(lane)]
         selected = [lane for branch in self._project.branches for lane in made if producer(lane) == branch]
         return [*soloed, *selected, *made, MIXTURE][0]
 

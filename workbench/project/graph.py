@@ -14,6 +14,8 @@ from workbench.project.lineage import Junction, Lineage, Origin, lanes_of
 from workbench.project.steps import MIXTURE, STEM_ROLES, Input, Role, Source, Step, output_name, producer, stem_address
 
 _INPUT_ROLES: tuple[Role, ...] = (*STEM_ROLES, "microphone")
+_REMOVED_SOUND = ("noise", "hum", "clicks", "blemishes", "removed")
+"""What the methods that repair a stem call the sound that they take out of it."""
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,12 @@ class Graph:
         """
         return self._identities.get(address, address)
 
+    def is_removed_sound(self, address: str) -> bool:
+        """Whether this stem holds what was cleaned away or turned down, and is kept only so that nothing is lost."""
+        identity = self.identity(address)
+        maker = self.wirings.get(producer(identity))
+        return maker is not None and repairs_stems(maker.step) and output_name(identity) in _REMOVED_SOUND
+
     def layout_of(self, step: Step) -> Layout:
         """What such a step would work with, if it used all its inputs."""
         return replace(self._layout(self._heirs.rewired(step).inputs), inputs=len(step.inputs), guides=len(step.guides))
@@ -73,9 +81,10 @@ class Graph:
         return [step_id for step_id in self.wirings if step_id in needed]
 
     def lanes(self, playing: Sequence[Junction]) -> tuple[str, ...]:
-        """The stems that no playing step consumes. A repaired stem keeps its position."""
+        """The stems that no playing step consumes. A repaired stem keeps its position, and removed sound is last."""
         stems = [stem for junction in playing for stem in junction.stems]
-        return tuple(sorted(lanes_of(playing), key=lambda lane: stems.index(self.identity(lane))))
+        lanes = sorted(lanes_of(playing), key=lambda lane: stems.index(self.identity(lane)))
+        return tuple(sorted(lanes, key=self.is_removed_sound))
 
     def adds_up(self, playing: Sequence[Junction]) -> bool:
         """Whether the lanes provably sum to the mixture."""

@@ -8,7 +8,7 @@ from PySide6.QtCore import QEvent, QSettings, QUrl
 from PySide6.QtGui import QDesktopServices, QShowEvent
 from PySide6.QtWidgets import QGridLayout, QWidget
 
-from workbench.app.exporting import Choose, Exporting, refusal
+from workbench.app.exporting import Choose, Exporting, likely_content, refusal
 from workbench.app.monitor import Alone, Audition, Monitor, Patch
 from workbench.app.session import Notice, Session
 from workbench.core.errors import WorkbenchError
@@ -58,16 +58,6 @@ def _stems(ticked: dict[str, bool], rendition: Rendition) -> dict[str, Signal]:
 
 def _mix(heard: Callable[[Rendition], Signal], rendition: Rendition) -> dict[str, Signal]:
     return {"mix": heard(rendition)}
-
-
-def _likely_content(rendition: Rendition) -> str:
-    """Whoever has muted a stem wants the rest in one file. A solo is mostly for listening, and says no such thing."""
-    faders = [rendition.project.fader(lane) for lane in rendition.lanes]
-    if any(fader.solo for fader in faders) or all(fader.muted for fader in faders):
-        return "stems"
-    if has_karaoke(rendition) and faders == list(map(without_vocals(rendition).project.fader, rendition.lanes)):
-        return "karaoke"
-    return "mix" if any(fader.muted for fader in faders) else "stems"
 
 
 class ExportPanel(Dialog):
@@ -193,7 +183,7 @@ class ExportPanel(Dialog):
         possible = {"stems": has_stems, "karaoke": has_karaoke(rendition)}
         before = self.what.currentData()
         self.what.offer({key: text for key, text in CONTENTS.items() if possible.get(key, True)})
-        likely = _likely_content(rendition) if has_stems else "mix"
+        likely = likely_content(rendition) if has_stems else "mix"
         if likely != self._likely:
             self._likely = likely
             self.what.choose(likely)
