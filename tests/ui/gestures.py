@@ -62,6 +62,7 @@ def pick_text(picker, text):
 
 def choose(button, text):
     """Choose an entry of a button's menu, or of one of its submenus."""
+    button.menu().aboutToShow.emit()
     menus = (button.menu(), *(action.menu() for action in button.menu().actions() if action.menu()))
     (action,) = (action for menu in menus for action in menu.actions() if action.text() == text)
     assert action.isEnabled()

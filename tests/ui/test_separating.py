@@ -92,6 +92,7 @@ def test_tiles_combine_and_show_what_has_been_taken_out(window, settle):
 
 
 def test_every_method_can_be_added_and_a_new_card_opens_in_sight(window, add, qtbot):
+    window.separate.choice.list_methods()
     menus = window.separate.choice.methods.findChildren(QMenu)
     offered = {action.text() for menu in menus for action in menu.actions()}
     classics = {"hpss", "tonal-transient", "filter-split", "ica"}

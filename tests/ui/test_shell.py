@@ -75,7 +75,10 @@ def test_the_manual_shows_pictures_follows_links_searches_and_goes_back(new_wind
     window = new_window()
     click_text(window, "Read the tutorial")
     manual, page = window.manual, window.manual.page
-    assert page.document().resource(QTextDocument.ResourceType.ImageResource.value, QUrl("images/tutorial-export.png"))
+    picture = page.document().resource(
+        QTextDocument.ResourceType.ImageResource.value, QUrl("images/tutorial-scores.png")
+    )
+    assert 0.8 * page.width() < picture.width() < page.width()
     page.anchorClicked.emit(QUrl("window.md#your-work-is-kept"))
     assert manual.contents.currentItem().text() == "The window"
     QApplication.processEvents()

@@ -4,7 +4,7 @@ from pathlib import Path
 from string import Template
 
 from PySide6.QtCore import QEvent, QSize, Qt, QUrl
-from PySide6.QtGui import QDesktopServices, QTextDocument
+from PySide6.QtGui import QDesktopServices, QImage, QTextDocument
 from PySide6.QtWidgets import QLineEdit, QListWidget, QTextBrowser, QWidget
 
 from workbench.ui.help import pages
@@ -15,6 +15,7 @@ from workbench.ui.widgets.icons import IconButton
 
 _SIZE = QSize(1080, 760)
 _LIST_WIDTH = 220
+_PICTURE_MARGINS = 50
 _STYLE = Template("""
 a { color: $accent; }
 li { margin-bottom: 3px; }
@@ -55,10 +56,19 @@ class _Page(QTextBrowser):
             QDesktopServices.openUrl(link)
 
     def loadResource(self, kind: int, url: QUrl | str) -> object:
-        if kind != QTextDocument.ResourceType.HtmlResource.value:
-            return super().loadResource(kind, url)
+        if kind == QTextDocument.ResourceType.ImageResource.value:
+            return self._picture(pages.DOCS / QUrl(url).path())
         self.document().setDefaultStyleSheet(_STYLE.substitute(vars(current_theme())))
         return pages.as_html(Path(QUrl(url).toLocalFile()))
+
+    def _picture(self, path: Path) -> QImage:
+        """Qt would make a wide picture fit by dropping pixels, which leaves its text unreadable."""
+        picture, ratio = QImage(str(path)), self.devicePixelRatioF()
+        room = self.width() - _PICTURE_MARGINS
+        if picture.width() > room:
+            picture = picture.scaledToWidth(round(room * ratio), Qt.TransformationMode.SmoothTransformation)
+            picture.setDevicePixelRatio(ratio)
+        return picture
 
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)

@@ -56,7 +56,8 @@ class MethodChoice(QWidget):
         self.save = QAction("Save this chain as a recipe…", self)
         self.save.triggered.connect(lambda: save_recipe())
         self.setLayout(column(label("Split by", "heading"), grid, spacing=4))
-        self.list_methods()
+        # Listing the methods imports them all, which would slow the launch.
+        self.methods.menu().aboutToShow.connect(self.list_methods)
 
     def list_methods(self) -> None:
         menu = _emptied(self.methods.menu())

@@ -84,7 +84,6 @@ class SeparatePanel(QWidget):
         changes = (session.edited, session.rendered, session.reported, monitor.changed, tuning.changed, plugins.changed)
         keep_fresh(self, self._refresh, regions.changed, *changes)
         session.edited.connect(self._drop_stale_cards)
-        plugins.changed.connect(self.choice.list_methods)
         # This cannot wait for the next refresh, since nothing can be added to a project that has not rendered.
         session.opened.connect(lambda _: self.setEnabled(False))
         documents.recipes_listed.connect(self._list_recipes)
