@@ -65,7 +65,8 @@ class Window(ReadingOrder, QMainWindow):
         self._pages, centre = QStackedWidget(), QWidget()
         self.banners, self.timeline = Banners(centre), Timeline(workspace)
         self.export = ExportPanel(session, monitor, workspace.exporting, self.settings, self)
-        self._pages.addWidget(welcome(self.files, self.show_song_queue, self.show_manual))
+        self._welcome = welcome(self.files, self.show_song_queue, self.show_manual)
+        self._pages.addWidget(self._welcome)
         self._pages.addWidget(self.timeline)
         centre.setLayout(column(self._pages))
         self.setCentralWidget(centre)
@@ -220,9 +221,8 @@ class Window(ReadingOrder, QMainWindow):
 
     def _show_project(self) -> None:
         if not self._has_project:
-            start_screen = self._pages.currentWidget()
-            self._pages.removeWidget(start_screen)  # Even unseen, it would keep the window from getting narrow.
-            discard(start_screen)
+            self._pages.removeWidget(self._welcome)  # Even unseen, it would keep the window from getting narrow.
+            discard(self._welcome)
             self.arrange_docks()
             self.restoreState(self._stored("docks"), _LAYOUT_VERSION)
             self.transport.show()
