@@ -128,6 +128,16 @@ def test_a_slider_goes_from_cleaner_to_fuller(name, parts, song, stems):
     assert (kept_and_leaked(stems[name]) < fuller).all()
 
 
+def test_a_stereo_mask_times_its_masked_audio_gives_the_mid_and_side_of_its_stem(song):
+    result = workbench.run(song, RATE, "four-stems")
+    stft = result.mask_details["drums"].stft
+    transform = {"window": stft.window_name, "window_length": stft.length, "hop": stft.hop}
+    spectrum = workbench.stft(result.masked_audio("drums"), **transform) * result.masks["drums"]
+    mid, side = workbench.istft(spectrum, song.shape[1], **transform)
+    inner = np.s_[:, stft.length : -stft.length]
+    assert snr_db(result.stems["drums"][inner], np.stack([mid + side, mid - side])[inner]) > 50
+
+
 def test_no_slider_runs_the_network_again(song, monkeypatch):
     runs, run = [], network.log_odds
     monkeypatch.setattr(network, "log_odds", lambda spectrum: runs.append(1) or run(spectrum))

@@ -120,6 +120,9 @@ class Reader(Protocol):
         """Read any span, as a block without context."""
 
 
+MID_AND_SIDE = "mid and side"
+
+
 @dataclass(frozen=True, eq=False)
 class Mask:
     """A stem's share of each bin. Apart from any DC offset, the stem is `stft.inverse(stft.forward(input) × gains)`."""
@@ -127,7 +130,7 @@ class Mask:
     gains: Array
     """Float32 (channels, frames, bins). The first axis has length one if all channels share the mask.
 
-    A mask that `applies_to` "mid and side" has two rows instead: one for the mean of the channels, and one for each
+    A mask that `applies_to` MID_AND_SIDE has two rows instead: one for the mean of the channels, and one for each
     channel's difference from that mean.
     """
     stft: Stft

@@ -3,11 +3,13 @@
 from dataclasses import replace
 from functools import cached_property
 
+import numpy as np
+
 from workbench.core.arrays import Array, Audio
 from workbench.core.errors import WorkbenchError
 from workbench.engine.rendition import Rendition
 from workbench.engine.signals import Sum
-from workbench.methods.contract import Mask
+from workbench.methods.contract import MID_AND_SIDE, Mask
 from workbench.project.steps import output_name, producer, stem_address
 from workbench.tasks.chains import Chain
 from workbench.tasks.opening import as_arrays
@@ -44,7 +46,10 @@ class Result:
         return masks
 
     def masked_audio(self, stem: str) -> Audio:
-        """The audio that this stem's mask was applied to: its step's input, less any stem that an earlier pass took."""
+        """The audio that this stem's mask was applied to: its step's input, less any stem that an earlier pass took.
+
+        For a mask of "mid and side", its two rows are (left + right) / 2 and (left - right) / 2.
+        """
         if stem not in self.mask_details:
             raise WorkbenchError(f"{stem!r} has no mask; these stems have one: {', '.join(self.masks) or 'none'}")
         rendition, applies_to = self._rendition, self.mask_details[stem].applies_to
@@ -55,11 +60,15 @@ class Result:
         taken = stem_address(step_id, applies_to.partition("input less ")[2])
         if taken in state.stems:
             signal = Sum([*inputs, rendition.signals[taken]], [1.0] * len(inputs) + [-1.0])
-        elif applies_to.endswith(("input", "mid and side")):
+        elif applies_to.endswith(("input", MID_AND_SIDE)):
             signal = Sum(inputs)
         else:
             raise WorkbenchError(f"the mask of {stem!r} was applied to audio that is not kept: the {applies_to}")
-        return as_arrays({stem: signal}, self._reporter, self._flat)[stem]
+        audio = as_arrays({stem: signal}, self._reporter, self._flat)[stem]
+        if applies_to.endswith(MID_AND_SIDE):
+            left, right = audio
+            return np.stack([left + right, left - right]) / 2
+        return audio
 
     @cached_property
     def masks(self) -> dict[str, Array]:

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from workbench.core.arrays import Array, Audio
-from workbench.methods.contract import Block, Layout, Mask, Separator
+from workbench.methods.contract import MID_AND_SIDE, Block, Layout, Mask, Separator
 from workbench.methods.four_stems.grid import BINS, FRAME_MULTIPLE, REACH, band_of_each_bin, stft_at
 from workbench.methods.masking import masks_of
 from workbench.methods.networks import built_in_session
@@ -89,7 +89,7 @@ class NetworkSeparator(Separator):
 
     def masks(self, block: Block) -> dict[str, Mask]:
         gains = dict.fromkeys(self.stems(block.layout)) | dict(self._gains(block))
-        applies_to = "input" if block.layout.channels == 1 else "mid and side"
+        applies_to = "input" if block.layout.channels == 1 else MID_AND_SIDE
         return masks_of(block, stft_at(block.layout.rate), gains, applies_to)
 
     def _gains(self, block: Block) -> Iterator[tuple[str, Array]]:
