@@ -128,9 +128,13 @@ def own_bands():
 
 
 def speed():
-    audio, marks = song(), [[2, 220], [5, 330], [8, 247]]
+    """The singer is hardly ever silent, and the band fills the spectrum, so the filter has the most to do."""
+    lead, band = recording("solo/singing_vocadito"), song()
+    marks = three_clicks(lead[:, : SECONDS * RATE]).tolist()
+    lead = np.resize(lead, band.shape[1])[None].repeat(len(band), axis=0)
+    audio = lead + as_loud_as(band, lead)
     (seconds,) = median_times(lambda: workbench.separate(audio, RATE, "follow", marks=marks), runs=3)
-    report("`follow` on a stereo song", Result(audio.shape[1] / RATE / seconds, "× real time", at_least=50))
+    report("`follow` on a stereo song with a busy lead", Result(audio.shape[1] / RATE / seconds, "× real time", at_least=50))
 
     engine, sources, waits = Engine(), {MIXTURE: ArraySignal(audio, RATE)}, []
     for click in range(size(8, 3)):

@@ -8,7 +8,7 @@ import pytest
 
 import workbench
 from tests.methods.made_for import panned
-from tests.support import assert_any_cut_gives_the_same_samples, noise, rendered, si_sdr, snr_db, stems_of
+from tests.support import assert_any_cut_gives_the_same_samples, noise, rendered, si_sdr, snr_db, stems_of, tone
 from workbench.engine.engine import Engine
 from workbench.engine.signals import ArraySignal, Scope
 from workbench.methods.follow.method import Follow
@@ -73,6 +73,11 @@ def test_further_clicks_take_a_note_in_and_leave_one_out():
     assert si_sdr(during(BRASS, 1.1, 1.4), during(corrected, 1.1, 1.4)) > 15
 
 
+def test_none_of_a_loud_bass_gets_into_the_target():
+    spectrum = np.abs(np.fft.rfft(target(DUET + tone(55, 4, rate=RATE), marks=BRASS_MARKS)[0]))
+    assert spectrum[55 * 4] < 1e-4 * np.abs(np.fft.rfft(tone(55, 4, rate=RATE)[0])).max()
+
+
 def test_twins_are_told_apart_by_their_place():
     left, right = panned(played(REED_HZ[::-1], [1, 0.5, 0.3]), -0.7), panned(played(BRASS_HZ, [1, 0.5, 0.3]), 0.7)
     assert si_sdr(right, target(left + right, marks=BRASS_MARKS)) > 15
@@ -120,6 +125,12 @@ def test_without_a_note_to_follow_the_target_is_silent_and_the_card_says_why(mar
 def test_malformed_marks_are_refused(marks):
     with pytest.raises(workbench.WorkbenchError, match="pairs of seconds and hertz"):
         Follow(marks)
+
+
+def test_python_warns_of_a_mark_that_is_on_no_note():
+    with pytest.warns(UserWarning, match=r"No note was found at 0:00.250 \(30000 Hz\)"):
+        stems = workbench.separate(DUET[:, :RATE], RATE, "follow", marks=[[0.25, 30_000]])
+    np.testing.assert_array_equal(stems["rest"], DUET[:, :RATE])
 
 
 def test_swapped_seconds_and_hertz_are_refused():

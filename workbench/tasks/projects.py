@@ -31,6 +31,10 @@ def complete_rendition(project: Project, signals: Mapping[str, Signal], reporter
                 f"step {number} ({step.separator.name}): the audio ends at {end_s:g} s, "
                 f"so the regions from {late[0]:g} s on have no effect"
             )
+        # Marks and strokes that miss leave a stem silent. The window says so on the step's card.
+        if step.separator.by_hand and (node := rendition.steps[step.id].node):
+            for remark in node.report().remarks:
+                reporter.notice(f"step {number} ({step.separator.name}): {remark}")
     return rendition
 
 

@@ -25,6 +25,8 @@ _SAME_PITCH_OCTAVES = 0.04
 _CANDIDATES_PER_CASE = 1200
 _BINS_PER_CASE = 5000
 _BATCH = 1024
+# A unit of the second layer that fires for a smaller share of the examples only costs time, and is dropped.
+_RAREST_FIRING = 1e-3
 
 Rows = tuple[np.ndarray, ...]
 """Features (examples, kinds), and then whatever the loss needs of each example."""
@@ -211,9 +213,12 @@ def _trained(
             losses.append(loss.item())
         print(f"epoch {epoch + 1}: loss {np.mean(losses):.4f}", flush=True)
     with torch.no_grad():
+        firing = network[:-1]((features[::17] - mean) / spread) > 0
+        is_alive = firing.float().mean(dim=0).numpy() > _RAREST_FIRING
         dense[0].weight /= spread
         dense[0].bias -= dense[0].weight @ mean
-        return Perceptron([torch.column_stack([layer.weight, layer.bias]).numpy() for layer in dense])
+        first, second, last = (torch.column_stack([layer.weight, layer.bias]).numpy() for layer in dense)
+    return Perceptron([first, second[is_alive], last[:, np.append(is_alive, True)]])
 
 
 def main() -> None:

@@ -28,8 +28,11 @@ REACH_FRAMES = _BACKGROUND_FRAMES + _RELEASE_FRAMES + 1
 _TAP_FRAMES = (-4, -2, 2, 4)
 _MEASURED_BINS = FILTERED_BINS + 128
 _TOP_BINS = 96
-_FRAMES_AT_ONCE = 12
+_BINS_AT_ONCE = 8192
 _LOBE_BINS = 2
+# Fainter bins than this, in bels under their note, stay in the rest. The network is costly, and is spared them.
+_FAINTEST_PARTIAL, _FAINTEST_GAP = -6.5, -4.2
+_FADE_BELS = 0.3
 _FLOOR = np.float32(1e-8)
 
 
@@ -65,49 +68,62 @@ class Extraction:
 
     def target(self, network: Perceptron) -> Array:
         """Give the target's spectrum for all frames but `REACH_FRAMES` at each end."""
-        target = np.zeros_like(self._spectrum)
-        active = REACH_FRAMES + np.flatnonzero(self.is_active[REACH_FRAMES:-REACH_FRAMES])
-        restoring = _alternating(FILTERED_BINS) * self.scale
-        for first in range(0, len(active), _FRAMES_AT_ONCE):
-            frames = active[first : first + _FRAMES_AT_ONCE]
-            features, taps = self.features_and_taps(frames[:, None], np.arange(FILTERED_BINS))
-            *weights, across_gain = network(features)
-            along = sum(weight * tap for weight, tap in zip(weights, taps, strict=True))
-            across = across_gain * self.across[:, frames, :FILTERED_BINS]
-            target[:, frames, :FILTERED_BINS] = (along * self._direction + across) * restoring
-            kept = (along * taps[0].conj())[:, -_TOP_BINS:].real.sum(axis=1)
-            top_gain = np.clip(kept / self.power[frames, FILTERED_BINS - _TOP_BINS : FILTERED_BINS].sum(axis=1), 0, 1)
-            target[:, frames, FILTERED_BINS:] = top_gain[:, None] * self._spectrum[:, frames, FILTERED_BINS:]
-        return target[:, REACH_FRAMES:-REACH_FRAMES]
+        inner, filtered = slice(REACH_FRAMES, -REACH_FRAMES), slice(0, FILTERED_BINS)
+        admission = self._admission()[inner]
+        along, across_gains = np.zeros(admission.shape, np.complex64), np.zeros(admission.shape, np.float32)
+        admitted = np.flatnonzero(admission)
+        for first in range(0, len(admitted), _BINS_AT_ONCE):
+            places = admitted[first : first + _BINS_AT_ONCE]
+            frames, bins = np.divmod(places, FILTERED_BINS)
+            features, taps = self.features_and_taps(REACH_FRAMES + frames, bins)
+            *weights, across_gain = network(features) * admission.take(places)
+            along.put(places, sum(weight * tap for weight, tap in zip(weights, taps, strict=True)))
+            across_gains.put(places, across_gain)
+        low = along * self._direction + across_gains * self.across[:, inner, filtered]
+        top = slice(FILTERED_BINS - _TOP_BINS, FILTERED_BINS)
+        kept = (along[:, top] * self.along[inner, top].conj()).real.sum(axis=1)
+        top_gain = np.clip(kept / self.power[inner, top].sum(axis=1), 0, 1)
+        high = top_gain[:, None] * self._spectrum[:, inner, FILTERED_BINS:]
+        return np.concatenate([low * (_alternating(FILTERED_BINS) * self.scale), high], axis=2)
+
+    def _admission(self) -> Array:
+        """How far the filter may take from each of (frames, bins), from 0 to 1.
+
+        Nothing an octave or more below the line is the target's. The network would let a little of the bass through.
+        """
+        faintest = _FAINTEST_PARTIAL + (_FAINTEST_GAP - _FAINTEST_PARTIAL) * self._is_free
+        under_note = self._level[:, :FILTERED_BINS] - self._note_level[:, None]
+        is_in_reach = self.is_active[:, None] & (np.arange(FILTERED_BINS, dtype=np.float32) > self._pitch[:, None] / 2)
+        return np.clip((under_note - faintest) / _FADE_BELS, 0, 1) * is_in_reach
 
     def features_and_taps(self, frames: Array, bins: Array) -> tuple[Array, list[Array]]:
-        """For frames and bins that broadcast together, give the network's input and the values that it weighs."""
+        """For a list of bins, each with its frame, give the network's input and the values that it weighs."""
         pitch, heights = self._pitch[frames], bins.astype(np.float32)
         number = np.maximum(np.rint(heights / pitch), 1)
         centre = number * pitch
         offset = heights - centre
-        own, level, power = (_at(array, frames, bins) for array in (self.along, self._level, self.power))
+        own, level, power = (_at(array, frames, heights) for array in (self.along, self._level, self.power))
 
         def level_at(places: Array, shift: int = 0) -> Array:
             return _at(self._level, frames + shift, places) - level
 
         def demodulated(shift: int) -> Array:
-            turn = number * ((self._phase[frames] - self._phase[frames + shift]) % (2 * np.pi)).astype(np.float32)
+            turn = number * self._turns[shift][frames]
             moved = _at(self.along, frames + shift, heights + number * (self._pitch[frames + shift] - pitch))
             return moved * (np.cos(turn) + 1j * np.sin(turn))
 
-        others = [_at(self.along, frames, places) for places in (bins - 1, bins + 1, centre)]
+        others = [_at(self.along, frames, places) for places in (heights - 1, heights + 1, centre)]
         others += map(demodulated, _TAP_FRAMES)
         glide = np.abs(self._pitch[frames + 1] - self._pitch[frames - 1]) * number
         features = [level, np.clip(offset, -4, 4), np.minimum(np.abs(offset), 3), np.abs(offset) / pitch]
         features += [np.log2(number), np.log2(pitch), np.log2(heights + 2), np.minimum(glide, 6)]
-        features += [*self._sureness[:, frames], self._held_frames[frames], *self._frame_features[:, frames]]
+        features += [*self._sureness.take(frames, 1), self._held_frames[frames], *self._frame_features.take(frames, 1)]
         features += [level_at(centre + step * pitch) for step in (-1, -0.5, 0, 0.5, 1)]
-        features += [level_at(places) for places in (bins - 2, bins - 1, bins + 1, bins + 2, centre - offset)]
+        features += [*(level_at(heights + step) for step in (-2, -1, 1, 2)), level_at(centre - offset)]
         features += [level_at(number * self._pitch[frames + shift], shift) for shift in _TAP_FRAMES]
-        features += [level_at(bins, shift) for shift in (-6, -2, 2, 6)]
+        features += [level_at(heights, shift) for shift in (-6, -2, 2, 6)]
         features += [np.minimum(self._distance(frames + shift, heights), 3) for shift in (-8, -3, 3)]
-        features += [_at(array, frames, bins) for array in self._bin_features]
+        features += [_at(array, frames, heights) for array in self._bin_features]
         features += [_at(self._surplus, frames, number - 1), self._examples[:, WIDTH].mean()]
         conjugate = own.conj()
         for other in (demodulated(-1), demodulated(1), *others):
@@ -123,9 +139,8 @@ class Extraction:
 
     def _measure_partials(self) -> None:
         """Find the fundamental's phase, and how far each partial is louder than the examples lead one to expect."""
-        frames = np.arange(len(self._pitch))[:, None]
-        places = self._pitch[:, None] * PARTIAL_NUMBERS
-        partials = _at(self.along, frames, places)
+        frames = np.arange(len(self._pitch)).repeat(PARTIALS)
+        partials = _at(self.along, frames, np.outer(self._pitch, PARTIAL_NUMBERS).ravel()).reshape(-1, PARTIALS)
         # The pitch predicts the phase's advance, and the partials that agree with it correct it by least squares.
         advance = np.pi * BIN_HZ * FRAME_S * (self._pitch[:-1] + self._pitch[1:]).astype(float)
         products = partials[1:] * partials[:-1].conj()
@@ -133,11 +148,15 @@ class Extraction:
             errors = np.angle(products * np.exp(-1j * advance[:, None] * PARTIAL_NUMBERS))
             weights = np.abs(products) * np.cos(errors / 2) ** 8
             advance += (weights * errors) @ PARTIAL_NUMBERS / (weights @ PARTIAL_NUMBERS**2 + _FLOOR)
-        self._phase = np.append(0, np.cumsum(advance))
+        phase = np.append(0, np.cumsum(advance))
+        self._turns = {
+            shift: ((phase - np.roll(phase, -shift)) % (2 * np.pi)).astype(np.float32)
+            for shift in (-1, 1, *_TAP_FRAMES)
+        }
         steadiness = weights.sum(axis=1) / (np.abs(products).sum(axis=1) + _FLOOR)
 
-        powers = _at(self.power, frames, places)
-        level = np.log10(powers.sum(axis=1))
+        powers = power_of(partials) + _FLOOR
+        self._note_level = np.log10(powers.sum(axis=1))
         nearness = np.exp(-4 * np.abs(np.log2(self._pitch * BIN_HZ)[:, None] - self._examples[:, PITCH]))
         expected = nearness @ np.log10(self._examples[:, TIMBRE] ** 4 + _FLOOR) / nearness.sum(axis=1, keepdims=True)
         surplus = np.log10(powers) - expected
@@ -146,7 +165,8 @@ class Extraction:
             surplus - np.median(surplus[:, : PARTIALS // 2], axis=1, keepdims=True), ((0, 0), (0, 1))
         )
         whole = np.log10(self.power[:, 2:].sum(axis=1))
-        self._frame_features = np.array([level, whole, np.append(0, steadiness), np.append(steadiness, 0)])
+        by_frame = [self._note_level, whole, np.append(0, steadiness), np.append(steadiness, 0)]
+        self._frame_features = np.array(by_frame, np.float32)
 
     def _measure_background(self) -> None:
         """Average each bin over the frames before and after in which the line is elsewhere: that is the band alone."""
@@ -154,7 +174,8 @@ class Extraction:
 
         level = self._level[:, :FILTERED_BINS]
         distance = self._distance(np.arange(len(level))[:, None], np.arange(FILTERED_BINS, dtype=np.float32))
-        is_free = np.clip(distance - _LOBE_BINS + 1, 0, 1)
+        self._is_free = is_free = np.clip(distance - _LOBE_BINS + 1, 0, 1)
+        """It is 0 on the line's partials, and 1 in the gaps between them."""
         self._bin_features = [np.log10(power_of(self.across).sum(axis=0) / self.power + 1e-3)]
         free, total = (uniform_filter1d(values, _BACKGROUND_FRAMES, axis=0) for values in (is_free, is_free * level))
         for shift in (_BACKGROUND_FRAMES // 2 + 1, -_BACKGROUND_FRAMES // 2):
@@ -163,9 +184,10 @@ class Extraction:
 
 
 def _at(array: Array, frames: Array, places: Array) -> Array:
-    """Look up (frames, columns) at the nearest column that exists."""
-    columns = np.clip(places + np.float32(0.5), 0, array.shape[1] - 1).astype(np.intp)
-    return array.take(frames * array.shape[1] + columns)
+    """Look up one value in each of these frames, at the nearest column that exists."""
+    from workbench.methods.follow.kernels import nearest_values
+
+    return nearest_values(array, frames, places)
 
 
 def _alternating(count: int) -> Array:

@@ -114,3 +114,22 @@ def best_arrivals(scores: Array, costs: Array) -> Array:
                 best = max(best, total)
             totals[frame, later] = best
     return totals
+
+
+@kernel
+def nearest_values(array: Array, frames: Array, places: Array) -> Array:
+    """Look up (frames, columns) in each of these frames, at the column that is nearest to the place."""
+    values, last = np.empty(len(frames), array.dtype), np.float32(array.shape[1] - 1)
+    for index in range(len(frames)):
+        column = min(max(places[index] + np.float32(0.5), np.float32(0)), last)
+        values[index] = array[np.uint64(frames[index]), np.uint32(column)]
+    return values
+
+
+@kernel
+def activate(values: Array, biases: Array, lowest: float) -> None:
+    """Add its bias to each row of a layer's outputs, and raise what lies below `lowest` to that."""
+    for unit in range(len(values)):
+        row, bias = values[unit], biases[unit]
+        for index in range(len(row)):
+            row[index] = max(row[index] + bias, np.float32(lowest))

@@ -125,6 +125,7 @@ class Follow(Separator):
         if not self.marks:
             return Report(remarks=("The target is silent until a few of its notes are marked.",))
         missed = [mark for mark in self.marks if fitted.note_at(mark, False) is None]
+        missed += [mark for mark in self.not_marks if fitted.note_at(mark, True) is None]
         places = ", ".join(f"{clock(seconds)} ({hertz:.0f} Hz)" for seconds, hertz in missed[:3])
         return Report(remarks=(f"No note was found at {places}. Mark a clearer one.",) if missed else ())
 

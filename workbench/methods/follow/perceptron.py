@@ -12,6 +12,7 @@ from workbench.core.arrays import Array
 
 NetworkName = Literal["pitches", "first_round", "second_round", "filter"]
 LAYERS = 3
+_UNBOUNDED = -1e30
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,12 +23,12 @@ class Perceptron:
 
     def __call__(self, features: Array) -> Array:
         """Turn features (kinds, ...) into outputs (kinds, ...)."""
+        from workbench.methods.follow.kernels import activate
+
         values = features.reshape(len(features), -1)
         for layer in self.layers:
             values = np.ascontiguousarray(layer[:, :-1]) @ values
-            values += layer[:, -1:]
-            if layer is not self.layers[-1]:
-                np.maximum(values, 0, out=values)
+            activate(values, layer[:, -1], _UNBOUNDED if layer is self.layers[-1] else 0.0)
         return values.reshape(len(values), *features.shape[1:])
 
 
