@@ -134,7 +134,10 @@ def speed():
     lead = np.resize(lead, band.shape[1])[None].repeat(len(band), axis=0)
     audio = lead + as_loud_as(band, lead)
     (seconds,) = median_times(lambda: workbench.separate(audio, RATE, "follow", marks=marks), runs=3)
-    report("`follow` on a stereo song with a busy lead", Result(audio.shape[1] / RATE / seconds, "× real time", at_least=50))
+    report(
+        "`follow` on a stereo song with a busy lead",
+        Result(audio.shape[1] / RATE / seconds, "× real time", at_least=50),
+    )
 
     engine, sources, waits = Engine(), {MIXTURE: ArraySignal(audio, RATE)}, []
     for click in range(size(8, 3)):

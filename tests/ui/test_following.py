@@ -52,7 +52,7 @@ def test_clicks_add_a_step_and_its_marks_which_undo_save_and_can_be_removed(qtbo
     assert steps(window) == (step,)
 
 
-def test_the_menu_follows_a_sound_in_a_stem_and_then_a_second_in_what_is_left(qtbot, window, settle):
+def test_the_menu_follows_a_sound_in_a_stem_and_then_takes_a_second_from_the_song(qtbot, window, settle):
     window.separate.add_step(Hpss)
     settle(window)
     entries = right_click(window, 1, 800, "step-1/harmonic")
@@ -65,11 +65,10 @@ def test_the_menu_follows_a_sound_in_a_stem_and_then_a_second_in_what_is_left(qt
     click_at(qtbot, lane(window), 2.5, 400)
     click_at(qtbot, lane(window), 3, 400)
     settle(window)
-    assert [step.inputs[0].address for step in steps(window)[1:]] == ["step-1/harmonic", "step-2/rest"]
-    assert [(len(step.separator.marks), len(step.separator.not_marks)) for step in steps(window)[1:]] == [
-        (1, 1),
-        (2, 0),
-    ]
+    assert [step.inputs[0].address for step in steps(window)] == [MIXTURE, "step-3/rest", "step-1/harmonic"]
+    second, _, first = (step.separator for step in steps(window))
+    assert [(len(follow.marks), len(follow.not_marks)) for follow in (first, second)] == [(1, 1), (2, 0)]
+    assert len(lane_names(window)) == 4
 
 
 def test_a_new_step_takes_the_tool_and_gets_marks_from_the_keyboard(qtbot, window, settle):

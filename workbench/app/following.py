@@ -5,11 +5,12 @@ from typing import Literal
 from workbench.app import chain
 from workbench.app.monitor import Monitor
 from workbench.app.session import Notice, Session
+from workbench.app.take_out import take_out_sound
 from workbench.app.toolbox import Toolbox
 from workbench.core.errors import WorkbenchError
 from workbench.methods.follow.marks import MAX_MARKS, Mark
 from workbench.methods.follow.method import Follow
-from workbench.project.steps import MIXTURE, Input, Step, stem_address
+from workbench.project.steps import MIXTURE, Input, Step
 
 FOLLOW = "follow"
 """The tool's name."""
@@ -59,14 +60,15 @@ class Following:
 
     def start(self, lane: str, mark: Mark) -> None:
         """Follow the sound at this place in a step of its own, and take the tool for further clicks."""
-        self._wants_new_sound, step = False, self.step_on(lane)
+        self._wants_new_sound = False
+        step, follow = self.step_on(lane), Follow((_rounded(mark),))
         if step and step.separator == Follow():
             self.add(lane, mark, "marks")
+        elif lane == MIXTURE:
+            take_out_sound(self._session, follow)
         else:
-            # A second sound in the mixture is taken from what the first left, so that both get a lane.
-            source = self._remainder_of(step) if step and lane == MIXTURE else lane
-            chain.add_step(self._session, Follow((_rounded(mark),)), (Input(source),))
-            self._monitor.hear_lanes()
+            chain.add_step(self._session, follow, (Input(lane),))
+        self._monitor.hear_lanes()
         self._toolbox.take(FOLLOW)
 
     def add(self, lane: str, mark: Mark, kind: MarkKind) -> None:
@@ -91,15 +93,6 @@ class Following:
         if step.id not in rendition.steps:
             return lane in (MIXTURE, step.inputs[0].address)
         return step.id in rendition.playing and (lane == MIXTURE or rendition.graph.lineage.descends(lane, step.id))
-
-    def _remainder_of(self, step: Step) -> str:
-        """The lane that continues the step's rest, which later steps may have repaired or split further."""
-        rendition, rest = self._session.rendition, stem_address(step.id, "rest")
-        if not rendition or step.id not in rendition.steps:
-            return rest
-        graph = rendition.graph
-        lanes = [lane for lane in rendition.lanes if graph.lineage.descends(lane, step.id)]
-        return next((lane for lane in lanes if graph.identity(lane) == rest), lanes[-1])
 
     def _arm_for_new_step(self) -> None:
         """A step that was added from the list of methods is silent until it gets marks."""
