@@ -23,6 +23,10 @@ Band library, which change speed and pitch and are under the GNU GPL, version 2.
 
 Qt and PySide6 are used under the GNU LGPL 3, and libsndfile and libsoxr under the LGPL 2.1. Each is in shared
 libraries of its own here, which can be replaced.
+
+QtAwesome brings these icon fonts, unchanged: Material Design Icons and Remix Icon under the Apache License 2.0, Font
+Awesome and Elusive Icons under the SIL Open Font License 1.1 (https://openfontlicense.org), Phosphor under the MIT
+licence, and Microsoft's Codicons under CC BY 4.0 (https://creativecommons.org/licenses/by/4.0/).
 """
 
 

@@ -45,7 +45,7 @@ analysis = Analysis(
     excludes=["readline", "tkinter", "PySide6.QtNetwork", "demucs", "torch", "safetensors"],
     hooksconfig={"matplotlib": {"backends": ["Agg", "PDF", "SVG"]}},
     # numba keeps compiled kernels only for functions that have a source file; cmap finds its maps by their folders.
-    module_collection_mode={"workbench": "py", "cmap": "py"},
+    module_collection_mode={"workbench": "py", "librosa": "py", "cmap": "py"},
 )
 # This hook would rebuild matplotlib's font cache at every start, in a folder that a killed audio process leaves behind.
 scripts = [script for script in analysis.scripts if script[0] != "pyi_rth_mplconfig"]

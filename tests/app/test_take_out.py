@@ -11,6 +11,8 @@ from workbench.app.take_out import FOUR_STEMS, NOISE_RECIPE, take_out_instrument
 from workbench.engine.scan import read_whole
 from workbench.methods.filter_split import FilterSplit
 from workbench.methods.follow.method import Follow
+from workbench.methods.paint.edit import Edit
+from workbench.project.hand_edits import NEW_STEM, TURN_DOWN, StrokeEditor
 from workbench.project.recipes import find_recipe
 from workbench.project.storage import load_project
 from workbench.tasks.render import project_outputs
@@ -102,3 +104,24 @@ def test_removed_sound_stays_out_of_a_karaoke_track_and_does_not_decide_what_is_
     karaoke, instrumental, noise = read_whole([karaoke, stems["instrumental"], stems["noise"]])
     assert np.abs(noise).max() > 0.01
     np.testing.assert_array_equal(karaoke, instrumental)
+
+
+def paint_on_mixture(app, destination):
+    stroke = Edit("rectangle", ((0.1, 200.0), (0.4, 3000.0)))
+    app.session.edit(StrokeEditor(app.session.project, {}).add(stroke, "mixture", destination))
+    app.settle()
+
+
+def test_an_edited_song_keeps_its_name_and_fader_when_it_is_cleaned(app):
+    paint_on_mixture(app, TURN_DOWN)
+    lane = app.session.rendition.lanes[0]
+    app.session.edit(app.session.project.renaming(lane, "mine").changing_fader(lane, gain_db=-6))
+    assert do(app, "noise") == {"mine", "removed", *REMOVED}
+    assert app.session.project.fader(lane).gain_db == -6
+
+
+def test_a_stroke_on_the_mixture_does_not_bring_the_noise_back(app):
+    do(app, "noise")
+    noise = app.session.rendition.stems()["noise"].key
+    paint_on_mixture(app, NEW_STEM)
+    assert app.session.rendition.stems()["noise"].key == noise

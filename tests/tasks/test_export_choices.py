@@ -59,6 +59,7 @@ def test_a_template_names_the_file(tmp_path, template, song, expected):
         (" ", "need a name"),
         ("{song}", "put {stem} into it"),
         ("{stem}.mp3", "chosen format writes .wav"),
+        ("{stem}.aiff", "chosen format writes .wav"),
     ],
 )
 def test_a_template_that_will_not_do_is_refused(tmp_path, template, cause):

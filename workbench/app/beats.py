@@ -125,6 +125,8 @@ class Beats:
         rendition = self._session.rendition
         if rendition and self._is_wanted and not self.is_corrected:
             mixture = rendition.mixture
+            if mixture.key != self._finding.latest_key:  # The grid of the audio before must not be snapped to.
+                self.found, self.absence = None, _FINDING
             self._finding.request(Job(partial(_find, mixture), self._receive, self._fail, key=mixture.key))
         self._announce()
 

@@ -13,6 +13,7 @@ from workbench.evaluation.meanings import meaning_of
 from workbench.methods.contract import Separator
 from workbench.methods.merge import Merge
 from workbench.methods.registry import METHODS
+from workbench.project.edits import with_stems_carried_over
 from workbench.project.heirs import repairs_stems, stems_of
 from workbench.project.model import Project
 from workbench.project.steps import MIXTURE, Input, Step, output_name, producer, stem_address
@@ -143,4 +144,5 @@ def _in_front(project: Project, new_steps: Sequence[Step], taken: str, left: str
     for step in old_steps[first:]:
         inputs = tuple(replace(entry, address=left) if entry.address == taken else entry for entry in step.inputs)
         later.append(replace(step, inputs=inputs))
-    return replace(project, steps=(*old_steps[:first], *new_steps, *later))
+    reordered = replace(project, steps=(*old_steps[:first], *new_steps, *later))
+    return with_stems_carried_over(reordered, replace(project, steps=old_steps))

@@ -248,6 +248,14 @@ def with_earlier_chain(project: Project, earlier: Project) -> Project:
     )
 
 
+def with_stems_carried_over(project: Project, before: Project) -> Project:
+    """Keep the name and fader of a stem that is the repaired mixture, now that it begins at a step put in front."""
+    for stem in (stem for step in before.steps for stem in stems_of(step)):
+        if project.identity(stem) != before.identity(stem):
+            project = project.renaming(stem, before.name(stem)).changing_fader(stem, **asdict(before.fader(stem)))
+    return project
+
+
 def _unshared_stems(step: Step, stems: Sequence[str], other: Step) -> dict[str, Input]:
     """Of the stems that a step repairs, those that the other step does not take, each with the input that it is."""
     taken = {entry.address for entry in other.inputs}

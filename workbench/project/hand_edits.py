@@ -59,14 +59,14 @@ class StrokeEditor:
         return [position for position, stroke in enumerate(strokes) if keys and stroke.touches(keys)]
 
     def add(self, stroke: Edit, source: str, destination: str, new_name: str = "") -> Project:
-        """Move a stroke's sound from a lane, or from all if `source` is the mixture.
+        """Move a stroke's sound from a lane, or if `source` is the mixture, from all but those of removed sound.
 
         The destination is a lane, `TURN_DOWN`, or `NEW_STEM`, which gets `new_name` if there is one.
         """
         target = self.removed_lane if destination == TURN_DOWN else None
         if destination not in (NEW_STEM, TURN_DOWN):
             target = self._lane(destination)
-        everything = [lane for lane in self.lanes.values() if lane != self.removed_lane] or [MIXTURE]
+        everything = [lane for lane in self.lanes.values() if not self._graph.is_removed_sound(lane)] or [MIXTURE]
         sources = [lane for lane in (everything if source == MIXTURE else [self._lane(source)]) if lane != target]
         if not sources:
             raise WorkbenchError(f"That sound is in “{self._project.name(target or source)}” already.")

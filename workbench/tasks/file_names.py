@@ -8,7 +8,7 @@ from pathlib import Path
 from workbench.core.errors import WorkbenchError
 from workbench.core.messages import cannot_write, shown
 from workbench.core.names import safe_name
-from workbench.io.encoding.encoder import FORMATS
+from workbench.project.stem_files import AUDIO_SUFFIXES
 
 SONG_AND_STEM = "{song} - {stem}"
 
@@ -33,7 +33,7 @@ def file_names(template: str, song: str, stems: Sequence[str], suffix: str) -> l
     typed_suffix = Path(template).suffix.lower()
     if typed_suffix == suffix:
         template = template[: len(template) - len(suffix)]
-    elif any(typed_suffix == format.suffix for format in FORMATS.values()):
+    elif typed_suffix in AUDIO_SUFFIXES:
         raise WorkbenchError(f"the name ends in {typed_suffix}, but the chosen format writes {suffix}")
     names = [_filled(template, {"song": safe_name(song), "stem": safe_name(stem)}) + suffix for stem in stems]
     if len({name.casefold() for name in names}) < len(names):

@@ -1,0 +1,33 @@
+"""The beat grid follows the audio that is open."""
+
+import threading
+
+from tests.app.harness import write_noise
+from workbench.app.beats import Beats
+from workbench.app.monitor import Monitor
+from workbench.app.viewport import Viewport
+from workbench.project.beat_grid import BeatGrid
+
+
+def wait_for_grid(app, beats):
+    """The session is not busy while the beat is sought, since nothing waits for that."""
+    while beats.is_finding:
+        app.settle()
+
+
+def test_the_old_grid_goes_as_soon_as_other_audio_is_reloaded(app, song, monkeypatch):
+    grids, may_find = iter([BeatGrid((0.1, 0.6)), BeatGrid((0.2, 0.5))]), threading.Semaphore(1)
+    monkeypatch.setattr("workbench.app.beats._find", lambda *_: may_find.acquire(timeout=30) and next(grids))
+    monitor = Monitor(app.session)
+    beats = Beats(app.session, monitor, Viewport(app.session, monitor))
+    beats.find()
+    wait_for_grid(app, beats)
+    write_noise(song, seed=1, samples=30_000)
+    app.watch_files()
+    app.watch_files()
+    app.choose("Reload")
+    assert beats.is_finding
+    may_find.release()
+    wait_for_grid(app, beats)
+    assert beats.grid == BeatGrid((0.2, 0.5))
+    monitor.player.close()
