@@ -12,6 +12,7 @@ from tests.methods.test_recipe_names import melody
 from tests.support import RATE, demo, recipe, stems_of, tuned
 from workbench.project.snapshots import returning_to
 from workbench.project.storage import Document, from_json, load_project, save_project, to_json
+from workbench.tasks.projects import version_notice
 
 # Users have files like this one, so it must never be edited to suit the code.
 PAINTED = Path(__file__).with_name("version-1-painted.stemproject")
@@ -65,3 +66,13 @@ def test_ica_keeps_its_order_unless_that_made_the_name_bass_untrue(name, holds_b
     voice = melody(3)
     first = stems_of(migrated, bass + voice)[name]
     assert (np.std(first - bass) < np.std(first - voice)) == holds_bass
+
+
+def test_only_a_step_whose_method_has_changed_since_says_so(tmp_path):
+    inputs = [{"address": "mixture", "channel": "all"}]
+    steps = [{"id": method, "method": method, "inputs": inputs} for method in ("hpss", "learned-hpss")]
+    path = tmp_path / "old.json"
+    path.write_text(json.dumps({"format": "stem-workbench", "version": 1, "steps": steps}))
+    unchanged, changed = map(version_notice, load_project(path)[0].steps)
+    assert unchanged == ""
+    assert "may sound different" in changed

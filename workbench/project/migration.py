@@ -15,7 +15,9 @@ def from_version_1(project: Project) -> Project:
 
 
 def _state(state: Project, sources: tuple[Source, ...]) -> Project:
-    project = _keeping_ica_order(_allowing_overlap(replace(state, sources=sources)))
+    # All methods were at their first version then, so a step can tell the user if its method has changed since.
+    steps = tuple(replace(step, saved_version=1) for step in state.steps)
+    project = _keeping_ica_order(_allowing_overlap(replace(state, sources=sources, steps=steps)))
     playing = project.graph.playing(project.branches)
     staged = [source.id for source in sources if source.role == "stage"]
     old_order, new_order = lanes_of(playing), project.graph.lanes(playing)
