@@ -28,5 +28,7 @@ def built_in_session(file_name: str) -> Any:
     """Open a network of resources/models. It runs on the calling thread, since the engine has threads of its own."""
     options = onnx_runtime().SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
+    # Planning one block for all of a run's tensors takes 80 MB more on two threads, and saves no time.
+    options.enable_mem_pattern = False
     model = (files("workbench.resources") / "models" / file_name).read_bytes()
     return onnx_runtime().InferenceSession(model, options, providers=["CPUExecutionProvider"])
