@@ -20,6 +20,8 @@ SPANS = Spans("Spans", "The spans of time that are filled in.", longest_s=0.5, m
 _SHORTEST_ORDER_S, _MAX_ORDER = 0.015, 3000
 _SIDE_PER_ORDER = 3
 _MAX_SOLVED_SAMPLES = 4000
+# The model is fitted with white noise this far down. An empty band, as in MP3 or Ogg, would else leave the span silent.
+_DITHER = 1e-3
 
 
 @dataclass(frozen=True)
@@ -81,7 +83,8 @@ def _solved(before: Audio, after: Audio, length: int, order: int) -> Array:
     from workbench.dsp.autoregression import burg, error_slopes, least_squares_excess
 
     samples = np.concatenate([before, np.zeros(length), after])
-    model = burg(samples, np.repeat([True, False, True], [len(before), length, len(after)]), order)
+    dither = _DITHER * samples.std() * np.random.default_rng(0).standard_normal(len(samples))
+    model = burg(samples + dither, np.repeat([True, False, True], [len(before), length, len(after)]), order)
     slopes = error_slopes(samples[len(before) - order : len(before) + length + order], model)
     return -least_squares_excess(slopes, model)[0]
 
