@@ -21,7 +21,7 @@ import numpy as np
 
 from workbench.core.arrays import Array
 from workbench.dsp.autoregression import burg, error_slopes, least_squares_excess, prediction_errors
-from workbench.methods.declick.suspects import MIN_SURPRISE, surprises
+from workbench.methods.declick.suspects import MIN_SURPRISE, peaks_of, surprises
 
 _FRAME_MS, _SIDE_MS, _USUAL_ERROR_MS = 32, 25, 12
 # Peaks of about one height are pulses if their spacing varies by less than this factor, or if there are this many.
@@ -57,7 +57,7 @@ class ClickFinder:
     def clicks(self, samples: Array, within: range) -> Array:
         """Give the clicks in whole frames of one channel, and zero between them. The signal lies `within` these."""
         surprise = surprises(samples, self.frame, self._reach // 2)
-        peaks = self._peaks(surprise, MIN_SURPRISE / 2)
+        peaks = peaks_of(surprise, MIN_SURPRISE / 2, self._reach)
         clicks = np.zeros(len(samples), np.float32)
         first_seen, last_seen = max(self._side, within.start + self._near), len(samples) - self._side
         for peak in peaks[surprise[peaks] > MIN_SURPRISE].tolist():
@@ -80,11 +80,6 @@ class ClickFinder:
             first, click = self._tried(samples[start:stop], searched, others)
             clicks[start + first : start + first + len(click)] = click
         return clicks
-
-    def _peaks(self, values: Array, lowest: float) -> Array:
-        from scipy.ndimage import maximum_filter1d
-
-        return np.flatnonzero((values > lowest) & (values == maximum_filter1d(values, 2 * self._reach)))
 
     def _tried(self, samples: Array, searched: slice, others: Array) -> tuple[int, Array]:
         """Try a repair among the searched samples. Give the click's start and its samples: none, if it is no click."""
@@ -119,7 +114,7 @@ class ClickFinder:
         milliseconds = 1000 * len(click) / self.rate
         evidence = saving * certainty / (milliseconds**1.5 * leftover**4 * np.sqrt(usual / before))
         # The quick look used a model for each frame, which can hide a row of pulses. This model shows it.
-        if evidence < self.min_evidence or _are_pulses(self._peaks(errors, _RIVAL**2 * around.max())):
+        if evidence < self.min_evidence or _are_pulses(peaks_of(errors, _RIVAL**2 * around.max(), self._reach)):
             return no_click
         return start + first, click
 

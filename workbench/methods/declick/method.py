@@ -12,8 +12,10 @@ from workbench.methods.contract import Block, Layout, Separator
 if TYPE_CHECKING:
     from workbench.methods.declick.clicks import ClickFinder
 
-_USUAL_EVIDENCE = 2500
+_USUAL_EVIDENCE = 10_000
 _EVIDENCE_RANGE = 300
+# A second pass looks for ticks this short. In crackle, the first spans several at once, and leaves many.
+_TICK_MS = 0.4
 
 
 @dataclass(frozen=True)
@@ -52,22 +54,26 @@ class Declick(Separator):
         return ("clean", "clicks")
 
     def context(self, layout: Layout) -> int:
-        finder = self._finder(layout.rate)
-        return finder.margin + finder.frame
+        return sum(finder.margin + finder.frame for finder in self._finders(layout.rate))
 
     def render(self, block: Block) -> list[Audio]:
-        finder = self._finder(block.layout.rate)
-        # The frames are anchored to sample zero, so that every block sees the same ones.
-        first = block.start - block.start % finder.frame - finder.margin
-        last = block.stop + -block.stop % finder.frame + finder.margin
-        offset = block.start - block.context
-        frames = block.inputs[0][:, first - offset : last - offset]
-        signal = range(-first, block.layout.length - first)
-        found = np.array([finder.clicks(channel.astype(float), signal) for channel in frames])
-        clicks = found[:, block.start - first : block.stop - first]
-        return [block.core(block.inputs[0]) - clicks, clicks]
+        audio, start = block.inputs[0], block.start - block.context
+        for finder in self._finders(block.layout.rate):
+            audio, start = _repaired(audio, start, finder, block.layout.length)
+        clean = audio[:, block.start - start : block.stop - start]
+        return [clean, block.core(block.inputs[0]) - clean]
 
-    def _finder(self, rate: int) -> "ClickFinder":
+    def _finders(self, rate: int) -> list["ClickFinder"]:
         from workbench.methods.declick.clicks import ClickFinder  # It loads numba.
 
-        return ClickFinder(rate, self.longest_ms, _USUAL_EVIDENCE / _EVIDENCE_RANGE**self.sensitivity)
+        min_evidence = _USUAL_EVIDENCE / _EVIDENCE_RANGE**self.sensitivity
+        return [ClickFinder(rate, longest_ms, min_evidence) for longest_ms in (self.longest_ms, _TICK_MS)]
+
+
+def _repaired(audio: Audio, start: int, finder: "ClickFinder", length: int) -> tuple[Audio, int]:
+    """Repair audio from `start` of a signal of this length. Give what lies within the margins, and its start."""
+    # The frames are anchored to sample zero, so that every block sees the same ones.
+    first, stop = start + -start % finder.frame, start + audio.shape[1]
+    frames = audio[:, first - start : stop - stop % finder.frame - start]
+    clicks = np.array([finder.clicks(channel.astype(float), range(-first, length - first)) for channel in frames])
+    return (frames - clicks)[:, finder.margin : -finder.margin], first + finder.margin

@@ -40,6 +40,18 @@ def surprises(samples: Array, frame: int, reach: int) -> Array:
 
 
 @summing_kernel
+def peaks_of(values: Array, lowest: float, reach: int) -> Array:
+    """Find the values above `lowest` that are the highest within `reach` on each side."""
+    is_peak = values > lowest
+    for index in np.flatnonzero(is_peak):
+        for other in values[max(index - reach, 0) : index + reach]:
+            if other > values[index]:
+                is_peak[index] = False
+                break
+    return np.flatnonzero(is_peak)
+
+
+@summing_kernel
 def _in_deviations(errors: Array) -> Array:
     """The median ignores the clicks themselves. In digital silence it is zero, and the largest error sets the scale."""
     sizes = np.abs(errors)
