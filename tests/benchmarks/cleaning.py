@@ -17,6 +17,7 @@ from tests.support import RATE, si_sdr, snr_db
 
 METHODS = ("denoise", "dehum", "declick")
 MUSIC = ("solo/sax", "solo/string_orchestra", "multitrack/musicdelta_rock/mixture")
+UNSMOOTHED = {"n_fft": 1024, "freq_mask_smooth_hz": None, "time_mask_smooth_ms": None}
 
 
 def cleaned(method, audio, rate, **settings):
@@ -43,6 +44,11 @@ def mean_scores(recordings, fault, *cleaners):
 
 def by_noisereduce(audio, rate, **options):
     return noisereduce.reduce_noise(audio, rate, **options)
+
+
+def taught(noise, rate):
+    """Settings for noisereduce: the last second of the noise as a sample, and the window that it advises for speech."""
+    return {"stationary": True, "y_noise": noise[:, -rate:], "n_fft": 512, "prop_decrease": 0.85}
 
 
 def by_adeclick(audio, rate):
@@ -72,16 +78,23 @@ def musical_noise(cleaner):
 
 
 def noise():
-    ours = partial(cleaned, "denoise")
-    peers = by_noisereduce, partial(by_noisereduce, stationary=True), partial(by_noisereduce, prop_decrease=0.8)
-    rows = {}
+    ours, rows = partial(cleaned, "denoise"), {}
     for kind in some(NOISES):
-        fault = partial(noise_for, snr_db=5, kind=kind)
-        rows[kind] = [*mean_scores(speech(), fault, ours, *peers), *mean_scores(music(), fault, ours)]
-    print_table("Noise at 5 dB", ["Speech", "noisereduce", "stationary", "at 80 %", "Music"], rows)
-    report("Pink noise at 5 dB", Result(rows["pink"][0] - max(rows["pink"][1:4]), "dB over noisereduce", at_least=3))
-    theirs = " and ".join(f"{musical_noise(peer):.1f}" for peer in peers[:2])
-    report("Musical noise, as a kurtosis ratio", Result(musical_noise(ours), at_most=1.5), f"noisereduce {theirs}")
+        fault, peers = partial(noise_for, snr_db=5, kind=kind), []
+        for seed, (audio, rate) in enumerate(speech()):
+            added = fault(audio, rate, seed=seed)
+            settings = ({}, *(taught(added, rate) | more for more in ({}, UNSMOOTHED)))
+            peers.append([si_sdr(audio, by_noisereduce(audio + added, rate, **each)) for each in settings])
+        rows[kind] = [*mean_scores(speech(), fault, ours), *np.mean(peers, axis=0), *mean_scores(music(), fault, ours)]
+    print_table("Noise at 5 dB", ["Speech", "noisereduce", "taught", "taught, unsmoothed", "Music"], rows)
+    report("Pink noise at 5 dB", Result(rows["pink"][0] - rows["pink"][2], "dB over taught noisereduce", at_least=3))
+
+    # Here the audio ends in a pause, which is a sample of the noise.
+    def by_peer(audio, rate, **more):
+        return by_noisereduce(audio, rate, **taught(audio, rate) | more)
+
+    theirs = f"noisereduce {musical_noise(by_peer):.1f}, unsmoothed {musical_noise(partial(by_peer, **UNSMOOTHED)):.1f}"
+    report("Musical noise, as a kurtosis ratio", Result(musical_noise(ours), at_most=1.5), theirs)
 
 
 def hum():
@@ -146,7 +159,10 @@ def speed():
         report(f"`{method}`, {seconds:.0f} s of stereo", Result(seconds / taken, "× real time", at_least=least))
     voice, rate = speech()[0]
     for job, given in {"speech": (voice + noise_for(voice, rate, 5), rate), "the song": (audio, RATE)}.items():
-        peers = {"noisereduce": (partial(by_noisereduce, *given), 2)}
+        peers = {
+            "noisereduce": (partial(by_noisereduce, *given), 2),
+            "taught noisereduce": (partial(by_noisereduce, *given, **taught(*given)), 2),
+        }
         race(f"`denoise` on {job}", partial(cleaned, "denoise", *given), peers)
 
 

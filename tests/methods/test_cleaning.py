@@ -47,6 +47,14 @@ def test_steady_noise_is_found_and_what_remains_of_it_is_not_musical(kind):
     assert kurtosis_ratio(before, after, SLOW) < 1.3
 
 
+def test_noise_is_found_in_the_gaps_between_syllables():
+    seconds = np.arange(6 * SLOW) / SLOW
+    phase = 2 * np.pi * np.cumsum(140 + 40 * np.sin(5 * seconds)) / SLOW
+    voice = sum(np.sin(k * phase) / k for k in range(1, 40))
+    sound = (0.1 * voice * (seconds % 0.37 < 0.22))[None].astype(np.float32)
+    assert si_sdr(sound, cleaned(sound + noise_for(sound, SLOW, 10), "denoise")) > 14
+
+
 def test_a_sample_teaches_a_noise_that_is_not_found():
     sound = np.pad(phrases(), ((0, 0), (SLOW // 2, 0)))
     noisy = sound + tone(3100, 4.5, SLOW, 0.05) + tone(170, 4.5, SLOW, 0.05)
@@ -110,6 +118,13 @@ def test_clicks_go_and_the_other_samples_stay_exactly(kind):
     assert np.mean(clean[:, ~is_near] == phrases()[:, ~is_near]) > 0.999
 
 
+def test_ticks_go_that_lie_closer_together_than_the_longest_click():
+    ticks = np.zeros_like(phrases())
+    for start in range(SLOW // 4, 15 * SLOW // 4, SLOW // 4):
+        ticks[0, start + np.array([0, 55, 135])] = 0.3, -0.2, 0.25
+    assert snr_db(phrases(), cleaned(phrases() + ticks, "declick")) > 30
+
+
 @pytest.mark.parametrize("name", ["mixture", "drums"])
 def test_clean_music_stays(name):
     assert snr_db(demo(name), cleaned(demo(name), "remove-noise", RATE)) > 30
@@ -143,6 +158,14 @@ def test_a_chord_carries_on_through_what_is_filled_in(spans):
     assert snr_db(chord[:, is_lost], clean[:, is_lost]) > 20
     np.testing.assert_array_equal(clean[:, ~is_lost], chord[:, ~is_lost])
     assert_any_cut_gives_the_same_samples(make_separator("fill", {"spans": spans}), damaged, SLOW)
+
+
+@pytest.mark.parametrize("length_s", [0.002, 0.01])
+def test_a_gap_is_filled_in_sound_whose_top_was_cut_off(length_s):
+    chord = tone(220, 1, SLOW, 0.2) + tone(277, 1, SLOW, 0.2)
+    chord = soxr.resample((chord + noise_for(chord, SLOW, 30))[0], SLOW, 22_050, "VHQ")[None]
+    lost = np.s_[:, 11_025 : 11_025 + round(length_s * 22_050)]
+    assert snr_db(chord[lost], cleaned(chord, "fill", 22_050, spans=[[0.5, 0.5 + length_s]])[lost]) > 10
 
 
 @pytest.mark.parametrize(

@@ -2,9 +2,10 @@
 
 The quietest level of a band is only an upper bound on its noise: in dense music it is the music. So a level is trusted
 only where the noise lies bare, which means that several neighbouring bands rest at their quietest level for a while.
-Distorted guitars and cymbals do that too, so one of two further signs is needed:
+Distorted guitars and cymbals do that too, so one of three further signs is needed:
 
     a pause      nearly all bands are bare at once, and the recording is clearly louder elsewhere;
+    short gaps   in most bands the quietest moments are all alike, as between the syllables of fluent speech;
     a bare top   the highest bands are often bare, and fall off less steeply than any instrument does.
 
 The noise is then continued from the trusted bands into the others.
@@ -32,11 +33,17 @@ _WAVERING = 0.08
 _BARE_CELLS, _BARE_BANDS = 3, 5
 _MIN_TRUSTED_BANDS = 3
 _PAUSE_SHARE_OF_BANDS, _MAX_PAUSE_POWER = 0.8, 0.5
+# A gap lasts two frames. In noise alone, these quantiles of its level lie one standard deviation apart.
+_GAP_QUANTILES, _MAX_GAP_DEVIATIONS, _GAP_SHARE_OF_BANDS = (0.02, 0.15), 1.9, 0.5
 # In noise, the bins of a band have a geometric mean of 0.56 times their mean. Among held notes it is far less.
 _MIN_FLATNESS = 0.45
 # The top is here, below where lossy codecs cut off. As a share of the Nyquist frequency it may be lower still.
 _TOP_HZ, _TOP_SHARE = 13_000, 0.8
 _MIN_BARE_SHARE = 0.25
+# Without a pause, a floor that holds more of the power than this may be a wall of guitars, and only its top is trusted.
+_MAX_UNPAUSED_POWER = 0.25
+# Without a pause, a band that lies this many times above the slope of the others holds a pad or a drone.
+_MAX_HUMP = 1.3
 # Drift below about 30 Hz wanders too slowly to be measured in pauses. It may lie this far above the noise next to it.
 _MAX_DRIFT = 100
 _SMOOTHING_BINS = 7
@@ -55,7 +62,7 @@ def noise_floor(power: Array, rate: int) -> Array:
         return no_noise
     cells = power.mean(axis=1)
     levels = np.log(bands.means(cells))
-    spread = np.sqrt(_BINS_PER_DEGREE / (CELL_FRAMES * bands.widths) + _WAVERING**2)
+    spread = bands.spread(CELL_FRAMES)
     deviations = (levels - np.quantile(levels, _QUIET_QUANTILE, axis=0)) / spread - _QUANTILE_BELOW_MEAN
     is_bare = _bare(deviations)
 
@@ -70,11 +77,17 @@ def noise_floor(power: Array, rate: int) -> Array:
     mean_logs = np.sum(weights * np.log(power).mean(axis=1), axis=0) - np.log(measured)
     band_power = bands.means(spectrum)
     is_flat = np.exp(bands.means(mean_logs)) * np.minimum(band_power / bands.means(measured), 1) > _MIN_FLATNESS
+    shares = band_power * bands.widths / cells[:, _FIRST_BIN:].sum(axis=1).mean()
     if _has_pause(is_bare & is_flat, cells):
         is_trusted = is_flat
+    elif shares.sum() < _MAX_UNPAUSED_POWER and (has_gaps := _has_gaps(power, bands)).mean() >= _GAP_SHARE_OF_BANDS:
+        is_trusted = _without_humps(has_gaps & is_flat, band_power, bands.centres)
     else:
         top = bands.of_bin[int(min(2 * _TOP_HZ / rate, _TOP_SHARE) * len(spectrum))]
         is_trusted = _bare_top(is_flat & (is_bare.mean(axis=0) >= _MIN_BARE_SHARE), band_power, bands.centres, top)
+        if shares[is_trusted].sum() > _MAX_UNPAUSED_POWER:
+            is_trusted[: top - _MIN_TRUSTED_BANDS + 1] = False
+        is_trusted = _without_humps(is_trusted, band_power, bands.centres)
     if is_trusted.sum() < _MIN_TRUSTED_BANDS:
         return no_noise
     continued = _continued(band_power[is_trusted], bands.centres[is_trusted], len(spectrum))
@@ -99,6 +112,10 @@ class _Bands:
         """Turn (..., bins) into (..., bands)."""
         return np.add.reduceat(values, self.starts, axis=-1) / self.widths
 
+    def spread(self, frames: int) -> Array:
+        """The standard deviation of each band's log level in noise, over so many frames."""
+        return np.sqrt(_BINS_PER_DEGREE / (frames * self.widths) + _WAVERING**2)
+
 
 def _bare(deviations: Array) -> Array:
     """Mark the (cells, bands) that belong to a patch which rests at the floor."""
@@ -114,11 +131,33 @@ def _has_pause(is_bare: Array, cells: Array) -> bool:
     return bool(is_pause.sum() >= _BARE_CELLS and totals[is_pause].mean() < _MAX_PAUSE_POWER * totals.mean())
 
 
+def _has_gaps(power: Array, bands: _Bands) -> Array:
+    """Mark the bands whose quietest moments are as alike and as flat as noise. A sound's own decays vary far more."""
+    frames = power.reshape(-1, power.shape[-1])
+    means = bands.means(frames)
+    levels = np.log(means[1:] + means[:-1])
+    lowest, low = np.quantile(levels, _GAP_QUANTILES, axis=0)
+    flatness = np.average(np.exp(bands.means(np.log(frames[1:]))) / means[1:], axis=0, weights=levels <= low)
+    return (low - lowest < _MAX_GAP_DEVIATIONS * bands.spread(2)) & (flatness > _MIN_FLATNESS)
+
+
 def _bare_top(is_often_bare: Array, levels: Array, centres: Array, top: int) -> Array:
     """Trust the bands from the top down, while they are often bare and rise hardly faster than brown noise."""
     is_noise = is_often_bare & (levels <= 2 * levels[top] * (centres[top] / centres) ** 2)
     failures = np.flatnonzero(~is_noise[: top + 1])
     return is_noise & (np.arange(len(levels)) > failures.max(initial=-1))
+
+
+def _without_humps(is_trusted: Array, levels: Array, centres: Array) -> Array:
+    """Distrust the band that lies highest above a line through all, until none stands out. The top two always stay."""
+    kept = np.flatnonzero(is_trusted)
+    while len(kept) > _MIN_TRUSTED_BANDS:
+        x, y = np.log(centres[kept]), np.log(levels[kept])
+        heights = (y - np.polyval(np.polyfit(x, y, 1), x))[:-2]
+        if heights.max() < np.log(_MAX_HUMP):
+            break
+        kept = np.delete(kept, heights.argmax())
+    return np.isin(np.arange(len(levels)), kept)
 
 
 def _continued(levels: Array, centres: Array, bins: int) -> Array:
