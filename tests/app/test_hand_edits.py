@@ -138,3 +138,43 @@ def test_strokes_are_changed_and_deleted_one_by_one_and_the_step_goes_with_the_l
 def test_moving_sound_to_its_own_stem_is_explained(app, move):
     move(HIGH, HIGH)
     assert (methods(app), app.told) == (["filter-split"], "That sound is in “high” already.")
+
+
+@pytest.mark.parametrize(
+    "lose_stems",
+    [
+        lambda session: chain.remove_step(session, "step-2"),
+        lambda session: chain.bypass(session, "step-2", True),
+        lambda session: chain.tune(session, "step-2", {"margin": 1}),
+        lambda session: chain.change_method(session, "step-2", FilterSplit),
+    ],
+)
+def test_the_other_strokes_go_on_when_a_stem_is_gone(app, move, lose_stems):
+    chain.add_step(app.session, Hpss(margin=2), (Input(HIGH),))
+    move("step-2/harmonic", "step-2/residual")
+    move("step-2/residual", LOW)
+    move(MIXTURE, TURN_DOWN, Selection(0, 4000))
+    move(LOW, NEW_STEM)
+    before = stems(app)
+    lose_stems(app.session)
+    assert_adds_up(app)
+    after = stems(app)
+    assert "residual" not in after
+    assert not after["low"].round(5).any()
+    np.testing.assert_allclose(after["removed"], before["removed"], atol=1e-5)
+    assert "2 of 4" in app.session.rendition.steps["step-3"].node.report().remarks[0]
+    move("step-3/new-1", LOW)
+    np.testing.assert_allclose(stems(app)["low"], after["new-1"], atol=1e-5)
+    app.session.undo()
+    app.session.undo()
+    np.testing.assert_allclose(stems(app)["new-1"], before["new-1"], atol=1e-5)
+
+
+def test_a_later_step_follows_an_edited_stem_into_the_one_that_holds_its_sound_now(app, move):
+    chain.add_step(app.session, Hpss(), (Input(HIGH),))
+    move(LOW, TURN_DOWN)
+    move("step-2/harmonic", "step-2/percussive")
+    chain.add_step(app.session, FilterSplit(), (Input("step-3/edited-3"),))
+    chain.remove_step(app.session, "step-2")
+    assert_adds_up(app)
+    assert app.session.project.identity(app.session.project.step("step-4").inputs[0].address) == HIGH

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 from workbench.core.errors import WorkbenchError
 from workbench.methods.contract import Layout
-from workbench.project.heirs import NOMINAL_LAYOUT, Heirs, repairs_stems, stems_of
+from workbench.project.heirs import NOMINAL_LAYOUT, Heirs, outlasts_inputs, repairs_stems, stems_of, with_inputs_at
 from workbench.project.lineage import Junction, Lineage, Origin, lanes_of
 from workbench.project.steps import MIXTURE, STEM_ROLES, Input, Role, Source, Step, output_name, producer, stem_address
 
@@ -105,10 +105,18 @@ class Graph:
     def _usable(self, given: Step) -> tuple[Step, tuple[Input, ...]]:
         """The step with the inputs that it can use, and those that overlap them."""
         step, given_up = self._heirs.rewired(given), self._heirs.given_up(given)
+        if outlasts_inputs(step) and (made := [n for n, entry in enumerate(step.inputs) if self._is_made(entry)]):
+            step = with_inputs_at(step, made)
         if step.allows_overlap or not step.separator.sums_inputs():
             return step, given_up
         kept = self.lineage.without_overlap(step.inputs)
-        return replace(step, inputs=kept), (*given_up, *(entry for entry in step.inputs if entry not in kept))
+        overlapping = (entry for entry in step.inputs if entry not in kept)
+        return with_inputs_at(step, [step.inputs.index(entry) for entry in kept]), (*given_up, *overlapping)
+
+    def _is_made(self, entry: Input) -> bool:
+        """Whether it is a source, or an output that its step gives with its present settings."""
+        maker = self.wirings.get(producer(entry.address))
+        return not maker or entry.address in maker.stems + maker.extras
 
     def _wire(self, given: Step) -> Wiring:
         step, left_out = self._usable(given)
@@ -117,7 +125,7 @@ class Graph:
         extras: tuple[str, ...] = ()
         with suppress(WorkbenchError):  # The engine asks again, and puts the failure on the step's card.
             extras = tuple(stem_address(step.id, extra) for extra in separator.extras())
-        if step.bypassed or (separator.repairs and lost_inputs):
+        if step.bypassed or (separator.repairs and lost_inputs and not outlasts_inputs(step)):
             self._heirs.skip(given, layout)
             return Wiring(step, layout, stems_of(given, layout), extras, left_out, idle=True)
 
@@ -127,7 +135,7 @@ class Graph:
         layout = replace(layout, guides=len(step.guides))
         stems = stems_of(step, layout)
         if lost_inputs:
-            self._heirs.replace_stems(stems_of(given, layout), stems)
+            self._heirs.follow_lost_inputs(given, step, layout)
         self._layouts |= dict.fromkeys(stems, layout)
         self._hand_on_identities(step, stems)
         self.lineage.add_step(step, stems, origin)
@@ -159,7 +167,7 @@ class Graph:
                 return (
                     f"its input {name!r} is an extra, which can only be heard and exported; choose a stem as the input"
                 )
-            if maker and entry.address not in maker.stems + maker.extras:
+            if maker and not self._is_made(entry):
                 number = list(self.wirings).index(maker.step.id) + 1
                 return f"step {number} gives no stem {name!r} with its present settings, so choose another input"
         return ""

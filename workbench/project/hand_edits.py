@@ -162,7 +162,7 @@ class StrokeEditor:
         inputs = dict.fromkeys([*step.inputs, *(Input(lane) for lane in touched if producer(lane) != step.id)])
         step = replace(step, inputs=tuple(inputs))
         keys: dict[str, StemKey] = {stem_of(step, key): key for key in edits.keys(len(inputs))}
-        keys |= {entry.address: number for number, entry in enumerate(inputs, start=1)}
+        keys |= {entry.address: key for entry, key in zip(inputs, edits.keys(len(inputs)), strict=False)}
         if target:
             into = keys[target]
         elif destination == TURN_DOWN and REMOVED not in edits.new_stems:

@@ -41,6 +41,19 @@ def repairs_stems(step: Step) -> bool:
     return step.separator.repairs and (len(step.inputs) > 1 or step.separator.repairs_one_input)
 
 
+def outlasts_inputs(step: Step) -> bool:
+    """Whether it repairs stems, and can go on with the others when one of them is gone."""
+    return step.separator.repairs and step.separator.provides("keeping_inputs")
+
+
+def with_inputs_at(step: Step, kept: Sequence[int]) -> Step:
+    """The step with only the inputs at these positions, and with settings that suit them."""
+    if len(kept) == len(step.inputs):
+        return step
+    step = adjusted(step, lambda separator: separator.keeping_inputs(kept))
+    return replace(step, inputs=tuple(step.inputs[index] for index in kept))
+
+
 class Heirs:
     def __init__(self, steps: Sequence[Step]) -> None:
         """`steps` is the whole chain, which tells who takes each stem."""
@@ -79,16 +92,30 @@ class Heirs:
         self._heirs |= {stem: Input(paired.get(stem, new_stems[-1])) for stem in old_stems}
         self._yielding |= {stem: None for stem in old_stems if stem not in paired}
 
+    def follow_lost_inputs(self, given: Step, narrowed: Step, layout: Layout = NOMINAL_LAYOUT) -> None:
+        """Find heirs for the stems of a step that goes on with fewer inputs than it was given."""
+        old_stems, new_stems = stems_of(given, layout), stems_of(narrowed, layout)
+        if not outlasts_inputs(given):
+            self.replace_stems(old_stems, new_stems)
+            return
+        repaired = dict(zip(narrowed.inputs, map(Input, new_stems), strict=False))
+        for stem, heir in zip(old_stems, map(self._heir, given.inputs), strict=False):
+            self._heirs[stem] = repaired.get(heir, heir)
+            if heir not in repaired:
+                self._yielding[stem] = None
+        for heir in repaired.values():
+            self._choose_among([stem for stem in old_stems if self._heirs.get(stem) == heir])
+
     def rewired(self, step: Step) -> Step:
         """The step on the heirs of its inputs. Unless it is a remix, it takes no signal twice."""
         kept = [index for index, entry in enumerate(step.inputs) if not self._yields(entry, step)] or [0]
         heirs = [self._heir(step.inputs[index]) for index in kept]
-        inputs = tuple(dict.fromkeys(heirs) if step.separator.adds_up else heirs)
-        if len(kept) < len(step.inputs):
-            step = adjusted(step, lambda separator: separator.keeping_inputs(kept))
+        if step.separator.adds_up:
+            kept = [kept[heirs.index(heir)] for heir in dict.fromkeys(heirs)]
+        step = with_inputs_at(step, kept)
         # A guide whose stem has no successor is dropped: any other signal in its place would mislead the method.
         guides = tuple(self._heir(guide) for guide in step.guides if self._yielding.get(guide.address, "") is not None)
-        return replace(step, inputs=inputs, guides=guides)
+        return replace(step, inputs=tuple(map(self._heir, step.inputs)), guides=guides)
 
     def given_up(self, step: Step) -> tuple[Input, ...]:
         """The heirs that the step does without, since other steps take their sound."""
@@ -101,12 +128,12 @@ class Heirs:
         for step in steps:
             new = self.rewired(step)
             lost_inputs = len(new.inputs) < len(step.inputs)
-            if lost_inputs and repairs_stems(step):
+            if lost_inputs and repairs_stems(step) and not outlasts_inputs(step):
                 # With fewer inputs, strokes would hit other stems. With one input twice it is idle, and keeps them.
                 new = replace(new, inputs=(new.inputs * len(step.inputs))[: len(step.inputs)])
                 self.skip(step)
             elif lost_inputs:
-                self.replace_stems(stems_of(step), stems_of(new))
+                self.follow_lost_inputs(step, new)
             rewired.append(new)
         return tuple(rewired)
 

@@ -51,7 +51,7 @@ class StemKeys(Drawn):
         return tuple(dict.fromkeys(map(_OneStem("", "").parse, keys)))
 
     def domain(self) -> str:
-        return 'a list of names in small letters and digits, such as ["cough"]'
+        return 'a list of numbers, or of names in small letters and digits, such as ["cough"]'
 
 
 @dataclass(frozen=True, repr=False)

@@ -2,16 +2,16 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Annotated, NamedTuple
+from typing import Annotated, NamedTuple, Self
 
 import numpy as np
 
 from workbench.core.arrays import Audio
 from workbench.core.errors import WorkbenchError
 from workbench.core.parameters import Number
-from workbench.methods.contract import Block, Layout, Separator
+from workbench.methods.contract import Block, Layout, Report, Separator
 from workbench.methods.masking import transform
 from workbench.methods.paint.canvas import DEFAULT_SOFTNESS, REACH_STEPS, Grid, Ink, draw
 from workbench.methods.paint.edit import EDITED, MAX_INPUTS, Edit, StemKey, StemKeys
@@ -56,6 +56,10 @@ class Edits(Separator):
     kept_stems: Annotated[
         tuple[StemKey, ...], StemKeys("Kept stems", "New stems that exist even if no stroke moves sound into them.")
     ] = ()
+    lost_inputs: Annotated[
+        tuple[StemKey, ...],
+        StemKeys("Lost inputs", "The numbers of inputs that are gone. The other inputs keep theirs."),
+    ] = ()
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -73,7 +77,24 @@ class Edits(Separator):
 
     def keys(self, inputs: int) -> tuple[StemKey, ...]:
         """What the strokes call each stem."""
-        return *range(1, inputs + 1), *self.new_stems
+        return *self._input_numbers(inputs), *self.new_stems
+
+    def _input_numbers(self, inputs: int) -> list[int]:
+        numbers = range(1, inputs + len(self.lost_inputs) + 1)
+        return [number for number in numbers if number not in self.lost_inputs][:inputs]
+
+    def keeping_inputs(self, kept: Sequence[int]) -> Self:
+        numbers = self._input_numbers(max(kept) + 1)
+        named = {key for stroke in self.strokes for key in (*stroke.source, stroke.into) if isinstance(key, int)}
+        lost = named.union(numbers).difference(numbers[position] for position in kept)
+        return replace(self, lost_inputs=(*self.lost_inputs, *sorted(lost)))
+
+    def _sources_of(self, route: Edit | Kind, inputs: int) -> list[StemKey]:
+        """The stems from which sound moves. There are none if they are lost, or if the stem that should get it is."""
+        if route.into in self.lost_inputs:
+            return []
+        sources = route.source or self._input_numbers(inputs)
+        return [key for key in sources if key != route.into and key not in self.lost_inputs]
 
     def stems(self, layout: Layout) -> tuple[str, ...]:
         return tuple(map(stem_name, self.keys(layout.inputs)))
@@ -82,7 +103,7 @@ class Edits(Separator):
         keys = self.keys(layout.inputs)
         for number, stroke in enumerate(self.strokes, start=1):
             named = stroke.source if stroke.tool == "eraser" else (*stroke.source, stroke.into)
-            if unknown := [key for key in named if key not in keys]:
+            if unknown := [key for key in named if key not in (*keys, *self.lost_inputs)]:
                 raise WorkbenchError(f"stroke {number} names the stem {unknown[0]!r}, but there are only {list(keys)}")
 
     def context(self, layout: Layout) -> int:
@@ -109,13 +130,22 @@ class Edits(Separator):
                 stems[move.into][part] += move.audio
         return [block.core(stem) for stem in stems.values()]
 
+    def report(self, layout: Layout, fitted: None) -> Report:
+        end_s, strokes = layout.length / layout.rate, [stroke for stroke in self.strokes if stroke.tool != "eraser"]
+        remarks = []
+        if late := sum(stroke.span_s[0] > end_s for stroke in strokes):
+            remarks.append(f"Strokes after the end, at {end_s:.1f} s, do nothing: {late} of {len(strokes)}.")
+        if self.lost_inputs and (resting := sum(not self._sources_of(stroke, layout.inputs) for stroke in strokes)):
+            remarks.append(f"Strokes whose stem is gone do nothing: {resting} of {len(strokes)}.")
+        return Report(remarks=tuple(remarks))
+
     def _moves(
         self, kind: Kind, inks: Sequence[Ink], stems: Mapping[StemKey, Audio], block: Block, span: tuple[int, int]
     ) -> list[_Move]:
         """Cut out of each source what one mask takes from it within a span of samples."""
         layout, first = block.layout, block.start - block.context
         stft = transform(kind.window_ms, layout.rate)
-        sources = [key for key in kind.source or range(1, layout.inputs + 1) if key != kind.into]
+        sources = self._sources_of(kind, layout.inputs)
         start, stop = span
         if not sources:
             return []
