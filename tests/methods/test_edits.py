@@ -43,7 +43,7 @@ def test_any_cut_gives_the_same_samples_and_the_stems_add_up():
     audio = demo(seconds=1.5)
     assert_any_cut_gives_the_same_samples(TANGLE, audio)
     stems = stems_of(TANGLE, audio)
-    assert list(stems) == ["low", "high", "removed", "note", "hum"]
+    assert list(stems) == ["low", "high", "note", "removed", "hum"]
     np.testing.assert_allclose(sum(stems.values()), audio, atol=1e-5)
 
 
