@@ -1,12 +1,13 @@
 """Slips a cleaning step into the chain, for a span that the user has selected on a lane or on the mixture."""
 
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.parameters import Spans
 from workbench.methods.contract import Separator
 from workbench.methods.denoise.method import SAMPLES, Denoise
 from workbench.methods.fill import SPANS, Fill
+from workbench.project.edits import with_stems_carried_over
 from workbench.project.heirs import repairs_stems, stems_of
 from workbench.project.model import Project
 from workbench.project.steps import Input, Span, Step, producer
@@ -79,9 +80,4 @@ def _slipped_in(project: Project, separator: Separator, address: str) -> Project
     ids = [step.id for step in project.steps]
     position = ids.index(producer(address)) + 1 if producer(address) in ids else 0
     steps = (*project.steps[:position], new, *map(rewired, project.steps[position:]))
-    result = replace(added, steps=steps).changing_fader(removed, muted=True)
-    for stem in (stem for step in project.steps for stem in stems_of(step)):
-        # A stem that is the mixture, repaired, now begins at the new step.
-        if result.identity(stem) != project.identity(stem):
-            result = result.renaming(stem, project.name(stem)).changing_fader(stem, **asdict(project.fader(stem)))
-    return result
+    return with_stems_carried_over(replace(added, steps=steps).changing_fader(removed, muted=True), project)
