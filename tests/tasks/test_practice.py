@@ -1,5 +1,7 @@
 """Speed and pitch in what is exported."""
 
+import subprocess
+import sys
 from unittest import mock
 
 import numpy as np
@@ -62,3 +64,8 @@ def test_a_speed_is_a_factor_or_a_percentage(speed):
 def test_a_value_out_of_range_is_refused_by_name(given):
     with pytest.raises(WorkbenchError, match=f"{next(iter(given))} must be"):
         Practice().overridden(**given)
+
+
+def test_the_library_prints_nothing_at_exit_although_the_app_freezes_its_objects():
+    program = "import gc, workbench.dsp.stretch; gc.freeze()"
+    assert subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stderr == ""
