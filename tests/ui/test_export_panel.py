@@ -1,6 +1,7 @@
 """The export panel opens ready, remembers its choices, and says why it will not export."""
 
 import sys
+import threading
 from dataclasses import replace
 
 import numpy as np
@@ -18,7 +19,8 @@ from workbench.methods.filter_split import FilterSplit
 from workbench.methods.registry import make_separator
 from workbench.project.model import Project
 from workbench.project.practice import Practice
-from workbench.tasks.export import Destination
+from workbench.project.recipes import find_recipe
+from workbench.tasks.export import Destination, export_to_folder
 from workbench.ui.shell.choice_dialog import ChoiceDialog
 
 
@@ -116,3 +118,36 @@ def test_dropped_songs_become_karaoke_tracks_in_the_queue(sung, settle, tmp_path
     assert [sung.song_queue.songs.topLevelItem(row).text(1) for row in range(2)] == ["Done: 1 file."] * 2
     written = sorted(path.name for path in (tmp_path / "Separated songs").rglob("*.wav"))
     assert written == ["Dawn - karaoke.wav", "Dusk - karaoke.wav"]
+    assert sung.song_queue.reveal.isEnabled()
+
+
+def test_the_queue_offers_four_stems_and_finds_a_chain_for_karaoke(window, settle):
+    window.show_song_queue()
+    settle(window)
+    queue = window.song_queue
+    assert queue.files.example.text().endswith("song - vocals.wav")
+    window.separate.add_step(FilterSplit)
+    settle(window)
+    assert queue.files.example.text().endswith("song - low.wav")
+    pick(queue.what, "karaoke")
+    assert queue.chain.currentText() == "Recipe: Karaoke"
+
+
+def test_the_panel_goes_on_naming_what_it_writes_when_the_stems_arrive(window, settle, qtbot, tmp_path, monkeypatch):
+    session, panel, may_write = window.workspace.session, window.export, threading.Event()
+
+    def write_later(*arguments):
+        may_write.wait(60)
+        return export_to_folder(*arguments)
+
+    monkeypatch.setattr("workbench.app.exporting.export_to_folder", write_later)
+    apply_recipe(session, find_recipe("remove-noise").chain)
+    panel.present()
+    assert "not ready yet" in panel.makeup.text()
+    panel.folder.edit.setText(str(tmp_path / "out"))
+    panel.start.click()
+    qtbot.waitUntil(lambda: bool(panel.checks), timeout=60_000)
+    named = panel.what.currentData()
+    may_write.set()
+    settle(window)
+    assert (named, len(list((tmp_path / "out").iterdir()))) == ("stems", 4)

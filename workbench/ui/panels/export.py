@@ -186,7 +186,8 @@ class ExportPanel(Dialog):
         likely = likely_content(rendition) if has_stems else "mix"
         if likely != self._likely:
             self._likely = likely
-            self.what.choose(likely)
+            if not self._exporting.jobs.busy:  # The panel must go on naming what is being written.
+                self.what.choose(likely)
         if self.what.currentData() != before:
             self._revise()
 
@@ -196,7 +197,7 @@ class ExportPanel(Dialog):
         self.start.show_text("Export")
         self.replace.hide()
         show_text(self.message, "")
-        self._stems_row.setVisible(self.what.currentData() == "stems")
+        self._stems_row.setVisible(self.what.currentData() == "stems" and bool(self.checks))
         self._show_makeup()
         self._show_example()
 
@@ -218,7 +219,9 @@ class ExportPanel(Dialog):
         gains = monitor.staging.gains if what == "binaural" else monitor.gains
         if what == "karaoke" and rendition and has_karaoke(rendition):
             gains = mix_gains(without_vocals(rendition))
-        if what == "stems" or not rendition or self.refusal.text():
+        if what == "stems" and not self.checks:
+            text = "The stems are not ready yet. The export waits for them, and writes them all."
+        elif what == "stems" or not rendition or self.refusal.text():
             text = ""
         elif what == "mix" and isinstance(monitor.heard, Patch):
             text = "Only the selection, alone."

@@ -13,10 +13,12 @@ from workbench.app.session import Session
 from workbench.app.song_queue import Entry, SongQueue
 from workbench.core.errors import WorkbenchError
 from workbench.core.messages import shown
+from workbench.methods.registry import make_separator
 from workbench.project.model import Project
 from workbench.project.other_songs import chain_for_other_songs
 from workbench.project.recipes import Recipe
 from workbench.tasks.file_names import SONG_AND_STEM
+from workbench.tasks.karaoke import karaoke_lanes
 from workbench.ui.panels.export import CONTENTS
 from workbench.ui.panels.export_files import FileChoices, field, needed_height, practice_note
 from workbench.ui.theme import current_theme
@@ -39,8 +41,14 @@ from workbench.ui.widgets.focus import Dialog
 from workbench.ui.widgets.timing import keep_fresh
 
 _PRESENT_CHAIN = ""
+_FOUR_STEMS = "four-stems"
+_KARAOKE_RECIPE = "karaoke"
 _CONTENTS = {"stems": CONTENTS["stems"], "karaoke": CONTENTS["karaoke"], "mix": "The mix, with gains, mutes and solos"}
 _IF_TAKEN = {"keep": "Keep both: number the new files", "replace": "Replace them"}
+
+
+def _lanes(chain: Project) -> Sequence[str]:
+    return chain.graph.lanes(chain.graph.playing(chain.branches))
 
 
 def _status(entry: Entry) -> str:
@@ -86,7 +94,9 @@ class SongQueuePanel(Dialog):
         QShortcut(QKeySequence.StandardKey.Delete, self.songs, self._remove, context=Qt.ShortcutContext.WidgetShortcut)
         self.details = label("", "muted", wrap=True)
         self.remove = Button("Remove", self._remove, "Take the selected songs off the list, and stop them.")
-        self.reveal = Button("Show files", self._reveal, "Open the folder of the selected song's files.")
+        self.reveal = Button(
+            "Show files", self._reveal, "Open the folder of the selected song's files, or of the first's."
+        )
         add_songs = Button("Add songs…", lambda: self._add(ask_for_songs(False)))
         add_folder = Button("Add a folder…", lambda: self._add(ask_for_songs(True)))
         listing = column(self.songs, self.details, row(add_songs, add_folder, self.remove, STRETCH, self.reveal))
@@ -94,7 +104,7 @@ class SongQueuePanel(Dialog):
         self.chain = Picker("Chain", {}, lambda _: self._revise(), "The steps that every song goes through.")
         self.left_behind = label("", "muted", wrap=True)
         self._left_behind_row = field("", self.left_behind)
-        self.what = Picker("What to export", _CONTENTS, lambda _: self._revise())
+        self.what = Picker("What to export", _CONTENTS, self._choose_content)
         self.practice = label("", "muted", wrap=True)
         self._practice_row = field("", self.practice)
         self.files = FileChoices(settings, "queue", f"{{song}}/{SONG_AND_STEM}", self._revise)
@@ -152,14 +162,31 @@ class SongQueuePanel(Dialog):
 
     @property
     def _recipe(self) -> Project | None:
+        if self.chain.currentData() == _FOUR_STEMS:
+            return Project.of(make_separator(_FOUR_STEMS, {}))
         recipe = self._recipes.get(self.chain.currentData())
         return recipe.chain if recipe else None
+
+    @property
+    def _file_to_reveal(self) -> Path | None:
+        """One of the selected songs' files, or without a selection one of any song's."""
+        return next((path for entry in self._selected or self._rows for path in entry.files), None)
+
+    def _choose_content(self, content: str) -> None:
+        """A karaoke track brings its recipe, unless the chosen chain gives vocals already."""
+        chain = chain_for_other_songs(self._recipe or self._session.project).recipe
+        if content == "karaoke" and not karaoke_lanes(chain, _lanes(chain)):
+            for key, recipe in self._recipes.items():
+                if recipe.name == _KARAOKE_RECIPE:
+                    self.chain.choose(key)
+        self._revise()
 
     def _remove(self) -> None:
         self._queue.remove(self._selected)
 
     def _reveal(self) -> None:
-        QDesktopServices.openUrl(QUrl.fromLocalFile(self._selected[0].files[0].parent))
+        if path := self._file_to_reveal:
+            QDesktopServices.openUrl(QUrl.fromLocalFile(path.parent))
 
     def _offer_recipes(self, recipes: list[Recipe]) -> None:
         self._recipes = {str(recipe.path): recipe for recipe in recipes}
@@ -167,7 +194,8 @@ class SongQueuePanel(Dialog):
 
     def _refresh(self) -> None:
         """The present chain is chosen as soon as there is one."""
-        options = {path: f"Recipe: {recipe.title}" for path, recipe in self._recipes.items()}
+        options = {_FOUR_STEMS: "Vocals, drums, bass and other"}
+        options |= {path: f"Recipe: {recipe.title}" for path, recipe in self._recipes.items()}
         titles = ", ".join(step.separator.title for step in self._session.project.steps if not step.bypassed)
         had_chain = self.chain.findData(_PRESENT_CHAIN) >= 0
         self.chain.offer({_PRESENT_CHAIN: f"The present one: {titles}"} | options if titles else options)
@@ -181,14 +209,16 @@ class SongQueuePanel(Dialog):
 
     def _describe(self) -> None:
         project = self._recipe or self._session.project
-        left_behind = ", and ".join(chain_for_other_songs(project).left_behind)
+        for_others = chain_for_other_songs(project)
+        left_behind = ", and ".join(for_others.left_behind)
         whose = "the recipe's own song" if self._recipe else f"“{self._session.name}”"
         self.left_behind.setText(f"Only {whose} gets {left_behind}. Other songs go without.")
         self._left_behind_row.setVisible(bool(left_behind))
         entries, what = self._queue.entries, self.what.currentData()
         self.practice.setText(practice_note(project, what))
         self._practice_row.setVisible(bool(self.practice.text()))
-        self.files.show_example(entries[0].song.name if entries else "song", ["drums" if what == "stems" else what])
+        stems = [for_others.recipe.name(lane) for lane in _lanes(for_others.recipe)[:1]] if what == "stems" else [what]
+        self.files.show_example(entries[0].song.name if entries else "song", stems)
 
     def _list_songs(self) -> None:
         if list(self._rows) != self._queue.entries:
@@ -215,7 +245,7 @@ class SongQueuePanel(Dialog):
         empty = "" if self._rows else "Drop songs or folders here, or add them below."
         show_text(self.details, selected[0].message if len(selected) == 1 else empty)
         self.remove.setEnabled(bool(selected))
-        self.reveal.setEnabled(len(selected) == 1 and bool(selected[0].files))
+        self.reveal.setEnabled(self._file_to_reveal is not None)
         self.cancel.setVisible(is_running)
         self._progress.setVisible(is_running)
         self._progress.show_share(self._queue.fraction)
