@@ -30,6 +30,7 @@ def test_clicks_add_a_step_and_its_marks_which_undo_save_and_can_be_removed(qtbo
     click_at(qtbot, lane(window), 2, 900)  # The first fit is still under way.
     settle(window)
     assert lane_names(window) == ["target", "rest"]
+    assert window.separate.tasks.tiles["A sound…"].accessibleDescription() == "Taken out"
     click_at(qtbot, lane(window, "step-1/rest"), 3, 1000, SHIFT)
     settle(window)
     (step,) = steps(window)

@@ -7,9 +7,11 @@ from PySide6.QtGui import QTextDocument
 from PySide6.QtWidgets import QApplication
 
 from tests.ui.gestures import click, click_text, press
+from workbench.app.activity import Activity
 from workbench.app.session import Notice
 from workbench.core.parameters import Number
 from workbench.methods.registry import METHODS
+from workbench.project.steps import MIXTURE
 from workbench.spectrograms.settings import Spectrogram
 from workbench.ui.help import pages
 from workbench.ui.help.about import About
@@ -51,6 +53,33 @@ def test_a_notice_moves_neither_the_lanes_nor_the_notice_under_the_pointer(windo
     banners.dismiss("First")
     assert (place(window.timeline), place(banners.shown["Third"])) == (lanes, third)
     assert all(banner.visibleRegion().boundingRect() == banner.rect() for banner in banners.shown.values())
+
+
+def test_in_a_narrow_window_a_notice_leaves_the_headers_of_the_lanes_free(window, settle):
+    window.resize(900, 600)
+    window.banners.tell(Notice("Exported 4 files."))
+    settle(window)
+    header = window.timeline.rows[MIXTURE].header
+    assert window.banners.mapTo(window, QPoint()).x() >= header.mapTo(window, header.rect().topRight()).x()
+
+
+def test_the_stems_button_comes_with_the_stems_and_moves_no_neighbour(window, settle):
+    transport = window.transport
+    place = transport.mixture.mapTo(window, QPoint())
+    assert not transport.stems.isVisible()
+    window.separate.add_step(METHODS["filter-split"])
+    settle(window)
+    assert (transport.stems.isVisible(), transport.mixture.mapTo(window, QPoint())) == (True, place)
+
+
+def test_while_a_method_compiles_its_analysis_is_named_and_can_be_cancelled(window, qtbot, monkeypatch):
+    cancelled = []
+    analysis = Activity("Analysing the song", 0.5, lambda: cancelled.append(True))
+    monkeypatch.setattr(window.status, "_current_activity", lambda: analysis)
+    monkeypatch.setattr("workbench.ui.warm_up.is_compiling", lambda: True)
+    qtbot.waitUntil(lambda: window.status.activity.text() == "Analysing the song (slower on first use)…")
+    click_text(window.status, "Cancel")
+    assert cancelled
 
 
 def test_every_slider_of_a_method_and_of_the_view_says_which_way_does_what():

@@ -3,8 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-EXPORTING = "Exporting"
-
 
 @dataclass(frozen=True)
 class Activity:

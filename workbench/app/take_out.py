@@ -36,6 +36,10 @@ def is_noise_out(project: Project) -> bool:
     return any(step.separator.name == "denoise" for step in _playing(project))
 
 
+def is_sound_out(project: Project) -> bool:
+    return any(step.separator.name == "follow" for step in _playing(project))
+
+
 def take_out_instruments(session: Session, instruments: Collection[str]) -> None:
     """Give each of these stems a lane, and select the step that makes them. It is one edit to undo."""
     project = session.project

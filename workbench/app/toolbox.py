@@ -42,7 +42,16 @@ class ToolSettings(Parameters):
         ),
     ] = "all"
     strength_percent: Annotated[
-        int, Number("Strength", "How much of the sound is moved or turned down.", 1, 100, unit="%", integer=True)
+        int,
+        Number(
+            "Strength",
+            "How much of the sound is moved or turned down.",
+            1,
+            100,
+            unit="%",
+            integer=True,
+            ends=("some", "all"),
+        ),
     ] = 100
     size: Annotated[
         int,

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from workbench.app.activity import EXPORTING, Activity
+from workbench.app.activity import Activity
 from workbench.app.beats import Beats
 from workbench.app.cast import Cast
 from workbench.app.cleaning import Cleaning
@@ -124,7 +124,7 @@ class Workspace:
         """Return the running work that matters most to the user."""
         exports, installing = self.exporting.jobs, self.inference.installing
         for text, jobs, cancel in (
-            (EXPORTING, exports, exports.cancel),
+            ("Exporting", exports, exports.cancel),
             ("Opening", self.documents.opening, None),
             ("Opening", self.documents.inputs.reading, None),
             ("Analysing the song", self.session.fitting, self.session.abandon_fit),

@@ -33,9 +33,14 @@ def stop() -> None:
         _finished.wait()
 
 
+def is_compiling() -> bool:
+    """Whether code is being compiled, which happens on its first use only."""
+    return bool(_compiling)
+
+
 def is_preparing() -> bool:
-    """Whether libraries are loading or, as on the first run, a method is being compiled."""
-    return bool(_compiling) or (_once.locked() and not _finished.is_set())
+    """Whether libraries are loading or code is being compiled."""
+    return is_compiling() or (_once.locked() and not _finished.is_set())
 
 
 def _load() -> None:

@@ -64,7 +64,7 @@ class PaintBar(QWidget):
         self._popup.setMinimumWidth(_POPUP_WIDTH)
         self.times = SelectionTimes(monitor, viewport)
         part, strength = (self.settings[name] for name in _STROKE_SETTINGS)
-        self._widths: dict[QWidget, tuple[int, int]] = {self.into: (120, 164), part: (76, 96), strength: (116, 124)}
+        self._widths: dict[QWidget, tuple[int, int]] = {self.into: (120, 164), part: (76, 96), strength: (116, 140)}
         """The least and the most, in the order of the bar."""
         self._by_need: list[QWidget] = [self.times, self.into, strength, part]
         self._on_bar: list[QWidget] | None = None
@@ -90,7 +90,9 @@ class PaintBar(QWidget):
     def _control(self, name: str, setting: Parameter) -> NumberControl | Picker | Check:
         adjust = partial(self._adjust, name)
         if isinstance(setting, Number):
-            return NumberControl(setting, getattr(self._toolbox.settings, name), adjust)
+            return NumberControl(
+                setting, getattr(self._toolbox.settings, name), adjust, is_low=name in _STROKE_SETTINGS
+            )
         if isinstance(setting, Choice):
             return Picker(setting.label, setting.options, adjust, setting.help)
         return Check(setting.label, adjust, setting.help)

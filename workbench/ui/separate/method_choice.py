@@ -59,6 +59,10 @@ class MethodChoice(QWidget):
         # Listing the methods imports them all, which would slow the launch.
         self.methods.menu().aboutToShow.connect(self.list_methods)
 
+    def row_tops(self) -> set[int]:
+        """Where each row of buttons begins, in the parent's coordinates."""
+        return {self.y() + button.y() for button in self.findChildren(Button)}
+
     def list_methods(self) -> None:
         menu = _emptied(self.methods.menu())
         groups = {name: title for title, names in _GROUPS.items() for name in names if name not in PLUGIN_OF}

@@ -192,7 +192,11 @@ class SeparatePanel(QWidget):
         """Scroll as little as will show the card down to its last setting. If that is too tall, show its top."""
         bar = self._area.verticalScrollBar()
         shows_bottom = card.y() + card.settings_height + _MARGIN - self._area.viewport().height()
-        bar.setValue(min(max(bar.value(), shows_bottom), card.y() - _MARGIN))
+        position = min(max(bar.value(), shows_bottom), card.y() - _MARGIN)
+        if position > 0:  # A row of buttons that is cut in half would look as if the tiles lay on it.
+            edges = (*self.choice.row_tops(), self.choice.y() + self.choice.height())
+            position = min((edge for edge in edges if edge >= position), default=position)
+        bar.setValue(position)
 
     def _show_matching_recipe(self, steps: tuple[Step, ...]) -> None:
         """Name a recipe with the same methods and inputs as the chain. One with its settings too comes first."""

@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QWidget
 
-from workbench.app.take_out import FOUR_STEMS, instruments_out, is_noise_out
+from workbench.app.take_out import FOUR_STEMS, instruments_out, is_noise_out, is_sound_out
 from workbench.project.model import Project
 from workbench.ui.widgets.basics import column, label, set_role
 from workbench.ui.widgets.icons import IconButton
@@ -67,4 +67,5 @@ class TaskTiles(QWidget):
         taken = instruments_out(project)
         for caption, (_, stems, _) in _INSTRUMENTS.items():
             self.tiles[caption].show_done(set(stems) <= taken)
+        self.tiles["A sound…"].show_done(is_sound_out(project))
         self.tiles["Noise"].show_done(is_noise_out(project))

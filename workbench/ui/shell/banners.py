@@ -7,6 +7,7 @@ from PySide6.QtCore import QEvent, QObject, QTimer
 from PySide6.QtWidgets import QWidget
 
 from workbench.app.session import Notice
+from workbench.ui.timeline.header import WIDTH as HEADER_WIDTH
 from workbench.ui.widgets.basics import Button, column, discard, label, panel, row
 from workbench.ui.widgets.icons import close_button
 
@@ -82,8 +83,9 @@ class Banners(QWidget):
         self._place()
 
     def _place(self) -> None:
+        """The lanes' headers stay free, since Mute and Solo are there."""
         room = self._covered.size()
-        width = min(_WIDTH, room.width() - 2 * _SIDE_MARGIN)
+        width = min(_WIDTH, room.width() - HEADER_WIDTH - 2 * _SIDE_MARGIN)
         self._layout.invalidate()
         height = max(0, self._layout.totalHeightForWidth(width))
         self.setGeometry(room.width() - width - _SIDE_MARGIN, room.height() - height - _BOTTOM_MARGIN, width, height)

@@ -8,7 +8,7 @@ from functools import partial
 from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QMenu, QSizePolicy, QStatusBar
 
-from workbench.app.activity import EXPORTING, Activity
+from workbench.app.activity import Activity
 from workbench.app.monitor import Monitor
 from workbench.app.session import Notice, Session
 from workbench.playback.link import OutputChoice
@@ -81,8 +81,10 @@ class Status(QStatusBar):
 
     def _show_activity(self) -> None:
         activity = self._current_activity()
-        if warm_up.is_preparing() and activity.text != EXPORTING:
+        if not activity.text and warm_up.is_preparing():
             activity = Activity("Getting ready")
+        if warm_up.is_compiling():
+            activity = replace(activity, text=f"{activity.text} (slower on first use)")
         if not activity.text:
             self._idle_at = time.monotonic()
         lasting = time.monotonic() - self._idle_at > _PATIENCE_S

@@ -103,12 +103,16 @@ class Transport(QToolBar):
         self.meter = MasterMeter(monitor)
         self.export = Button("Export…", export, "Write stems or the mix to files (Ctrl+E)", "primary")
 
-        # It is absent without a selection, but keeps its room so that its neighbours stay where they are.
+        # Without stems or a selection their buttons are absent, but keep their room so that nothing else moves.
+        self._room_for_stems = QWidget()
+        self._room_for_stems.setFixedSize(self.stems.sizeHint())
         selection_slot = QWidget()
         selection_slot.setLayout(row(self.selection))
         selection_slot.setFixedSize(self.selection.sizeHint())
         hear_title, volume_title = label("Hear", "muted"), label("Volume", "muted")
-        self.hear = row(hear_title, self.stems, self.mixture, self.binaural, selection_slot, spacing=3)
+        self.hear = row(
+            self._room_for_stems, hear_title, self.stems, self.mixture, self.binaural, selection_slot, spacing=3
+        )
         layout = row(
             row(open_, save, spacing=0),
             STRETCH,
@@ -170,7 +174,8 @@ class Transport(QToolBar):
             widget.setEnabled(rendition is not None)
         heard, has_stems = monitor.heard, bool(rendition and rendition.lanes)
         self.loop.setChecked(monitor.looping)
-        self.stems.setEnabled(has_stems)
+        self.stems.setVisible(has_stems)
+        self._room_for_stems.setVisible(not has_stems)
         self.stems.setChecked(heard == Lanes() and has_stems)
         self.mixture.setChecked(isinstance(heard, Lanes | Alone) and tuple(monitor.gains) == (MIXTURE,))
         self.binaural.setChecked(heard == Binaural())

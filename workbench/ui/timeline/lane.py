@@ -31,6 +31,7 @@ from workbench.ui.widgets.number import number_text
 _TICK_SPACING = 21
 _MIN_BAND_DRAG = 8
 _BAND_PER_KEY = 0.025
+_WAITING_COLOUR = QColor(255, 255, 255, 150)
 
 
 class LaneStrip(LanePart):
@@ -42,6 +43,8 @@ class LaneStrip(LanePart):
         """What others paint over the picture."""
         self._content: object = None
         self._content_since = 0.0
+        self.says_working = False
+        """Whether those words are on the screen. The first picture must then repaint the whole lane."""
         self._axis_look: object = None
         self._axis = QPixmap()
 
@@ -87,6 +90,7 @@ class LaneStrip(LanePart):
         painter.setClipRect(area)
         self._paint_tiles(painter, area.left(), area.right() + 1)
         self.paint_silence(painter)
+        self._paint_waiting(painter)
         self.paint_markers(painter)
         self._paint_channel_labels(painter)
         for layer in (*self.layers, self.paint_overlays):
@@ -96,6 +100,15 @@ class LaneStrip(LanePart):
 
     def paint_overlays(self, painter: QPainter) -> None:
         """Subclasses paint here, over the picture and under the selection."""
+
+    def _paint_waiting(self, painter: QPainter) -> None:
+        """A lane that has no picture yet would pass for a silent stem."""
+        addresses = {self.address, self._former_address}
+        is_blank = all(addresses.isdisjoint(tile.pictures) for tile in self.pane.tiles())
+        self.says_working = is_blank and not self.pane.complete
+        if self.says_working:
+            painter.setPen(_WAITING_COLOUR)
+            painter.drawText(self.picture_rect, Qt.AlignmentFlag.AlignCenter, "Working…")
 
     def _paint_channel_labels(self, painter: QPainter) -> None:
         rendition = self.session.rendition

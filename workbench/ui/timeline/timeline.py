@@ -333,7 +333,7 @@ class Timeline(QWidget):
         for lane in self.rows.values():
             strip = lane.strips[index]
             left, right = int(strip.visible_x(tile.start)), int(strip.visible_x(tile.stop))
-            if tile.traces and strip.address == MIXTURE:
+            if strip.says_working or (tile.traces and strip.address == MIXTURE):
                 strip.update()
             else:
                 strip.update(left, 0, right - left + 2, strip.height())

@@ -200,16 +200,24 @@ class NumberEdit(InlineEdit):
 
 
 class NumberControl(QWidget):
-    def __init__(self, number: Number, default: float, edited: Edited, field: NumberEdit | None = None) -> None:
+    def __init__(
+        self, number: Number, default: float, edited: Edited, field: NumberEdit | None = None, is_low: bool = False
+    ) -> None:
+        """A low control has the words for its ends beside the slider, and not below it."""
         super().__init__()
         self.field, self.slider = field or NumberEdit(number, edited), Slider(number, default, edited)
         name = label(number.label, "muted")
         name.setToolTip(self.slider.toolTip())
         self.field.setMinimumWidth(50)
-        self.setLayout(layout := column(row(name, self.field), self.slider, spacing=1))
+        track = row(self.slider, spacing=3)
+        self.setLayout(layout := column(row(name, self.field), track, spacing=1))
         if number.ends:
             left, right = number.ends
-            layout.addLayout(row(label(left, "end"), STRETCH, label(right, "end")))
+            if is_low:
+                track.insertWidget(0, label(left, "end"))
+                track.addWidget(label(right, "end"))
+            else:
+                layout.addLayout(row(label(left, "end"), STRETCH, label(right, "end")))
             self.slider.setAccessibleDescription(f"From {left} to {right}")
 
     def show_value(self, value: float) -> None:
