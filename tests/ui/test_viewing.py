@@ -117,6 +117,7 @@ def test_dragging_the_colour_bar_recolours(window, settle):
 
 
 def test_two_views_have_their_own_settings_and_linked_axes(window, settle):
+    click(window.rail.tabs["View"])
     click(window.view.compare)
     settle(window)
     wheel(lane(window, 1), 100, 50, 3)
