@@ -150,7 +150,7 @@ def test_the_view_and_the_colours_return_with_the_project_and_are_no_unsaved_wor
 def test_a_pane_and_a_waveform_cover_the_view_and_go_with_their_project(app, song, tmp_path):
     pane, picture = app.workspace.panes[0], WaveformPicture(app.workspace.waveforms)
     pane.request(app.session.rendition, 600, {MIXTURE: 80, LOW: 40, HIGH: 0})
-    picture.request(100, 200, 600, 40)
+    picture.request(MIXTURE, 100, 200, 600, 40)
     app.settle()
     tiles = list(pane.tiles())
     assert pane.complete and tiles[0].start <= 0 and tiles[-1].stop >= RATE // 2

@@ -37,7 +37,9 @@ def contents(folder):
 def test_awkward_audio_passes_through_files_unharmed(command, case):
     audio, rate = CASES[case]
     song = write("song.wav", audio, rate)
-    assert command("separate", song, *SPLIT, "-o", ".")[::2] == (0, [])
+    status, _, messages = command("separate", song, *SPLIT, "-o", ".")
+    assert status == 0
+    assert ["above full scale" in message for message in messages] == ([True] if case == "over-full-scale" else [])
     assert workbench.load("song/low.wav")[1] == rate
     np.testing.assert_allclose(sum_of("song"), audio, atol=1e-5 * np.abs(audio).max(), rtol=0)
 

@@ -152,10 +152,15 @@ def test_exported_numbers_are_pythons(command, tmp_path):
 
 def test_every_format_in_the_corpus_separates(command, corpus, tmp_path):
     songs = sorted((corpus / "formats").iterdir())
-    assert command("separate", *songs, "--method", "hpss", "-o", tmp_path)[::2] == (0, [])
+    status, _, messages = command("separate", *songs, "--method", "hpss", "-o", tmp_path)
+    assert status == 0
+    too_loud = []
     for song in songs:
-        total = sum(workbench.load(tmp_path / song.stem / f"{stem}.wav")[0] for stem in ("harmonic", "percussive"))
-        np.testing.assert_allclose(total, workbench.load(song)[0], atol=1e-5)
+        stems = [workbench.load(tmp_path / song.stem / f"{stem}.wav")[0] for stem in ("harmonic", "percussive")]
+        np.testing.assert_allclose(sum(stems), workbench.load(song)[0], atol=1e-5)
+        if np.abs(stems).max() > 1:
+            too_loud.append(f"stem-workbench: {song}")
+    assert [message.partition(": The peak is ")[0] for message in messages] == too_loud
 
 
 @pytest.mark.parametrize(

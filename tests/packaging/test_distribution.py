@@ -26,7 +26,7 @@ def imported_by(source):
 
 def test_every_package_is_listed():
     found = {".".join(source.parent.relative_to(ROOT).parts) for source in SOURCES}
-    assert set(SETUPTOOLS["packages"]) == found | {"workbench.resources"}
+    assert set(SETUPTOOLS["packages"]) == found | {"workbench.docs", "workbench.resources"}
 
 
 def test_every_file_that_is_not_code_is_package_data():

@@ -13,6 +13,7 @@ from workbench.ui import application, warm_up
 class Window(application.Window):
     def __init__(self):
         super().__init__()
+        self.workspace.session.rendered.connect(self.docks["View"].bring_up)  # It has plots.
         timer = QTimer(self, interval=5)
         timer.timeout.connect(lambda: ({moment}) and self.close())
         timer.start()
@@ -25,7 +26,8 @@ print(status, QApplication.topLevelWidgets(), warm_up.is_preparing())
 
 @pytest.mark.parametrize("moment", ["warm_up.is_preparing()", "self.findChild(QGraphicsView)"])
 def test_nothing_is_left_for_the_interpreter_to_shut_down(moment):
-    run = subprocess.run([sys.executable, "-c", QUIT_WHEN.format(moment=moment)], capture_output=True, text=True)
+    program = QUIT_WHEN.format(moment=moment)
+    run = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, timeout=60)
     assert (run.returncode, run.stdout) == (0, "0 [] False\n"), run.stderr
 
 

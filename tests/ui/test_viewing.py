@@ -143,6 +143,14 @@ def test_the_inspector_shows_each_view_of_the_selection(window, settle, qtbot):
     assert len(titles) == len(INSPECTIONS)
 
 
+def unbroken_sound(recording):
+    """The first 200 ms at 48 kHz in which no millisecond is silent, or None."""
+    milliseconds = recording[: len(recording) // 48 * 48].reshape(-1, 48)
+    sounding = np.abs(milliseconds).max(axis=1) > 0.1
+    starts = np.flatnonzero(np.convolve(sounding, np.ones(200)) == 200) - 199
+    return milliseconds[starts[0] : starts[0] + 200].ravel() if len(starts) else None
+
+
 def test_a_patch_is_heard_alone_and_the_view_follows_the_playhead(sound_server, show, qtbot):
     window = show(tone(300, 3, 48_000, 0.3) + tone(3000, 3, 48_000, 0.3), 48_000)
     strip, viewport = lane(window), window.workspace.viewport
@@ -151,5 +159,7 @@ def test_a_patch_is_heard_alone_and_the_view_follows_the_playhead(sound_server, 
     with Recorder() as recorder:
         press(window, "H")
         qtbot.waitUntil(lambda: viewport.start > 75_000, timeout=20_000)
-    spectrum = np.abs(np.fft.rfft(recorder.audio[0, -9600:] * np.hanning(9600), 48_000))
+        # The playhead runs in silence until the patch has been cut out, and a busy sound server leaves gaps.
+        qtbot.waitUntil(lambda: unbroken_sound(recorder.audio[0]) is not None, timeout=20_000)
+    spectrum = np.abs(np.fft.rfft(unbroken_sound(recorder.audio[0]) * np.hanning(9600), 48_000))
     assert (spectrum.argmax(), spectrum[300] < 1e-3 * spectrum.max()) == (3000, True)
