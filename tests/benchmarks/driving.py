@@ -119,7 +119,7 @@ def slider(window, step_id, parameter):
 
 
 def window_length_slider(window):
-    return window.view.transform.controls["window_length"].slider
+    return window.docks["View"].content.transform.controls["window_length"].slider
 
 
 def heard_signal(window):
@@ -136,7 +136,7 @@ def sweep_parameter(window, step_id, parameter):
 
 
 def place_on_stage(window, address, **changes):
-    window.stage.cast.staging.move(address, changes)
+    window.workspace.cast.staging.move(address, changes)
 
 
 def export_stems(window, folder, format):

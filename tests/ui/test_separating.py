@@ -174,6 +174,7 @@ def test_a_chain_is_built_auditioned_rewired_bypassed_and_shortened(window, add,
 
 def test_a_setting_that_cannot_invert_is_explained_beside_its_cause(window, add, settle):
     card = add("hpss")
+    window.docks["View"].bring_up()
     window.workspace.viewport.change_view(0, {"window_length": 1024, "hop": 1024})
     settle(window)
     assert (separator(window).hop, "leave gaps" in window.view.badge.text()) == (512, True)

@@ -121,3 +121,12 @@ def test_the_manual_shows_pictures_follows_links_searches_and_goes_back(new_wind
     window.menus.actions["About Stem Workbench"].trigger()
     click_text(window.findChild(About), "Credits")
     assert "KEMAR" in page.toPlainText()
+
+
+def test_a_folded_panel_is_built_when_it_is_first_opened(window):
+    def built():
+        return [title for title, dock in window.docks.items() if dock.widget()]
+
+    assert built() == ["Separate"]
+    click(window.rail.tabs["Scores"])
+    assert built() == ["Separate", "Scores"] and window.scores.isVisible()

@@ -21,7 +21,7 @@ def test_binaural_is_one_of_the_ways_to_hear(window, qtbot):
 
 
 def test_the_binaural_export_equals_spatialize(window, qtbot, song, tmp_path):
-    window.stage.cast.move(MIXTURE, {"azimuth_deg": 70, "orbit_deg_s": 45})
+    window.workspace.cast.move(MIXTURE, {"azimuth_deg": 70, "orbit_deg_s": 45})
     window.export.present()
     window.export.what.choose("binaural")
     window.export.folder.edit.setText(str(tmp_path / "out"))

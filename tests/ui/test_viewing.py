@@ -96,6 +96,8 @@ def test_a_drag_selects_and_a_click_seeks(window):
 
 
 def test_every_scale_and_quantity_draws_its_own_picture(window, settle):
+    window.docks["View"].bring_up()
+    settle(window)
     pictures = set()
     for form, name, options in (
         (window.view.transform, "scale", SCALES),
@@ -110,6 +112,8 @@ def test_every_scale_and_quantity_draws_its_own_picture(window, settle):
 
 
 def test_dragging_the_colour_bar_recolours(window, settle):
+    window.docks["View"].bring_up()
+    settle(window)
     before, bar = brightness(lane(window)).mean(), window.view.bar
     drag(bar, (bar.width() / 2, 10), (bar.width() / 2 - 40, 10))
     settle(window)

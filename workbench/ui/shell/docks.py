@@ -1,6 +1,6 @@
 """The panels' docks, and their default layout."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from PySide6.QtCore import QPoint, QRect, QSize, Qt
 from PySide6.QtWidgets import QDockWidget, QMainWindow, QWidget
@@ -23,29 +23,42 @@ _WIDE_WINDOW = QSize(900, 340)
 
 
 class Dock(ReadingOrder, QDockWidget):
-    """It stays closed until there is a project."""
+    """It stays closed until there is a project, and its content is built when it is first opened."""
 
-    def __init__(self, title: str, purpose: str, content: QWidget, home: Area, window: QMainWindow) -> None:
+    def __init__(self, title: str, purpose: str, build: Callable[[], QWidget], home: Area, window: QMainWindow) -> None:
         super().__init__(title, window)
         self.purpose = purpose
-        self.home, self.content, self._window = home, content, window
+        self.home, self._build, self._window = home, build, window
         self.setObjectName(title)
-        self.setWidget(content)
+        self.hide()
+        self.visibilityChanged.connect(self._show_content)
+
+    @property
+    def content(self) -> QWidget:
+        return self.widget() or self.fill()
+
+    def fill(self) -> QWidget:
+        """Build the content now."""
+        content = self._build()
         content.setMinimumWidth(max(content.minimumWidth(), _SIDE_WIDTH - 6))
         policy = content.sizePolicy()
         policy.setRetainSizeWhenHidden(True)
         content.setSizePolicy(policy)
-        self.hide()
-        # Behind another's tab a dock counts as visible, so its content would go on refreshing and take the focus.
-        self.visibilityChanged.connect(content.setVisible)
+        self.setWidget(content)
+        return content
+
+    def _show_content(self, is_seen: bool) -> None:
+        """Behind another's tab a dock counts as visible, so its content would go on refreshing and take the focus."""
+        if is_seen or self.widget():
+            self.content.setVisible(is_seen)
 
     def bring_up(self) -> None:
         for other in self._window.findChildren(Dock):
             if other is not self and self._replaces(other):
                 other.hide()
+        self.content.show()
         self.show()
         self.raise_()
-        self.content.show()
 
     def _replaces(self, other: "Dock") -> bool:
         """The right side shows one panel at a time, and a narrow window has room for only one side."""

@@ -1,5 +1,6 @@
 """The main window: it puts the parts in place, and remembers where the user moved them."""
 
+from collections.abc import Callable
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,13 +12,8 @@ from PySide6.QtWidgets import QMainWindow, QMessageBox, QStackedWidget, QWidget
 from workbench.io.folders import state_folder
 from workbench.ui import warm_up
 from workbench.ui.compare.bar import CompareBar
-from workbench.ui.compare.snapshots import SnapshotsPanel
 from workbench.ui.driver import Driver
 from workbench.ui.panels.export import ExportPanel
-from workbench.ui.panels.inspector import Inspector
-from workbench.ui.panels.sources import SourcesPanel
-from workbench.ui.panels.view import ViewPanel
-from workbench.ui.scores.panel import ScoresPanel
 from workbench.ui.separate.panel import SeparatePanel
 from workbench.ui.separate.step_card import StepCard
 from workbench.ui.shell.banners import Banners
@@ -28,7 +24,6 @@ from workbench.ui.shell.rail import Rail
 from workbench.ui.shell.status import Status
 from workbench.ui.shell.transport import Transport
 from workbench.ui.shell.welcome import welcome
-from workbench.ui.stage.panel import StagePanel
 from workbench.ui.theme import ICONS, THEMES
 from workbench.ui.timeline.timeline import Timeline
 from workbench.ui.widgets.basics import column, discard, scrolling
@@ -37,8 +32,14 @@ from workbench.ui.widgets.timing import single_shot
 
 if TYPE_CHECKING:
     from workbench.ui.compare.blind_window import BlindWindow
+    from workbench.ui.compare.snapshots import SnapshotsPanel
     from workbench.ui.help.manual import Manual
+    from workbench.ui.panels.inspector import Inspector
     from workbench.ui.panels.song_queue import SongQueuePanel
+    from workbench.ui.panels.sources import SourcesPanel
+    from workbench.ui.panels.view import ViewPanel
+    from workbench.ui.scores.panel import ScoresPanel
+    from workbench.ui.stage.panel import StagePanel
 
 _FIRST_SIZE = QSize(1760, 1000)
 _FRAME = QMargins(2, 32, 2, 6)
@@ -86,6 +87,7 @@ class Window(ReadingOrder, QMainWindow):
         self.addToolBar(self.transport)
         self.setStatusBar(self.status)
         self.docks = self._build_docks()
+        self.docks["Separate"].fill()  # Even while it is folded, it takes the recipes that are opened.
         self._folded: list[Dock] = []
         self.rail = Rail(self.docks.values())
         self.addToolBar(Qt.ToolBarArea.RightToolBarArea, self.rail)
@@ -132,31 +134,68 @@ class Window(ReadingOrder, QMainWindow):
             workspace.following.begin,
             new_card,
         )
-        self.view = ViewPanel(session, viewport, workspace.waveforms)
-        self.stage = StagePanel(workspace.cast, workspace.ear_responses, monitor, colours, workspace.documents)
-        self.scores = ScoresPanel(session, monitor, workspace.scoring, colours, self.files.add_stems)
-        self.sources = SourcesPanel(session, monitor, self.files.add_stems)
-        self.snapshots = SnapshotsPanel(monitor, workspace.comparing, self.show_blind_test)
-        self.inspector = Inspector(workspace.inspecting, colours)
-        homes = (
-            ("Separate", "The steps that split the song.", self.separate, Area.LeftDockWidgetArea),
-            ("View", "How the spectrogram is drawn.", self.view, Area.RightDockWidgetArea),
-            ("Stage", "Place the stems around your head.", self.stage, Area.RightDockWidgetArea),
-            ("Scores", "Measure the stems against the true ones.", self.scores, Area.RightDockWidgetArea),
-            ("Sources", "Load true stems, or those of another tool.", self.sources, Area.RightDockWidgetArea),
-            (
-                "Compare",
-                "Keep snapshots, and compare them by ear.",
-                scrolling(self.snapshots),
-                Area.RightDockWidgetArea,
-            ),
-            ("Inspector", "Other views of the selection.", self.inspector, Area.BottomDockWidgetArea),
+        left, right, bottom = Area.LeftDockWidgetArea, Area.RightDockWidgetArea, Area.BottomDockWidgetArea
+        homes: list[tuple[str, str, Callable[[], QWidget], Area]] = [
+            ("Separate", "The steps that split the song.", lambda: self.separate, left),
+            ("View", "How the spectrogram is drawn.", lambda: self.view, right),
+            ("Stage", "Place the stems around your head.", lambda: self.stage, right),
+            ("Scores", "Measure the stems against the true ones.", lambda: self.scores, right),
+            ("Sources", "Load true stems, or those of another tool.", lambda: self.sources, right),
+            ("Compare", "Keep snapshots, and compare them by ear.", lambda: scrolling(self.snapshots), right),
+            ("Inspector", "Other views of the selection.", lambda: self.inspector, bottom),
+        ]
+        return {title: Dock(title, purpose, build, area, self) for title, purpose, build, area in homes}
+
+    # These parts are loaded and built when they are first shown, since launch time matters.
+
+    @cached_property
+    def view(self) -> "ViewPanel":
+        from workbench.ui.panels.view import ViewPanel
+
+        workspace = self.workspace
+        return ViewPanel(workspace.session, workspace.viewport, workspace.waveforms)
+
+    @cached_property
+    def stage(self) -> "StagePanel":
+        from workbench.ui.stage.panel import StagePanel
+
+        workspace = self.workspace
+        return StagePanel(
+            workspace.cast, workspace.ear_responses, workspace.monitor, workspace.colours, workspace.documents
         )
-        return {title: Dock(title, purpose, content, area, self) for title, purpose, content, area in homes}
+
+    @cached_property
+    def scores(self) -> "ScoresPanel":
+        from workbench.ui.scores.panel import ScoresPanel
+
+        workspace = self.workspace
+        return ScoresPanel(
+            workspace.session, workspace.monitor, workspace.scoring, workspace.colours, self.files.add_stems
+        )
+
+    @cached_property
+    def sources(self) -> "SourcesPanel":
+        from workbench.ui.panels.sources import SourcesPanel
+
+        workspace = self.workspace
+        return SourcesPanel(workspace.session, workspace.monitor, self.files.add_stems)
+
+    @cached_property
+    def snapshots(self) -> "SnapshotsPanel":
+        from workbench.ui.compare.snapshots import SnapshotsPanel
+
+        workspace = self.workspace
+        return SnapshotsPanel(workspace.monitor, workspace.comparing, self.show_blind_test)
+
+    @cached_property
+    def inspector(self) -> "Inspector":
+        from workbench.ui.panels.inspector import Inspector
+
+        workspace = self.workspace
+        return Inspector(workspace.inspecting, workspace.colours)
 
     @cached_property
     def blind_test(self) -> "BlindWindow":
-        """It is loaded when first shown, since launch time matters."""
         from workbench.ui.compare.blind_window import BlindWindow
 
         workspace = self.workspace
@@ -210,7 +249,7 @@ class Window(ReadingOrder, QMainWindow):
                 dock.bring_up()
 
     def tab_regions(self) -> list[QWidget]:
-        docked = [dock for dock in self.docks.values() if not dock.isFloating()]
+        docked = [dock for dock in self.docks.values() if dock.isVisible() and not dock.isFloating()]
         left = [dock.content for dock in docked if self.dockWidgetArea(dock) == Area.LeftDockWidgetArea]
         others = [dock.content for dock in docked if dock.content not in left]
         return [self.transport, *left, self._pages, self.banners, *others, self.rail, self.status]
