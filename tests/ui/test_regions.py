@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QLabel
 
 from tests.support import RATE
 from tests.ui.gestures import click, drag, press, type_into
+from workbench.app.chain import change_method
 from workbench.app.monitor import Selection
 from workbench.methods.contract import Report
 from workbench.methods.filter_split import FilterSplit
@@ -30,7 +31,7 @@ def step(window):
 
 
 def test_a_slider_acts_on_what_the_lit_chip_says(window, card, settle):
-    control, chip = card.form.controls["cutoff_hz"], card.chips.chips[0]
+    control, chip = card.form.controls["cutoff_hz"], card.chips.current
     assert (step(window).separator, step(window).regions) == (FilterSplit(), (Region(1, 2, {"cutoff_hz": 3000}),))
     assert (chip.text(), chip.isChecked(), card.chips.whole.isChecked()) == ("0:01.0 – 0:02.0", True, False)
     assert control.findChild(QLabel).text().endswith("●")
@@ -54,6 +55,32 @@ def test_a_slider_acts_on_what_the_lit_chip_says(window, card, settle):
 
     window.separate.add_step(FilterSplit)
     assert window.workspace.regions.span(step(window)) is None
+
+
+def test_no_slider_moves_when_a_span_is_selected_or_becomes_a_region(window, card, settle):
+    def place_after(selection):
+        window.workspace.monitor.select(selection)
+        settle(window)
+        return card.form.mapTo(window, card.form.rect().topLeft())
+
+    place = place_after(None)
+    assert place_after(Selection(2 * RATE, 3 * RATE)) == place
+    type_into(card.form.controls["cutoff_hz"].field, "500")
+    assert place_after(Selection(3 * RATE, 4 * RATE)) == place
+    click(card.chips.chips[1])
+    assert window.workspace.regions.span(step(window)) == (2, 3)
+
+
+def test_the_user_is_told_that_another_method_drops_the_settings_of_regions(window, card, settle):
+    session = window.workspace.session
+    change_method(session, "step-1", TonalTransient)
+    assert (step(window).regions, any("regions" in text for text in window.banners.shown)) == ((), True)
+    session.undo()
+    settle(window)
+    window.banners.clear()
+    session.edit(session.project.changing_step("step-1", regions=(Region(1, 2, off=True),)))
+    change_method(session, "step-1", TonalTransient)
+    assert (len(step(window).regions), any("regions" in text for text in window.banners.shown)) == (1, False)
 
 
 def test_a_bar_is_dragged_resized_and_deleted_by_mouse_and_keys(window, card, settle):

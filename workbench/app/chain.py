@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Mapping
 from typing import Any
 
-from workbench.app.session import Session
+from workbench.app.session import Notice, Session
 from workbench.methods.contract import Separator
 from workbench.project.edits import ChainEditor
 from workbench.project.model import Project
@@ -34,7 +34,14 @@ def bypass(session: Session, step_id: str, bypassed: bool) -> None:
 
 
 def change_method(session: Session, step_id: str, method: type[Separator]) -> None:
+    before = session.project.step(step_id).regions
     session.edit(editor(session).change_method(step_id, method))
+    kept = {region.span: region.changes for region in session.project.step(step_id).regions}
+    if any(region.changes != kept.get(region.span, {}) for region in before):
+        text = (
+            f"This step's regions had settings that “{method.title}” lacks, so those are gone. Undo brings them back."
+        )
+        session.noticed.emit(Notice(text))
 
 
 def rewire(session: Session, step_id: str, inputs: tuple[Input, ...]) -> None:

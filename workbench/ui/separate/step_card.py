@@ -8,7 +8,7 @@ from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent, QMouseEvent
-from PySide6.QtWidgets import QGridLayout, QWidget
+from PySide6.QtWidgets import QGridLayout, QLayout, QWidget
 
 from workbench.app import chain
 from workbench.app.inference import Inference
@@ -116,12 +116,13 @@ class StepCard(QWidget):
         self._report: Report | None = None
         self._remedy = ""
         self._body = QWidget()
-        settings = (
+        settings: tuple[QWidget | QLayout, ...] = (
             self.inputs,
             self.guides,
             self.chips,
             *self.editors,
             self.form,
+            self.chips.details,
             self.auto_tune.buttons,
             self.auto_tune,
         )
