@@ -87,3 +87,21 @@ def test_a_new_step_takes_the_tool_and_gets_marks_from_the_keyboard(qtbot, windo
     )
     assert 0 < seconds == same_seconds
     assert lower_hertz < hertz
+
+
+def test_the_mixture_keeps_its_size_until_the_pointer_leaves_it(qtbot, window, settle):
+    window.workspace.following.begin()
+    mixture, size = lane(window), lane(window).size()
+    mixture.setAttribute(Qt.WidgetAttribute.WA_UnderMouse)
+    click_at(qtbot, mixture, 1, 800)
+    settle(window)
+    assert (mixture.size(), lane(window, "step-1/target").isVisible()) == (size, False)
+    mixture.setAttribute(Qt.WidgetAttribute.WA_UnderMouse, False)
+    qtbot.waitUntil(lane(window, "step-1/target").isVisible)
+
+
+def test_the_hint_goes_when_the_tool_is_put_down(qtbot, window):
+    window.workspace.following.begin()
+    assert any("few notes" in text for text in window.banners.shown)
+    qtbot.keyClick(lane(window), Qt.Key.Key_Escape)
+    assert not any("few notes" in text for text in window.banners.shown)

@@ -18,6 +18,7 @@ MarkKind = Literal["marks", "not_marks"]
 """The parameter that holds a mark."""
 KINDS: tuple[MarkKind, ...] = ("marks", "not_marks")
 _LOWEST_HZ = 1.0
+_HINT = "Click a few notes of the voice or instrument that you want, on any lane."
 
 
 class Following:
@@ -37,8 +38,7 @@ class Following:
         """Take the tool. The next click starts on another sound."""
         self._wants_new_sound = True
         self._toolbox.take(FOLLOW)
-        hint = "Click a few notes of the voice or instrument that you want, on any lane."
-        self._session.noticed.emit(Notice(hint, fleeting=True))
+        self._session.noticed.emit(Notice(_HINT, fleeting=True))
 
     def step_on(self, lane: str) -> Step | None:
         """The step whose marks this lane shows, and to which a click there adds. The one selected last wins."""
@@ -102,7 +102,9 @@ class Following:
             self._toolbox.take(FOLLOW)
 
     def _follow_toolbox(self) -> None:
-        self._wants_new_sound &= self.is_armed
+        if not self.is_armed:
+            self._wants_new_sound = False
+            self._session.withdrawn.emit(_HINT)
 
 
 def _rounded(mark: Mark) -> Mark:

@@ -67,6 +67,8 @@ class Timeline(QWidget):
         )
         self.panes, self.toolbox = workspace.panes, workspace.toolbox
         self.rows: dict[str, LaneRow] = {}
+        self._held_back: set[str] = set()
+        """New lanes that stay hidden for now, since they would shrink the mixture while its notes are clicked."""
         self._graph: Graph | None = None
         self.rulers = [BeatRuler(session, monitor, viewport, workspace.beats) for _ in self.panes]
         self.region_bars = [RegionBars(session, monitor, viewport, workspace.regions) for _ in self.panes]
@@ -237,12 +239,13 @@ class Timeline(QWidget):
             return
         self._hand_on_rows(session.rendition)
         addresses, layout = viewport.lanes.addresses, viewport.lanes
-        has_new_lane = not set(addresses) <= set(self.rows)
+        new = self._held_back | (set(addresses) - set(self.rows))
+        self._held_back = new if self._is_clicking_notes() else set()
         if list(self.rows) != addresses:
             self._place_rows(addresses)
-        if has_new_lane and session.history.can_undo:  # What an edit has just made must not stay hidden.
+        if new and not self._held_back and session.history.can_undo:  # What an edit has just made must not stay hidden.
             layout.maximise(None)
-        shown = [layout.maximised] if layout.maximised else addresses
+        shown = [layout.maximised] if layout.maximised else [a for a in addresses if a not in self._held_back]
         unfolded = [address for address in shown if not viewport.is_collapsed(address)]
         all_sized = all(layout.height(address) for address in unfolded)
         loses_focus = any(lane.has_focus for address, lane in self.rows.items() if address not in shown)
@@ -259,6 +262,10 @@ class Timeline(QWidget):
         self._request_timer.start()
         if not self._dim_timer.isActive():
             self._dim_timer.start()
+
+    def _is_clicking_notes(self) -> bool:
+        strips = self.rows[MIXTURE].strips if self.rows else ()
+        return self._workspace.following.is_armed and any(strip.underMouse() for strip in strips)
 
     def _place_rows(self, addresses: Sequence[str]) -> None:
         for address, lane in self.rows.items():
@@ -339,6 +346,8 @@ class Timeline(QWidget):
                 strip.update(left, 0, right - left + 2, strip.height())
 
     def _tick(self) -> None:
+        if self._held_back and not self._is_clicking_notes():
+            self._arrange()
         for strip in self._strips():
             strip.move_playhead()
         peaks = self._workspace.monitor.player.status.peaks
