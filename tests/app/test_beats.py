@@ -31,3 +31,23 @@ def test_the_old_grid_goes_as_soon_as_other_audio_is_reloaded(app, song, monkeyp
     wait_for_grid(app, beats)
     assert beats.grid == BeatGrid((0.2, 0.5))
     monitor.player.close()
+
+
+def test_a_found_grid_is_there_at_once_when_the_project_is_opened_again(app, new_app, tmp_path, monkeypatch):
+    grids = iter([BeatGrid((0.1, 0.6))])
+    monkeypatch.setattr("workbench.app.beats._find", lambda *_: next(grids))
+    later = new_app()
+    monitors = [Monitor(each.session) for each in (app, later)]
+    first, second = (
+        Beats(each.session, monitor, Viewport(each.session, monitor))
+        for each, monitor in zip((app, later), monitors, strict=True)
+    )
+    first.find()
+    wait_for_grid(app, first)
+    app.documents.save(tmp_path / "song.stemproject", first.stored())
+    app.settle()
+    later.open(tmp_path / "song.stemproject")
+    second.find()
+    assert (second.grid, second.is_corrected) == (BeatGrid((0.1, 0.6)), False)
+    for monitor in monitors:
+        monitor.player.close()

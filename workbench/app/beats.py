@@ -1,15 +1,18 @@
 """The song's beat grid, found in the background and corrected by the user, and snapping to it.
 
-Finding is no edit. The first correction puts the grid into the project, which then saves and undoes it.
+Finding is no edit, so a found grid is saved with the view.
+The first correction puts the grid into the project, which then saves and undoes it.
 """
 
 from collections.abc import Callable, Hashable, Mapping
-from dataclasses import replace
+from contextlib import suppress
+from dataclasses import asdict, replace
 from functools import partial
 from typing import Any
 
 from workbench.app.events import Event
 from workbench.app.monitor import Monitor
+from workbench.app.resuming import DAMAGE
 from workbench.app.session import Session
 from workbench.app.snapping import Snap
 from workbench.app.viewport import Viewport
@@ -18,7 +21,7 @@ from workbench.core.errors import WorkbenchError
 from workbench.engine.jobs import Job
 from workbench.engine.signals import Signal
 from workbench.engine.threads import Priority
-from workbench.project.beat_grid import BeatGrid
+from workbench.project.beat_grid import BeatGrid, grid_from_json
 
 SNAPS = {"off": "off", "bars": "bars", "beats": "beats", "halves": "½ beats", "quarters": "¼ beats"}
 _BEATS_PER_SNAP = {"beats": 1, "halves": 0.5, "quarters": 0.25}
@@ -41,6 +44,10 @@ class Beats:
         self._session, self._monitor, self._viewport = session, monitor, viewport
         self._finding = session.jobs.queue(Priority.BACKGROUND, is_awaited=False)
         self._is_wanted = False
+        self._audio_key = ""
+        """That of the mixture to which `found` belongs."""
+        self._saved: dict[str, BeatGrid] = {}
+        """The found grid that came with the project, by the key of its mixture."""
         self._announced: object = None
         session.opened.connect(self._restore)
         session.rendered.connect(self._follow_project)
@@ -102,7 +109,8 @@ class Beats:
         self._keep(None)
 
     def stored(self) -> dict[str, Any]:
-        return {"snap": self.snap}
+        found = {self._audio_key: self.found} if self.found else self._saved
+        return {"snap": self.snap, "found_beats": {key: asdict(grid) for key, grid in found.items()}}
 
     def _correct(self, change: Callable[[BeatGrid], BeatGrid], gesture: Hashable = None) -> None:
         if not self.grid:
@@ -117,17 +125,20 @@ class Beats:
 
     def _restore(self, view: Mapping[str, Any]) -> None:
         """A plain song has nothing stored, and keeps the present choice."""
-        self._is_wanted = False
+        self._is_wanted, self._audio_key, self._saved = False, "", {}
+        with suppress(WorkbenchError, *DAMAGE):
+            self._saved = {key: grid_from_json(grid) for key, grid in dict(view["found_beats"]).items()}
         self.snap = snap if (snap := str(view.get("snap"))) in SNAPS else self.snap
         self._receive(None, _FINDING)
 
     def _follow_project(self) -> None:
-        rendition = self._session.rendition
-        if rendition and self._is_wanted and not self.is_corrected:
+        if rendition := self._session.rendition:
             mixture = rendition.mixture
-            if mixture.key != self._finding.latest_key:  # The grid of the audio before must not be snapped to.
-                self.found, self.absence = None, _FINDING
-            self._finding.request(Job(partial(_find, mixture), self._receive, self._fail, key=mixture.key))
+            if mixture.key != self._audio_key:  # The grid of the audio before must not be snapped to.
+                self._finding.cancel()
+                self._audio_key, self.found, self.absence = mixture.key, self._saved.get(mixture.key), _FINDING
+            if self._is_wanted and not self.grid:
+                self._finding.request(Job(partial(_find, mixture), self._receive, self._fail, key=mixture.key))
         self._announce()
 
     def _receive(self, grid: BeatGrid | None, absence: str = "No beat was found.") -> None:
