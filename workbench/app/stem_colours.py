@@ -8,7 +8,9 @@ from workbench.app.staging import Staging
 from workbench.project.steps import stem_address
 
 # After Okabe and Ito's palette for colour-blind viewers, brightened to glow on black.
-_PALETTE = ("#56b4e9", "#f0a330", "#dd85c2", "#2fc49a", "#f0e442", "#f0703c", "#8f8ff5", "#b8c4c9")
+_BLUE, _ORANGE, _PINK, _GREEN = "#56b4e9", "#f0a330", "#dd85c2", "#2fc49a"
+_PALETTE = (_BLUE, _ORANGE, _PINK, _GREEN, "#f0e442", "#f0703c", "#8f8ff5", "#b8c4c9")
+_USUAL = {"vocals": _PINK, "drums": _BLUE, "bass": _ORANGE, "other": _GREEN}
 
 
 class StemColours:
@@ -43,12 +45,18 @@ class StemColours:
         if not (rendition := self._session.rendition):
             return
         self._identity = rendition.graph.identity
-        stems = [self._identity(address) for address in (*rendition.lanes, *self._staging.added)]
+        names = {self._identity(a): rendition.name(a).casefold() for a in (*rendition.lanes, *self._staging.added)}
+        stems = list(names)
+        # An instrument that is still part of another lane may get its own later, so its colour is given away last.
+        # "Other" appears only once that lane has gone.
+        reserved = {_USUAL.get(name.casefold()) for name in rendition.names.values()} - {_GREEN}
+        palette = sorted(_PALETTE, key=reserved.__contains__)
         taken = {stem: self._colours[stem] for stem in stems if stem in self._shown}
-        for stem in stems:
+        free = {name for name, colour in _USUAL.items() if colour not in map(self._colours.get, stems)}
+        for stem in sorted(stems, key=lambda stem: (stem not in self._colours, names[stem] not in free)):
             if stem not in taken:
-                # The least used colour wins, and of those the one that the stem had before.
-                choices = filter(None, (self._colours.get(stem), *_PALETTE))
+                # The least used colour wins, and of those the one that the stem had before, or else its usual one.
+                choices = filter(None, (self._colours.get(stem), _USUAL.get(names[stem]), *palette))
                 taken[stem] = min(choices, key=list(taken.values()).count)
         self._colours |= taken
         self._shown = stems
