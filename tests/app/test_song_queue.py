@@ -87,7 +87,8 @@ def test_a_song_is_stopped_while_it_is_being_written(app, queue, album, out, mon
     monkeypatch.setattr("workbench.io.encoding.encoder.AudioWriter.write", lambda *_: queue.cancel())
     queue.add(album)
     app.settle()
-    queue.start(out)
+    out.folder.mkdir()
+    queue.start(Destination(out.folder, template="{song}/{stem}"))
     app.settle()
     assert (states(queue), list(out.folder.iterdir())) == (["cancelled", "cancelled"], [])
 

@@ -44,4 +44,4 @@ def test_a_command_that_is_stuck_ends_and_tidies_up(tmp_path, patch):
         finally:
             process.kill()
     assert (process.returncode, errors) == (130, "stem-workbench: interrupted\n")
-    assert not list((out / "song").iterdir())
+    assert not list(out.glob("song/*"))

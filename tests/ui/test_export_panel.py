@@ -12,8 +12,10 @@ from PySide6.QtTest import QTest
 
 import workbench
 from tests.app.harness import write_noise
+from tests.support import RATE
 from tests.ui.gestures import click, click_text, pick, type_into
 from workbench.app.chain import apply_recipe
+from workbench.app.monitor import Selection
 from workbench.io.encoding.choice import Encoding
 from workbench.methods.filter_split import FilterSplit
 from workbench.methods.registry import make_separator
@@ -151,3 +153,22 @@ def test_the_panel_goes_on_naming_what_it_writes_when_the_stems_arrive(window, s
     may_write.set()
     settle(window)
     assert (named, len(list((tmp_path / "out").iterdir()))) == ("stems", 4)
+
+
+def test_a_loop_is_offered_in_plain_sight_but_exported_only_when_chosen(window, settle, tmp_path):
+    def exported_seconds(folder):
+        panel.folder.edit.setText(str(folder))
+        click(panel.start)
+        settle(window)
+        return soundfile.info(next(folder.iterdir())).duration
+
+    panel, monitor = window.export, window.workspace.monitor
+    monitor.select(Selection(RATE, 2 * RATE))
+    monitor.set_looping(True)
+    panel.present()
+    settle(window)
+    assert panel.range.passage.isVisible() and "loop" in panel.range.passage.text()
+    click(panel.range.passage)
+    assert exported_seconds(tmp_path / "loop") == 1
+    panel.present()
+    assert exported_seconds(tmp_path / "whole") == 4

@@ -107,7 +107,9 @@ def test_the_audible_mix_of_a_selection_is_exported_without_clipping(split, sett
     )
     split.workspace.monitor.select(Selection(1000, 90_000))
     split.export.present()
-    for picker, value in ((split.export.what, "mix"), (split.export.range, "selection"), (split.export.format, "flac")):
+    settle(split)
+    split.export.range.passage.click()
+    for picker, value in ((split.export.what, "mix"), (split.export.format, "flac")):
         pick(picker, value)
     type_into(split.export.folder.edit, str(tmp_path / "new"))
     settle(split)

@@ -31,4 +31,4 @@ def test_the_selection_is_looped_and_exported_from_its_menu(qtbot, window):
     assert monitor.player.controls.loop == (RATE, 2 * RATE)
     qtbot.keyClick(window.timeline.rows[MIXTURE].strips[0], Qt.Key.Key_F10, Qt.KeyboardModifier.ShiftModifier)
     open_entries()["Export selection…"].trigger()
-    assert window.export.isVisible() and window.export.range.currentData() == "selection"
+    assert window.export.isVisible() and window.export.range.passage.isChecked()

@@ -53,6 +53,18 @@ def replacing(*paths: Path) -> Iterator[list[Path]]:
         _remove(temporaries)
 
 
+@contextmanager
+def leaving_no_empty_folders(*paths: Path) -> Iterator[None]:
+    """Remove the folders that the block makes for these files, if it fails or is cancelled before it fills them."""
+    new_folders = {folder for path in paths for folder in path.parents if not os.path.lexists(folder)}
+    try:
+        yield
+    finally:
+        for folder in sorted(new_folders, reverse=True):
+            with suppress(OSError):  # A folder that holds anything stays.
+                folder.rmdir()
+
+
 def remove_unfinished() -> None:
     """Remove the hidden files of every `replacing` under way, for a process that is about to end without unwinding."""
     _remove(list(_unfinished))

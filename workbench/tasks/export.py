@@ -18,7 +18,7 @@ from workbench.core.names import safe_name
 from workbench.engine.scan import THREADS, scan
 from workbench.engine.signals import Aligned, Signal
 from workbench.engine.spool import Spool
-from workbench.io.atomic import replacing
+from workbench.io.atomic import leaving_no_empty_folders, replacing
 from workbench.io.encoding.choice import Encoding
 from workbench.io.encoding.encoder import FORMATS, AudioWriter, Format, decoded_peak
 from workbench.io.encoding.tags import Tags, read_tags, shared_tags
@@ -180,7 +180,7 @@ def export(
     # That search keeps what it renders, so that writing need not render it again.
     pieces = partial(scan, signals, start, stop, threads=threads, spool=Spool() if format.ceiling else None)
 
-    with replacing(*targets) as temporaries:
+    with leaving_no_empty_folders(*targets), replacing(*targets) as temporaries:
 
         def write(gain_db: float, writing: Progress) -> float:
             """Write all files, and return the peak that they were given."""

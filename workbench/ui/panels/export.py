@@ -12,7 +12,7 @@ from workbench.app.exporting import Choose, Exporting, likely_content, refusal
 from workbench.app.monitor import Alone, Audition, Monitor, Patch
 from workbench.app.session import Notice, Session
 from workbench.core.errors import WorkbenchError
-from workbench.core.messages import clock, shown
+from workbench.core.messages import shown
 from workbench.engine.rendition import Rendition
 from workbench.engine.signals import Signal
 from workbench.io.encoding.encoder import Format
@@ -22,6 +22,7 @@ from workbench.tasks.karaoke import has_karaoke, without_vocals
 from workbench.tasks.mixes import mix_gains, practice_for
 from workbench.tasks.render import project_outputs
 from workbench.ui.panels.export_files import FileChoices, field, needed_height, practice_note
+from workbench.ui.panels.export_range import RangeChoice
 from workbench.ui.widgets.bar import Bar
 from workbench.ui.widgets.basics import (
     STRETCH,
@@ -73,7 +74,7 @@ class ExportPanel(Dialog):
         self._source_format: Format | None = None
         help = "Stems and karaoke ignore gain, mute and solo. The mix is what you hear; the binaural mix, the stage."
         self.what = Picker("What to export", {}, lambda _: self._revise(), help)
-        self.range = Picker("Range", {}, lambda _: self._revise())
+        self.range = RangeChoice(self._revise)
         self.checks: dict[str, Check] = {}
         self._check_grid, stems = QGridLayout(), QWidget()
         self._check_grid.setContentsMargins(0, 0, 0, 0)
@@ -99,6 +100,12 @@ class ExportPanel(Dialog):
         self._session.opened.connect(lambda _: self._start_afresh())
         keep_fresh(self, self._refresh, self._session.rendered, monitor.changed)
         monitor.ticked.connect(self._show_progress)
+
+    def present(self) -> None:
+        """A passage has to be chosen each time, so that nobody gets a short file by surprise."""
+        if not self.isVisible() and not self._exporting.jobs.busy:
+            self.range.whole.setChecked(True)
+        super().present()
 
     def showEvent(self, event: QShowEvent) -> None:
         if not self.folder.edit.text():
@@ -158,11 +165,7 @@ class ExportPanel(Dialog):
         is_current = rendition.project.steps == self._session.project.steps
         show_text(self.refusal, refusal(rendition) if is_current else "")
         self._offer_contents(rendition, is_current)
-        ranges = {"all": "The whole file"}
-        if selection:
-            times = " to ".join(clock(sample / rendition.mixture.rate) for sample in (selection.start, selection.stop))
-            ranges["selection"] = f"The selection, {times}"
-        self.range.offer(ranges)
+        self.range.offer(selection, rendition.mixture.rate, self._monitor.looping)
         addresses = rendition.lanes + rendition.extras
         if addresses != tuple(self.checks):
             clear(self._check_grid)
@@ -246,7 +249,7 @@ class ExportPanel(Dialog):
         except WorkbenchError as problem:
             self._fail(problem)
             return
-        span = (selection.start, selection.stop) if selection and self.range.currentData() == "selection" else None
+        span = (selection.start, selection.stop) if selection and self.range.passage.isChecked() else None
         practice = practice_for(self._session.project, is_mix=self.what.currentData() != "stems")
         self._exporting.audio(self._chosen(), destination, span, self._finish, self._ask, self._fail, practice)
         self._show_progress()

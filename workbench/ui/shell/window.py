@@ -277,7 +277,7 @@ class Window(ReadingOrder, QMainWindow):
 
     def _export_selection(self) -> None:
         self.export.present()
-        self.export.range.choose("selection")
+        self.export.range.passage.setChecked(True)
 
     def _show_title(self) -> None:
         session = self.workspace.session
