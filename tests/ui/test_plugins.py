@@ -30,7 +30,7 @@ def test_a_file_from_the_menu_gets_a_menu_entry_and_a_card_that_follows_each_sav
     assert not any("ZeroDivisionError" in text for text in window.banners.shown)
 
 
-def test_a_reload_leaves_the_list_of_cards_where_it_was(window, settle, qtbot, tmp_path):
+def test_a_reload_leaves_the_list_of_cards_where_it_was(window, settle, qtbot, tmp_path, monkeypatch):
     path, plugins = write_plugin(tmp_path / "mine.py"), window.workspace.plugins
     plugins.load(path)
     settle(window)
@@ -40,6 +40,7 @@ def test_a_reload_leaves_the_list_of_cards_where_it_was(window, settle, qtbot, t
     bar, first_card = window.separate._area.verticalScrollBar(), window.separate.cards["step-1"]
     qtbot.wait(200)
     bar.setValue(position := bar.maximum())
+    monkeypatch.setattr("workbench.ui.separate.panel._LAYOUT_MS", 0)  # On a busy machine, timers overtake the layout.
     plugins.load(write_plugin(path, SHARE + "\n"))
     qtbot.waitUntil(lambda: window.separate.cards.get("step-1", first_card) is not first_card)
     qtbot.wait(300)

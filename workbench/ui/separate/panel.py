@@ -63,7 +63,7 @@ class SeparatePanel(QWidget):
         self._new_card = new_card
         self.cards: dict[str, StepCard] = {}
         self._position_to_restore: int | None = None
-        """Where the list was scrolled to, while a card is missing that will be built again."""
+        """Where the list was scrolled to, until a card that is built again has made it as long as it was."""
         self._selected_id = ""
         self._recipes: list[Recipe] = []
         self.tasks = TaskTiles(self._take_instruments, follow_sound, self._take_noise)
@@ -76,6 +76,8 @@ class SeparatePanel(QWidget):
         self._list, content = column(spacing=5), panel()
         content.setLayout(column(self.choice, self._description, self._list, STRETCH, margin=_MARGIN, spacing=8))
         self._area = scrolling(content)
+        self._area.verticalScrollBar().rangeChanged.connect(lambda *_: self._restore_position())
+        self._area.verticalScrollBar().actionTriggered.connect(lambda _: self._forget_position())
         # The tiles do not scroll, so that the next one is still under the pointer after a card has opened.
         top = panel()
         top.setLayout(column(self.tasks))
@@ -177,16 +179,25 @@ class SeparatePanel(QWidget):
                 self._list.insertWidget(index, self.cards[step.id])
             self.cards[step.id].refresh(index + 1, step, rendition)
         selected_id = self._session.project.selected_step_id
-        position, self._position_to_restore = self._position_to_restore, None
-        if position is not None:
-            QTimer.singleShot(_LAYOUT_MS, self, lambda: self._area.verticalScrollBar().setValue(position))
-        elif self.cards and (new or selected_id != self._selected_id):
+        is_rebuilt = self._position_to_restore is not None and selected_id == self._selected_id
+        if self.cards and not is_rebuilt and (new or selected_id != self._selected_id):
+            self._forget_position()
             card = self.cards[selected_id]
             if new and self.choice.isAncestorOf(self.window().focusWidget()):
                 card.show()
                 card.setFocus()
             QTimer.singleShot(_LAYOUT_MS, card, partial(self._scroll_to, card))
         self._selected_id = selected_id
+
+    def _restore_position(self) -> None:
+        bar, position = self._area.verticalScrollBar(), self._position_to_restore
+        if position is not None:
+            bar.setValue(position)
+            if bar.value() == position and len(self.cards) == len(self._session.project.steps):
+                self._forget_position()
+
+    def _forget_position(self) -> None:
+        self._position_to_restore = None
 
     def _scroll_to(self, card: StepCard) -> None:
         """Scroll as little as will show the card down to its last setting. If that is too tall, show its top."""
