@@ -51,20 +51,22 @@ def main() -> None:
     parser.add_argument("output", type=Path, nargs="?", default=BUILT_IN)
     arguments = parser.parse_args()
     model = Exported(trained(arguments.checkpoint)).eval()
+    draft = arguments.output.with_suffix(".part")
     torch.onnx.export(
         model,
         (torch.randn(2, 2, 64, BINS),),
-        arguments.output,
+        draft,
         input_names=["spectrum"],
         output_names=["odds"],
         dynamic_axes={"spectrum": {1: "channels", 2: "frames"}, "odds": {2: "frames"}},
         opset_version=17,
         dynamo=False,
     )
-    _halve_weights(arguments.output)
-    spectrum = torch.randn(2, 3, 200, BINS)
-    (odds,) = onnx_runtime().InferenceSession(arguments.output).run(None, {"spectrum": spectrum.numpy()})
+    _halve_weights(draft)
+    spectrum = torch.randn(2, 1, 200, BINS)
+    (odds,) = onnx_runtime().InferenceSession(draft).run(None, {"spectrum": spectrum.numpy()})
     np.testing.assert_allclose(odds, model(spectrum).detach().numpy(), atol=0.05)
+    draft.replace(arguments.output)
 
 
 if __name__ == "__main__":

@@ -23,19 +23,24 @@ _FIRST, _LAST = _STFT.samples_under(range(FRAMES))
 _LENGTH = next_fast_len(_LAST - _FIRST, real=True)
 _HERTZ = _STFT.frequencies(fx.RATE)[:BINS]
 
-_FINISHED_SHARE = 0.38
+# The share of the examples that have each property.
+_FINISHED_SHARE = 0.35
 _MONO_SHARE = 0.55
+_THIN_BASS_SHARE = 0.35
+_VOCALS_SHARE = 0.92
+_A_CAPPELLA_SHARE = 0.03
+_NARROW_BAND_SHARE = 0.08
 
 
 class Example(NamedTuple):
     """All that the loss needs. An axis of two is the mid signal and then the side signal."""
 
     features: Tensor
-    mixture: Tensor
+    mixture_power: Tensor
     """The mixture's power, (2, 1, frames, bands)."""
-    shared: Tensor
+    cross_power: Tensor
     """The real part of the mixture times each stem's conjugate, (2, stems, frames, bands)."""
-    wanted: Tensor
+    stem_power: Tensor
     """Each stem's power over all frames, mid and side together, (stems, bands)."""
     known: Tensor
     """One for each stem that is known. Of finished music, only the vocals are."""
@@ -52,21 +57,23 @@ class Mixtures(torch.utils.data.Dataset[Example]):
         stems = torch.view_as_real(torch.from_numpy(spectra))
         real, imaginary = stems[..., 0], stems[..., 1]
         mixture = [part.sum(0) for part in (real, imaginary)]
-        count, planes = real.shape[:2]
-        shared, wanted = torch.zeros(2, len(STEMS), FRAMES, BANDS), torch.zeros(len(STEMS), BANDS)
-        shared[:planes, :count] = pooled(real * mixture[0] + imaginary * mixture[1]).transpose(0, 1)
-        wanted[:count] = pooled((real * real + imaginary * imaginary).sum((1, 2)))
-        channels = [torch.stack([part[0] + part[1], part[0] - part[1]]) if planes == 2 else part for part in mixture]
+        count, signals = real.shape[:2]
+        cross_power, stem_power = torch.zeros(2, len(STEMS), FRAMES, BANDS), torch.zeros(len(STEMS), BANDS)
+        cross_power[:signals, :count] = pooled(real * mixture[0] + imaginary * mixture[1]).transpose(0, 1)
+        stem_power[:count] = pooled((real * real + imaginary * imaginary).sum((1, 2)))
+        channels = [torch.stack([part[0] + part[1], part[0] - part[1]]) if signals == 2 else part for part in mixture]
         seen = features(channels[0][None], channels[1][None])[0]
-        return Example(seen, shared.sum(1, keepdim=True).clamp(min=0), shared, wanted, torch.tensor(known))
+        return Example(
+            seen, cross_power.sum(1, keepdim=True).clamp(min=0), cross_power, stem_power, torch.tensor(known)
+        )
 
     def spectra(self, rng: Generator) -> tuple[np.ndarray, list[float]]:
         """Give (stems, mid and any side, frames, bins), the vocals first, and say which of the stems are known."""
         is_mono, is_finished = rng.random() < _MONO_SHARE, rng.random() < _FINISHED_SHARE
 
         def spectrum(stereo: np.ndarray, spread_db: float) -> np.ndarray:
-            planes = [stereo[0] + stereo[1]] if is_mono else [stereo[0] + stereo[1], stereo[0] - stereo[1]]
-            bins = _STFT.forward(np.stack(planes), _FIRST, range(FRAMES))[..., :BINS]
+            signals = [stereo[0] + stereo[1]] if is_mono else [stereo[0] + stereo[1], stereo[0] - stereo[1]]
+            bins = _STFT.forward(np.stack(signals), _FIRST, range(FRAMES))[..., :BINS]
             return bins * fx.tone_curve(rng, _STFT.bins, spread_db)[:BINS]
 
         if is_finished:
@@ -76,17 +83,17 @@ class Mixtures(torch.utils.data.Dataset[Example]):
             stems = self._backings.stems(rng, _LENGTH) * gains.astype(np.float32)[:, None, None]
             stems[-1] += fx.noise(rng, _LENGTH) * np.float32(fx.from_db(rng.uniform(-80, -45)))
             backing = [spectrum(stem, 3) for stem in stems]
-            if rng.random() < 0.35:
+            if rng.random() < _THIN_BASS_SHARE:
                 # Sampled basses are all fundamental. Many real ones live on their overtones.
                 backing[1] = _thinned(backing[1], fx.log_uniform(rng, 60, 250))
         band = sum(backing)
         vocals = np.zeros_like(band)
-        if rng.random() < 0.92:
+        if rng.random() < _VOCALS_SHARE:
             vocals = spectrum(self._voices.stem(rng, Scale.of(np.abs(band[0]).mean(axis=0), _HERTZ)), 1)
-            level_db = rng.normal(-4.5, 4) if rng.random() < 0.97 else rng.uniform(5, 40)
+            level_db = rng.uniform(5, 40) if rng.random() < _A_CAPPELLA_SHARE else rng.normal(-4.5, 4)
             vocals *= np.float32(fx.from_db(level_db) * np.linalg.norm(band) / (np.linalg.norm(vocals) + 1e-3))
         spectra = np.stack([vocals, *backing])
-        if rng.random() < 0.08:
+        if rng.random() < _NARROW_BAND_SHARE:
             # As in a file with a low sample rate or bit rate.
             spectra[..., round(fx.log_uniform(rng, 0.24, 1) * BINS) :] = 0
         return spectra, [1.0, *[float(not is_finished)] * 3]

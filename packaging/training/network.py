@@ -8,6 +8,7 @@ from training.features import FEATURES
 from workbench.methods.four_stems.grid import BAND_WIDTHS, BANDS, HOP_S, HOPS_PER_WINDOW
 from workbench.methods.stem_sliders import STEMS
 
+_LOW_BANDS = 40
 _PITCHES_HZ = np.geomspace(80, 960, 144)
 _HARMONIC_GROUPS = ([1], [2], [3], [4], [5], [6], [7, 8], range(9, 13), range(13, 21), [0.5, 1.5, 2.5, 3.5])
 """The last group lies between the harmonics, and so tells a pitch from the one an octave below."""
@@ -45,12 +46,12 @@ def _coarser(outer: int, inner: int, stride: tuple[int, int], *layers: nn.Module
     return _Residual(_layer(outer, inner, stride=stride), *layers, nn.ConvTranspose2d(inner, outer, stride, stride))
 
 
-def _whole_spectrum(channels: int, bands: int, width: int) -> nn.Module:
+def _whole_spectrum(channels: int, bands: int, width: int, dilations: tuple[int, ...] = (1, 2, 1)) -> nn.Module:
     """Fold the bands into channels, so that the click of a kick drum can vouch for its thump."""
     return _Residual(
         nn.Conv2d(channels, width, (1, bands), bias=False),
         nn.BatchNorm2d(width),
-        *(_block(width, dilation, (3, 1)) for dilation in (1, 2, 1)),
+        *(_block(width, dilation, (3, 1)) for dilation in dilations),
         nn.ConvTranspose2d(width, channels, (1, bands)),
     )
 
@@ -113,6 +114,29 @@ class _Harmonics(nn.Module):
         return moved.transpose(1, 2).reshape(batch, frames, rows, -1).permute(0, 3, 1, 2)
 
 
+class _LowBands(nn.Module):
+    """A second, finer look at the few bands in which kick drum and bass have most of their energy."""
+
+    def __init__(self, context: int, channels: int = 48) -> None:
+        super().__init__()
+        self.alone = nn.Sequential(
+            _layer(FEATURES + 1, channels),
+            _block(channels),
+            _whole_spectrum(channels, _LOW_BANDS, 192, dilations=(1, 2, 4, 8, 1)),
+        )
+        self.context = nn.ConvTranspose2d(context, channels, (1, 2), (1, 2))
+        self.together = nn.Sequential(_block(channels), _block(channels, kernel=(1, 5)))
+
+    def forward(self, features: Tensor, context: Tensor) -> Tensor:
+        low = features[..., :_LOW_BANDS]
+        # The first feature is the level in the log domain, which hides how far the strongest bands stand out.
+        amplitude = 4 * torch.exp(2 * (low[:, :1] - 2))
+        seen = torch.cat([low, amplitude], 1).contiguous(memory_format=torch.channels_last)
+        # Cut with the channels last, or the gradient comes back in another memory layout, which is far slower.
+        low_context = context.permute(0, 2, 3, 1)[:, :, : _LOW_BANDS // 2].contiguous().permute(0, 3, 1, 2)
+        return self.together(self.alone(seen) + self.context(low_context))
+
+
 class Network(nn.Module):
     """Turns features (batch, FEATURES, frames, BANDS) into log odds (batch, 2, stems, frames, BANDS).
 
@@ -128,9 +152,14 @@ class Network(nn.Module):
         fine = _coarser(32, 64, (1, 2), _block(64), _AcrossRows(BANDS // 4), middle, _block(64))
         self.body = nn.Sequential(_block(32), fine, _Harmonics(32), _block(32))
         self.exit = nn.Conv2d(32, 2 * 2 * len(STEMS), 1)
+        self.low_bands, self.low_exit = _LowBands(32), nn.Conv2d(48, 2 * len(STEMS), 1, bias=False)
         nn.init.zeros_(self.exit.weight)
+        nn.init.zeros_(self.low_exit.weight)
 
     def forward(self, features: Tensor) -> Tensor:
         batch, _, frames, _ = features.shape
-        odds = self.exit(self.body(self.entry(features) + self.band_identity.to(features.dtype)))
-        return odds.permute(0, 2, 3, 1).reshape(batch, frames, BANDS, 2, len(STEMS)).permute(0, 3, 4, 1, 2)
+        found = self.body(self.entry(features) + self.band_identity.to(features.dtype))
+        odds = self.exit(found).permute(0, 2, 3, 1).reshape(batch, frames, BANDS, -1)
+        low = odds[:, :, :_LOW_BANDS] + self.low_exit(self.low_bands(features, found)).permute(0, 2, 3, 1)
+        odds = torch.cat([low, odds[:, :, _LOW_BANDS:]], 2)
+        return odds.reshape(batch, frames, BANDS, 2, len(STEMS)).permute(0, 3, 4, 1, 2)
