@@ -56,7 +56,7 @@ def sped_up(audio: np.ndarray, factor: float) -> np.ndarray:
     return soxr.resample(np.asarray(audio, np.float32), RATE * factor, RATE, "QQ")
 
 
-def passed(audio: np.ndarray, kind: str, hertz: float | tuple[float, float], order: int = 2) -> np.ndarray:
+def filtered(audio: np.ndarray, kind: str, hertz: float | tuple[float, float], order: int = 2) -> np.ndarray:
     return sosfilt(butter(order, hertz, kind, fs=RATE, output="sos"), audio).astype(np.float32)
 
 
@@ -76,9 +76,9 @@ def resonance(audio: np.ndarray, hertz: float, radius: float) -> np.ndarray:
     return lfilter([1, 0, -1], [1, -2 * radius * np.cos(2 * np.pi * hertz / RATE), radius**2], audio)
 
 
-def unmixed(rng: Generator, kit: np.ndarray) -> np.ndarray:
+def as_live_kit(rng: Generator, kit: np.ndarray) -> np.ndarray:
     """Sampled kits are damped and have a big kick drum. Before a pair of microphones, one is boxier and rings."""
-    kit = unit_level(kit - passed(kit, "lowpass", log_uniform(rng, 100, 250), 1) * rng.uniform(0.5, 1))
+    kit = unit_level(kit - filtered(kit, "lowpass", log_uniform(rng, 100, 250), 1) * rng.uniform(0.5, 1))
     for low, high in ((130, 280), (200, 500), (350, 900)):
         if rng.random() < 0.5:
             ring = resonance(kit, log_uniform(rng, low, high), np.exp(-1 / (log_uniform(rng, 0.015, 0.1) * RATE)))
@@ -91,12 +91,6 @@ def distorted(rng: Generator, audio: np.ndarray, drive: float) -> np.ndarray:
     return np.tanh(unit_level(audio) * np.float32(drive) + bias) - np.tanh(bias)
 
 
-def amplified(rng: Generator, audio: np.ndarray) -> np.ndarray:
-    """Through an overdriven guitar amplifier and its loudspeaker."""
-    driven = distorted(rng, passed(audio, "highpass", log_uniform(rng, 80, 700), 1), log_uniform(rng, 0.7, 30))
-    return equalised(rng, passed(driven, "bandpass", (80, rng.uniform(3000, 7000)), 3), 4, points=40)
-
-
 def compressed(rng: Generator, audio: np.ndarray) -> np.ndarray:
     audio = unit_level(audio)
     width = round(log_uniform(rng, 0.01, 0.15) * RATE)
@@ -107,17 +101,9 @@ def compressed(rng: Generator, audio: np.ndarray) -> np.ndarray:
 def reverberated(rng: Generator, audio: np.ndarray, wet_db: float) -> np.ndarray:
     seconds = log_uniform(rng, 0.15, 2.0)
     length = round(min(seconds, 1.2) * RATE)
-    dark = unit_level(passed(noise(rng, length), "bandpass", (log_uniform(rng, 40, 300), log_uniform(rng, 1500, 8000))))
+    dark = unit_level(
+        filtered(noise(rng, length), "bandpass", (log_uniform(rng, 40, 300), log_uniform(rng, 1500, 8000)))
+    )
     response = dark * decay(length, seconds / 7) + 0.5 * noise(rng, length) * decay(length, seconds / 16)
     response[: rng.integers(100, 1200)] = 0
     return unit_level(audio) + unit_level(fftconvolve(audio, response)[: len(audio)]) * from_db(wet_db)
-
-
-def produced(rng: Generator, audio: np.ndarray, reverb_chance: float) -> np.ndarray:
-    if rng.random() < 0.5:
-        audio = compressed(rng, audio)
-    if rng.random() < reverb_chance:
-        audio = reverberated(rng, audio, rng.uniform(-22, -3))
-    if rng.random() < 0.25:
-        audio = distorted(rng, audio, log_uniform(rng, 0.15, 1))
-    return unit_level(audio)

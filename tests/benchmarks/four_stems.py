@@ -20,6 +20,8 @@ from workbench.methods.stem_sliders import STEMS
 
 # Spleeter's two stems, as measured by others on the same songs: the gains of the vocals and of the accompaniment.
 SPLEETER_DB = {"vocals": (10.5, 7.6), "multitrack": (10.7, 6.7)}
+# The recipe drums-bass-rest of release 0.1.0 gains 9.9 and 6.7 dB. The targets are 2 and 3 dB more.
+RHYTHM_TARGETS_DB = {"drums": 11.9, "bass": 9.7}
 INSTRUMENTALS = ("long/vibe_ace.ogg", "multitrack/fof_feelings/mixture.flac", "multitrack/fof_chaos_god/mixture.flac")
 
 
@@ -48,6 +50,9 @@ def quality():
         print_table("Gain of the stem / of the song without it", list(alone), rows)
         for label, gains, target in zip(("Vocals", "Accompaniment"), (alone, without), targets, strict=True):
             report(f"{label} of corpus/{collection}", Result(np.mean(gains["vocals"]), "dB", at_least=in_full(target)))
+        for stem in (stem for stem in RHYTHM_TARGETS_DB if stem in alone):
+            gain = Result(np.mean(alone[stem]), "dB", at_least=in_full(RHYTHM_TARGETS_DB[stem]))
+            report(f"{stem.capitalize()} of corpus/{collection}", gain)
         least = min(map(min, without.values()))
         report(f"Least gain of a song in corpus/{collection} without one stem", Result(least, "dB", at_least=0))
     for path in some(INSTRUMENTALS):

@@ -36,16 +36,16 @@ def _synthetic_hit(rng: Generator, role: str) -> np.ndarray:
     head = np.sin(np.cumsum(sweep) * (2 * np.pi / RATE)) * fx.decay(length, log_uniform(rng, 0.03, 0.16))
     burst = fx.noise(rng, length)
     if role in ("kick", "tom", "hand"):
-        click = fx.passed(burst, "lowpass", log_uniform(rng, 300, 8000)) * fx.decay(length, 0.005) * rng.random()
+        click = fx.filtered(burst, "lowpass", log_uniform(rng, 300, 8000)) * fx.decay(length, 0.005) * rng.random()
         return np.tanh((head + click) * log_uniform(rng, 0.5, 4))
     if role in ("snare", "stick", "clap"):
-        wires = fx.passed(burst, "bandpass", (log_uniform(rng, 300, 1500), log_uniform(rng, 4000, 15_000)), 1)
+        wires = fx.filtered(burst, "bandpass", (log_uniform(rng, 300, 1500), log_uniform(rng, 4000, 15_000)), 1)
         wires *= fx.decay(length, log_uniform(rng, 0.025, 0.11))
         if role == "clap":
             return np.concatenate([wires[:350] * fx.decay(350, 0.004)] * 3 + [wires])
         return head * fx.decay(length, 0.05) * rng.random() + wires
     ring_s = log_uniform(rng, 0.008, 0.04) if role in ("hat", "shaker") else log_uniform(rng, 0.06, 0.25)
-    return fx.passed(burst, "highpass", log_uniform(rng, 3000, 9000)) * fx.decay(length, ring_s)
+    return fx.filtered(burst, "highpass", log_uniform(rng, 3000, 9000)) * fx.decay(length, ring_s)
 
 
 def _score(rng: Generator, song: Song, is_machine: bool) -> list[tuple[str, Strokes]]:
@@ -137,7 +137,7 @@ def drums(rng: Generator, material: Material, song: Song) -> tuple[str, np.ndarr
         track *= fx.from_db(rng.uniform(*_BALANCE[role]))
         if role == "kick" and rng.random() < 0.6:
             # Engineers add weight to a kick drum.
-            track += fx.passed(track, "lowpass", rng.uniform(60, 110), 1) * rng.uniform(0.5, 2.5)
+            track += fx.filtered(track, "lowpass", rng.uniform(60, 110), 1) * rng.uniform(0.5, 2.5)
         pan = 0 if role in ("kick", "snare", "stick", "clap") else rng.uniform(-width, width)
         # The farther overhead microphone hears an instrument later.
         lag = 0 if is_machine else round(abs(pan) * 30)
@@ -148,7 +148,7 @@ def drums(rng: Generator, material: Material, song: Song) -> tuple[str, np.ndarr
     mix = fx.unit_level(close)
     if not is_machine and rng.random() < 0.3:
         # An unproduced kit is boxier, and its heads ring in sympathy.
-        mix = mix * rng.uniform(0.3, 1) + fx.unmixed(rng, mix.mean(axis=0))
+        mix = mix * rng.uniform(0.3, 1) + fx.as_live_kit(rng, mix.mean(axis=0))
     if rng.random() < (0.55 if is_machine else 0.95):
         ambience = studio.room(rng, send, log_uniform(rng, 0.25, 1.6))
         if rng.random() < 0.4:

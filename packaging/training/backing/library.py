@@ -29,7 +29,7 @@ class Clip(NamedTuple):
 
 @numba.njit(nogil=True, cache=True, fastmath=True)
 def _resampled(samples: np.ndarray, speed: float, length: int) -> np.ndarray:
-    """Read one channel at another speed, by cubic interpolation."""
+    """Read one channel at another speed, by cubic interpolation. Unlike soxr, it takes 16-bit samples as they lie."""
     source = samples[: int(length * speed) + 4].astype(np.float32)
     audio, step = np.empty(length, np.float32), np.uint64(speed * 2**32)
     half, one, two, three = np.float32(0.5), np.uint64(1), np.uint64(2), np.uint64(3)

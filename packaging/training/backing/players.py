@@ -111,16 +111,16 @@ def bass(rng: Generator, material: Material, song: Song) -> tuple[str, np.ndarra
     else:
         audio = Strings.bass(rng, log_uniform(rng, *_BASS_ATTACKS_HZ[kind])).play(rng, notes, slides)
         if kind == "upright":
-            audio = fx.passed(studio.wooden_body(rng, audio), "lowpass", 2500)
+            audio = fx.filtered(studio.wooden_body(rng, audio), "lowpass", 2500)
     if kind != "synth" and rng.random() < 0.6:
         audio = studio.with_handling_noise(rng, audio, notes, (50, _BASS_ATTACKS_HZ[kind][1] * 1.5))
     if kind == "overdriven" or rng.random() < 0.35:
         audio = studio.bass_amplifier(rng, audio, log_uniform(rng, *((2, 15) if kind == "overdriven" else (0.3, 2))))
     # Engineers make a bass deeper than its instrument is.
-    audio = audio + fx.passed(audio, "lowpass", log_uniform(rng, 90, 250), 1) * log_uniform(rng, 0.2, 5)
+    audio = audio + fx.filtered(audio, "lowpass", log_uniform(rng, 90, 250), 1) * log_uniform(rng, 0.2, 5)
     if rng.random() < 0.25:
-        audio = fx.passed(audio, "lowpass", log_uniform(rng, 250, 2000))
-    return kind, _finish(rng, fx.passed(audio, "highpass", rng.uniform(25, 50)), 0.25 if kind == "upright" else 0.06)
+        audio = fx.filtered(audio, "lowpass", log_uniform(rng, 250, 2000))
+    return kind, _finish(rng, fx.filtered(audio, "highpass", rng.uniform(25, 50)), 0.25 if kind == "upright" else 0.06)
 
 
 def _guitar_take(

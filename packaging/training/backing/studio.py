@@ -33,7 +33,7 @@ def with_handling_noise(
     for note in notes:
         for at_s, level in ((note.start_s - rng.uniform(0, 0.012), 1), (note.start_s + note.duration_s, 0.3)):
             fx.add_at(clicks, at_s, fx.noise(rng, length) * fx.decay(length, ring_s) * level * rng.lognormal(0, 0.5))
-    clicks = fx.passed(clicks, "bandpass", (band_hz[0], band_hz[1] * log_uniform(rng, 0.3, 1)))
+    clicks = fx.filtered(clicks, "bandpass", (band_hz[0], band_hz[1] * log_uniform(rng, 0.3, 1)))
     return fx.unit_level(audio) + fx.unit_level(clicks) * fx.from_db(rng.uniform(-36, -13))
 
 
@@ -42,34 +42,34 @@ def wooden_body(rng: Generator, audio: np.ndarray) -> np.ndarray:
     for low_hz, high_hz in ((90, 125), (180, 260)):
         mode = fx.resonance(audio, rng.uniform(low_hz, high_hz), 0.998)
         audio = audio + fx.unit_level(mode) * rng.uniform(0.1, 0.5)
-    return audio + fx.passed(audio, "highpass", 3000, 1) * rng.uniform(0, 3)
+    return audio + fx.filtered(audio, "highpass", 3000, 1) * rng.uniform(0, 3)
 
 
 def guitar_amplifier(rng: Generator, audio: np.ndarray, drive: float, cabinets: list[np.ndarray]) -> np.ndarray:
     """Apply a pickup's resonance, two clipping stages, a tone stack and a measured or modelled cabinet."""
     pickup_hz = np.full(len(audio), rng.uniform(2500, 6500), np.float32)
     audio = swept_low_pass(fx.unit_level(audio), pickup_hz, rng.uniform(0.8, 2.5))
-    audio = fx.passed(audio, "highpass", log_uniform(rng, 200, 900) if drive > 3 else log_uniform(rng, 60, 400), 1)
+    audio = fx.filtered(audio, "highpass", log_uniform(rng, 200, 900) if drive > 3 else log_uniform(rng, 60, 400), 1)
     # Clipping at twice the rate keeps most aliases out of the cabinet's band.
     doubled = soxr.resample(fx.unit_level(audio) + fx.noise(rng, len(audio)) * 1e-3, 1, 2, "LQ")
-    clipped = fx.passed(fx.distorted(rng, doubled, drive), "highpass", 25, 1)
+    clipped = fx.filtered(fx.distorted(rng, doubled, drive), "highpass", 25, 1)
     audio = soxr.resample(fx.distorted(rng, clipped, min(drive / 3, 2)).astype(np.float32), 2, 1, "LQ")
     if rng.random() < 0.45:
         return _convolved(audio, pick(rng, cabinets))
     if drive > 3:
-        thump = fx.passed(audio, "bandpass", (80, rng.uniform(150, 300)), 1) * rng.uniform(0.5, 4)
-        audio = audio + thump + fx.passed(audio, "bandpass", (1800, 4500), 1) * rng.uniform(0, 1.5)
-    cabinet = fx.passed(audio, "lowpass", rng.uniform(4000, 7000), pick(rng, (2, 3, 4)))
-    cabinet = fx.passed(cabinet + audio * log_uniform(rng, 0.01, 0.12), "highpass", rng.uniform(65, 120))
+        thump = fx.filtered(audio, "bandpass", (80, rng.uniform(150, 300)), 1) * rng.uniform(0.5, 4)
+        audio = audio + thump + fx.filtered(audio, "bandpass", (1800, 4500), 1) * rng.uniform(0, 1.5)
+    cabinet = fx.filtered(audio, "lowpass", rng.uniform(4000, 7000), pick(rng, (2, 3, 4)))
+    cabinet = fx.filtered(cabinet + audio * log_uniform(rng, 0.01, 0.12), "highpass", rng.uniform(65, 120))
     return _resonant(rng, cabinet, log_uniform(rng, 0.0005, 0.003), rng.uniform(0.3, 0.9))
 
 
 def bass_amplifier(rng: Generator, audio: np.ndarray, drive: float) -> np.ndarray:
     """Blend the direct signal's lows with a driven loudspeaker."""
-    driven = fx.distorted(rng, fx.passed(audio, "highpass", log_uniform(rng, 40, 400), 1), drive)
-    speaker = fx.passed(driven, "bandpass", (50, log_uniform(rng, 1200, 5000)), 3)
+    driven = fx.distorted(rng, fx.filtered(audio, "highpass", log_uniform(rng, 40, 400), 1), drive)
+    speaker = fx.filtered(driven, "bandpass", (50, log_uniform(rng, 1200, 5000)), 3)
     speaker = _resonant(rng, speaker, 0.002, rng.uniform(0.2, 0.7))
-    return fx.unit_level(fx.passed(audio, "lowpass", 250)) + fx.unit_level(speaker) * log_uniform(rng, 0.3, 1.5)
+    return fx.unit_level(fx.filtered(audio, "lowpass", 250)) + fx.unit_level(speaker) * log_uniform(rng, 0.3, 1.5)
 
 
 def chorus(rng: Generator, audio: np.ndarray, rate_hz: float) -> np.ndarray:
@@ -82,11 +82,11 @@ def chorus(rng: Generator, audio: np.ndarray, rate_hz: float) -> np.ndarray:
 
 def wah(rng: Generator, audio: np.ndarray, period_s: float) -> np.ndarray:
     pedal = np.sin(np.arange(len(audio), dtype=np.float32) * (2 * np.pi / period_s / RATE))
-    return swept_low_pass(fx.passed(audio, "highpass", 500, 1), 900 * np.exp2(1.1 * pedal), rng.uniform(3, 7))
+    return swept_low_pass(fx.filtered(audio, "highpass", 500, 1), 900 * np.exp2(1.1 * pedal), rng.uniform(3, 7))
 
 
 def echoed(rng: Generator, audio: np.ndarray, delay_s: float) -> np.ndarray:
-    echo, lag = fx.passed(audio, "lowpass", log_uniform(rng, 2000, 8000), 1), round(delay_s * RATE)
+    echo, lag = fx.filtered(audio, "lowpass", log_uniform(rng, 2000, 8000), 1), round(delay_s * RATE)
     audio, feedback = audio.copy(), rng.uniform(0.2, 0.5)
     for repeat in (1, 2, 3):
         audio[..., repeat * lag :] += echo[..., : -repeat * lag] * feedback**repeat
@@ -97,7 +97,7 @@ def room(rng: Generator, audio: np.ndarray, reverberation_s: float) -> np.ndarra
     """Return what a pair of distant microphones hears of the mono input, at unit level."""
     length = round(min(reverberation_s, 1.5) * RATE)
     noise = fx.noise(rng, 2 * length).reshape(2, length)
-    dark = fx.unit_level(fx.passed(noise, "bandpass", (log_uniform(rng, 40, 250), log_uniform(rng, 2000, 8000)), 1))
+    dark = fx.unit_level(fx.filtered(noise, "bandpass", (log_uniform(rng, 40, 250), log_uniform(rng, 2000, 8000)), 1))
     response = dark * fx.decay(length, reverberation_s / 7) + 0.5 * noise * fx.decay(length, reverberation_s / 14)
     reflections = rng.integers(100, 1500, (2, 8))
     np.put_along_axis(response, reflections, rng.normal(0, 6, (2, 8)), axis=1)

@@ -129,7 +129,7 @@ class Material:
         paths = stems if rng.random() < 0.15 else [fx.pick(rng, self._tracks)]
         audio = np.broadcast_to(sum(_excerpt(rng, path, speed, place) for path in paths), (2, LENGTH))
         # Many bands are thinner in the bass than game music, and so hide more of a lead at the same loudness.
-        return fx.unit_level(audio - rng.uniform(0, 1) * fx.passed(audio, "lowpass", 200, 1))
+        return fx.unit_level(audio - rng.uniform(0, 1) * fx.filtered(audio, "lowpass", 200, 1))
 
 
 def _placed(rng: Generator, solo: np.ndarray, chance_of_centre: float) -> np.ndarray:

@@ -157,7 +157,7 @@ def _compressed(rng: Generator, take: np.ndarray) -> np.ndarray:
 def _room(rng: Generator) -> np.ndarray:
     """The stereo response of a room or plate, with unit energy."""
     seconds, length = log_uniform(rng, 0.25, 2.8), 2 * RATE
-    dark = fx.passed(fx.noise(rng, 2 * length), "bandpass", (log_uniform(rng, 80, 400), log_uniform(rng, 2000, 8000)))
+    dark = fx.filtered(fx.noise(rng, 2 * length), "bandpass", (log_uniform(rng, 80, 400), log_uniform(rng, 2000, 8000)))
     response = dark.reshape(2, -1) * fx.decay(length, seconds / 7)
     response += 0.3 * fx.noise(rng, 2 * length).reshape(2, -1) * fx.decay(length, seconds / 14)
     response[:, : rng.integers(60, 2000)] = 0

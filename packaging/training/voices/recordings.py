@@ -73,7 +73,7 @@ def analysed(audio: np.ndarray) -> Recording:
     pitch_hz = pitch.selected_array["frequency"][nearest]
     voiced = binary_opening(pitch_hz > 60, iterations=2)
     pitch_hz = uniform_filter1d(np.interp(frames, frames[voiced], pitch_hz[voiced]), 3)
-    formants = fx.passed(audio, "bandpass", (200, 3500))[: len(frames) * FRAME]
+    formants = fx.filtered(audio, "bandpass", (200, 3500))[: len(frames) * FRAME]
     loudness = np.sqrt(gaussian_filter1d(np.square(formants).reshape(-1, FRAME).mean(axis=1), 2))
     vowel_db = 20 * np.log10(gaussian_filter1d(loudness * np.where(voiced, 1, 0.1), 2) + 1e-3)
     syllables, _ = find_peaks(-vowel_db, prominence=4, distance=20)
@@ -98,7 +98,7 @@ def _decoded(path: Path) -> np.ndarray:
 
 
 def _without_pauses(audio: np.ndarray) -> np.ndarray:
-    frames = fx.passed(audio, "highpass", 60)[: len(audio) // FRAME * FRAME].reshape(-1, FRAME)
+    frames = fx.filtered(audio, "highpass", 60)[: len(audio) // FRAME * FRAME].reshape(-1, FRAME)
     power = uniform_filter1d(np.square(frames).mean(axis=1), 4)
     sounding = binary_dilation(power > 2e-3 * np.percentile(power, 95), iterations=8)
     fades = np.clip(2 * uniform_filter1d(sounding.astype(np.float32), 9, mode="constant") - 1, 0, 1)

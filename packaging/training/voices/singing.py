@@ -73,7 +73,7 @@ def sung(rng: Generator, recording: Recording, phrasing: Phrasing, keys: np.ndar
     tone = laid_out(periods, gains, throat.jitter, is_noise=False)
     # The same pulses at random times and with random signs are a whisper of the same words.
     whisper = laid_out(np.full(frames, 150.0), gains * voiced, 0.3, is_noise=True)
-    breath = fx.passed(whisper, "highpass", log_uniform(rng, 500, 3500), 1)
+    breath = fx.filtered(whisper, "highpass", log_uniform(rng, 500, 3500), 1)
     return tone + breath * fx.from_db(throat.breath_db)
 
 
