@@ -29,16 +29,19 @@ def pooled(values: Tensor) -> Tensor:
 
 def features(real: Tensor, imaginary: Tensor) -> Tensor:
     """Turn a spectrum (batch, channels, frames, BINS) into features (batch, FEATURES, frames, BANDS)."""
+    mid = (real.mean(1), imaginary.mean(1))
+    mid_power = mid[0] * mid[0] + mid[1] * mid[1]
     channel_power = pooled(real * real + imaginary * imaginary)
-    power = channel_power.mean(1)
+    whole_power = channel_power.mean(1)
+    side_power = (whole_power - pooled(mid_power)).clamp(min=0)
+    # A voice stands out most in the mid signal. A little of the side signal keeps sound that cancels there in sight.
+    power = whole_power - 0.9 * side_power
+
     surroundings = _nearby_mean(power.sum(-1, keepdim=True)) + _TINY
     floor = _FLOOR * surroundings
     level = torch.log((power + floor) / surroundings)
-
-    mid = (real.mean(1), imaginary.mean(1))
-    mid_power = mid[0] * mid[0] + mid[1] * mid[1]
-    side_share = (power - pooled(mid_power)).clamp(min=0) / (power + floor)
-    balance = (channel_power[:, 0] - channel_power[:, -1]) / (power + floor)
+    side_share = side_power / (whole_power + floor)
+    balance = (channel_power[:, 0] - channel_power[:, -1]) / (whole_power + floor)
 
     # Between neighbouring bins, phase tells where in the frame the energy lies, and how compact it is.
     timing = _times_conjugate(mid, _shifted(mid, bins=1))

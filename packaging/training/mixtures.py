@@ -25,7 +25,8 @@ _HERTZ = _STFT.frequencies(fx.RATE)[:BINS]
 
 # The share of the examples that have each property.
 _FINISHED_SHARE = 0.35
-_MONO_SHARE = 0.55
+_MONO_SHARE = 0.45
+_WIDENED_SHARE = 0.3
 _THIN_BASS_SHARE = 0.35
 _VOCALS_SHARE = 0.92
 _A_CAPPELLA_SHARE = 0.03
@@ -86,6 +87,9 @@ class Mixtures(torch.utils.data.Dataset[Example]):
             if rng.random() < _THIN_BASS_SHARE:
                 # Sampled basses are all fundamental. Many real ones live on their overtones.
                 backing[1] = _thinned(backing[1], fx.log_uniform(rng, 60, 250))
+        if not is_mono and rng.random() < _WIDENED_SHARE:
+            # Wide mixes show best what stereo is good for.
+            backing[-1][1] *= np.float32(fx.log_uniform(rng, 1, 3))
         band = sum(backing)
         vocals = np.zeros_like(band)
         if rng.random() < _VOCALS_SHARE:

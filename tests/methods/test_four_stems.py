@@ -42,7 +42,7 @@ def stems(song):
     return split(song)
 
 
-@pytest.mark.parametrize("name", ["drums", "bass", "other"])
+@pytest.mark.parametrize("name", STEMS)
 def test_each_stem_is_far_closer_to_its_part_than_the_song_is(name, parts, song, stems):
     assert si_sdr(parts[name], stems[name]) > si_sdr(parts[name], song) + 6
 
@@ -58,6 +58,13 @@ def test_taking_a_stem_out_of_a_real_song_helps(corpus, folder):
 def test_an_instrumental_has_nearly_silent_vocals(parts, song):
     band = song - parts["vocals"]
     assert snr_db(band, band - split(band)["vocals"]) > 25
+
+
+def test_stereo_helps_where_the_band_is_wide(parts):
+    band = parts["other"][:1] * np.float32([[2], [-0.5]])
+    stereo = split(parts["vocals"] + band)["vocals"]
+    each_alone = np.concatenate([split(channel[None])["vocals"] for channel in parts["vocals"] + band])
+    assert snr_db(parts["vocals"], stereo) > snr_db(parts["vocals"], each_alone) + 1
 
 
 @pytest.mark.parametrize("gains", [(1, 0), (0, 1), (1, -1), (1, 0.3)])
