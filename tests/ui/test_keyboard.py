@@ -205,3 +205,17 @@ def test_help_lists_every_shortcut_and_none_is_taken_twice(window, settle):
     press(window, "F1")
     listed = {label.text() for label in window.findChild(KeyHelp).findChildren(QLabel)}
     assert set(texts) - listed == set("123456789")
+
+
+def test_letters_typed_in_an_open_list_search_it_and_are_no_commands(window, settle, qtbot):
+    window.separate.add_step(METHODS["filter-split"])
+    settle(window)
+    (card,) = window.separate.cards.values()
+    picker = next(picker for picker in card.findChildren(QComboBox) if picker.currentData() == "filter-split")
+    before = window.workspace.session.project
+    picker.showPopup()
+    qtbot.waitUntil(picker.view().isVisible)
+    qtbot.keyClicks(picker.view(), "mix")
+    found = picker.view().currentIndex().data()
+    picker.hidePopup()
+    assert (found, window.workspace.session.project) == ("Mixing matrix", before)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from html import escape
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QKeyEvent, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
@@ -192,6 +192,13 @@ class Picker(QComboBox):
         self.offer(options)
         self.activated.connect(lambda index: action(self.itemData(index)))
 
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """While the list is open, letters search it. Otherwise each would also run the command that has its key."""
+        if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent) and event.text().isalnum():
+            event.accept()
+            return True
+        return False
+
     def offer(self, options: Mapping[str, str]) -> None:
         if list(options.items()) != list(self._options.items()):
             self._options, chosen = dict(options), self.currentData()
@@ -220,6 +227,7 @@ class Picker(QComboBox):
 
     def showPopup(self) -> None:
         self.view().setMinimumWidth(self.view().sizeHintForColumn(0) + 24)
+        self.view().installEventFilter(self)
         super().showPopup()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
