@@ -51,3 +51,17 @@ def test_a_found_grid_is_there_at_once_when_the_project_is_opened_again(app, new
     assert (second.grid, second.is_corrected) == (BeatGrid((0.1, 0.6)), False)
     for monitor in monitors:
         monitor.player.close()
+
+
+def test_a_long_recording_waits_until_its_beat_is_needed(app, monkeypatch):
+    searches = []
+    monkeypatch.setattr("workbench.app.beats._find", lambda *_: searches.append(1) or BeatGrid((0.1, 0.6)))
+    monitor = Monitor(app.session)
+    beats = Beats(app.session, monitor, Viewport(app.session, monitor))
+    beats.find(longest_s=0.01)
+    app.settle()
+    assert (searches, beats.is_finding, beats.can_snap) == ([], False, True)
+    beats.snap_to("bars")
+    wait_for_grid(app, beats)
+    assert beats.grid == BeatGrid((0.1, 0.6))
+    monitor.player.close()

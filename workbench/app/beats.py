@@ -4,6 +4,7 @@ Finding is no edit, so a found grid is saved with the view.
 The first correction puts the grid into the project, which then saves and undoes it.
 """
 
+import math
 from collections.abc import Callable, Hashable, Mapping
 from contextlib import suppress
 from dataclasses import asdict, replace
@@ -25,7 +26,10 @@ from workbench.project.beat_grid import BeatGrid, grid_from_json
 
 SNAPS = {"off": "off", "bars": "bars", "beats": "beats", "halves": "½ beats", "quarters": "¼ beats"}
 _BEATS_PER_SNAP = {"beats": 1, "halves": 0.5, "quarters": 0.25}
+MAX_UNASKED_S = 15 * 60
+"""Longer recordings are seldom one song, and an hour's beat takes 300 MB and half a minute. They wait to be asked."""
 _FINDING = "Finding the beat…"
+_NOT_ASKED = "The beat of a long recording is found only when it is needed."
 
 
 def _find(mixture: Signal, progress: Progress) -> BeatGrid | None:
@@ -43,7 +47,8 @@ class Beats:
         self.changed: Event[[]] = Event()
         self._session, self._monitor, self._viewport = session, monitor, viewport
         self._finding = session.jobs.queue(Priority.BACKGROUND, is_awaited=False)
-        self._is_wanted = False
+        self._longest_s = 0.0
+        """The beat is looked for if the audio is no longer than this."""
         self._audio_key = ""
         """That of the mixture to which `found` belongs."""
         self._saved: dict[str, BeatGrid] = {}
@@ -76,14 +81,18 @@ class Beats:
         bar, beat = grid.bar_and_beat(self.playhead_s)
         return f"bar {bar}.{beat} · {grid.tempo_at(self.playhead_s):.0f} bpm"
 
-    def find(self) -> None:
-        """Look for this song's beat as soon as there is audio. The window asks once its first picture is drawn."""
-        self._is_wanted = True
+    @property
+    def can_snap(self) -> bool:
+        return self.grid is not None or self.absence == _NOT_ASKED
+
+    def find(self, longest_s: float = math.inf) -> None:
+        """Look for this song's beat as soon as there is audio, unless it is longer than this."""
+        self._longest_s = max(self._longest_s, longest_s)
         self._follow_project()
 
     def snap_to(self, snap: str) -> None:
         self.snap = snap
-        self._announce()
+        self.find(0 if snap == "off" else math.inf)
 
     def set_tempo(self, bpm: float) -> None:
         """Where no beat was found, the new grid has a bar line at the playhead."""
@@ -125,7 +134,7 @@ class Beats:
 
     def _restore(self, view: Mapping[str, Any]) -> None:
         """A plain song has nothing stored, and keeps the present choice."""
-        self._is_wanted, self._audio_key, self._saved = False, "", {}
+        self._longest_s, self._audio_key, self._saved = 0.0, "", {}
         with suppress(WorkbenchError, *DAMAGE):
             self._saved = {key: grid_from_json(grid) for key, grid in dict(view["found_beats"]).items()}
         self.snap = snap if (snap := str(view.get("snap"))) in SNAPS else self.snap
@@ -137,9 +146,17 @@ class Beats:
             if mixture.key != self._audio_key:  # The grid of the audio before must not be snapped to.
                 self._finding.cancel()
                 self._audio_key, self.found, self.absence = mixture.key, self._saved.get(mixture.key), _FINDING
-            if self._is_wanted and not self.grid:
-                self._finding.request(Job(partial(_find, mixture), self._receive, self._fail, key=mixture.key))
+            if self._longest_s and not self.grid:
+                self._request(mixture)
         self._announce()
+
+    def _request(self, mixture: Signal) -> None:
+        if mixture.length / mixture.rate > self._longest_s and self.snap == "off":
+            self.absence = _NOT_ASKED
+            return
+        if self.absence == _NOT_ASKED:
+            self.absence = _FINDING
+        self._finding.request(Job(partial(_find, mixture), self._receive, self._fail, key=mixture.key))
 
     def _receive(self, grid: BeatGrid | None, absence: str = "No beat was found.") -> None:
         self.found, self.absence = grid, absence

@@ -45,6 +45,10 @@ class BeatDialog(Dialog):
         self.downbeat.setFocus()  # In the tempo's field, Space would not play.
         keep_fresh(self, self._refresh, beats.changed, monitor.changed)
 
+    def present(self) -> None:
+        self._beats.find()
+        super().present()
+
     def _refresh(self) -> None:
         beats, grid = self._beats, self._beats.grid
         for control in (self.halve, self.double, self.beats_per_bar, self.shift, self.downbeat):

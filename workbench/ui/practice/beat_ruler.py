@@ -57,7 +57,7 @@ def snap_picker(beats: Beats) -> Picker:
 
     def refresh() -> None:
         picker.choose(beats.snap)
-        picker.setEnabled(beats.grid is not None)
+        picker.setEnabled(beats.can_snap)
 
     beats.changed.connect(refresh)
     refresh()

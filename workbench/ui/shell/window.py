@@ -9,6 +9,7 @@ from PySide6.QtCore import QByteArray, QMargins, QSettings, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
 from PySide6.QtWidgets import QMainWindow, QMessageBox, QStackedWidget, QWidget
 
+from workbench.app.beats import MAX_UNASKED_S
 from workbench.io.folders import state_folder
 from workbench.ui import warm_up
 from workbench.ui.compare.bar import CompareBar
@@ -273,7 +274,7 @@ class Window(ReadingOrder, QMainWindow):
     def _prepare(self) -> None:
         warm_up.start()
         self.workspace.monitor.player.prepare()
-        self.workspace.beats.find()
+        self.workspace.beats.find(MAX_UNASKED_S)
 
     def _export_selection(self) -> None:
         self.export.present()
