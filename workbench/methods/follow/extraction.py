@@ -15,7 +15,7 @@ from workbench.core.arrays import Array
 from workbench.methods.follow.candidates import BIN_HZ, FRAME_S, PARTIAL_NUMBERS, PARTIALS, power_of
 from workbench.methods.follow.line import Path
 from workbench.methods.follow.passage import BALANCE, LEVEL, PITCH, TIMBRE, WIDTH
-from workbench.methods.follow.perceptron import Perceptron, stacked
+from workbench.methods.follow.perceptron import Perceptron, product, stacked
 
 FILTERED_BINS = 512
 """Up to 8 kHz. The bins above take the gain of those just below."""
@@ -147,7 +147,7 @@ class Extraction:
         for _ in range(2):
             errors = np.angle(products * np.exp(-1j * advance[:, None] * PARTIAL_NUMBERS))
             weights = np.abs(products) * np.cos(errors / 2) ** 8
-            advance += (weights * errors) @ PARTIAL_NUMBERS / (weights @ PARTIAL_NUMBERS**2 + _FLOOR)
+            advance += np.vecdot(weights * errors, PARTIAL_NUMBERS) / (np.vecdot(weights, PARTIAL_NUMBERS**2) + _FLOOR)
         phase = np.append(0, np.cumsum(advance))
         self._turns = {
             shift: ((phase - np.roll(phase, -shift)) % (2 * np.pi)).astype(np.float32)
@@ -158,7 +158,8 @@ class Extraction:
         powers = power_of(partials) + _FLOOR
         self._note_level = np.log10(powers.sum(axis=1))
         nearness = np.exp(-4 * np.abs(np.log2(self._pitch * BIN_HZ)[:, None] - self._examples[:, PITCH]))
-        expected = nearness @ np.log10(self._examples[:, TIMBRE] ** 4 + _FLOOR) / nearness.sum(axis=1, keepdims=True)
+        expected = product(nearness, np.log10(self._examples[:, TIMBRE] ** 4 + _FLOOR))
+        expected /= nearness.sum(axis=1, keepdims=True)
         surplus = np.log10(powers) - expected
         # The last column serves all higher partials, of which the examples say nothing.
         self._surplus = np.pad(

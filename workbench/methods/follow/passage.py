@@ -6,7 +6,7 @@ import numpy as np
 
 from workbench.core.arrays import Array
 from workbench.methods.follow.candidates import KEPT, PARTIAL_NUMBERS, PARTIALS, Candidates
-from workbench.methods.follow.perceptron import probability, stacked
+from workbench.methods.follow.perceptron import probability, product, stacked
 
 REST = KEPT
 """The state of a path in which the target is silent. The other states are the candidates."""
@@ -115,7 +115,9 @@ class Passage:
             return [np.zeros(shape, np.float32)] * _LIKENESSES
         rows = self.descriptions.reshape(-1, examples.shape[1])
         # These are shaped (examples, candidates). For unit vectors, one less the product is half the squared distance.
-        timbre, envelope, balance = (1 - examples[:, part] @ rows[:, part].T for part in (TIMBRE, ENVELOPE, BALANCE))
+        timbre, envelope, balance = (
+            1 - product(examples[:, part], rows[:, part].T) for part in (TIMBRE, ENVELOPE, BALANCE)
+        )
         pitch, level = (np.abs(examples[:, column, None] - rows[:, column].copy()) for column in (PITCH, LEVEL))
         distance = np.minimum(12 * timbre + 12 * envelope + 40 * balance + 1.5 * pitch + level, 20)
         offsets = rows[:, : TIMBRE.start] - examples[:, : TIMBRE.start].mean(axis=0)
