@@ -161,6 +161,8 @@ def test_a_blind_test_from_setting_up_to_export(window, settle, qtbot, tmp_path)
             assert monitor.heard.signal is testing.trial.stimuli[condition]
             press(dialog, "End" if condition == HIDDEN_REFERENCE else "PgDown")
 
+    # The transport bar's text changes when the search for a beat ends, which is no clue to the order.
+    qtbot.waitUntil(lambda: not window.workspace.beats.is_finding)
     start()
     press(dialog, "1")
     settle(window)
