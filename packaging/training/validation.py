@@ -4,11 +4,12 @@ from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
-import soundfile
 import torch
 
+import workbench
 from training.features import features
 from training.network import Network
+from workbench.evaluation.metrics.bss_eval import si_sdr
 from workbench.methods.four_stems.grid import BINS, FRAME_MULTIPLE, band_of_each_bin, stft_at
 from workbench.methods.stem_sliders import STEMS
 
@@ -31,20 +32,15 @@ def mean_gains(network: Network, corpus: Path) -> dict[str, float]:
     gains = defaultdict(list)
     for vocals in sorted(corpus.glob("*/*/vocals.flac")):
         song = vocals.parent
-        mixture, rate = _read(song / "mixture.flac")
+        mixture, rate = workbench.load(song / "mixture.flac")
         estimates = dict(zip(STEMS, separated(network, mixture, rate), strict=True))
-        truths = {stem: _read(song / f"{stem}.flac")[0] for stem in STEMS if (song / f"{stem}.flac").exists()}
+        truths = {stem: workbench.load(song / f"{stem}.flac")[0] for stem in STEMS if (song / f"{stem}.flac").exists()}
         estimates["accompaniment"], truths["accompaniment"] = mixture - estimates["vocals"], mixture - truths["vocals"]
         for stem, truth in truths.items():
             gains[f"{song.parent.name}/{stem}"].append(_si_sdr(truth, estimates[stem]) - _si_sdr(truth, mixture))
     return {name: float(np.mean(values)) for name, values in gains.items()}
 
 
-def _read(path: Path) -> tuple[np.ndarray, int]:
-    audio, rate = soundfile.read(path, dtype="float32", always_2d=True)
-    return audio.T, rate
-
-
 def _si_sdr(truth: np.ndarray, estimate: np.ndarray) -> float:
-    scaled = truth * np.vdot(truth, estimate) / np.vdot(truth, truth)
-    return float(20 * np.log10(np.linalg.norm(scaled) / np.linalg.norm(estimate - scaled)))
+    pairs = ((truth, truth), (truth, estimate), (estimate, estimate))
+    return float(si_sdr(*(np.sum(first * second, dtype=np.float64) for first, second in pairs)))

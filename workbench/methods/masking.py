@@ -44,6 +44,11 @@ def transform(window_ms: float, rate: int) -> Stft:
     return Stft("hann", length, length // 4)
 
 
+def probability(log_odds: Array) -> Array:
+    """The sigmoid, in a form that cannot overflow."""
+    return 0.5 + 0.5 * np.tanh(log_odds / 2)
+
+
 def masks_of(block: Block, stft: Stft, gains: Mapping[str, Array | None], applies_to: str = "input") -> dict[str, Mask]:
     """Put each stem's gains on the block's grid. They are (frames, bins), or (channels, frames, bins).
 

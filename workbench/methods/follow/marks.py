@@ -10,7 +10,7 @@ from workbench.core.arrays import Array
 from workbench.core.parameters import Drawn
 from workbench.methods.follow.candidates import FRAME_S, IMPOSSIBLE, PARTIAL_NUMBERS, Candidates
 from workbench.methods.follow.passage import Passage
-from workbench.methods.follow.perceptron import probability
+from workbench.methods.masking import probability
 
 Mark = tuple[float, float]
 """Seconds and hertz."""

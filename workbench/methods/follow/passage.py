@@ -6,7 +6,8 @@ import numpy as np
 
 from workbench.core.arrays import Array
 from workbench.methods.follow.candidates import KEPT, PARTIAL_NUMBERS, PARTIALS, Candidates
-from workbench.methods.follow.perceptron import probability, product, stacked
+from workbench.methods.follow.perceptron import product, stacked
+from workbench.methods.masking import probability
 
 REST = KEPT
 """The state of a path in which the target is silent. The other states are the candidates."""

@@ -58,7 +58,3 @@ def stacked(features: Sequence[Array | float], shape: tuple[int, ...]) -> Array:
     for row, feature in zip(stack, features, strict=True):
         row[...] = feature
     return stack
-
-
-def probability(log_odds: Array) -> Array:
-    return 0.5 + 0.5 * np.tanh(log_odds / 2)

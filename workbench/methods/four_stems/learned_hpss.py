@@ -12,6 +12,7 @@ from workbench.core.arrays import Array
 from workbench.core.parameters import Number
 from workbench.methods.contract import Layout
 from workbench.methods.four_stems.network import LOG_ODDS_PER_DB, NetworkSeparator
+from workbench.methods.masking import probability
 from workbench.methods.stem_sliders import STEMS
 
 _DRUMS = STEMS.index("drums")
@@ -57,5 +58,4 @@ class LearnedHpss(NetworkSeparator):
         others = np.delete(odds, _DRUMS, axis=1)
         highest = others.max(axis=1)
         drums = odds[:, _DRUMS] - highest - np.log(np.exp(others - highest[:, None]).sum(axis=1))
-        # This form of the sigmoid cannot overflow.
-        return {"percussive": 0.5 + 0.5 * np.tanh(self.sharpness * (drums + self.balance_db * LOG_ODDS_PER_DB) / 2)}
+        return {"percussive": probability(self.sharpness * (drums + self.balance_db * LOG_ODDS_PER_DB))}
